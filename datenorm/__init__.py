@@ -1,0 +1,31 @@
+"""Find and normalise date columns, and say "ambiguous" rather than be wrong."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from datenorm.errors import DatenormError, FileError, ModelError, UsageError
+
+if TYPE_CHECKING:
+    from datenorm.api import clean, clean_frame, normalize
+
+__version__ = "0.1.0"
+__all__ = ["DatenormError", "FileError", "ModelError", "UsageError", "clean", "clean_frame", "normalize"]
+
+# These libraries read their telemetry switches on import, and child processes inherit them. The user's own setting wins.
+for _name, _value in {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "ORT_DISABLE_TELEMETRY": "1",
+}.items():
+    os.environ.setdefault(_name, _value)
+
+
+def __getattr__(name: str) -> Any:
+    """Load the API on first use, so that `datenorm --help` starts at once."""
+    if name not in __all__:
+        raise AttributeError(f"module 'datenorm' has no attribute {name!r}")
+    from datenorm import api
+
+    return getattr(api, name)
