@@ -1,0 +1,31 @@
+"""Work on chunks with every core. NumPy and Arrow release the interpreter lock, so threads are enough."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+# Past a few threads the interpreter lock is the limit, and each one holds a chunk in memory.
+THREADS = min(os.cpu_count() or 1, 4)
+
+
+def in_threads(function: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
+    """Like `map`, in order, looking only a few items ahead so that a stream stays a stream."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2:
+        yield from map(function, first)
+        return
+    with ThreadPoolExecutor(THREADS) as pool:
+        running: deque[Future[Done]] = deque()
+        for item in chain(first, items):
+            running.append(pool.submit(function, item))
+            if len(running) > THREADS + 1:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
