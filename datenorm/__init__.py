@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from datenorm.errors import DatenormError, FileError, ModelError, UsageError
 
 if TYPE_CHECKING:
-    from datenorm.api import clean, clean_frame, normalize
+    from datenorm.api import attention, clean, clean_frame, normalize
 
 __version__ = "0.1.0"
-__all__ = ["DatenormError", "FileError", "ModelError", "UsageError", "clean", "clean_frame", "normalize"]
+__all__ = ["DatenormError", "FileError", "ModelError", "UsageError", "attention", "clean", "clean_frame", "normalize"]
 
 # These libraries read their telemetry switches on import, and child processes inherit them. The user's own setting wins.
 for _name, _value in {

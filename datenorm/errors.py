@@ -20,7 +20,7 @@ class ModelError(DatenormError):
 
 
 EXTRAS = {
-    "plot": ("matplotlib",),
+    "plot": ("resvg_py",),
     "s3": ("s3fs",),
     "flows": ("prefect", "mlflow"),
     "dask": ("prefect_dask",),

@@ -1,0 +1,75 @@
+"""Run the pointer network: for each order a probability, for each field attention over the tokens."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from datenorm.errors import ModelError
+from datenorm.model.folder import LEXICON, SHIPPED, folder_hash, open_session, read_card
+from datenorm.model.lexicon import Lexicon
+from datenorm.model.tokens import FLAGS, UNKNOWN, Token, tokenize
+
+BATCH = 128
+# What the network sees of a text: for each token, its vocabulary id above its flags. Many shapes share one.
+Sight = tuple[int, ...]
+
+
+class Answers(NamedTuple):
+    sights: list[Sight]
+    orders: np.ndarray  # sight, order
+    attention: np.ndarray  # sight, pointer, token
+
+
+def sight_of(tokens: list[Token], lexicon: Lexicon) -> Sight:
+    ids, unknown, shift = lexicon.ids, lexicon.ids[UNKNOWN], len(FLAGS)
+    return tuple([ids.get(token.name, unknown) << shift | token.flags for token in tokens])
+
+
+def network_inputs(sights: np.ndarray) -> dict[str, np.ndarray]:
+    flags = sights[..., None] >> np.arange(len(FLAGS)) & 1
+    return {"ids": (sights >> len(FLAGS)).astype(np.int32), "flags": flags.astype(np.float32)}
+
+
+class Model:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.card = folder, read_card(folder)
+        if self.card.get("recipe") != "pointer":
+            raise ModelError(
+                f"a {self.card.get('recipe')} model writes its digits and so can invent a date: "
+                "clean with a pointer model, and use this one with `parse`, `explain` or `evaluate`"
+            )
+        try:
+            self.lexicon = Lexicon.load(folder / LEXICON)
+        except (OSError, ValueError, EOFError) as error:
+            raise ModelError(f"{folder / LEXICON} is missing or damaged: fetch or train the model again") from error
+        self.hash = folder_hash(folder)
+        self._session = open_session(folder)
+
+    def tokenize(self, text: str) -> list[Token]:
+        return tokenize(text, self.lexicon)
+
+    def answer(self, sights: Sequence[Sight]) -> Iterator[Answers]:
+        """Answers in batches of one length. Nothing is padded, so no answer depends on its batch."""
+        by_length = defaultdict(list)
+        for sight in dict.fromkeys(sights):
+            by_length[len(sight)].append(sight)
+        for alike in by_length.values():
+            for first in range(0, len(alike), BATCH):
+                batch = alike[first : first + BATCH]
+                inputs = network_inputs(np.array(batch, dtype=np.int64))
+                yield Answers(batch, *self._session.run(["orders", "attention"], inputs))
+
+
+@functools.lru_cache(maxsize=4)
+def _load(folder: Path, _written_at: tuple[int, ...]) -> Model:
+    return Model(folder)
+
+
+def load_model(folder: Path = SHIPPED) -> Model:
+    """Load a folder once, and again if it has been written anew."""
+    folder = Path(folder).absolute()
+    return _load(folder, tuple(path.stat().st_mtime_ns for path in sorted(folder.glob("model.*"))))

@@ -1,0 +1,171 @@
+"""Cut a text into tokens: one a digit, a word or a mark. The values of digits are never seen."""
+
+import functools
+import re
+import unicodedata
+from typing import NamedTuple
+
+from datenorm.model.lexicon import COMMON, KINDS, TYPO, Lexicon, Word, fold
+
+NOWHERE = "∅"  # the first token of every text: a field that is not written points at it
+UNKNOWN = "<unknown>"
+LONGEST_RUN = 20
+DIGIT_NAMES = [[f"{place + 1}/{run}" for place in range(run)] for run in range(LONGEST_RUN + 1)]
+FLAGS = (*KINDS, *(f"rare {kind}" for kind in KINDS[:4]), "typo", "large", "spaced", "capitals", "unknown word")
+_BIT = {name: 1 << index for index, name in enumerate(FLAGS)}
+
+# Marks that may stand inside one name: `a.m.`, `sexta-feira`, `America/New_York`.
+_JOINERS = frozenset(".-'/_॰")
+_SAME_MARK = str.maketrans("‐‑‒−’‘`ʼ´،、٫。", "----''''',,..")
+_UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "YI")
+# A piece is a run of digits, a word, one letter of a script without spaces, or a mark; `i` is an invisible character.
+_PIECE = re.compile(r"0(?:i*0)*|a(?:i*[am])*|um*|[.m]")
+
+
+class _Classes(dict[int, str]):
+    """A table for `str.translate` that fills itself."""
+
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        category = unicodedata.category(char)
+        if category == "Nd":
+            kind = "0"
+        elif category == "Cf":
+            kind = "i"
+        elif char.isspace() or category == "Cc":
+            kind = " "
+        elif char in "〇○㋿㍻㍼㍽㍾་" or (category[0] == "L" and unicodedata.name(char, "").startswith(_UNSPACED)):
+            kind = "u"
+        else:
+            kind = "." if char == "ʼ" else {"L": "a", "M": "m"}.get(category[0], "a" if category == "Nl" else ".")
+        self[code] = kind
+        return kind
+
+
+_CLASSES = _Classes()
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+    name: str  # what the vocabulary calls it: a mark, a word's key, or a digit's place in its run
+    flags: int
+    word: Word | None = None
+
+
+class Piece(NamedTuple):
+    kind: str
+    key: str
+    start: int
+    end: int
+
+
+def pieces_of(text: str) -> list[Piece]:
+    pieces = []
+    for match in _PIECE.finditer(text.translate(_CLASSES)):
+        start, end = match.span()
+        kind = match[0][0]
+        key = match[0] if kind == "0" else fold(text[start:end] if kind in "au" else text[start].translate(_SAME_MARK))
+        pieces.append(Piece(kind, key, start, end))
+    return pieces
+
+
+def growing_keys(pieces: list[Piece], first: int, known: dict[str, str] | None = None) -> list[tuple[int, str]]:
+    """The lexicon keys of the names that could start at a piece, each with its last piece, shortest first."""
+    key, end = pieces[first].key, pieces[first].end
+    keys = [(first, key)]
+    for index in range(first + 1, len(pieces)):
+        piece = pieces[index]
+        if known is not None and key not in known:
+            break
+        if piece.kind in "au":
+            key += piece.key if piece.start == end else " " + piece.key
+            end = piece.end
+            keys.append((index, key))
+        elif piece.key not in _JOINERS:
+            break
+    return keys
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _flags_of(word: Word) -> int:
+    flags = 0 if word.senses else _BIT["unknown word"]
+    for kind, senses in word.senses.items():
+        rank = min(sense.rank for sense in senses)
+        flags |= _BIT[kind if rank <= COMMON or kind not in KINDS[:4] else f"rare {kind}"]
+        flags |= _BIT["typo"] * (rank == TYPO) | _BIT["large"] * (kind == "number" and int(senses[0].value) > 31)
+    return flags
+
+
+def tokenize(text: str, lexicon: Lexicon) -> list[Token]:
+    pieces, entries = pieces_of(text), lexicon.entries
+    tokens = [Token(NOWHERE, 0, 0, NOWHERE, 0)]
+    index = 0
+    while index < len(pieces):
+        kind, key, start, end = pieces[index]
+        before = tokens[-1]
+        flags = _BIT["spaced"] if len(tokens) > 1 and " " in text[before.end : start].translate(_CLASSES) else 0
+        if kind == "0":
+            places = [start + i for i, char in enumerate(key) if char == "0"]
+            names = DIGIT_NAMES[len(places)] if len(places) <= LONGEST_RUN else [UNKNOWN] * len(places)
+            for at, name in zip(places, names, strict=True):
+                tokens.append(Token("0", at, at + 1, name, flags))
+                flags = 0
+        elif kind in "au":
+            known = [found for found in growing_keys(pieces, index, entries) if entries.get(found[1])]
+            index, key = known[-1] if known else (index, key)
+            end, word = pieces[index].end, lexicon.word(key)
+            if kind == "u" and not word.senses and not flags and before.word and not before.word.senses:
+                start, flags = before.start, tokens.pop().flags  # unknown letters with no spaces make one word
+            written = text[start:end]
+            flags |= _flags_of(word) | (_BIT["capitals"] if written.isupper() and "month" not in word.senses else 0)
+            tokens.append(Token(written, start, end, key, flags, word))
+        else:
+            tokens.append(Token(text[start:end], start, end, key, flags))
+        index += 1
+    return tokens
+
+
+def is_spaced(token: Token) -> bool:
+    return bool(token.flags & _BIT["spaced"])
+
+
+def asides_of(tokens: list[Token]) -> list[range]:
+    """The stretches of tokens in brackets."""
+    asides, opened = [], []
+    for index, token in enumerate(tokens):
+        if token.name in ("(", "["):
+            opened.append(index)
+        elif token.name in (")", "]") and opened:
+            asides.append(range(opened.pop(), index + 1))
+    return asides
+
+
+def could_be_zone(token: Token) -> bool:
+    """An abbreviation that the lexicon lacks."""
+    return token.text.isupper() and token.text.isascii() and 3 <= len(token.text) <= 5
+
+
+MOST_TOKENS = 72
+
+
+def worth_reading(tokens: list[Token]) -> bool:
+    """False for what no reading could account for, so that prose and ids cost no call of the network.
+
+    An unknown word has a place only in an aside or in the name of a zone.
+    """
+    words = [(index, token.word) for index, token in enumerate(tokens) if token.word]
+    digits = sum(token.text == "0" for token in tokens)
+    if len(tokens) > MOST_TOKENS or not (digits or any("number" in word.senses for _, word in words)):
+        return False
+    unknown = [index for index, word in words if not word.senses]
+    if unknown:
+        asides = asides_of(tokens)
+        unknown = [index for index in unknown if not any(index in aside for aside in asides)]
+    if not unknown:
+        return True
+    if digits < 6 or any(tokens[i].text == "0" for i in range(unknown[0], unknown[-1])):
+        return False
+    named = any("zone_word" in word.senses for _, word in words)
+    return len(unknown) <= 8 if named else len(unknown) == 1 and could_be_zone(tokens[unknown[0]])

@@ -1,0 +1,75 @@
+"""The answers that were weighed for one text, and the option that would give each."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from datenorm.model.lexicon import COMMON
+from datenorm.reading.apply import apply
+from datenorm.reading.evidence import profile
+from datenorm.reading.options import CHOICES, Options
+from datenorm.reading.orders import Choice
+from datenorm.reading.plan import Plan, decide
+from datenorm.reading.centuries import window
+from datenorm.reading.reader import Chunk, Reader
+from datenorm.reading.statuses import Reason, Status
+
+
+class Alternative(NamedTuple):
+    order: str | None
+    iso: str | None  # None if this reading fails
+    reason: Reason
+    settles: dict[str, Any]  # the options that give this answer
+
+
+def _settlements(reason: Reason, chunk: Chunk, plan: Plan) -> Iterator[tuple[dict[str, Any], Plan]]:
+    """Each way to settle a doubt other than the order."""
+
+    def stating(**stated: Any) -> Plan:
+        return dataclasses.replace(plan, options=dataclasses.replace(plan.options, **stated))
+
+    if reason is Reason.OPEN_CENTURY:
+        for start in (1900, 2000):
+            yield {"century_start": start}, dataclasses.replace(plan, full_years=window(start))
+    elif reason is Reason.OPEN_CALENDAR:
+        for calendar in CHOICES["calendar"]:
+            yield {"calendar": calendar}, dataclasses.replace(stating(calendar=calendar), calendar=calendar)
+    elif reason is Reason.OPEN_WORD and (word := chunk.groups[0].shapes[0].words.get("month")):
+        for sense in sorted(word.senses["month"], key=lambda sense: (sense.rank > COMMON, sense.value)):
+            for language in sorted(sense.languages - {""})[:1]:
+                yield {"locale": language}, stating(locale=language)
+    elif reason is Reason.OPEN_NUMBER:
+        for numbers in ("excel", "excel1904"):
+            yield {"numbers": numbers}, decide(profile(chunk), dataclasses.replace(plan.options, numbers=numbers))
+
+
+def _answers(chunk: Chunk, plan: Plan, settled: dict[str, Any]) -> Iterator[Alternative]:
+    cells = apply(chunk, plan)
+    outcome = cells.outcomes[0]
+    found = [a for more, settling in _settlements(outcome.reason, chunk, plan) if more.keys().isdisjoint(settled)
+             for a in _answers(chunk, settling, settled | more) if a.iso]  # fmt: skip
+    distinct = {answer.iso: answer for answer in reversed(found)}
+    yield from reversed(distinct.values()) if found else [Alternative(outcome.order, cells.iso()[0].as_py(), outcome.reason, settled)]
+
+
+def alternatives(reader: Reader, text: str, options: Options, plan: Plan | None = None) -> list[Alternative]:
+    """`plan` is that of the text's column; without one, the text is its own column."""
+    chunk = reader.read(pa.array([text.encode(errors="replace").decode()], pa.string()))
+    plan = plan or decide(profile(chunk), options)
+    [group] = chunk.groups
+    layout, possible = group.layout, group.orders(int(group.possible[0]))
+    chosen = apply(chunk, plan).outcomes[0]
+    if chosen.order is None or len(layout.cuts) == 1 or not possible:
+        return [] if layout.refusal is not None else list(_answers(chunk, plan, {}))
+    found = []
+    for cut in layout.cuts:
+        if cut.order not in possible:
+            found.append(Alternative(cut.order, None, Reason.NO_SUCH_DATE, {}))
+        elif cut.order != "YDM" or chosen.status is Status.AMBIGUOUS or chosen.order == "YDM":
+            won = cut.order == chosen.order and not chosen.status.unresolved
+            choice = Choice((cut.order,), chosen.reason if won else Reason.OPTION)
+            stated = {"order": cut.order} if cut.order in CHOICES["order"] and layout.family[:1] != "Y" else {}
+            found += _answers(chunk, dataclasses.replace(plan, choices={(layout.family, possible): choice}), stated)
+    return [answer for answer in found if answer.order != "YDM" or chosen.reason is Reason.HALF_CONVERTED or chosen.order == "YDM"]

@@ -1,0 +1,151 @@
+"""Check what the network points at: each field must be able to be that field, and nothing may be left over."""
+
+import unicodedata
+from typing import NamedTuple
+
+from datenorm.model.lexicon import COMMON
+from datenorm.model.tokens import Token, asides_of, could_be_zone, is_spaced
+
+Spans = dict[str, range]  # the tokens of each written field
+
+_WIDTHS = {"year": 4, "month": 2, "day": 2, "hour": 2, "minute": 2, "second": 2, "fraction": 9}
+_WORDS = {
+    "year": ("number",),
+    "month": ("month", "roman", "number"),
+    "day": ("number",),
+    "weekday": ("weekday",),
+    "day_period": ("day_period",),
+    "era": ("era",),
+}
+_NEEDS = {"minute": "hour", "second": "minute", "day_period": "hour", "hour": "day", "weekday": "day"}
+_IDLE_WORDS = frozenset(("filler", "label", "ordinal", "year_unit", "month_unit", "day_unit", "clock_unit"))
+
+
+class Zone(NamedTuple):
+    """An offset to copy from the digits, or else a name: minutes east, an IANA name or `open`."""
+
+    sign: int = 0
+    hours: range = range(0)
+    minutes: range = range(0)
+    name: str = "open"
+
+
+def are_digits(tokens: list[Token], span: range) -> bool:
+    """One unbroken stretch of digits."""
+    first, last = tokens[span[0]], tokens[span[-1]]
+    return last.end - first.start == len(span) and all(tokens[index].text == "0" for index in span)
+
+
+def means(token: Token, kind: str, rank: int = 99) -> bool:
+    return bool(token.word and any(sense.rank <= rank for sense in token.word.senses.get(kind, ())))
+
+
+def digits_from(tokens: list[Token], first: int, stop: int) -> range:
+    end = first
+    while end < stop and tokens[end].text == "0" and (end == first or tokens[end].start == tokens[end - 1].end):
+        end += 1
+    return range(first, end)
+
+
+def fits(tokens: list[Token], order: str, spans: Spans) -> bool:
+    """Whether the fields are the order's own, stand in that order, and are each of a possible form."""
+    named = {"YWD": "YMD"}.get(order, order)
+    dated = sorted((field for field in ("year", "month", "day") if field in spans), key=lambda field: spans[field][0])
+    if "".join(field[0] for field in dated).upper() != named:
+        return False
+    if any(field in spans and needed not in spans for field, needed in _NEEDS.items()):
+        return False
+    if sum(map(len, spans.values())) != len(set().union(*spans.values())):
+        return False
+    for field, span in spans.items():
+        first = tokens[span[0]]
+        if field == "zone":
+            continue
+        if field in _WIDTHS and are_digits(tokens, span):
+            if len(span) != 3 if (order, field) == ("YD", "day") else len(span) > _WIDTHS[field]:
+                return False
+        elif len(span) > 1 or not any(means(first, kind) for kind in _WORDS.get(field, ())):
+            # Some languages number their weekdays: `Thứ 2`.
+            if not (field == "weekday" and len(span) <= 2 and first.word and tokens[span[-1]].text == "0"):
+                return False
+    year = spans["year"]
+    if "era" in spans or tokens[year[0]].word:
+        return True
+    return len(year) in (2, 4) if order != "YMD" else len(year) > 1
+
+
+def zone_of(tokens: list[Token], spans: Spans) -> Zone | None:
+    span = spans["zone"]
+    first = tokens[span[0]]
+    if "day_period" not in spans and means(first, "day_period", COMMON) and not means(first, "zone"):
+        return None
+    words = [tokens[index] for index in span if tokens[index].word]
+    names = {sense.value for token in words if token.word for sense in token.word.likeliest("zone")}
+    digits = [index for index in span if tokens[index].text == "0"]
+    if not digits:
+        if len(names) == 1 and all(means(token, "zone") for token in words):
+            return Zone(name=names.pop())
+        return Zone() if any(means(t, "zone_word") or means(t, "zone") or could_be_zone(t) for t in words) else None
+    sign = {"+": 1, "-": -1, "–": -1}.get(tokens[digits[0] - 1].name, 0)
+    hours, minutes = digits_from(tokens, digits[0], span.stop), range(0)
+    if len(hours) > 2:
+        hours, minutes = hours[:-2], hours[-2:]
+    elif hours.stop < span.stop and tokens[hours.stop].name in (":", "."):
+        minutes = digits_from(tokens, hours.stop + 1, span.stop)
+    if not sign or len(hours) > 2 or len(minutes) not in (0, 2) or len(hours) + len(minutes) != len(digits):
+        return None
+    base = tokens[digits[0] - 2]
+    if base.name == "etc gmt":  # the one family of names that counts westwards
+        sign = -sign
+    return Zone(sign, hours, minutes)
+
+
+def _harmless_aside(tokens: list[Token], aside: list[int], spans: Spans) -> bool:
+    """An aside may hold anything but what would change the date, or be another."""
+    digits = sum(tokens[index].text == "0" for index in aside)
+    kinds = ["era"] if len(aside) == 3 and len(tokens[aside[1]].text) > 1 else []
+    if "hour" in spans:
+        kinds += [kind for kind in ("zone", "day_period") if kind not in spans and len(aside) == 3]
+        if digits and "zone" not in spans and any(tokens[index].name in ("+", "-") for index in aside):
+            return False
+    kinds += ["month"] * bool(digits)
+    return digits < 4 and not any(means(tokens[index], kind, COMMON) for index in aside for kind in kinds)
+
+
+def leftovers(tokens: list[Token], spans: Spans) -> str | None:
+    """None if something is unaccounted for; else `aside` where words or digits are dropped, or an empty string."""
+    idle = set(range(1, len(tokens))).difference(*spans.values())
+    dropped = ""
+    for aside in asides_of(tokens):
+        if idle.issuperset(aside):
+            if not _harmless_aside(tokens, list(aside), spans):
+                return None
+            idle.difference_update(aside)
+            dropped = "aside"
+    for index in idle:
+        token = tokens[index]
+        if token.word:
+            # In `H26/7/15` the letter is an era, though elsewhere it may be a unit.
+            ignored_era = index + 1 == spans["year"][0] and tokens[index - 1].text != "0" and means(token, "era", COMMON)
+            if _IDLE_WORDS.isdisjoint(token.word.senses) or (ignored_era and len(spans["year"]) < 4):
+                return None
+            dropped = "aside" if means(token, "label") and not means(token, "filler") else dropped
+        elif token.text == "0" or token.name == "%":
+            return None
+        elif unicodedata.category(token.name[0])[0] != "P" and token.name not in ("|", "=", "°"):
+            return None
+    return dropped
+
+
+def number_spans(tokens: list[Token]) -> tuple[range, range] | None:
+    """The whole and the decimal digits, if the text is one bare number."""
+    whole = digits_from(tokens, 2 if tokens[1].name == "-" else 1, len(tokens))
+    if not whole or len(whole) > 19:
+        return None
+    if whole.stop == len(tokens):
+        return whole, range(0)
+    mark, decimals = tokens[whole.stop], digits_from(tokens, whole.stop + 1, len(tokens))
+    thousands = mark.name == "," and len(decimals) == 3
+    if mark.name not in (".", ",") or not decimals or decimals.stop < len(tokens) or thousands:
+        return None
+    return None if is_spaced(tokens[decimals[0]]) else (whole, decimals)

@@ -1,0 +1,65 @@
+"""Normalise one column in memory: profile its chunks, decide once, apply."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from datenorm.reading.apply import apply
+from datenorm.reading.cells import Cells
+from datenorm.reading.containers import like, to_arrow
+from datenorm.reading.evidence import Evidence, profile
+from datenorm.reading.options import Options
+from datenorm.reading.orders import Context
+from datenorm.reading.parallel import in_threads
+from datenorm.reading.plan import ARROW_TYPES, Plan, decide
+from datenorm.reading.reader import Chunk, Reader
+
+CHUNK = 1 << 18
+
+
+class Result:
+    """A normalised column.
+
+    `values` holds typed dates or timestamps, in the kind of container that came in. `plan` holds the decisions.
+    """
+
+    def __init__(self, values: Any, cells: list[Cells], plan: Plan) -> None:
+        self.values, self._cells, self.plan = values, cells, plan
+
+    def to_arrow(self) -> pa.Table:
+        """A row a cell: iso, status, reason, confidence and reading_id."""
+        return pa.concat_tables(in_threads(lambda cells: cells.table().add_column(0, "iso", cells.iso()), self._cells))
+
+    def __repr__(self) -> str:
+        counts = self.to_arrow()["status"].value_counts().to_pylist()
+        return "Result(" + ", ".join("{values}={counts}".format(**count) for count in counts) + ")"
+
+
+def chunks_of(column: pa.ChunkedArray) -> Iterator[pa.Array]:
+    """Equal chunks, and always at least one. The column's own may be of any size."""
+    pieces = max(1, -(-len(column) // CHUNK))
+    size = max(1, -(-len(column) // pieces))
+    for first in range(0, max(len(column), 1), size):
+        piece = column.slice(first, size)
+        if piece.num_chunks * 20_000 < len(piece):
+            yield from piece.chunks
+        else:
+            yield piece.chunk(0) if piece.num_chunks == 1 else piece.combine_chunks()
+
+
+def normalize_column(values: Any, options: Options, reader: Reader) -> Result:
+    def study(array: pa.Array) -> tuple[Chunk, Evidence]:
+        chunk = reader.read(array)
+        return chunk, profile(chunk)
+
+    def finish(chunk: Chunk) -> tuple[Cells, pa.Array]:
+        cells = apply(chunk, plan)
+        return cells, cells.typed(plan.kind)
+
+    chunks, evidence = zip(*in_threads(study, chunks_of(to_arrow(values))), strict=True)
+    name = getattr(values, "name", None)
+    plan = decide(functools.reduce(Evidence.__add__, evidence), options, Context(name if isinstance(name, str) else ""))
+    cells, typed = zip(*in_threads(finish, chunks), strict=True)
+    return Result(like(values, pa.chunked_array(typed, ARROW_TYPES[plan.kind or "date"])), list(cells), plan)

@@ -1,0 +1,101 @@
+"""Take a column out of the container that it came in, and put the values back into one of the same kind."""
+
+import datetime as dt
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from datenorm.errors import UsageError
+
+
+def library_of(values: object) -> str:
+    """Told by name, so that neither pandas nor Polars is ever imported for nothing."""
+    return next((name for base in type(values).__mro__ if (name := base.__module__.split(".")[0]) in _LIBRARIES), "")
+
+
+_LIBRARIES = ("pandas", "polars", "pyarrow", "numpy")
+
+
+def _spelled(value: object) -> str | None:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return None if value is None else str(value).encode(errors="replace").decode()
+
+
+def _from_objects(values: Any) -> pa.Array | pa.ChunkedArray:
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, TypeError, ValueError, OverflowError):
+        # Mixed types, as a spreadsheet's column has, or broken text: the one case that goes cell by cell.
+        return pa.array([_spelled(value) for value in values], pa.large_string())
+
+
+def to_arrow(values: Any) -> pa.ChunkedArray:
+    library = library_of(values)
+    tabular = hasattr(values, "columns") or getattr(values, "ndim", 1) != 1
+    if tabular or isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise UsageError(f"normalize takes one column, not a {type(values).__name__}: pass a list, or use clean_frame")
+    if library == "polars":
+        array = values.to_arrow()
+    elif library == "pyarrow":
+        array = values
+    else:
+        array = _from_objects(values if library or isinstance(values, list) else list(values))
+        if pa.types.is_temporal(array.type) and getattr(values, "dtype", object) == object:  # noqa: E721
+            # Arrow would give dates and times of several kinds and zones the type of the first.
+            array = pa.array([_spelled(value) for value in values], pa.large_string())
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def as_text(array: pa.Array) -> pa.Array:
+    """Any column as strings, with a blank for each null."""
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary.cast(pa.large_string()).take(array.indices) if pa.types.is_string_view(array.type.value_type) else array.dictionary_decode()
+    if pa.types.is_floating(array.type):
+        # Arrow writes a large float with an exponent, which no epoch has.
+        whole = pc.and_(pc.equal(pc.floor(array), array), pc.less(pc.abs(array), 9e18))
+        array = pc.if_else(whole, array.cast(pa.int64(), safe=False).cast(pa.string()), array.cast(pa.string()))
+    elif pa.types.is_binary(array.type) or pa.types.is_large_binary(array.type):
+        array = array.cast(pa.large_binary()).view(pa.large_string())
+    elif array.type not in (pa.string(), pa.large_string()):
+        try:
+            array = array.cast(pa.large_string())
+        except pa.ArrowException:
+            array = pc.if_else(array.is_valid(), "#", "")  # lists and structs are no dates
+    return array.fill_null("") if array.null_count else array
+
+
+def _to_list(typed: pa.ChunkedArray) -> list[Any]:
+    if not pa.types.is_date(typed.type):
+        if typed.type.tz is None:
+            return typed.to_numpy().tolist()
+        since = typed.cast(pa.int64()).fill_null(0).to_numpy().astype("m8[us]").astype(object)
+        objects = since + np.array(dt.datetime(1970, 1, 1, tzinfo=dt.UTC), object)
+        return np.where(typed.is_valid().to_numpy(), objects, None).tolist()
+    # Dates repeat, so each object is made once.
+    encoded = typed.combine_chunks().dictionary_encode(null_encoding="encode")
+    return encoded.dictionary.to_numpy(zero_copy_only=False).astype(object).take(encoded.indices.to_numpy()).tolist()
+
+
+def like(values: Any, typed: pa.ChunkedArray) -> Any:
+    match library_of(values):
+        case "pyarrow":
+            return typed if isinstance(values, pa.ChunkedArray) else typed.combine_chunks()
+        case "polars":
+            import polars
+
+            return polars.Series(values.name, typed)
+        case "numpy":
+            return typed.to_numpy()
+        case "pandas":
+            import pandas
+
+            # pandas has no date type of its own, and its `.dt` accessor wants this one.
+            series = (typed.cast(pa.timestamp("us")) if pa.types.is_date(typed.type) else typed).to_pandas()
+            if isinstance(values, pandas.Series):
+                return series.set_axis(values.index).rename(values.name)
+            return pandas.DatetimeIndex(series, name=getattr(values, "name", None))
+    return _to_list(typed)

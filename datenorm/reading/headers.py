@@ -1,0 +1,37 @@
+"""What a column's name suggests."""
+
+import re
+
+from datenorm.model.lexicon import fold
+
+_BIRTH = (
+    r"birth|\bborn\b|\bdob\b|\bbday\b|geburt|geboort|geboren|naiss|nacim|nascim|nascita|födelse|fødsel|syntym|urodz|"
+    r"naroz|szület|doğum|lahir|ngày sinh|рожд|народж|γέννη|ميلاد|تولد|לידה|जन्म|เกิด|出生|生日|生年|생년|생일"
+)
+_DEATH = r"death|\bdied\b|\bdod\b|deceas|sterbe|décès|falleci|смерт|死亡"
+_AHEAD = (
+    r"expir|\bexp\b|matur|valid (un)?t|ablauf|gültig bis|fällig|échéance|vencim|caduc|scadenz|validade|verval|"
+    r"истеч|погаш|有效期|到期|有効期限|満期|만료|만기"
+)
+_DATE = (
+    r"(?<!vali)(?<!candi)(?<!man)(?<!consoli)(?<!liqui)(?<!accommo)dates?\b|\bdate|\bdated\b|\bdt\b|\bts\b|time|stamp|epoch|\bday\b|\bwhen\b|"
+    r"\bymd\b|yyyymm|\bmonth\b|\bperiod|\w (at|on)$|\b(created|updated|modified|opened|closed|posted|published|since|until)$|"
+    r"datum|\bdato\b|\bdata\b|\bdatas\b|\bfecha|\bjour\b|\bdia\b|\bdag\b|zeit|tijd|tarih|tanggal|\btgl\b|päivä|\bpvm\b|"
+    r"kuupäev|dátum|ngày|дата|дату|время|датум|ημερομην|تاريخ|تاریخ|תאריך|तारीख|दिनांक|วันที่|日期|日付|月日|年月|日時|时间|時間|"
+    r"日$|날짜|일자|일시|일$"
+)
+
+
+def _words(header: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[_\-./]+|(?<=[A-Za-z])(?=\d)", " ", header)
+    return fold(spaced).strip()
+
+
+def leans(header: str) -> str | None:
+    """`past` or `ahead`, for a column whose dates can lie on one side of the present only."""
+    words = _words(header)
+    return "past" if re.search(f"{_BIRTH}|{_DEATH}", words) else "ahead" if re.search(_AHEAD, words) else None
+
+
+def names_a_date(header: str) -> bool:
+    return bool(re.search(f"{_DATE}|{_BIRTH}|{_AHEAD}", _words(header)))

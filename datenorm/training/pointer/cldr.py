@@ -1,0 +1,106 @@
+"""Each CLDR locale's names and patterns, read out of Babel once."""
+
+import functools
+from dataclasses import dataclass
+
+from babel import Locale, localedata
+from babel.dates import tokenize_pattern
+
+from datenorm.training.pointer.spellings import COMMON_LANGUAGES
+
+_CONTEXTS = ("format", "stand-alone")
+# CLDR's pattern letters, as the placeholders of `render`.
+_PLACEHOLDERS = {"Y": "y", "L": "M", "c": "E", "e": "E", "K": "h", "k": "H", "b": "a", "v": "z"}
+_DATE_SKELETONS = ("yMd", "yMEd", "yMMMd", "yMMMEd", "yMMMMd", "yMMMMEd", "yMMMMEEEEd", "GyMMMd", "GyMMMEd", "GyMd")
+_TIME_SKELETONS = ("hm", "hms", "Hm", "Hms", "hmsv", "Hmv", "Bhm", "Bhms", "h", "Bh")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How one locale writes dates. Patterns are templates such as `{d}. {MMMM} {y}`."""
+
+    language: str
+    months: dict[str, list[list[str]]]  # width, month: spellings
+    weekdays: dict[str, list[list[str]]]
+    am_pm: list[list[str]]
+    day_periods: list[tuple[str, int]]  # a name, and the first of the twelve hours around it
+    eras: list[list[str]]  # before and after the year 1
+    zone_names: list[str]
+    utc_names: list[str]
+    gmt_format: str
+    dates: list[str]
+    months_only: list[str]
+    yearless: list[str]
+    times: list[str]
+    joins: list[str]
+
+    @property
+    def common(self) -> bool:
+        return self.language in COMMON_LANGUAGES
+
+
+def _template(pattern: object) -> str:
+    parts = tokenize_pattern(getattr(pattern, "pattern", str(pattern)))
+    return "".join(
+        str(part) if kind == "chars" else "{" + _PLACEHOLDERS.get(part[0], part[0]) * int(part[1]) + "}"
+        for kind, part in parts
+    )
+
+
+def _names(table: localedata.LocaleDataDict, widths: tuple[str, ...], key: object) -> list[str]:
+    found = (table[context].get(width, {}).get(key) for context in _CONTEXTS if context in table for width in widths)
+    return sorted({name for name in found if name})
+
+
+def _day_periods(locale: Locale) -> list[tuple[str, int]]:
+    periods = []
+    for period, rules in sorted(locale.day_period_rules.get(None, {}).items()):
+        rule = rules[0]
+        first = rule.get("at", rule.get("from", 0)) // 3600
+        length = (rule["before"] // 3600 - first) % 24 if "before" in rule else 1
+        start = (first - max(12 - length, 0) // 2) % 24
+        periods += [(name, start) for name in _names(locale.day_periods, ("wide", "abbreviated"), period)]
+    return periods
+
+
+def _dialect(name: str) -> Dialect:
+    locale = Locale.parse(name)
+    skeletons = locale.datetime_skeletons
+
+    def templates(*keys: str) -> list[str]:
+        return [_template(skeletons[key]) for key in keys if key in skeletons]
+
+    def long_names(zone: localedata.LocaleDataDict) -> list[str]:
+        return [name for name in zone.get("long", {}).values() if "∅" not in name]
+
+    widths = ("wide", "abbreviated")
+    return Dialect(
+        language=locale.language,
+        months={w: [_names(locale.months, (w,), month) for month in range(1, 13)] for w in widths},
+        weekdays={w: [_names(locale.days, (w,), day) for day in range(7)] for w in (*widths, "short")},
+        am_pm=[_names(locale.day_periods, widths, half) or [half.upper()] for half in ("am", "pm")],
+        day_periods=_day_periods(locale),
+        eras=[sorted({locale.eras[w][era] for w in widths if era in locale.eras[w]}) for era in (0, 1)],
+        zone_names=sorted({name for zone in locale.meta_zones.values() for name in long_names(zone)}),
+        utc_names=long_names(locale.time_zones.get("Etc/UTC", {})) + long_names(locale.meta_zones.get("GMT", {})),
+        gmt_format=locale.zone_formats["gmt"],
+        dates=[_template(p) for _, p in sorted(locale.date_formats.items())] * 2 + templates(*_DATE_SKELETONS),
+        months_only=templates("yMMM", "yMMMM", "yM"),
+        yearless=templates("MMMd", "MMMMd", "MMMEd", "Md", "MEd"),
+        times=[_template(p) for _, p in sorted(locale.time_formats.items())] * 2 + templates(*_TIME_SKELETONS),
+        joins=[
+            str(join).replace("'", "").replace("{1}", "<date>").replace("{0}", "<time>")
+            for _, join in sorted(locale.datetime_formats.items())
+        ],
+    )
+
+
+@functools.cache
+def dialects() -> dict[str, list[Dialect]]:
+    """The locales of each language."""
+    found: dict[str, list[Dialect]] = {}
+    for name in sorted(set(localedata.locale_identifiers()) - {"root"}):
+        dialect = _dialect(name)
+        if dialect not in found.setdefault(dialect.language, []):
+            found[dialect.language].append(dialect)
+    return found

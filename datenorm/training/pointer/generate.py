@@ -1,0 +1,137 @@
+"""Generate the dataset: texts with their true values and field spans, and the lexicon that goes with them."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from faker import Faker
+
+from datenorm.model.fields import NO_DATE
+from datenorm.model.folder import LEXICON
+from datenorm.training.pointer.cldr import dialects
+from datenorm.training.pointer.grammar import FAMILIES, Draft, often
+from datenorm.training.pointer.lessons import template_of
+from datenorm.training.pointer.lookalikes import lookalike
+from datenorm.training.pointer.parameters import Parameters
+from datenorm.training.pointer.render import Piece, render
+from datenorm.training.pointer.spellings import COMMON_LANGUAGES, PLAIN_WORDS, listed
+from datenorm.training.pointer.words import build_lexicon, words_in
+
+LOOKALIKE_SHARE, LESSON_SHARE = 15, 5
+SPAN = pa.struct([("field", pa.string()), ("start", pa.int16()), ("end", pa.int16())])
+_TEXTS = ("text", "iso", "family", "layout", "language", "order", "calendar")
+SCHEMA = pa.schema([*((name, pa.string()) for name in _TEXTS), ("spans", pa.list_(SPAN))], {"format_version": "1"})
+_LABELS = listed(PLAIN_WORDS["label"])
+
+
+def _aside(rng: Random, faker: Faker) -> str:
+    words = often(rng, faker.country_code("alpha-3"), faker.city(), faker.word(), f"age {rng.randrange(99)}", "P", "est.")
+    words = often(rng, words, words, words, f"aged {rng.randrange(99)} years", str(rng.randrange(30)), "")
+    return often(rng, " ({})", "({})", " [{}]", "[{}]").format(words or " ".join(faker.words(3)))
+
+
+def _mess(rng: Random, faker: Faker, pieces: list[Piece]) -> list[Piece]:
+    """What happens to a date between a keyboard and a file."""
+    if rng.random() < 0.22:
+        case = rng.choice((str.lower, str.lower, str.upper, str.title))
+        pieces = [Piece(case(piece.text), piece.field) for piece in pieces]
+    chance = rng.random()
+    if chance < 0.03:
+        return [*pieces, Piece(_aside(rng, faker))]
+    if chance < 0.045:
+        label = rng.choice(_LABELS).title() + often(rng, " ", ": ", " on ", ":", " " + rng.choice(_LABELS) + ": ")
+        return [Piece(label), *pieces]
+    if chance < 0.06:
+        opening, closing = rng.choice(("[]", "[]", "()", '""', "''", "##", ("'", ""), ('="', '"')))
+        return [Piece(opening), *pieces, Piece(closing)]
+    if chance < 0.075:
+        return [*pieces, Piece(rng.choice(".,*;.") if pieces[-1].text[-1:] != "." else "")]
+    if chance < 0.095:
+        spacing = rng.choice(((", ", ","), (", ", " "), (", ", " , "), (". ", "."), (" ", "  ")))
+        return [piece if piece.field else Piece(piece.text.replace(*spacing)) for piece in pieces]
+    return pieces
+
+
+def _order(template: str, pieces: list[Piece]) -> str:
+    if "{ww}" in template or "{DDD}" in template:
+        return "YWD" if "{ww}" in template else "YD"
+    return "".join(piece.field[0].upper() for piece in pieces if piece.field in ("year", "month", "day"))
+
+
+def examples(seed: int, lessons: Sequence[str] = ()) -> Iterator[dict[str, Any]]:
+    """An endless, seeded stream of rows. `lessons` are further templates."""
+    rng, faker = Random(seed), Faker("en_US")
+    faker.seed_instance(seed)
+    by_language = dialects()
+    languages = sorted(by_language)
+    pool = languages + sorted(COMMON_LANGUAGES) * 6
+    shares = {name: share for name, (_, share) in FAMILIES.items()}
+    shares |= {"lookalike": LOOKALIKE_SHARE, "correction": LESSON_SHARE * bool(lessons)}
+    while True:
+        [family] = rng.choices(list(shares), list(shares.values()))
+        english = rng.random() < {"cldr": 0.05, "machine": 0.9}.get(family, 0.5)
+        dialect = rng.choice(by_language["en" if english else rng.choice(pool)])
+        if family == "lookalike":
+            draft = Draft(lookalike(rng, dialect, faker))
+        else:
+            draft = Draft(rng.choice(lessons)) if family == "correction" else FAMILIES[family][0](rng, dialect)
+        if draft.language:
+            dialect = rng.choice(by_language[draft.language])
+        elif family != "cldr" and re.search(r"\d", "".join(dialect.months["abbreviated"][0] + dialect.months["wide"][0])):
+            dialect = by_language["en"][0]  # months that are digits with a unit fit only their own patterns
+        pieces, iso = render(rng, draft, dialect)
+        pieces = _mess(rng, faker, pieces)
+        is_date = family != "lookalike"
+        spans, at = [], 0
+        for piece in pieces:
+            if piece.field and is_date:
+                spans.append({"field": piece.field, "start": at, "end": at + len(piece.text)})
+            at += len(piece.text)
+        yield {
+            "text": "".join(piece.text for piece in pieces),
+            "iso": iso if is_date else None,
+            "family": family,
+            "layout": draft.template,
+            "language": dialect.language,
+            "order": _order(draft.template, pieces) if is_date else NO_DATE,
+            "calendar": draft.calendar,
+            "spans": spans,
+        }
+
+
+def held_out(row: dict[str, Any]) -> bool:
+    """One in twenty of the lesser languages, and of the layouts, never reaches training.
+
+    The few layouts of three fields or less are the ones that nearly all data uses, so they are all taught.
+    """
+    language, layout = row["language"], row["layout"]
+    if row["family"] == "correction":
+        return False
+    if language not in COMMON_LANGUAGES and zlib.crc32(language.encode()) % 20 == 0:
+        return True
+    return layout.count("{") > 3 and zlib.crc32(layout.encode()) % 20 == 0
+
+
+def generate(parameters: Parameters, corrections: dict[str, str], folder: Path) -> None:
+    lexicon = build_lexicon()
+    lessons = sorted({found for text, iso in corrections.items() if (found := template_of(text, iso, lexicon))})
+    if lessons:
+        lexicon = build_lexicon(word for lesson in lessons for word in words_in(re.sub(r"\{.*?\}", " ", lesson)))
+    folder.mkdir(parents=True, exist_ok=True)
+    lexicon.save(folder / LEXICON)
+
+    sizes = {"validation": parameters.test_examples, "train": parameters.examples, "test": parameters.test_examples}
+    rows: dict[str, list[dict[str, Any]]] = {split: [] for split in sizes}
+    stream = examples(parameters.seed, lessons)
+    while any(len(rows[split]) < size for split, size in sizes.items()):
+        row = next(stream)
+        split = "test" if held_out(row) else "validation" if len(rows["validation"]) < sizes["validation"] else "train"
+        if len(rows[split]) < sizes[split]:
+            rows[split].append(row)
+    for split, found in rows.items():
+        pq.write_table(pa.Table.from_pylist(found, SCHEMA), folder / f"{split}.parquet", compression="zstd")

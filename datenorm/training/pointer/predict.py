@@ -1,0 +1,28 @@
+"""Read generated rows with a trained model."""
+
+from pathlib import Path
+
+import pyarrow as pa
+
+from datenorm.model import load_model
+from datenorm.reading import Options, Reader, apply, decide, profile
+from datenorm.training.pointer.render import CENTURY_START
+
+
+def predict(folder: Path, table: pa.Table) -> pa.Table:
+    """The iso and status of each row. Rows have no column to lean on, so each is told what its column would show."""
+    model = load_model(folder)
+    readers: dict[str, Reader] = {}
+    answers = []
+    for row in table.select(["text", "order", "language", "calendar"]).to_pylist():
+        options = Options(
+            order=row["order"] if row["order"] in ("DMY", "MDY", "YMD") else None,
+            locale=row["language"],
+            calendar=row["calendar"],
+            century_start=CENTURY_START,
+        )
+        reader = readers.get(row["language"]) or readers.setdefault(row["language"], Reader(model, row["language"]))
+        chunk = reader.read(pa.array([row["text"]]))
+        cells = apply(chunk, decide(profile(chunk), options))
+        answers.append({"iso": cells.iso()[0].as_py(), "status": cells.outcomes[0].status.label})
+    return pa.Table.from_pylist(answers, pa.schema({"iso": pa.string(), "status": pa.string()}))

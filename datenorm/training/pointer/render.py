@@ -1,0 +1,199 @@
+"""Fill a template with a moment, keeping where each field stands and the true value.
+
+Placeholders are CLDR's letters (`{y}`, `{MMM}`, `{EEEE}`, `{hh}`, `{a}`, `{G}`, `{zzzz}`) and those in `Writer.field`.
+"""
+
+import datetime as dt
+import re
+from random import Random
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+import hijridate
+import jdatetime
+
+from datenorm.training.pointer import spellings
+from datenorm.training.pointer.cldr import Dialect
+from datenorm.training.pointer.grammar import Draft, maybe, often
+from datenorm.training.pointer.spellings import cjk_numeral, listed
+from datenorm.training.pointer.words import iana_names
+
+CENTURY_START = 1945  # two-digit years are drawn from the hundred years that start here
+_PLACEHOLDER = re.compile(r"\{([\w+]+)\}")
+_IANA = iana_names()
+_ABBREVIATIONS = [(n.upper(), at) for at, names in spellings.ZONES.items() for n in names.split() if 2 < len(n) < 5]
+_OFFSETS = [*range(-720, 841, 60), 0, 0, 330, 345, 570, -210]
+_ERA_NAMES = {era: listed(names) for era, names in spellings.ERAS.items()}
+_REIGNS = (("reiwa", (2019, 5, 1)), ("heisei", (1989, 1, 8)), ("showa", (1926, 12, 25)), ("taisho", (1912, 7, 30)))
+_FIELD_OF = {"y": "year", "M": "month", "d": "day", "E": "weekday", "H": "hour", "h": "hour", "m": "minute", "s": "second",
+             "S": "fraction", "a": "day_period", "B": "day_period", "G": "era", "z": "zone", "Z": "zone"}  # fmt: skip
+
+
+class Piece(NamedTuple):
+    text: str
+    field: str | None = None
+
+
+def _moment(rng: Random, draft: Draft) -> dt.datetime:
+    if draft.calendar == "japanese":
+        first, last = 1913, 2035
+    elif draft.calendar != "gregorian":
+        first, last = 1960, 2030
+    elif "{yy}" in draft.template or rng.random() < 0.8:
+        first, last = CENTURY_START, CENTURY_START + 99
+    else:
+        first, last = 1900, 2099
+    return dt.datetime(first, 1, 1) + dt.timedelta(days=rng.randrange((last - first + 1) * 365), seconds=rng.randrange(86400))
+
+
+def _in_calendar(date: dt.date, calendar: str) -> tuple[str, int, int, int]:
+    """The era, year, month and day."""
+    if calendar == "persian":
+        persian = jdatetime.date.fromgregorian(date=date)
+        return calendar, persian.year, persian.month, persian.day
+    if calendar == "islamic":
+        return calendar, *hijridate.Gregorian.fromdate(date).to_hijri().datetuple()
+    if calendar == "japanese":
+        era, start = next((era, start) for era, start in _REIGNS if date >= dt.date(*start))
+        return era, date.year - start[0] + 1, date.month, date.day
+    return calendar, date.year + {"buddhist": 543, "roc": -1911}.get(calendar, 0), date.month, date.day
+
+
+class Writer:
+    """Writes the fields of one moment."""
+
+    def __init__(self, rng: Random, draft: Draft, dialect: Dialect) -> None:
+        self.rng, self.draft, self.dialect = rng, draft, dialect
+        self.moment = _moment(rng, draft)
+        self.era, self.year, self.month, self.day = _in_calendar(self.moment.date(), draft.calendar)
+        if "{ww}" in draft.template:
+            self.year = self.moment.isocalendar().year
+        self.fraction = ""
+        self.offset: int | None = None
+
+    def field(self, code: str) -> list[Piece]:
+        rng, moment = self.rng, self.moment
+        match code:
+            case "yc" | "Mc" | "dc":
+                number = {"y": self.year, "M": self.month, "d": self.day}[code[0]]
+                return [Piece("元" if number == 1 and code == "yc" else cjk_numeral(number), _FIELD_OF[code[0]])]
+            case "th":
+                return [Piece("th" if 10 < self.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(self.day % 10, "th"))]
+            case "spelled":
+                names = rng.choice((spellings.ORDINALS, spellings.ORDINALS, spellings.CARDINALS))
+                return [Piece(names[self.day - 1].replace("-", rng.choice("- ")), "day")]
+            case "roman":
+                return [Piece(spellings.ROMAN[self.month - 1], "month")]
+            case "ww":
+                return [Piece(f"{moment.isocalendar().week:02}", "month")]
+            case "u":
+                return [Piece(str(moment.isoweekday()), "day")]
+            case "DDD":
+                return [Piece(f"{moment.timetuple().tm_yday:03}", "day")]
+            case "zero":  # a whole number that passed through a float
+                return [Piece("0", "fraction")]
+            case "zulu" | "gmt" | "iana" | "Z" | "Z+" | "Z+name":
+                return [Piece(self._zone(code), "zone")]
+        letter, width = code[0], len(code)
+        if letter == "M" and width > 2:
+            return self._month_name(width)
+        return [Piece(self._lettered(letter, width), _FIELD_OF[letter])]
+
+    def _lettered(self, letter: str, width: int) -> str:
+        rng, moment, dialect = self.rng, self.moment, self.dialect
+        match letter:
+            case "y":
+                return f"{self.year % 100:02}" if width == 2 else f"{self.year:0{width}}"
+            case "E":
+                names = dialect.weekdays["wide" if width == 4 else often(rng, *["abbreviated"] * 3, "short")]
+                return rng.choice(names[moment.weekday()] or dialect.weekdays["wide"][moment.weekday()])
+            case "a" | "B":
+                return self._day_period(flexible=letter == "B")
+            case "S":
+                self.fraction = "".join(rng.choices("0123456789", k=3 if width == 3 else rng.choice((1, 2, 3, 3, 3, 4, 5, 6, 6, 7, 8, 9))))
+                return self.fraction
+            case "G":
+                if self.era == "gregorian":
+                    return rng.choice(dialect.eras[1] or ["AD"])
+                names = _ERA_NAMES[self.era]
+                if self.draft.calendar == "japanese":
+                    return often(rng, names[0], names[3].upper(), names[3].upper(), names[1], names[4], names[2])
+                return rng.choice([name for name in names if name.isascii() == (dialect.language == "en")] or names).upper()
+            case "z":
+                return self._zone("long" if width == 4 else "short")
+        hour = moment.hour
+        number = {"M": self.month, "d": self.day, "H": hour, "h": hour % 12 or 12, "m": moment.minute, "s": moment.second}
+        return f"{number[letter]:0{width}}"
+
+    def _month_name(self, width: int) -> list[Piece]:
+        rng, dialect, month = self.rng, self.dialect, self.month
+        if self.draft.calendar in spellings.CALENDAR_MONTHS:
+            names = listed(spellings.CALENDAR_MONTHS[self.draft.calendar].split(",")[month - 1])
+            return [Piece(rng.choice([n for n in names if n.isascii() == (dialect.language == "en")]), "month")]
+        name = rng.choice(dialect.months["wide" if width == 4 else "abbreviated"][month - 1])
+        if digits := re.search(r"\d+", name):
+            return [Piece(name[: digits.start()]), Piece(digits[0], "month"), Piece(name[digits.end() :])]
+        if dialect.language == "en" and len(name) > 6 and rng.random() < 0.08:
+            at = rng.randrange(2, len(name) - 2)
+            name = rng.choice((name[:at] + name[at + 1 :], name[:at] + name[at + 1] + name[at] + name[at + 2 :]))
+        return [Piece(name, "month")]
+
+    def _day_period(self, flexible: bool) -> str:
+        hour = self.moment.hour
+        fitting = [name for name, start in self.dialect.day_periods if 4 <= (hour - start) % 24 < 8] if flexible else []
+        if fitting:
+            return self.rng.choice(fitting)
+        if self.dialect.language == "en" or self.rng.random() < 0.15:
+            letter = "ap"[hour >= 12]
+            return often(self.rng, f"{letter.upper()}M", f"{letter}m", f"{letter}.m.", f"{letter.upper()}.M.", letter)
+        return self.rng.choice(self.dialect.am_pm[hour >= 12])
+
+    def _zone(self, code: str) -> str:
+        rng, dialect = self.rng, self.dialect
+        if code == "zulu":
+            self.offset = 0
+            return often(rng, "Z", "Z", "Z", "z")
+        if code == "iana":
+            name = rng.choice(_IANA)
+            self.offset = round((self.moment.replace(tzinfo=ZoneInfo(name)).utcoffset() or dt.timedelta()).total_seconds() / 60)
+            return name
+        style = rng.random()
+        if code == "long" and style < 0.75 and (known := [n for n in dialect.zone_names if not n.isascii() or "Standard" not in n]):
+            name = rng.choice(known)
+            self.offset = 0 if name in dialect.utc_names else None
+            return name
+        if code == "short" and style < 0.6:
+            name, self.offset = rng.choice((("UTC", 0), ("GMT", 0), rng.choice(_ABBREVIATIONS)))
+            return name
+        if code == "short" and style < 0.75:
+            return often(rng, *(name.upper() for name in rng.sample(listed(spellings.OPEN_ZONES), 2)), "VLAT", "BOT", "FJST")
+        self.offset = abs(rng.choice(_OFFSETS)) if code == "Z+" else rng.choice(_OFFSETS)
+        sign, (hours, minutes) = "-" if self.offset < 0 else "+", divmod(abs(self.offset), 60)
+        forms = [f"{hours:02}:{minutes:02}", f"{hours:02}{minutes:02}", f"{hours:02}{minutes:02}", f"{hours}:{minutes:02}"]
+        if code in ("Z", "Z+"):
+            return sign + often(rng, *forms[:3], *([] if minutes else [f"{hours:02}"] * 2 + [f"{hours}"]), forms[3])
+        if code == "Z+name":
+            name = often(rng, rng.choice(_ABBREVIATIONS)[0], "UTC", rng.choice(_IANA), rng.choice(dialect.zone_names or ["MSK"]), "VLAT")
+            tail = f"[{name}]" if "/" in name else f" ({name})" if " " in name else often(rng, f" {name}", f" ({name})")
+            return maybe(rng, 0.3, "GMT") + sign + often(rng, forms[1], forms[0]) + tail
+        written = sign + (rng.choice(forms) if minutes or rng.random() < 0.5 else str(hours))
+        return often(rng, "GMT%s", "UTC%s", dialect.gmt_format, dialect.gmt_format, "GMT %s", "UTC %s") % written
+
+    def iso(self, fields: set[str | None]) -> str:
+        moment = self.moment
+        if "hour" not in fields:
+            return moment.date().isoformat()[: 10 if "day" in fields else 7 if "month" in fields else 4]
+        text = moment.replace(minute=moment.minute * ("minute" in fields), second=moment.second * ("second" in fields)).isoformat()
+        text += f".{self.fraction}" if self.fraction.strip("0") else ""
+        if self.offset is None:
+            return text
+        return text + "{}{:02}:{:02}".format("-" if self.offset < 0 else "+", *divmod(abs(self.offset), 60))
+
+
+def render(rng: Random, draft: Draft, dialect: Dialect) -> tuple[list[Piece], str]:
+    """The pieces of the text, and its value in ISO form."""
+    writer = Writer(rng, draft, dialect)
+    pieces: list[Piece] = []
+    for index, part in enumerate(_PLACEHOLDER.split(draft.template)):
+        pieces += writer.field(part) if index % 2 else [Piece(part)]
+    return pieces, writer.iso({piece.field for piece in pieces})

@@ -1,0 +1,166 @@
+"""Build the lexicon from CLDR and the everyday spellings."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from importlib.resources import files
+
+from datenorm.model.lexicon import COMMON, ENGLISH, RARE, Lexicon
+from datenorm.model.tokens import DIGIT_NAMES, NOWHERE, UNKNOWN, growing_keys, pieces_of
+from datenorm.training.pointer import spellings
+from datenorm.training.pointer.cldr import Dialect, dialects
+from datenorm.training.pointer.spellings import listed
+
+MARKS = "-/.,:;+()[]'\"_|#\\?*@–—~<>=$%°&!"
+_LITERALS = re.compile(r"\{\w+\}|<date>|<time>|%s")
+# A spelling, its kind and value, its language, and whether it was derived from another spelling.
+Entry = tuple[str, str, object, str, bool]
+
+
+def iana_names() -> list[str]:
+    names = files("tzdata").joinpath("zones").read_text().split()
+    return [name for name in names if "/" in name and not re.search(r"\d", name)]
+
+
+def _keys(spelling: str) -> list[str]:
+    """The keys of a name's beginnings and, last, of the whole; nothing if it cannot be one token."""
+    pieces = pieces_of(spelling)
+    letters = [index for index, piece in enumerate(pieces) if piece.kind in "au"]
+    if not letters or any(piece.kind == "0" for piece in pieces):
+        return []
+    keys = growing_keys(pieces, letters[0])
+    return [key for _, key in keys] if keys[-1][0] == letters[-1] else []
+
+
+def words_in(text: str) -> list[str]:
+    """The stretches of letters between digits, marks and spaces."""
+    letters = "".join(char if unicodedata.category(char)[0] in "LM" or char in "་\u200c\u200d" else " " for char in text)
+    return letters.split()
+
+
+def _plain_spellings(spelling: str) -> set[str]:
+    """As typed on another keyboard: without accents, or with Arabic letters for Persian ones."""
+    bare = re.sub("[\u0300-\u036f\u064b-\u0655]", "", unicodedata.normalize("NFD", spelling))
+    bare = unicodedata.normalize("NFC", bare).translate(str.maketrans("ıłđøßÞ", "ildost"))
+    swapped = {spelling.translate(str.maketrans(a, b)) for a, b in (("یک", "يك"), ("يك", "یک"))}
+    return {bare, *swapped, re.sub(r"[.\-' ]", "", spelling)} - {spelling}
+
+
+def _inflected(name: str, language: str) -> Iterator[str]:
+    off, on = spellings.INFLECTIONS.get(language, ("", ""))
+    stems = {name} | {name.removesuffix(ending) for ending in off.split()}
+    return (stem + ending for stem in stems for ending in on.split() if len(stem) > 1)
+
+
+def _names(dialect: Dialect, kind: str, table: dict[str, list[list[str]]]) -> Iterator[Entry]:
+    language = dialect.language
+    glued = re.findall(r"(\w*)\{M{3,4}\}(\w*)", " ".join(dialect.dates + dialect.months_only))
+    for width, names in table.items():
+        for value, name in ((index + (kind == "month"), name) for index, found in enumerate(names) for name in found):
+            if re.search(r"\d", name):  # `3月`, `Thứ 2`: the digits are read, and the word says what they are
+                yield from ((w, "month_unit" if kind == "month" else "filler", "", language, False) for w in words_in(name))
+                continue
+            yield name, kind, value, language, False
+            if kind == "month":
+                yield from ((a + name + b, kind, value, language, False) for a, b in glued if (a + b) and a + b < "\u0e00")
+            if width == "wide" and dialect.common and " " not in name and name < "\u0e00":
+                others = [other.casefold() for found in names if name not in found for other in found]
+                clipped = (name[:end] for end in range(3, len(name)) if unicodedata.category(name[end])[0] == "L")
+                derived = [c for c in clipped if not any(other.startswith(c.casefold()) for other in others)]
+                derived += _inflected(name, language) if kind == "month" else []
+                yield from ((spelling, kind, value, language, True) for spelling in derived)
+
+
+def _zone_words(dialect: Dialect) -> list[str]:
+    """The words, or in a script without spaces the endings and beginnings, that most of a locale's zone names share."""
+    counts = Counter(word for name in dialect.zone_names for word in set(words_in(name)) if len(word) > 2 or word > "\u0e00")
+    for name in dialect.zone_names:
+        if pieces_of(name)[0].kind == "u":
+            counts.update({name[-2:], name[-3:]} if name > "\u2e80" else {name[:4]})
+    frequent = {word for word, count in counts.items() if count >= max(12, len(dialect.zone_names) / 12)}
+    return sorted(frequent - set(spellings.PLAIN_WORDS["filler"].split()))
+
+
+def _from_cldr(dialect: Dialect) -> Iterator[Entry]:
+    yield from _names(dialect, "month", dialect.months)
+    yield from _names(dialect, "weekday", dialect.weekdays)
+    halves = [(name, start) for start, names in zip((0, 12), dialect.am_pm, strict=True) for name in names]
+    # A name for half the day may also name a part of it. The half is the wider claim.
+    periods = dict(dialect.day_periods) | dict(halves)
+    templates = " ".join(dialect.dates + dialect.months_only + dialect.times + dialect.joins)
+    found: list[tuple[str, str, object]] = [
+        *((name, "day_period", start) for name, start in periods.items()),
+        *((name, "era", era) for era, names in zip(("bc", "gregorian"), dialect.eras, strict=True) for name in names),
+        *((name, "zone", 0) for name in dialect.utc_names + words_in(_LITERALS.sub(" ", dialect.gmt_format))),
+        *((word, "zone_word", "") for word in _zone_words(dialect)),
+        *((word, "filler", "") for word in words_in(_LITERALS.sub(" ", templates))),
+    ]
+    yield from ((*entry, dialect.language, False) for entry in found)
+
+
+def _everyday() -> Iterator[Entry]:
+    for kind, table, first in (("month", spellings.MONTHS, 1), ("weekday", spellings.WEEKDAYS, 0)):
+        for language, line in table.items():
+            for value, names in enumerate(line.split(","), first):
+                yield from ((name, kind, value, language, False) for name in listed(names))
+    found: list[tuple[str, str, object]] = []
+    for calendar, line in spellings.CALENDAR_MONTHS.items():
+        for month, names in enumerate(line.split(","), 1):
+            found += [(name, "month", f"{month} {calendar}") for name in listed(names)]
+    tables: dict[str, dict] = {"day_period": spellings.DAY_PERIODS, "era": spellings.ERAS, "zone": spellings.ZONES}
+    for kind, values in tables.items():
+        found += [(name, kind, value) for value, names in values.items() for name in listed(names)]
+    found += [(name, "zone", "open") for name in listed(spellings.OPEN_ZONES)]
+    found += [(name, "zone", name) for name in iana_names()]
+    found += [(name, kind, "") for kind, names in spellings.PLAIN_WORDS.items() for name in listed(names)]
+    found += [(name, "roman", month) for month, name in enumerate(spellings.ROMAN, 1)]
+    found += [(name, "number", 1) for name in listed(spellings.FIRST_OF_MONTH)]
+    for names in (spellings.CARDINALS, spellings.ORDINALS):
+        found += [(name, "number", day) for day, name in enumerate(names, 1)]
+    for number in (*range(1, 140), *range(1840, 2101)):
+        numeral = spellings.cjk_numeral(number)
+        forms = {numeral.replace("〇", zero) for zero in "〇零○"} | {numeral.replace("二十", "廿").replace("三十", "卅")}
+        if 100 < number < 140:  # years of the Republic of China are also counted out
+            forms.add("一百" + ("零" if number < 110 else "一" * (number < 120)) + spellings.cjk_numeral(number - 100))
+        found += [(form, "number", number) for form in forms]
+    yield from ((*entry, "", False) for entry in found)
+
+
+def build_lexicon(fillers: Iterable[str] = ()) -> Lexicon:
+    """`fillers` are further words that may stand in a date, such as those of a user's corrections."""
+    found = {entry for group in dialects().values() for dialect in group for entry in _from_cldr(dialect)}
+    qualifiers = set(spellings.QUALIFIERS.split())
+    found = {entry for entry in found if entry[1] != "filler" or entry[0] not in qualifiers}
+    found |= {*_everyday(), *((word, "filler", "", "", False) for word in fillers)}
+
+    senses: dict[str, dict[tuple[str, str, int], set[str]]] = defaultdict(lambda: defaultdict(set))
+    entries: dict[str, str] = {}
+    for spelling, kind, value, language, derived in found:
+        common = language in spellings.COMMON_LANGUAGES or not language
+        rank = RARE if derived or not common else ENGLISH if language == "en" else COMMON
+        plain = _plain_spellings(spelling) if kind in ("month", "weekday", "day_period", "number") else set()
+        for written in (spelling, *plain):
+            keys = _keys(written)
+            if keys and not (written in qualifiers and (derived or written != spelling)):
+                entries.update(dict.fromkeys(keys[:-1], ""))
+                senses[keys[-1]][kind, str(value), rank if written == spelling else max(rank, COMMON)].add(language)
+    for key, meanings in senses.items():
+        named = ("month", "weekday", "day_period", "era")
+        entries[key] = "|".join(
+            f"{kind}:{value}:{rank}:{' '.join(sorted(languages)).strip() if kind in named else ''}"
+            for (kind, value, rank), languages in sorted(meanings.items())
+        )
+
+    plain_words = {keys[-1] for names in spellings.PLAIN_WORDS.values() for n in listed(names) if (keys := _keys(n))}
+    digits = [name for run in DIGIT_NAMES for name in run]
+    vocabulary = [UNKNOWN, NOWHERE, *digits, *MARKS, *sorted(plain_words | {"z", "utc", "gmt", "q"})]
+    full_months = {
+        keys[-1]
+        for language in spellings.COMMON_LANGUAGES
+        for dialect in dialects()[language]
+        for names in dialect.months["wide"]
+        for name in names
+        if (keys := _keys(name)) and len(keys) == 1 and len(name) >= (5 if language == "en" else 6)
+    }
+    return Lexicon(entries, vocabulary, sorted(full_months))
