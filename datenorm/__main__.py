@@ -1,0 +1,5 @@
+import sys
+
+from datenorm.cli import main
+
+sys.exit(main())

@@ -1,0 +1,39 @@
+"""The command line. Each command imports what it needs when it runs, so that a small job starts at once."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from datenorm.cli.arguments import build_parser
+from datenorm.cli.console import Exit, say
+from datenorm.cli.startup import import_arrow_without_pandas
+from datenorm.errors import DatenormError, UsageError
+
+
+def run(argv: Sequence[str], own_process: bool = False) -> int:
+    """Run one command and return its exit code."""
+    try:
+        arguments = build_parser().parse_args(argv)
+        module, name = arguments.handler.split(":")
+        if own_process and module in ("files", "texts"):
+            import_arrow_without_pandas()
+        code = getattr(import_module(f"datenorm.cli.{module}"), name)(arguments)
+        sys.stdout.flush()  # a closed pipe must show itself here, not while the interpreter exits
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.CLOSED_PIPE
+    except KeyboardInterrupt:
+        say("interrupted")
+        return Exit.INTERRUPTED
+    except (DatenormError, OSError) as error:
+        say(error)
+        return Exit.USAGE if isinstance(error, UsageError) else Exit.FAILED
+    return code
+
+
+def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # cells come in scripts that a terminal's encoding may lack
+    return run(sys.argv[1:], own_process=True)

@@ -1,0 +1,140 @@
+"""Every command's arguments and help. A handler is named, not imported, so that `--help` loads nothing heavy."""
+
+import argparse
+import textwrap
+from pathlib import Path
+from typing import Any, NoReturn
+
+from datenorm import __version__
+from datenorm.errors import UsageError
+
+OPTIONS = ("order", "locale", "calendar", "timezone", "century_start", "numbers")
+EXIT_CODES = """
+exit codes:
+  0  done
+  1  a file failed (the others are still done)
+  2  wrong usage
+  3  written, but a date column has more than --max-unresolved of its cells unresolved"""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def stated_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in OPTIONS}
+
+
+def _command(commands: Any, handler: str, purpose: str, details: str, examples: list[str], end: str = "") -> Parser:
+    parser = commands.add_parser(
+        handler.split(":")[1],
+        help=purpose,
+        description=textwrap.fill(f"{purpose[0].upper()}{purpose[1:]}. {details}", 78),
+        epilog="\n".join(["examples:", *(f"  datenorm {example}" for example in examples), end]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.set_defaults(handler=handler)
+    return parser
+
+
+def _add_reading(parser: Parser) -> None:
+    """The values are checked by `Options`, as they are for the Python API and datenorm.toml."""
+    add = parser.add_argument_group("what you know about the dates").add_argument
+    add("--order", type=str.upper, help="DMY, MDY or YMD, for all-numeric dates that leave it open")
+    add("--locale", help="a preference for words, order and calendar: de, en-GB, zh_Hant_TW")
+    add("--calendar", help="gregorian, buddhist, roc, japanese, persian or islamic, for years with no era")
+    add("--timezone", metavar="ZONE", help="an IANA name, for times written with no zone")
+    add("--century-start", type=int, metavar="YEAR", help="first year of the window for two-digit years")
+    add("--numbers", metavar="KIND", help="what bare numbers are: excel, excel1904 or epoch")
+    parser.add_argument("--model", help="a model folder or an MLflow URI (default: the shipped model)")
+    parser.add_argument("--config", type=Path, metavar="FILE", help="default: ./datenorm.toml, if present")
+
+
+def _add_inputs(parser: Parser) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="CSV or Parquet files, folders, globs or URLs")
+    parser.add_argument(
+        "--column", action="append", dest="columns", metavar="NAME", help="take only this column; may be repeated"
+    )
+
+
+def _add_json(parser: Parser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def _add_files(commands: Any) -> None:
+    clean = _command(
+        commands,
+        "files:clean",
+        "normalise the date columns of files",
+        "Inputs are never modified. Each output has its report and sidecars in DIR/_datenorm/.",
+        ["clean orders.csv", "clean exports/ -o lake --to parquet", "clean orders.csv --column booked --order DMY"],
+        EXIT_CODES,
+    )
+    _add_inputs(clean)
+    add = clean.add_argument
+    add("-o", "--output", default="cleaned", metavar="DIR", help="a folder or URL (default: cleaned)")
+    add("--to", choices=["csv", "parquet"], help="the outputs' format (default: each input's own)")
+    add("--raw", choices=["unresolved", "all", "none"], help="which original texts <column>_raw keeps")
+    add("--max-unresolved", type=float, metavar="SHARE", help="of a column's non-empty cells (default: 0.05)")
+    add("--force", action="store_true", help="redo unchanged files too")
+    _add_json(clean)
+    _add_reading(clean)
+
+    plan = _command(
+        commands,
+        "files:plan",
+        "print a datenorm.toml for files, and write nothing",
+        "Each open question is a commented line to choose from.",
+        ["plan exports/", "plan exports/ >> datenorm.toml"],
+    )
+    _add_inputs(plan)
+    _add_json(plan)
+    _add_reading(plan)
+
+
+def _add_texts(commands: Any) -> None:
+    parse = _command(
+        commands,
+        "texts:parse",
+        "read texts as dates",
+        "Each text is read alone, unless --together makes them one column. An ambiguous text shows its answers.",
+        ['parse "14 mars 2021" 03/04/2021', "parse --together 03/04/2021 25/04/2021", "parse --order MDY 03/04/21"],
+    )
+    parse.add_argument("texts", nargs="+", metavar="TEXT")
+    parse.add_argument("--together", action="store_true", help="the texts are one column, and lend each other evidence")
+    _add_json(parse)
+    _add_reading(parse)
+
+    explain = _command(
+        commands,
+        "texts:explain",
+        "show why a text or a cleaned cell became that date",
+        "Shows the fields, the model's attention, the readings weighed and the evidence that decided.",
+        [
+            'explain "Sun, 14 Mar 2021 4:07 pm"',
+            "explain 2021年3月14日 --save why.svg",
+            "explain cleaned/orders.csv --column booked --row 12",
+        ],
+    )
+    add = explain.add_argument
+    add("subject", metavar="TEXT|OUTPUT_FILE")
+    add("--column", metavar="NAME", help="the cell's column in OUTPUT_FILE")
+    add("--row", type=int, metavar="N", help="the cell's row, from 0, below the header")
+    add("--save", type=Path, metavar="PICTURE", help="also save it as .svg, or as .png with the plot extra")
+    _add_json(explain)
+    _add_reading(explain)
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="datenorm",
+        description='Find and normalise the date columns of CSV and Parquet files, and say "ambiguous" rather than be wrong.',
+        epilog="Start with `datenorm clean FILE`. `datenorm COMMAND --help` shows a command's options and examples.",
+    )
+    parser.add_argument("--version", action="version", version=f"datenorm {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _add_files(commands)
+    _add_texts(commands)
+    return parser

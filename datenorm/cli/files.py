@@ -1,0 +1,87 @@
+"""`clean` and `plan`."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from datenorm.cli.arguments import stated_options
+from datenorm.cli.console import Bar, Exit, print_json, say
+from datenorm.report import outcome_text, render_plan, totals
+from datenorm.report.text import counted
+
+if TYPE_CHECKING:
+    from datenorm.lake import FileResult, Run
+
+
+def _progress(bar: Bar) -> Callable[[str, str, int, int], None]:
+    def show(stage: str, path: str, done: int, total: int) -> None:
+        if stage == "waiting":
+            say(f"waiting for another run to finish with {path}")
+        else:
+            bar.update(f"{stage} {path}", done, total)
+
+    return show
+
+
+def _check_found(run: "Run", arguments: Namespace) -> None:
+    if not run.files:
+        say(f"no CSV or Parquet file found in {', '.join(arguments.inputs)}")
+
+
+def clean(arguments: Namespace) -> int:
+    from datenorm import api
+
+    def on_file(result: "FileResult") -> None:
+        with bar.hidden():
+            if result.outcome in ("failed", "deferred"):
+                say(outcome_text(result))
+            elif not arguments.json:
+                print(outcome_text(result))
+
+    settings = {
+        name: getattr(arguments, name) for name in ("model", "config", "columns", "to", "raw", "max_unresolved")
+    }
+    with Bar() as bar:
+        run = api.clean(
+            *(arguments.inputs, arguments.output),
+            **settings | stated_options(arguments),
+            force=arguments.force,
+            progress=_progress(bar),
+            on_file=on_file,
+        )
+    _check_found(run, arguments)
+    if arguments.json:
+        print_json(run.to_dict())
+    elif len(run.files) > 1:
+        print(totals(run))
+    if over := [result for result in run.files if result.over_limit]:
+        where = over[0].input if len(over) == 1 else counted(len(over), "file")
+        say(
+            f"too many unresolved cells in {where}: see the report, or run `datenorm plan` for the lines that settle them"
+        )
+    return run.exit_code
+
+
+def plan(arguments: Namespace) -> int:
+    from datenorm.api import find_model
+    from datenorm.lake import survey
+    from datenorm.model import load_model
+
+    with Bar() as bar:
+        run = survey(
+            arguments.inputs,
+            model=load_model(find_model(arguments.model)[0]),
+            config=arguments.config,
+            columns=arguments.columns,
+            progress=_progress(bar),
+            **stated_options(arguments),
+        )
+    _check_found(run, arguments)
+    failed = [result for result in run.files if result.report is None]
+    for result in failed:
+        say(outcome_text(result))
+    if arguments.json:
+        print_json(run.to_dict())
+    elif reports := [result.report for result in run.files if result.report]:
+        print(render_plan(reports), end="")
+    return Exit.FAILED if failed else Exit.DONE

@@ -1,0 +1,69 @@
+"""`parse` and `explain`."""
+
+import os
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from datenorm.cli.arguments import OPTIONS, stated_options
+from datenorm.cli.console import Exit, print_json, say
+from datenorm.errors import UsageError
+
+if TYPE_CHECKING:
+    from datenorm.report.explanation import Explanation
+
+
+def _explained(arguments: Namespace, columns: list[list[str]]) -> list["Explanation"]:
+    from datenorm.api import find_model
+    from datenorm.model import load_model
+    from datenorm.model.folder import read_card
+    from datenorm.reading import Options, Reader
+    from datenorm.report.explanation import explain_column
+
+    # Bytes that the locale cannot decode arrive as lone surrogates, which Arrow refuses.
+    columns = [[text.encode(errors="replace").decode() for text in column] for column in columns]
+    stated = {name: value for name, value in stated_options(arguments).items() if value is not None}
+    folder, _ = find_model(arguments.model)
+    options = Options(**stated)
+    reader = Reader(load_model(folder), options.locale)
+    return [each for column in columns for each in explain_column(reader, column, options)]
+
+
+def parse(arguments: Namespace) -> int:
+    columns = [arguments.texts] if arguments.together else [[text] for text in arguments.texts]
+    explanations = _explained(arguments, columns)
+    if arguments.json:
+        print_json([each.to_dict(attention=False) for each in explanations])
+    else:
+        from datenorm.report.terminal import print_parsed
+
+        print_parsed(explanations)
+    return Exit.DONE
+
+
+def _subject(arguments: Namespace) -> "Explanation":
+    from datenorm.report.explanation import explain_cell
+
+    subject, cell = arguments.subject, (arguments.column, arguments.row)
+    if cell == (None, None) and not os.path.isfile(subject):  # noqa: PTH113  (Path raises on a text too long for a name)
+        return _explained(arguments, [[subject]])[0]
+    if None in cell:
+        raise UsageError(f"to explain a cell of {subject}, give both --column NAME and --row N")
+    if given := [name for name in (*OPTIONS, "model", "config") if getattr(arguments, name) is not None]:
+        flag = given[0].replace("_", "-")
+        raise UsageError(f"--{flag} applies to a text: a cleaned cell is explained as it was decided then")
+    return explain_cell(subject, *cell)
+
+
+def explain(arguments: Namespace) -> int:
+    from datenorm.report.picture import save_picture
+    from datenorm.report.terminal import print_explanation
+
+    explanation = _subject(arguments)
+    if arguments.save:
+        save_picture(explanation, arguments.save)
+        say(f"saved {arguments.save}")
+    if arguments.json:
+        print_json(explanation.to_dict(attention=True))
+    else:
+        print_explanation(explanation)
+    return Exit.DONE

@@ -1,0 +1,80 @@
+"""Heat maps and histograms as SVG, which shows any script and needs no plotting library."""
+
+import unicodedata
+from collections.abc import Sequence
+from itertools import accumulate
+
+from markupsafe import escape
+
+from datenorm.report.heatmap import FAINTEST, HeatMap
+from datenorm.report.text import counted, visible
+
+MONO = "ui-monospace,Menlo,Consolas,'DejaVu Sans Mono','Liberation Mono',monospace"
+ROW = 22
+CHARACTER = 0.61  # the width of a monospaced character, in font sizes
+LABELS = 92
+
+
+def columns_of(text: str) -> int:
+    """How many monospaced places a text takes."""
+    marks = ("Mn", "Me", "Cf")
+    return sum(
+        1 + (unicodedata.east_asian_width(char) in "WF") for char in text if unicodedata.category(char) not in marks
+    )
+
+
+def svg(width: float, height: float, label: str, body: str, attributes: str = "") -> str:
+    size = f'width="{width:.0f}" height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}"'
+    return f'<svg {size} role="img" aria-label="{escape(visible(label))}"{attributes}>{body}</svg>'
+
+
+def heat_grid(heat: HeatMap) -> tuple[int, int, str]:
+    """The width, height and elements of a heat map. Plain text takes the colour of its surroundings."""
+    tokens = [visible(token) for token in heat.tokens]
+    widths = [max(ROW, round(columns_of(token) * 13 * CHARACTER) + 10) for token in tokens]
+    lefts = list(accumulate(widths, initial=LABELS))
+    colours = {index: row.colour for row in heat.rows for index in row.span}
+    parts = [f'<g font-family="{MONO}" font-size="13" text-anchor="middle" fill="currentColor">']
+    for index, token in enumerate(tokens):
+        paint = f' fill="{colours[index]}" font-weight="700"' if index in colours else ""
+        parts.append(f'<text x="{lefts[index] + widths[index] // 2}" y="15"{paint}>{escape(token)}</text>')
+    # A dashed line draws a whole column of empty squares, which keeps a page of heat maps small.
+    height = ROW * len(heat.rows)
+    lanes = "".join(
+        f'<path d="M{left + width / 2:g} {ROW + 1}v{height}" stroke-width="{width - 2}"/>'
+        for left, width in zip(lefts, widths, strict=False)
+    )
+    parts.append(f'<g stroke="currentColor" stroke-opacity=".07" stroke-dasharray="{ROW - 2} 2">{lanes}</g>')
+    for number, row in enumerate(heat.rows, 1):
+        top = ROW * number
+        parts.append(f'<g fill="{row.colour}">')
+        parts.append(f'<text x="{LABELS - 8}" y="{top + 15}" text-anchor="end">{escape(row.label)}</text>')
+        if row.span:
+            width = lefts[row.span.stop] - lefts[row.span.start] - 2
+            parts.append(_square(lefts[row.span.start], top, width, 0.22))
+        parts += [_square(lefts[i], top, widths[i] - 2, w) for i, w in enumerate(row.weights) if w >= FAINTEST]
+        parts.append("</g>")
+    return lefts[-1], ROW + height, "".join(parts) + "</g>"
+
+
+def _square(left: int, top: int, width: int, weight: float) -> str:
+    return f'<rect x="{left + 1}" y="{top + 1}" width="{width}" height="{ROW - 2}" rx="3" opacity="{weight:.2f}"/>'
+
+
+def histogram(periods: Sequence[tuple[str, int]]) -> str:
+    """A bar for each period, in order, named wherever there is room."""
+    width, height = 880, 72
+    step = min(width / len(periods), 72)
+    most = max(count for _, count in periods)
+    parts = []
+    for index, (period, count) in enumerate(periods):
+        if count:
+            # A lone stray date is what a reader looks for here, so no bar is too short to see.
+            tall = max(2, round(height * count / most))
+            place = f'x="{index * step:.1f}" y="{height - tall}" width="{step * 0.86:.1f}" height="{tall}"'
+            parts.append(f"<rect {place}><title>{escape(period)}: {counted(count, 'cell')}</title></rect>")
+    stride = -(-72 // int(max(step, 1)))
+    for index in range(0, len(periods), stride):
+        if index * step + 56 <= width:
+            parts.append(f'<text x="{index * step:.0f}" y="{height + 16}">{escape(periods[index][0])}</text>')
+    return svg(width, height + 20, "Histogram of the dates", "".join(parts), ' class="histogram"')

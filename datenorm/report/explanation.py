@@ -1,0 +1,162 @@
+"""Why a cell became the date that it did: for a text, or for a cell of a cleaned file."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from datenorm.reading import Context, Options, Reader, alternatives, apply, decide, profile
+from datenorm.report import remedies, wording
+from datenorm.report.heatmap import HeatMap, pointer_map, translator_map
+from datenorm.report.text import flags
+from datenorm.report.wording import Report
+
+Records = list[dict[str, Any]]  # rows of attention.parquet
+
+
+class Weighed(NamedTuple):
+    """One reading of a text."""
+
+    order: str
+    probability: float | None
+    iso: str | None = None
+    reason: str | None = None
+    settles: Mapping[str, Any] = {}
+    chosen: bool = False
+
+
+@dataclass
+class Explanation:
+    text: str
+    iso: str | None
+    status: str
+    reason: str
+    confidence: float | None = None
+    heat: HeatMap | None = None
+    readings: list[Weighed] = field(default_factory=list)
+    evidence: list[str] = field(default_factory=list)
+    source: str = ""
+    rule: list[str] = field(default_factory=list)
+
+    @property
+    def pieces(self) -> list[tuple[str, str | None]]:
+        """The text, with the field of each stretch. An unresolved text has no fields to show."""
+        if self.heat and self.iso and "".join(piece for piece, _ in self.heat.pieces) == self.text:
+            return self.heat.pieces
+        return [(self.text, None)]
+
+    @property
+    def choices(self) -> list[Weighed]:
+        return [reading for reading in self.readings if reading.iso] if self.status == "ambiguous" else []
+
+    def reading_lines(self) -> Iterator[tuple[bool, str]]:
+        """A line for each reading, and whether it still stands."""
+        for each in self.readings:
+            standing = each in self.choices
+            mark = "✓" if each.chosen else "?" if standing else "✗"
+            share = "" if each.probability is None else f"{each.probability:4.0%}"
+            note = f"with {flags(each.settles)}" if each.iso and each.settles and not each.chosen else ""
+            outcome = each.iso or wording.spaced(each.reason or "not chosen")
+            yield each.chosen or standing, f"{mark} {each.order or '':<4}{share:>4}  {outcome}  {note}".rstrip()
+
+    def to_dict(self, attention: bool) -> dict[str, Any]:
+        fields = {name: getattr(self, name) for name in ("text", "iso", "status", "reason", "confidence", "evidence")}
+        fields["readings"] = [reading._asdict() for reading in self.readings]
+        if attention:
+            fields["attention"] = self.heat and {
+                "tokens": self.heat.tokens,
+                "rows": [{"label": row.label, "weights": [round(w, 4) for w in row.weights]} for row in self.heat.rows],
+            }
+        return fields
+
+
+def _heat(records: Records, reading_id: int | None, text: str | None) -> HeatMap | None:
+    own = [record for record in records if record["reading_id"] == reading_id and record["pointed"]]
+    return pointer_map(own, text) if own else None
+
+
+def _weighed(found: Sequence[Report], records: Records, reading_id: int | None, iso: str | None) -> list[Weighed]:
+    """The readings of a text, each with the probability that the model gave its order."""
+    own = next((record for record in records if record["reading_id"] == reading_id), None)
+    odds = {each["order"]: each["probability"] for each in records if own and each["shape"] == own["shape"]}
+    taken = own["order"] if own and iso else None
+    if not found:
+        return [Weighed(order, p, iso if order == taken else None, chosen=order == taken) for order, p in odds.items()]
+    return [
+        Weighed(
+            *(each["order"], odds.get(each["order"]), each["iso"], each["reason"], each["settles"] or {}),
+            chosen=iso is not None and each["iso"] == iso and taken in (None, each["order"]),
+        )
+        for each in found
+    ]
+
+
+def explain_column(reader: Reader, texts: Sequence[str], options: Options) -> list[Explanation]:
+    """Read texts as one column, and explain each."""
+    chunk = reader.read(pa.array(texts, pa.string()))
+    plan = decide(profile(chunk), options, Context())
+    cells = apply(chunk, plan)
+    records = reader.attention(cells.outcomes).to_pylist()
+    decided = wording.decisions(plan.describe()) if len(texts) > 1 else []
+    explanations = []
+    for text, iso, index in zip(texts, cells.iso().to_pylist(), cells.outcome, strict=True):
+        outcome = cells.outcomes[index]
+        found = [{**each._asdict(), "reason": each.reason.label} for each in alternatives(reader, text, options, plan)]
+        explanations.append(
+            Explanation(
+                *(text, iso, outcome.status.label, outcome.reason.label, round(float(outcome.confidence), 4)),
+                heat=_heat(records, outcome.reading_id, text),
+                readings=_weighed(found, records, outcome.reading_id, iso),
+                evidence=[outcome.reason.meaning, *decided],
+            )
+        )
+    return explanations
+
+
+def _reading_of(table: pa.Table, reading_id: int | None) -> pa.Table:
+    return table.filter(pc.equal(table["reading_id"], pa.scalar(reading_id, pa.int64())))
+
+
+def attention(output: str | PathLike[str], column: str, row: int) -> pa.Table:
+    """The model's attention for one cell of a cleaned file: its rows of attention.parquet.
+
+    `row` counts from 0, below the header. The table is empty for a cell that the model did not read, such as a blank.
+    """
+    from datenorm.lake import open_output
+
+    cleaned = open_output(output)
+    return _reading_of(cleaned.attention(), cleaned.cell(column, row)["reading_id"])
+
+
+def explain_cell(output: str, name: str, row: int) -> Explanation:
+    """Explain a cell of a cleaned file as it was decided then. No model is run."""
+    from datenorm.lake import open_output
+
+    cleaned = open_output(output)
+    cell, report, table = cleaned.cell(name, row), cleaned.report, cleaned.attention()
+    column = next(each for each in report["columns"] if each["name"] == name)
+    records = table.filter(pc.is_in(table["shape"], _reading_of(table, cell["reading_id"])["shape"])).to_pylist()
+    text, iso = cell.get("text") or cell["raw"], cell["value"] or None
+    source = f"{output} · column {name} · row {row}"
+    if text is None and records:
+        text = records[0]["shape"]
+        source += " · digits masked, as the input is gone or changed"
+    causes = [each for each in column["causes"] if (each["status"], each["reason"]) == (cell["status"], cell["reason"])]
+    examples = [each for cause in causes for each in cause["examples"] if each["text"] == text]
+    found = next((each["alternatives"] for each in examples if each.get("alternatives")), [])
+    options = [choice for cause in causes for choice in remedies.choices(cause, text)]
+    return Explanation(
+        *(text or "", iso, cell["status"], cell["reason"], cell["confidence"]),
+        heat=_heat(records, cell["reading_id"], text),
+        readings=_weighed(found, records, cell["reading_id"], iso),
+        evidence=[
+            wording.meaning(cell["reason"]),
+            *wording.decisions(column["decisions"]),
+            f"The whole column: {wording.tally(column)}.",
+        ],
+        source=source,
+        rule=[*remedies.column_head(report, name), *remedies.commented(options)] if options else [],
+    )

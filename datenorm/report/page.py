@@ -1,0 +1,214 @@
+"""report.html: one page that fetches nothing and runs nothing.
+
+Every value goes in through `Markup.format`, which escapes whatever is not already markup.
+"""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+
+from datenorm.report import wording
+from datenorm.report.drawing import heat_grid, histogram, svg
+from datenorm.report.heatmap import COLOURS, HeatMap, pointer_map
+from datenorm.report.remedies import Choice, choices, column_head, drift_rule, limit_choices, rule_head
+from datenorm.report.text import counted, toml_lines, visible
+from datenorm.report.wording import STATUS_COLOURS, TYPES, Report, spaced
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# These bound the page. Columns past the limit keep their counts and their doubts, and lose their pictures.
+MOST_MAPS, MOST_DRAWN_COLUMNS = 4, 12
+_HEADLINES = {
+    "clean": ("Every date was read", "ok"),
+    "unresolved": ("Cleaned, with some cells to review", "ambiguous"),
+    "over_limit": ("Too many cells are unresolved", "invalid"),
+    "drift": ("This file departs from its dataset", "invalid"),
+    "no_dates": ("Nothing was changed", "empty"),
+}
+_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{} · datenorm</title><style>{}</style>
+{}</html>
+"""
+Readings = dict[int, list[dict[str, Any]]]
+
+
+def _html(template: str, *values: object) -> Markup:
+    return Markup(template).format(*(value if isinstance(value, Markup) else visible(value) for value in values))
+
+
+def _joined(parts: Iterable[Markup]) -> Markup:
+    return Markup("".join(parts))
+
+
+@functools.cache
+def _style() -> Markup:
+    colours = "".join(f".{name}{{color:{colour}}}" for name, colour in (COLOURS | STATUS_COLOURS).items())
+    return Markup(Path(__file__).with_name("page.css").read_text(encoding="utf-8") + colours)
+
+
+def _cell(text: str, heat: HeatMap | None = None) -> Markup:
+    """`bdi` lets right-to-left text run its own way without dragging its neighbours along."""
+    pieces = heat.pieces if heat and "".join(piece for piece, _ in heat.pieces) == text else [(text, None)]
+    parts = (_html('<b class="{0}" title="{0}">{1}</b>' if field else "{1}", field, piece) for piece, field in pieces)
+    return _html('<bdi class="cell">{}</bdi>', _joined(parts))
+
+
+def _heat(example: Report, readings: Readings) -> HeatMap | None:
+    records = readings.get(example["reading_id"])
+    return pointer_map(records, example["text"]) if records else None
+
+
+def _bar(column: Report) -> Markup:
+    shares = (_html('<i class="{}" style="flex:{}"></i>', *pair) for pair in column["counts"].items() if pair[1])
+    return _html('<div class="bar">{}</div>', _joined(shares))
+
+
+def _rule(caption: str, head: list[str], lines: list[str]) -> Markup:
+    template = '<figure><figcaption class="grey">{}</figcaption><pre><span>{}</span>{}</pre></figure>'
+    return _html(template, caption, *(_joined(_html("{}\n", line) for line in part) for part in (head, lines)))
+
+
+def _rules(head: list[str], options: list[Choice]) -> Iterator[Markup]:
+    for index, option in enumerate(options):
+        caption = f"{'Or' if index else 'To settle it'}, add to datenorm.toml"
+        yield _rule(caption, head, option.lines)
+
+
+def _doubt(status: str, title: object, why: str, examples: Iterable[Markup], rules: Iterable[Markup]) -> Markup:
+    template = (
+        '<div class="doubt" style="--tone:{}"><h4>{}</h4><p>{}</p><table>{}</table><div class="rules">{}</div></div>'
+    )
+    return _html(template, STATUS_COLOURS[status], title, why, _joined(examples), _joined(rules))
+
+
+def _doubtful_cell(example: Report) -> Markup:
+    answers = dict.fromkeys(each["iso"] for each in example.get("alternatives") or () if each["iso"])
+    template = '<tr><td class="grey">row {}<td>{}<td><code>{}</code>'
+    return _html(template, example["row"], _cell(example["text"]), example["iso"] or " or ".join(answers))
+
+
+def _doubts(report: Report, column: Report) -> Iterator[Markup]:
+    head = column_head(report, column["name"])
+    for cause in column["causes"]:
+        title = _html("{} {} <small>{}</small>", f"{cause['count']:,}", spaced(cause["status"]), cause["reason"])
+        examples = map(_doubtful_cell, cause["examples"])
+        yield _doubt(cause["status"], title, cause["meaning"], examples, _rules(head, choices(cause)))
+    if column["over_limit"]:
+        why = "If the cells above cannot be settled, raise the limit or leave the column as it came."
+        yield _doubt("invalid", wording.over_limit(column), why, (), _rules(head, limit_choices(column)))
+
+
+def _layouts(column: Report, readings: Readings) -> Iterator[Markup]:
+    yield Markup('<h3>Layouts</h3><table><tr><th>Layout<th class="number">Cells<th>Before<th>After')
+    for layout in column["layouts"]:
+        before = Markup("<br>").join(_cell(each["text"], _heat(each, readings)) for each in layout["examples"][:2])
+        after = Markup("<br>").join(each["iso"] for each in layout["examples"][:2])
+        template = '<tr><td>{}<td class="number">{}<td>{}<td><code>{}</code>'
+        yield _html(template, _cell(layout["pattern"]), f"{layout['count']:,}", before, after)
+    yield Markup("</table>")
+    if more := column["layout_count"] - len(column["layouts"]):
+        yield _html('<p class="grey">And {}.</p>', counted(more, "rarer layout"))
+
+
+def _maps(column: Report, readings: Readings) -> Iterator[Markup]:
+    for layout in column["layouts"][:MOST_MAPS]:
+        for example in layout["examples"][:1]:
+            if heat := _heat(example, readings):
+                width, height, body = heat_grid(heat)
+                picture = Markup(svg(width, height, f"Attention over {example['text']}", body))
+                yield _html("<figure>{}</figure>", picture)
+
+
+def _column(report: Report, column: Report, readings: Readings, drawn: bool) -> Iterator[Markup]:
+    span = f", {column['first']} to {column['last']}" if column["first"] else ""
+    template = '<section id="column-{}"><h2><bdi>{}</bdi> <small>{}{}</small></h2>{}<p class="tally">'
+    yield _html(template, column["index"], column["name"], TYPES[column["type"]], span, _bar(column))
+    for status, count in column["counts"].items():
+        if count:
+            yield _html('<span><b class="{}">{}</b> {}</span>', status, f"{count:,}", spaced(status))
+    yield Markup("</p>")
+    if sentences := wording.decisions(column["decisions"]):
+        yield _html("<h3>Decided</h3><ul>{}</ul>", _joined(_html("<li>{}", sentence) for sentence in sentences))
+    if column["layouts"]:
+        yield from _layouts(column, readings)
+    if drawn and column["first"]:
+        bars = Markup(histogram(column["histogram"]["bins"]))
+        yield _html("<h3>Dates by {}</h3>{}", column["histogram"]["unit"], bars)
+    if drawn and (maps := _joined(_maps(column, readings))):
+        yield _html('<h3>Where the model looked</h3><div class="maps">{}</div>', maps)
+    if doubts := _joined(_doubts(report, column)):
+        yield _html('<h3 id="review-{}">To review</h3>{}', column["index"], doubts)
+    yield Markup("</section>\n")
+
+
+def _header(report: Report) -> Iterator[Markup]:
+    headline, status = _HEADLINES[report["verdict"]]
+    template = '<header style="--tone:{}"><p class="grey"><bdi>{}</bdi> · {}</p><h1>{}</h1><p>{}.{}</p>'
+    verdict, held = wording.verdict(report), " The file is held in quarantine." * report["quarantined"]
+    rows = counted(report["rows"], "row")
+    yield _html(template, STATUS_COLOURS[status], report["input"]["path"], rows, headline, verdict.capitalize(), held)
+    yield Markup("<table>")
+    for column in report["columns"]:
+        review = _html('<a href="#review-{}">{} to review</a>', column["index"], f"{column['unresolved']:,}")
+        yield _html(
+            '<tr><td><a href="#column-{}"><bdi>{}</bdi></a><td style="width:45%">{}<td class="number">{} read'
+            '<td class="number">{}',
+            *(column["index"], column["name"], _bar(column), f"{wording.cells_read(column):,}"),
+            review if column["unresolved"] else "",
+        )
+    yield Markup("</table>")
+    for drift in report["drift"]:
+        lines, settles = drift_rule(report, drift), toml_lines(drift["settles"])
+        rule = _rule("To accept it, add to datenorm.toml", lines[: -len(settles)], settles)
+        yield _doubt("invalid", "Drift", drift["message"], (), [rule])
+    yield Markup("</header>\n")
+
+
+def _near_misses(report: Report) -> Iterator[Markup]:
+    for miss in report["near_misses"]:
+        rule = _rule("To clean it too, add to datenorm.toml", [], rule_head(report, miss["name"]))
+        example = _html("<tr><td>{}", _cell(miss["example"]))
+        yield _doubt("empty", _html("<bdi>{}</bdi>", miss["name"]), miss["why"], [example], [rule])
+
+
+def _footer(report: Report) -> Markup:
+    model = report["model"]
+    version = f"{model['name']} version {model['version']}, " if model.get("version") else ""
+    template = (
+        "<footer>datenorm {} · model {}{} · {}<br>Rows count from 0, below the header. "
+        "For any one cell: <code>datenorm explain OUTPUT_FILE --column NAME --row N</code></footer>"
+    )
+    return _html(template, report["datenorm"], version, model["hash"][:12], report["created"])
+
+
+def _readings(columns: list[Report], attention: "pa.Table") -> Readings:
+    """The attention of the examples alone: a file may have very many other readings."""
+    import numpy as np
+
+    wanted = [each["reading_id"] for column in columns for layout in column["layouts"] for each in layout["examples"]]
+    ids = np.array([each for each in wanted if each is not None], dtype=np.int64)
+    readings: Readings = defaultdict(list)
+    if attention.num_rows and ids.size:
+        keep = np.isin(attention["reading_id"].to_numpy(), ids) & attention["pointed"].to_numpy()
+        for record in attention.filter(keep).to_pylist():
+            readings[record["reading_id"]].append(record)
+    return readings
+
+
+def render_html(report: Report, attention: "pa.Table") -> str:
+    readings = _readings(report["columns"][:MOST_DRAWN_COLUMNS], attention)
+    parts = list(_header(report))
+    for place, column in enumerate(report["columns"]):
+        parts += _column(report, column, readings, drawn=place < MOST_DRAWN_COLUMNS)
+    if misses := _joined(_near_misses(report)):
+        parts.append(
+            _html("<section><h2>Left alone <small>columns that nearly qualified</small></h2>{}</section>", misses)
+        )
+    parts.append(_footer(report))
+    return str(_html(_PAGE, PurePosixPath(report["input"]["path"]).name, _style(), _joined(parts)))

@@ -1,0 +1,52 @@
+"""Users' text, made fit for a terminal, a TOML file or a shell."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+# Controls, line separators, bidirectional overrides and lone surrogates act on the display instead of showing on it.
+_UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+LONGEST = 60
+
+
+def visible(text: object) -> str:
+    return _UNSHOWABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
+
+
+def clipped(text: object) -> str:
+    shown = visible(text)
+    return shown if len(shown) <= LONGEST else shown[: LONGEST - 1] + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def toml_value(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{toml_value(key)} = {toml_value(item)}" for key, item in value.items()) + " }"
+    # JSON's strings, numbers and booleans are TOML's too, but JSON leaves some controls bare.
+    return _UNSHOWABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def toml_lines(settings: Mapping[str, Any]) -> list[str]:
+    return [f"{key} = {toml_value(value)}" for key, value in settings.items()]
+
+
+def shell_word(value: object) -> str:
+    text = str(value)
+    if not _UNSHOWABLE.search(text):
+        return shlex.quote(text)
+    # Only $'...' can spell a control character, such as the line break in a spreadsheet's header.
+    quoted = text.replace("\\", "\\\\").replace("'", "\\'")
+    return f"$'{visible(quoted)}'"
+
+
+def flags(settings: Mapping[str, Any]) -> str:
+    """Settings as they are typed on the command line."""
+    return " ".join(
+        f"--{key.replace('_', '-')}{'=' if str(value).startswith('-') else ' '}{shell_word(value)}"
+        for key, value in settings.items()
+    )

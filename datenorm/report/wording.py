@@ -1,0 +1,89 @@
+"""What a report says, in words. The summary, the page, the plan and the explanation all speak through this."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from datenorm.report.text import counted
+
+Report = dict[str, Any]  # report.json, or one of its parts
+
+STATUS_COLOURS = {
+    "ok": "#17934f",
+    "partial": "#0e8f9e",
+    "empty": "#7a8594",
+    "ambiguous": "#b57a00",
+    "invalid": "#d6403a",
+    "not_a_date": "#9a5bd2",
+}
+TYPES = {"date": "dates", "timestamp": "timestamps", "timestamp_utc": "timestamps with zones"}
+_ORDERS = {"DMY": "Day first (DMY)", "MDY": "Month first (MDY)", "YMD": "Year first (YMD)", None: "Order left open"}
+_NUMBERS = {"excel": "spreadsheet days", "excel1904": "spreadsheet days since 1904", "epoch": "time since 1970"}
+
+
+def spaced(label: str) -> str:
+    return label.replace("_", " ")
+
+
+def meaning(reason: str) -> str:
+    from datenorm.reading import Reason
+
+    return Reason[reason.upper()].meaning
+
+
+def is_unresolved(status: str) -> bool:
+    from datenorm.reading import Status
+
+    return Status[status.upper()].unresolved
+
+
+def cells_read(column: Report) -> int:
+    return column["counts"]["ok"] + column["counts"]["partial"]
+
+
+def verdict(report: Report) -> str:
+    columns = report["columns"]
+    if not columns:
+        return "already normalised" if report["left_alone"] else "no date column found"
+    read, unresolved = sum(map(cells_read, columns)), sum(column["unresolved"] for column in columns)
+    parts = [counted(len(columns), "date column")]
+    parts.append(f"{read:,} of {counted(read + unresolved, 'cell')} read")
+    if unresolved:
+        parts.append(f"{unresolved:,} unresolved")
+    return ", ".join(parts)
+
+
+def tally(column: Report) -> str:
+    return ", ".join(f"{count:,} {spaced(status)}" for status, count in column["counts"].items() if count) or "no cells"
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:.3g}%"
+
+
+def over_limit(column: Report) -> str:
+    return f"{percent(column['unresolved_share'])} unresolved, over the limit of {percent(column['max_unresolved'])}"
+
+
+def _orders(plan: Report) -> list[str]:
+    """A sentence for each order. What a cell or a layout shows by itself is said only if nothing else was needed."""
+    cells: dict[str, Counter[str]] = defaultdict(Counter)
+    for each in plan["orders"]:
+        if each["reason"] != "layout" and (each["order"] or each["reason"] in ("open_order", "mixed_orders")):
+            cells[_ORDERS.get(each["order"], each["order"])][each["reason"]] += each["cells"]
+    sentences = []
+    for order, reasons in cells.items():
+        why = " ".join(meaning(reason) for reason in reasons if reason != "cell") or meaning("cell")
+        sentences.append(f"{order}, for {counted(reasons.total(), 'cell')}. {why}")
+    return sentences or [meaning("layout")] * any(each["order"] for each in plan["orders"])
+
+
+def decisions(plan: Report) -> list[str]:
+    """What was decided for a column, and why."""
+    sentences = _orders(plan)
+    if years := plan["two_digit_years"]:
+        sentences.append(f"Two-digit years are read as {' to '.join(map(str, sorted(set(years))))}.")
+    if plan["calendar"] not in (None, "gregorian"):
+        sentences.append(f"The calendar for years with no era is {plan['calendar']}.")
+    if plan["numbers"]:
+        sentences.append(f"Bare numbers are read as {_NUMBERS[plan['numbers']]}.")
+    return sentences
