@@ -1,0 +1,38 @@
+"""Move between NumPy and Arrow by sharing buffers. `pa.array` would copy them, and import pandas."""
+
+import numpy as np
+import pyarrow as pa
+
+
+def indices(rows: np.ndarray, valid: np.ndarray | None = None) -> pa.Array:
+    validity = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(rows.dtype), len(rows), [validity, pa.py_buffer(rows)])
+
+
+def flags(array: pa.Array) -> np.ndarray:
+    """A boolean array without nulls."""
+    bits = np.unpackbits(np.frombuffer(array.buffers()[1] or b"", np.uint8), bitorder="little")
+    return bits[array.offset : array.offset + len(array)].view(bool)
+
+
+def contents(array: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of a string or binary array, and the offsets of its cells in them."""
+    if not len(array):
+        return np.empty(0, np.uint8), np.zeros(1, np.int32)
+    _, offsets, data = array.buffers()
+    offsets = np.frombuffer(offsets, np.int32, len(array) + 1, 4 * array.offset)
+    return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
+
+
+def constant(text: bytes) -> pa.Scalar:
+    return gather(np.frombuffer(text, np.uint8), np.array([0]), np.array([len(text)]))[0]
+
+
+def gather(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.BinaryArray:
+    """The slices `data[start:end]`, in any order, as one binary array."""
+    # Starts and ends, interleaved, are the offsets of an array whose every other cell is a wanted slice.
+    # `take` never looks at the cells between them, which may run backwards.
+    offsets = np.empty(2 * len(starts) + 2, np.int32)
+    offsets[0], offsets[1:-1:2], offsets[2:-1:2], offsets[-1] = 0, starts, ends, len(data)
+    slices = pa.Array.from_buffers(pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+    return slices.take(indices(np.arange(1, len(slices), 2, dtype=np.int32)))

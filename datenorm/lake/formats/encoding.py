@@ -1,0 +1,88 @@
+"""Text encodings. Only the cells that are read get decoded, so a wrong guess damages no byte of the output."""
+
+import codecs
+import re
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from datenorm.lake.formats.buffers import contents, gather
+
+BOMS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+WIDE = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+# What spreadsheets and databases export. Rarer code pages only draw guesses away from these; they can be stated.
+USUAL = (
+    *("utf-8", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("iso8859-2", "koi8-r", "cp866", "cp850", "mac-roman", "cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
+)
+ENOUGH_WORDS = 300
+_WORDS = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z@\[-`{-~\x80-\xff]*")
+
+
+def guess(sample: bytes, candidates: Iterable[str]) -> str | None:
+    import chardet
+
+    return chardet.detect(sample, include_encodings=candidates, compat_names=False, no_match_encoding=None)["encoding"]
+
+
+def guess_from_words(chunks: Iterable[bytes]) -> str:
+    """Judge by the distinct words that are not ASCII: a table is mostly digits and repeats, which mislead."""
+    words: dict[bytes, None] = {}
+    for chunk in chunks:
+        if not chunk.isascii():
+            words.update(dict.fromkeys(_WORDS.findall(chunk)))
+        if len(words) >= ENOUGH_WORDS:
+            break
+    sample = list(words)[: 10 * ENOUGH_WORDS]
+    # One cut or stray byte does not make UTF-8 something else.
+    if 2 * sum("\ufffd" in word.decode(errors="replace") for word in sample) <= len(sample):
+        return "utf-8"
+    return guess(b" ".join(sample) + b"\n", USUAL) or "cp1252"
+
+
+def scannable(encoding: str) -> bool:
+    """Whether delimiters, quotes and line ends can be found in the bytes without decoding them."""
+    return ',"\n'.encode(encoding) == b',"\n' and not encoding.startswith(("iso2022", "hz", "utf-7"))
+
+
+@cache
+def lead_bytes(encoding: str) -> bytes:
+    """The bytes that start a character whose second byte may look like `|` or a backslash, as in Shift_JIS."""
+    if encoding == "utf-8":
+        return b""
+    seconds = b"\\|\xa1\xb0"
+    return bytes(
+        first
+        for first in range(0x81, 0xFF)
+        if any(_is_one_character(bytes([first, second]), encoding) for second in seconds)
+    )
+
+
+def _is_one_character(pair: bytes, encoding: str) -> bool:
+    text = pair.decode(encoding, "replace")
+    return len(text) == 1 and text != "\ufffd"
+
+
+def decode(cells: pa.BinaryArray, encoding: str, errors: str = "replace") -> pa.StringArray:
+    data, offsets = contents(cells)
+    if data.max(initial=0) < 0x80:
+        return cells.view(pa.string())
+    if encoding == "utf-8":
+        try:
+            return cells.cast(pa.string())
+        except pa.ArrowInvalid:
+            pass
+    # Decode all cells in one call, each followed by a line feed. Cells may hold line feeds too, so count them.
+    joined = np.insert(data, offsets[1:], 10)
+    closing = np.searchsorted(np.flatnonzero(joined == 10), offsets[1:] + np.arange(len(cells)))
+    text = np.frombuffer((joined.tobytes() + b"   ").decode(encoding, errors).encode(), np.uint8)
+    ends = np.flatnonzero(text == 10)[closing]
+    return gather(text, np.append(0, ends[:-1] + 1), ends).view(pa.string())

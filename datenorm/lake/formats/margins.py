@@ -1,0 +1,135 @@
+"""Tell a table's rows from what people put around them: titles and a header above, totals and notes below."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from statistics import median_high
+
+from datenorm.reading import names_a_date
+
+# How many records are looked at, at each end of a file, and how many of their columns.
+DEPTH, BREADTH = 200, 100
+
+_TOTAL = re.compile(
+    r"\W*(?:\w+ ){0,2}(?:(?:sub|grand)?-?tota(?:l|ls|le|li|les|al|ux|lt|is)|sum|summe|summa|suma|somme|soma|gesamt\w*"
+    r"|insgesamt|average|mean|count|balance|saldo|solde|\w+saldo|kontostand|razem|celkem|összesen|yhteensä|i alt"
+    r"|toplam|jumlah|tổng|итого|всего|разом|всього|σύνολο|المجموع|الإجمالي)\b"
+    r"|\W*(?:[合总總小総累][计計]|합계|총계|소계|รวม)",
+    re.IGNORECASE,
+)
+_NOTHING = re.compile(r"\W*(?:n/?a|null|none|nan|nat|nil|unknown|tbd|\\n)?\W*", re.IGNORECASE)
+_NUMBER = re.compile(r"\W*\d[\d ',]*(?:[.,]\d+)?(?:e[-+]?\d+)?\W*", re.IGNORECASE)
+_DATED = re.compile(r"\d\D{1,14}\d+\D{1,6}\d|\d\W*[^\W\d]+\W*\d\d|[^\W\d]{3}\W{1,2}\d\d?\w{0,2}\W{1,2}\d\d|^\d{8}")
+
+Row = list[str]
+
+
+def _outline(cell: str) -> str:
+    """`14 Mar 2021` and `3 June 2020` are both `0 a 0`."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", cell[:80].strip()))
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _is_dated(cell: str) -> bool:
+    """A rough look is enough here: whether it is a date is the reader's business."""
+    cell = cell.strip()
+    return len(cell) < 64 and bool(_DATED.search(cell)) and (cell.isdigit() or not _NUMBER.fullmatch(cell))
+
+
+@dataclass
+class Body:
+    """What the rows of a table look like."""
+
+    filled: int
+    # For each column whose cells mostly hold digits, how often each outline occurs.
+    outlines: dict[int, Counter[str]]
+    dated: set[int]
+
+    @classmethod
+    def of(cls, rows: list[Row]) -> "Body":
+        counts = [_filled(row) for row in rows]
+        filled = median_high([count for count in counts for _ in range(count)] or [0])
+        rows = [row for row, count in zip(rows, counts, strict=True) if 2 * count > filled]
+        # Titles and the header are at the top, so leave the top out when there are rows to spare.
+        rows = rows[len(rows) // 2 :][-40:] if len(rows) > 40 else rows
+        outlines, dated = {}, set()
+        for index in range(max(map(len, rows), default=0)):
+            cells = [row[index] for row in rows if index < len(row) and not _NOTHING.fullmatch(row[index][:20])]
+            numeric = [cell for cell in cells if re.search(r"\d", cell[:80])]
+            if numeric and 2 * len(numeric) >= len(cells) - 1:
+                outlines[index] = Counter(map(_outline, numeric))
+                if 2 * sum(map(_is_dated, numeric)) >= len(numeric):
+                    dated.add(index)
+        return cls(filled, outlines, dated)
+
+    def fits(self, index: int, cell: str) -> bool:
+        """Whether a cell is like the others in its column."""
+        if index in self.dated and _is_dated(cell) and len(re.findall(r"[^\W\d]{3,}", cell)) <= 2:
+            return True
+        return self.outlines[index][_outline(cell)] > 1 or bool(_NUMBER.fullmatch(cell[:80]))
+
+    def values(self, row: Row) -> list[int]:
+        """The columns with digits where this row has a value like the others."""
+        return [index for index in self.outlines if index < len(row) and self.fits(index, row[index])]
+
+    def labels(self, row: Row) -> list[int]:
+        """The columns with digits where this row has words instead."""
+        cells = {index: row[index] for index in self.outlines if index < len(row)}
+        return [i for i, cell in cells.items() if not (_NOTHING.fullmatch(cell[:20]) or self.fits(i, cell))]
+
+    def holds(self, row: Row) -> bool:
+        """Whether this is plainly one of the rows."""
+        values = self.values(row)
+        return 2 * _filled(row) > self.filled and len(values) > len(self.labels(row)) and self.has_date(row)
+
+    def has_date(self, row: Row) -> bool:
+        return not self.dated or not self.dated.isdisjoint(self.values(row))
+
+
+def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, bool]:
+    """The first record of the table, and whether it is a header. `gaps` says which records follow a blank line."""
+    best, best_score, passed = None, 0.5, 0.0
+    for number, row in enumerate(rows):
+        labels = body.labels(row)
+        if body.holds(row):
+            passed += min(_filled(row) / body.filled, 1) ** 2
+            continue
+        if not labels or (_filled(row) == 1 and body.filled > 1 and len(row) != 2):
+            continue
+        named = any(names_a_date(row[index]) for index in labels if index in body.dated or not body.dated)
+        apart = number > 0 and (gaps[number] or not _filled(rows[number - 1]))
+        followed = any(map(body.holds, rows[number + 1 : number + 3]))
+        words = {cell for cell in row if not (_NOTHING.fullmatch(cell[:20]) or cell.rstrip().endswith(":"))}
+        score = min(len(words) / body.filled, 1) + len(labels) / len(body.outlines) / 2 - 0.3
+        score += 0.4 * named + 0.1 * (apart and followed) + 0.1 * followed
+        # Rows above a header are rare, but a statement may open with a small table of balances.
+        score -= min(passed, 0.3 + passed / 50) if named and apart else passed
+        if score > best_score + (0.15 if best is not None and not apart else 0):
+            best, best_score = number, score
+    if best is not None:
+        return best, True
+    start = next((number for number, row in enumerate(rows) if 2 * _filled(row) > body.filled), 0)
+    return start, not body.values(rows[start])
+
+
+def footer_length(rows: list[Row], gaps: list[bool], body: Body, width: int) -> int:
+    """How many of a file's last records are totals and notes. One with a date in its place is never among them."""
+    length = 0
+    for number in range(len(rows) - 1, -1, -1):
+        row = rows[number]
+        if not (filled := _filled(row)):
+            continue
+        values = body.values(row)
+        is_total = any(_TOTAL.match(cell[:40]) for cell in [cell for cell in row if cell.strip()][:1])
+        if body.dated.intersection(values) if body.dated else values and not is_total:
+            break
+        apart = gaps[number] or (number > 0 and not _filled(rows[number - 1]))
+        is_note = width > 1 and filled == 1 and bool(row[0].strip()) and not values and (len(row) == 1 or " " in row[0])
+        if width == 1:
+            is_note = apart and len(row[0].split()) > 2
+        if is_total or is_note or (apart and width > 1 and (filled < body.filled or not values)):
+            length = len(rows) - number
+    return length

@@ -1,0 +1,202 @@
+"""Find the records and fields in a block of CSV bytes, with no loop over them.
+
+A block starts with a line end that belongs to the block before, so that every field has a mark on each side.
+CR and LF each end a record; the nothing between the two of a CRLF is skipped like any blank line.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from datenorm.lake.formats.buffers import constant, contents, gather
+from datenorm.lake.formats.encoding import decode, lead_bytes
+
+LF, CR, SPACE = b"\n\r "
+_NONE = np.empty(0, np.intp)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str = ","
+    quote: str = '"'  # empty when quotes are ordinary characters
+    backslash: bool = False  # a quote inside quotes is written \", as Spark and MySQL do
+    spaced: bool = False  # a space may stand between a delimiter and an opening quote
+    lone: bool = False  # one column: the delimiter splits nothing, and serves only to append columns
+    encoding: str = "utf-8"
+
+
+def _escaped(data: np.ndarray, places: np.ndarray, escapes: bytes) -> np.ndarray:
+    """Which places follow an odd run of the given bytes."""
+    table = np.zeros(256, bool)
+    table[list(escapes)] = True
+    escaped = table[data[places - 1]]
+    if escaped.any():
+        plain = np.flatnonzero(~table[data])
+        after = places[escaped]
+        escaped[escaped] = (after - plain[np.searchsorted(plain, after) - 1]) % 2 == 0
+    return escaped
+
+
+def _quotes(data: np.ndarray, dialect: Dialect) -> tuple[np.ndarray, np.ndarray]:
+    """Where quotes are, and which of them stand at the start of a field."""
+    places = np.flatnonzero(data == ord(dialect.quote))
+    if dialect.backslash:
+        places = places[~_escaped(data, places, b"\\")]
+    # Two quotes in a row change nothing, be they an empty cell, an escaped quote or plain text.
+    joined = np.diff(places) == 1
+    if joined.any():
+        runs = np.flatnonzero(np.append(True, ~joined))
+        places = places[runs[np.diff(runs, append=len(places)) & 1 == 1]]
+    behind = places - 1
+    if dialect.spaced:
+        behind -= data[behind] == SPACE
+    before = data[behind]
+    opening = (before == LF) | (before == CR)
+    if not dialect.lone:
+        opening |= before == ord(dialect.delimiter)
+        if leads := _leads(dialect):
+            opening[opening] = ~((before[opening] > CR) & _escaped(data, behind[opening], leads))
+    return places, opening
+
+
+def _leads(dialect: Dialect) -> bytes:
+    return lead_bytes(dialect.encoding) if dialect.delimiter >= "@" else b""
+
+
+def _switches(places: np.ndarray, opening: np.ndarray) -> np.ndarray:
+    """The quotes that open and close fields, alternately. The others are text, as in `5" pipe`."""
+    if opening[::2].all():
+        return places
+    # After a quote in mid-field we are outside quotes, whatever came before. Any other quote changes sides.
+    count = np.arange(len(places))
+    inside = (count - np.maximum.accumulate(np.where(opening, -1, count))) & 1
+    return places[np.diff(inside, prepend=0) != 0]
+
+
+def _has_quotes(block: bytes, dialect: Dialect) -> bool:
+    return bool(dialect.quote) and ord(dialect.quote) in block
+
+
+def last_record_end(block: bytes, dialect: Dialect) -> int:
+    """The place of the last line end outside quotes: 0 when no record is complete."""
+    switches = _NONE
+    if _has_quotes(block, dialect):
+        # A quote in mid-field settles all that follows it, so the last few lines are usually enough to look at.
+        data = np.frombuffer(block, np.uint8)
+        last = block.rfind(ord(dialect.quote))
+        start = max(block.rfind(LF, 0, max(last - 2048, 0)), 0)
+        places, opening = _quotes(data[start : last + 1], dialect)
+        if start and not opening.all():
+            known = opening.argmin() + 1
+            switches = _switches(places[known:], opening[known:]) + start
+            if (end := _line_end_outside(block, switches)) > places[known - 1] + start:
+                return end
+        switches = _switches(*_quotes(data, dialect))
+    return _line_end_outside(block, switches)
+
+
+def _line_end_outside(block: bytes, switches: np.ndarray) -> int:
+    end = len(block)
+    while True:
+        feed = max(block.rfind(LF, 0, end), 0)
+        end = max(feed, block.rfind(CR, feed, end))
+        passed = int(np.searchsorted(switches, end))
+        if passed % 2 == 0:
+            return end
+        end = int(switches[passed - 1])
+
+
+@dataclass
+class Records:
+    """The non-blank records of a block. Field `i` of record `r` lies between `marks[first[r] + i]` and the next."""
+
+    data: np.ndarray
+    dialect: Dialect
+    quoted: bool
+    marks: np.ndarray
+    first: np.ndarray
+    widths: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Records":
+        return Records(self.data, self.dialect, self.quoted, self.marks, self.first[rows], self.widths[rows])
+
+    def end_of(self, fields: int | np.ndarray) -> np.ndarray:
+        """Where each record's first so many fields end."""
+        return self.marks.take(self.first + np.minimum(self.widths, fields))
+
+    def bounds(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        """The start and end of a field, quotes included. A record too short for it has it empty, at its end."""
+        ends = self.end_of(index + 1)
+        return np.minimum(self.end_of(index) + 1, ends), ends
+
+    def unquoted(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The same bounds without the quotes around them."""
+        if not self.quoted:
+            return starts, ends
+        quote = ord(self.dialect.quote)
+        opens = starts + (self.data.take(starts) == SPACE) if self.dialect.spaced else starts
+        wrapped = (self.data.take(opens) == quote) & (self.data.take(ends - 1) == quote) & (ends - opens > 1)
+        return np.where(wrapped, opens + 1, starts), ends - wrapped
+
+    def cells(self, starts: np.ndarray, ends: np.ndarray, errors: str = "replace") -> pa.StringArray:
+        """The text of the fields with these bounds."""
+        cells = gather(self.data, *self.unquoted(starts, ends))
+        if self.quoted and (contents(cells)[0] == ord(self.dialect.quote)).any():
+            cells = self._unescaped(gather(self.data, starts, ends))
+        return decode(cells, self.dialect.encoding, errors)
+
+    def _unescaped(self, fields: pa.BinaryArray) -> pa.BinaryArray:
+        quote, space = self.dialect.quote, " ?" if self.dialect.spaced else ""
+        escape = r"\\.|" if self.dialect.backslash else ""
+        inside = f"(?:{escape}[^{quote}]|{quote}{quote})*"
+        parts = pc.extract_regex(fields, f"(?s)^{space}{quote}(?P<inside>{inside}){quote}(?P<after>.*)$")
+        text = pc.replace_substring(parts.field(0), quote * 2, quote)
+        if self.dialect.backslash:
+            text = pc.replace_substring_regex(text, rf"\\([\\{quote}])", r"\1")
+        return pc.if_else(parts.is_valid(), pc.binary_join_element_wise(text, parts.field(1), constant(b"")), fields)
+
+    def texts(self, width: int) -> list[list[str]]:
+        """The first so many cells of each record. For looking at a few records, not for reading a file."""
+        counts = np.minimum(self.widths, width)
+        stops = np.cumsum(counts)
+        fields = np.repeat(self.first - stops + counts, counts) + np.arange(counts.sum())
+        cells = self.cells(self.marks[fields] + 1, self.marks[fields + 1]).to_pylist()
+        return [cells[stop - count : stop] for stop, count in zip(stops.tolist(), counts.tolist(), strict=True)]
+
+
+def split(block: bytes, end: int, dialect: Dialect) -> Records:
+    """Split a block up to the record end at `end`."""
+    data = np.frombuffer(block, np.uint8, end + 1)
+    marked = data == LF
+    if CR in block:
+        marked |= data == CR
+    if not dialect.lone:
+        marked |= data == ord(dialect.delimiter)
+    if quoted := _has_quotes(block, dialect):
+        switched = np.zeros(len(data), bool)
+        switched[_switches(*_quotes(data, dialect))] = True
+        marked &= ~_inside(switched)
+    marks = np.flatnonzero(marked)
+    if leads := _leads(dialect):
+        marks = marks[~((data[marks] > CR) & _escaped(data, marks, leads))]
+    kinds = data.take(marks)
+    line_ends = np.flatnonzero(kinds != ord(dialect.delimiter))
+    marks = marks.astype(np.int32)
+    records = Records(data, dialect, quoted, marks, line_ends[:-1], np.diff(line_ends))
+    filled = np.diff(marks.take(line_ends)) > 1
+    return records if filled.all() else records[np.flatnonzero(filled)]
+
+
+def _inside(switched: np.ndarray) -> np.ndarray:
+    """A running exclusive-or, 64 bytes at a time: NumPy's own takes them one by one."""
+    bits = np.packbits(switched, bitorder="little")
+    words = np.append(bits, np.zeros(-len(bits) % 8, np.uint8)).view("<u8")
+    for shift in (1, 2, 4, 8, 16, 32):
+        words ^= words << shift
+    words[1:] ^= -np.bitwise_xor.accumulate(words[:-1] >> 63)
+    return np.unpackbits(words.view(np.uint8), count=len(switched), bitorder="little").view(bool)
