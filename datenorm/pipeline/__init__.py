@@ -1,0 +1,4 @@
+"""Prefect flows, and the local servers that run them.
+
+Nothing is imported here: Prefect is an extra, and it reads its settings on import, so they must be made first.
+"""
