@@ -10,8 +10,17 @@ import pyarrow as pa
 from datenorm.lake.formats.table import Batch, Change, Opener, Stated, Table, Writer
 
 __all__ = [
-    *("Batch", "Change", "Opener", "Stated", "Table", "Writer"),
-    *("format_of", "open_table", "open_writer", "output_name", "read_cell"),
+    "Batch",
+    "Change",
+    "Opener",
+    "Stated",
+    "Table",
+    "Writer",
+    "format_of",
+    "open_table",
+    "open_writer",
+    "output_name",
+    "read_cell",
 ]
 
 _SUFFIX = re.compile(

@@ -1,7 +1,12 @@
 """Move between NumPy and Arrow by sharing buffers. `pa.array` would copy them, and import pandas."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
+
+# Where each row's slice of some bytes starts and ends.
+Span = tuple[np.ndarray, np.ndarray]
 
 
 def indices(rows: np.ndarray, valid: np.ndarray | None = None) -> pa.Array:
@@ -30,9 +35,16 @@ def constant(text: bytes) -> pa.Scalar:
 
 def gather(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.BinaryArray:
     """The slices `data[start:end]`, in any order, as one binary array."""
+    return weave(data, [(starts, ends)], len(starts))
+
+
+def weave(data: np.ndarray, spans: Sequence[Span], rows: int) -> pa.BinaryArray:
+    """For each row in turn, its slice of each span."""
     # Starts and ends, interleaved, are the offsets of an array whose every other cell is a wanted slice.
     # `take` never looks at the cells between them, which may run backwards.
-    offsets = np.empty(2 * len(starts) + 2, np.int32)
-    offsets[0], offsets[1:-1:2], offsets[2:-1:2], offsets[-1] = 0, starts, ends, len(data)
+    offsets = np.empty(2 * len(spans) * rows + 2, np.int32)
+    offsets[0], offsets[-1] = 0, len(data)
+    for place, edge in enumerate(edge for span in spans for edge in span):
+        offsets[1 + place : -1 : 2 * len(spans)] = edge
     slices = pa.Array.from_buffers(pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
     return slices.take(indices(np.arange(1, len(slices), 2, dtype=np.int32)))

@@ -100,8 +100,8 @@ class CsvToParquet(Writer):
 def _widest(batch: CsvBatch) -> int:
     """The most cells that a row has, not counting the nothing after a closing delimiter."""
     records = batch.records
-    closing = records.end_of(records.widths) - records.end_of(records.widths - 1) == 1
-    return int((records.widths - closing).max(initial=0))
+    widest = int(records.widths.max(initial=1))
+    return widest if np.less(*records.bounds(widest - 1)).any() else widest - 1
 
 
 class ParquetToCsv(Writer):

@@ -1,7 +1,7 @@
 """Read a CSV file in blocks of whole records."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from datenorm.errors import FileError
 from datenorm.lake.formats.dialect import SEP_LINE, find_dialect, usual_width
-from datenorm.lake.formats.encoding import guess_from_words
+from datenorm.lake.formats.encoding import guess_encoding
 from datenorm.lake.formats.margins import BREADTH, DEPTH, Body, find_header, footer_length
 from datenorm.lake.formats.records import Dialect, Records, last_record_end, split
 from datenorm.lake.formats.stream import find_wrapping, open_text
@@ -20,6 +20,8 @@ MAX_RECORD_BYTES = 32 << 20
 HEAD_BYTES = 1 << 19
 # A block should hold enough rows to pay for the calls made on each column, and still be small in memory.
 BLOCK_ROWS, MAX_BLOCK_BYTES = 1 << 16, 8 << 20
+# The second pass reuses this much of the first one's splitting.
+KEPT_SPLIT_BYTES = 192 << 20
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -29,7 +31,7 @@ class CsvBatch:
     dialect: Dialect
     block: bytes
     end: int
-    first: bool
+    offset: int
     last: bool
     progress: float
     # Not a `cached_property`: before Python 3.12 that holds one lock for all batches.
@@ -37,10 +39,14 @@ class CsvBatch:
     _footer_start: int | None = None
 
     @property
+    def first(self) -> bool:
+        return self.offset == 0
+
+    @property
     def records(self) -> Records:
         """The data rows: no title, header or footer."""
         if self._records is None:
-            self._records = self._split()
+            self._records = self._split() if self.last else self.table.splits.reuse(self, self._split)
         return self._records
 
     def _split(self) -> Records:
@@ -48,8 +54,7 @@ class CsvBatch:
         if self.first:
             records = records[int(np.searchsorted(records.end_of(0), table.body_start)) :]
         if self.last and len(records):
-            tail = records[-DEPTH:]
-            footer = footer_length(tail.texts(BREADTH), _gaps(self.block, tail), table.body, len(table.names))
+            footer = footer_length(*_look_at(self.block, records[-DEPTH:]), table.body, len(table.names))
             if footer:
                 self._footer_start = int(records[-footer:].end_of(0)[0])
                 records = records[:-footer]
@@ -71,18 +76,39 @@ class CsvBatch:
         return self.records.cells(*self.records.bounds(index))
 
     def sample(self, index: int, size: int) -> tuple[pa.Array, int]:
-        starts, ends = self.records.bounds(index)
-        opens, closes = self.records.unquoted(starts, ends)
-        filled = np.flatnonzero(closes > opens)
-        chosen = spread(filled, size)
-        return self.records.cells(starts[chosen], ends[chosen]), len(filled)
+        records = self.records
+        starts, ends = records.bounds(index)
+        lengths = ends - starts
+        filled = lengths > 0
+        if records.quoted:
+            short = np.flatnonzero(lengths == 2)
+            filled[short] = np.less(*records.unquoted(starts[short], ends[short]))
+        chosen, count = spread(filled, size)
+        return records.cells(starts[chosen], ends[chosen]), count
+
+
+class _Splits:
+    """Where the fields of blocks lie, without their bytes."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[int, int], Records] = {}
+        self._size = 0
+
+    def reuse(self, batch: CsvBatch, split: Callable[[], Records]) -> Records:
+        if (records := self._kept.get((batch.offset, batch.end))) is not None:
+            return replace(records, data=np.frombuffer(batch.block, np.uint8, batch.end + 1), dialect=batch.dialect)
+        records = split()
+        if self._size < KEPT_SPLIT_BYTES:
+            self._size += records.nbytes
+            self._kept[batch.offset, batch.end] = replace(records, data=np.empty(0, np.uint8))
+        return records
 
 
 def _without(records: Records, header: bytes) -> Records:
     """Drop repeats of the header, which joined exports have."""
     starts = records.end_of(0) + 1
     rows = np.flatnonzero(records.data.take(starts) == header[0])
-    rows = rows[records[rows].end_of(MAX_COLUMNS) - starts[rows] == len(header)]
+    rows = rows[records.end_of(MAX_COLUMNS)[rows] - starts[rows] == len(header)]
     for place, byte in enumerate(header):
         if not len(rows):
             return records
@@ -90,10 +116,14 @@ def _without(records: Records, header: bytes) -> Records:
     return records[np.delete(np.arange(len(records)), rows)]
 
 
-def _gaps(block: bytes, records: Records) -> list[bool]:
-    """Which records follow a blank line."""
-    blank = (b"\n\n", b"\r\r", b"\n\r\n")
-    return [block.endswith(blank, 1, place + 1) for place in records.end_of(0).tolist()]
+def _look_at(block: bytes, records: Records) -> tuple[list[list[str]], list[bool]]:
+    """The cells of some records, and which records follow a blank line or an empty row."""
+    rows = records.texts(BREADTH)
+    gaps = [block.endswith((b"\n\n", b"\r\r", b"\n\r\n"), 1, place + 1) for place in records.end_of(0).tolist()]
+    if all(gaps[1:]) and len(gaps) > 2:
+        # In a double-spaced file a blank line sets nothing apart.
+        gaps = [False] * len(gaps)
+    return rows, [gap or not any(above) for gap, above in zip(gaps, [["top"], *rows], strict=False)]
 
 
 class CsvTable:
@@ -102,6 +132,7 @@ class CsvTable:
     def __init__(self, opener: Opener, name: str, stated: Stated) -> None:
         self.name, self._opener = name, opener
         self.wrapping, self._encoding = find_wrapping(opener, name, stated.encoding)
+        self.splits = _Splits()
         head, whole = self._read_head()
         self._whole = head if whole else None
         self._settle_encoding(head)
@@ -114,7 +145,7 @@ class CsvTable:
         self._find_columns(block, records[1 if SEP_LINE.match(block) else 0 :], stated.header)
         self.types = [pa.string()] * len(self.names)
         self.readable = list(range(len(self.names)))
-        self._only_batch = CsvBatch(self, self.dialect, block, end, True, True, 1.0) if whole else None
+        self._only_batch = CsvBatch(self, self.dialect, block, end, 0, True, 1.0) if whole else None
 
     def _read_head(self) -> tuple[bytes, bool]:
         """The start of the text as a block, with some records in it even if they are long, and whether it is all."""
@@ -131,12 +162,11 @@ class CsvTable:
             records = records[int(np.searchsorted(records.end_of(0), line_ends[-1])) :]
             if not len(records) and len(block) > 2:
                 raise FileError(f"{self.name}: there is no header on line {stated:,}: correct the 'header' setting")
-        top = records[:DEPTH]
-        rows = top.texts(BREADTH)
+        rows, gaps = _look_at(block, records[:DEPTH])
         self.body = Body.of(rows)
         start, self.has_header = 0, bool(rows and stated)
         if rows and stated is None:
-            start, self.has_header = find_header(rows, _gaps(block, top), self.body)
+            start, self.has_header = find_header(rows, gaps, self.body)
         opening = records[start : start + 1]
         below = records[start + self.has_header :]
         self.header = opening if self.has_header else None
@@ -183,7 +213,7 @@ class CsvTable:
                     self.dialect = replace(self.dialect, encoding=self._encoding or "utf-8")
                 end = self._record_end(block, offset, last=text.ended)
                 if end:
-                    yield CsvBatch(self, self.dialect, block, end, offset == 0, text.ended, text.progress)
+                    yield CsvBatch(self, self.dialect, block, end, offset, text.ended, text.progress)
                 if text.ended:
                     return
                 rest, offset = block[end:], offset + end
@@ -220,5 +250,5 @@ class CsvTable:
         """ASCII fits every encoding, so the question is put off until another byte turns up, however late."""
         if self._encoding or block.isascii():
             return False
-        self._encoding = guess_from_words(self._chunks())
+        self._encoding = guess_encoding(self._chunks())
         return True

@@ -7,16 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datenorm.lake.formats.buffers import constant, contents, flags, gather
+from datenorm.lake.formats.buffers import Span, constant, contents, flags, gather, weave
 from datenorm.lake.formats.csv_table import CsvBatch, CsvTable
 from datenorm.lake.formats.records import Records
 from datenorm.lake.formats.table import Change, Replacement, Writer
 
-Span = tuple[Any, Any]
-
 
 class _Pool:
-    """A block followed by everything that is to be spliced into it, so that one `gather` makes the output."""
+    """A block followed by everything that is to be spliced into it, so that one `weave` makes the output."""
 
     def __init__(self, data: np.ndarray) -> None:
         self.parts, self.size = [data], len(data)
@@ -25,6 +23,11 @@ class _Pool:
         self.parts.append(np.frombuffer(data, np.uint8))
         self.size += len(data)
         return self.size - len(data)
+
+    def add_cells(self, cells: pa.Array) -> Span:
+        data, offsets = contents(cells)
+        offsets += self.add(data)
+        return offsets[:-1], offsets[1:]
 
 
 class CsvWriter(Writer):
@@ -43,11 +46,13 @@ class CsvWriter(Writer):
         if batch.first and self._table.has_header:
             start = self._table.body_start
             heading = batch.block[1:start] + self._added_names()
-        text = self._splice(batch.records, replacements, start, stop)
-        return self._table.wrapping.wrap(heading + text.tobytes() if heading else text, first=batch.first)
+        rows, rest = self._splice(batch.records, replacements, start)
+        parts = [heading, rows, batch.block[rest:stop]]
+        return self._table.wrapping.wrap(parts, first=batch.first)
 
     def write(self, piece: Any) -> None:
-        self._sink.write(piece)
+        for part in piece:
+            self._sink.write(part)
 
     def _added_names(self) -> bytes:
         table, header, dialect = self._table, self._table.header, self._table.dialect
@@ -63,86 +68,67 @@ class CsvWriter(Writer):
         unnamed = [""] * (len(table.names) - int(header.widths[0])) if names else []
         return dialect.delimiter.join(["", *unnamed, *names]).encode(dialect.encoding, "replace")
 
-    def _splice(self, records: Records, replacements: Sequence[Replacement], start: int, stop: int) -> np.ndarray:
+    def _splice(self, records: Records, replacements: Sequence[Replacement], start: int) -> tuple[Any, int]:
+        """The new bytes from `start` to the last edit, and where the block's own bytes go on from there."""
         if not self._changes or not len(records):
-            return records.data[start:stop]
-        pool = _Pool(records.data)
-        # An edit puts spans of the pool in the place of a span of each record.
-        edits: list[tuple[Span, list[Span]]] = []
-        originals: list[tuple[Span, np.ndarray]] = []
+            return b"", start
+        pool, width = _Pool(records.data), len(self._table.names)
+        # An edit puts a span of the pool in the place of a span of each record.
+        edits: dict[int, tuple[Span, Span]] = {}
+        originals = []
         for change, (values, keep) in zip(self._changes, replacements, strict=True):
             field = records.bounds(change.column)
-            edits.append(self._replace(records, pool, field, values, alone=change.raw is None))
+            edits[change.column] = _replace(records, pool, field, values, alone=width == 1 and change.raw is None)
             if change.raw is not None and keep is not None:
                 originals.append((field, keep))
-        edits = [edit for _, edit in sorted(zip(self._changes, edits, strict=True), key=lambda pair: pair[0].column)]
         if originals:
-            edits.append(self._append(records, pool, originals))
+            place = records.end_of(width)
+            edits[width] = (place, place), _raw_cells(records, pool, originals, width)
 
         spans: list[Span] = []
-        resume = np.append(start, edits[-1][0][1])
-        copied_from = resume[:-1]
-        for (cut, cut_end), inserted in edits:
-            spans += [(copied_from, cut), *inserted]
+        (_, resume), _ = edits[max(edits)]
+        copied_from = np.insert(resume[:-1], 0, start)
+        for column in sorted(edits):
+            (cut, cut_end), inserted = edits[column]
+            spans += [(copied_from, cut), inserted]
             copied_from = cut_end
-        starts, ends = np.empty((2, len(records) * len(spans) + 1), np.int32)
-        for place, span in enumerate(spans):
-            starts[place : -1 : len(spans)], ends[place : -1 : len(spans)] = span
-        starts[-1], ends[-1] = resume[-1], stop
-        return contents(gather(np.concatenate(pool.parts), starts, ends))[0]
-
-    def _replace(
-        self, records: Records, pool: _Pool, field: Span, values: pa.Array, *, alone: bool
-    ) -> tuple[Span, list[Span]]:
-        data, offsets = contents(values.cast(pa.string()))
-        offsets = offsets + pool.add(data)
-        starts, ends = offsets[:-1], offsets[1:]
-        emptied = starts == ends
-        if values.null_count:
-            from_nulls = ~flags(values.is_valid())
-            emptied |= from_nulls
-            ends = np.where(from_nulls, starts, ends)
-        cut = field
-        if records.quoted:
-            # A date stays inside its quotes, and `""` stays as it is. A cell that loses its text loses them too.
-            inner = records.unquoted(*field)
-            whole = emptied & (inner[0] < inner[1])
-            cut = np.where(whole, field[0], inner[0]), np.where(whole, field[1], inner[1])
-        if alone and len(self._table.names) == 1:
-            # An empty cell on a line of its own would be a blank line, and the row would be lost.
-            lost, quotes = emptied & (cut[0] == field[0]), pool.add(b'""')
-            starts, ends = np.where(lost, quotes, starts), np.where(lost, quotes + 2, ends)
-        return cut, [(starts, ends)]
-
-    def _append(
-        self, records: Records, pool: _Pool, originals: list[tuple[Span, np.ndarray]]
-    ) -> tuple[Span, list[Span]]:
-        """Add the `_raw` cells under their headers: a short row is padded, and a long row's surplus follows them."""
-        width, dialect = len(self._table.names), records.dialect
-        delimiters = pool.add(dialect.delimiter.encode() * (width + len(originals)))
-        due = np.maximum(width - records.widths, 0)
-        spans: list[Span] = []
-        for (starts, ends), keep in originals:
-            due = due + 1
-            if not keep.any():
-                continue
-            if dialect.lone:
-                starts, ends = _requoted(records, pool, starts, ends, keep)
-            spans += [(delimiters, delimiters + due), (starts, np.where(keep, ends, starts))]
-            due = 0
-        if np.any(due):
-            spans.append((delimiters, delimiters + due))
-        place = records.end_of(width)
-        return (place, place), spans
+        return contents(weave(np.concatenate(pool.parts), spans, len(records)))[0].data, int(resume[-1])
 
 
-def _requoted(records: Records, pool: _Pool, starts: np.ndarray, ends: np.ndarray, keep: np.ndarray) -> Span:
-    """A lone column's cells may hold the delimiter bare. Beside another column they need quotes."""
-    rows = np.flatnonzero(keep & (records.data.take(starts) != ord('"')))
-    data, offsets = contents(quoted(gather(records.data, starts[rows], ends[rows]), records.dialect.delimiter))
-    offsets = offsets + pool.add(data)
-    starts, ends = starts.copy(), ends.copy()
-    starts[rows], ends[rows] = offsets[:-1], offsets[1:]
+def _replace(records: Records, pool: _Pool, field: Span, values: pa.Array, *, alone: bool) -> tuple[Span, Span]:
+    starts, ends = pool.add_cells(values.cast(pa.string()))
+    if values.null_count:
+        ends = starts + (ends - starts) * flags(values.is_valid())
+    emptied = np.flatnonzero(starts == ends)
+    # A date stays inside its quotes, and `""` stays as it is. A cell that loses its text loses them too.
+    cut = records.unquoted(*field)
+    losing = emptied[cut[0][emptied] < cut[1][emptied]]
+    cut[0][losing], cut[1][losing] = field[0][losing], field[1][losing]
+    if alone:
+        # An empty cell on a line of its own would be a blank line, and the row would be lost.
+        starts, ends = starts.copy(), ends.copy()
+        starts[losing] = pool.add(b'""')
+        ends[losing] = starts[losing] + 2
+    return cut, (starts, ends)
+
+
+def _raw_cells(records: Records, pool: _Pool, originals: list[tuple[Span, np.ndarray]], width: int) -> Span:
+    """What goes after a row's last column: padding if it is short, then its `_raw` cells. A surplus follows them."""
+    mark = records.dialect.delimiter
+    delimiters = mark.encode() * (width + len(originals))
+    padding = np.maximum(width - records.widths, 0).astype(np.int32)
+    # Most rows get only delimiters.
+    starts = np.full(len(records), pool.add(delimiters), np.int32)
+    ends = starts + padding + len(originals)
+    rows = np.flatnonzero(np.logical_or.reduce([keep for _, keep in originals]))
+    if len(rows):
+        cells = [gather(np.frombuffer(delimiters, np.uint8), np.zeros(len(rows)), padding[rows])]
+        for (opens, closes), keep in originals:
+            cells.append(gather(records.data, opens[rows], np.where(keep[rows], closes[rows], opens[rows])))
+        if records.dialect.lone:
+            # A lone column's cells may hold the delimiter bare. Beside another column they need quotes.
+            cells[1] = pc.if_else(pc.starts_with(cells[1], '"'), cells[1], quoted(cells[1], mark))
+        starts[rows], ends[rows] = pool.add_cells(pc.binary_join_element_wise(*cells, constant(mark.encode())))
     return starts, ends
 
 

@@ -49,16 +49,19 @@ def _records(head: bytes, dialect: Dialect) -> Records:
 
 
 def _quotings(head: bytes, usual: Dialect) -> Iterator[Dialect]:
-    yield usual
     mark = usual.delimiter.encode()
-    if b'\\"' in head:
+    if mark == b"\t" and b'"' in head:
+        # Tab-separated files often know no quoting. Then every line is a full row, and a quote would swallow some.
+        bare = _records(head, replace(usual, quote=""))
+        if len(_records(head, usual)) < len(bare) and (bare.widths == bare.widths[0]).all():
+            usual = bare.dialect
+    yield usual
+    if b'\\"' in head and usual.quote:
         yield replace(usual, backslash=True)
     if mark + b' "' in head:
         yield replace(usual, spaced=True)
     if mark + b"'" in head and b"'" + mark in head:
         yield replace(usual, quote="'")
-    if mark == b"\t" and b'"' in head:
-        yield replace(usual, quote="")
 
 
 def usual_width(widths: np.ndarray) -> int:

@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.lake.formats.buffers import contents, gather
+from datenorm.model import load_model
+from datenorm.model.lexicon import fold
 
 BOMS = {
     codecs.BOM_UTF8: "utf-8",
@@ -20,32 +22,51 @@ BOMS = {
 WIDE = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 # What spreadsheets and databases export. Rarer code pages only draw guesses away from these; they can be stated.
 USUAL = (
-    *("utf-8", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("iso8859-2", "koi8-r", "cp866", "cp850", "mac-roman", "cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
 )
-ENOUGH_WORDS = 300
-_WORDS = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z@\[-`{-~\x80-\xff]*")
+_WORD = rb"[A-Za-z]{0,12}[\x80-\xff][A-Za-z@\[-`{-~\x80-\xff]*"
+_BESIDE_DIGITS = rb"(?<=\d)[ ./-]{0,2}(?:de )?(%b)|(%b)[ ./-]{0,2}(?=\d)" % (_WORD, _WORD)
+SAMPLE_BYTES, SAMPLE_WORDS = 1 << 18, 2000
 
 
-def guess(sample: bytes, candidates: Iterable[str]) -> str | None:
+def guesses(sample: bytes, candidates: Iterable[str]) -> list[str]:
+    """The candidates that fit, likeliest first."""
     import chardet
 
-    return chardet.detect(sample, include_encodings=candidates, compat_names=False, no_match_encoding=None)["encoding"]
+    found = chardet.detect_all(sample, True, include_encodings=candidates, compat_names=False, no_match_encoding=None)
+    return [codecs.lookup(each["encoding"]).name for each in found if each["encoding"]]
 
 
-def guess_from_words(chunks: Iterable[bytes]) -> str:
+def guess_encoding(chunks: Iterable[bytes]) -> str:
     """Judge by the distinct words that are not ASCII: a table is mostly digits and repeats, which mislead."""
-    words: dict[bytes, None] = {}
+    sample = b""
     for chunk in chunks:
         if not chunk.isascii():
-            words.update(dict.fromkeys(_WORDS.findall(chunk)))
-        if len(words) >= ENOUGH_WORDS:
+            sample += b"".join(line for line in chunk.splitlines(keepends=True) if not line.isascii())
+        if len(sample) > SAMPLE_BYTES or (len(sample) > 4096 and _is_utf8(sample)):
             break
-    sample = list(words)[: 10 * ENOUGH_WORDS]
-    # One cut or stray byte does not make UTF-8 something else.
-    if 2 * sum("\ufffd" in word.decode(errors="replace") for word in sample) <= len(sample):
+    if _is_utf8(sample):
         return "utf-8"
-    return guess(b" ".join(sample) + b"\n", USUAL) or "cp1252"
+    sample = sample[:SAMPLE_BYTES]
+    words = list(dict.fromkeys(re.findall(_WORD, sample)))[:SAMPLE_WORDS]
+    dated = b" ".join({before or after for before, after in re.findall(_BESIDE_DIGITS, sample)})
+    # A few words are too little for statistics, but the words that matter are known: prefer what spells them.
+    ranked = [*guesses(b" ".join(words) + b"\n", USUAL), *USUAL]
+    return max(ranked, key=lambda encoding: _date_bytes(dated, encoding))
+
+
+def _is_utf8(sample: bytes) -> bool:
+    """A cut or stray byte does not make UTF-8 something else."""
+    broken = len(sample) - len(sample.decode(errors="ignore").encode())
+    return 3 * broken <= len(sample) - len(sample.decode("ascii", "ignore"))
+
+
+def _date_bytes(words: bytes, encoding: str) -> int:
+    """How many of the bytes spell month names, weekdays and marks such as 年. Shorter words could be chance."""
+    known = load_model().lexicon.entries
+    texts = [word for word in words.decode(encoding, "replace").split() if len(word) > 2 or word >= "\u2e80"]
+    return sum(len(word.encode(encoding, "replace")) for word in texts if known.get(fold(word)))
 
 
 def scannable(encoding: str) -> bool:

@@ -18,8 +18,12 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _NOTHING = re.compile(r"\W*(?:n/?a|null|none|nan|nat|nil|unknown|tbd|\\n)?\W*", re.IGNORECASE)
-_NUMBER = re.compile(r"\W*\d[\d ',]*(?:[.,]\d+)?(?:e[-+]?\d+)?\W*", re.IGNORECASE)
-_DATED = re.compile(r"\d\D{1,14}\d+\D{1,6}\d|\d\W*[^\W\d]+\W*\d\d|[^\W\d]{3}\W{1,2}\d\d?\w{0,2}\W{1,2}\d\d|^\d{8}")
+_NUMBER = re.compile(r"\W*(?:\d[\d ',]*(?:\.\d+)?(?:e[-+]?\d+)?|\d{1,3}(?:\.\d{3})+(?:,\d+)?)\W*", re.IGNORECASE)
+_YEAR = re.compile(r"\s*(?:19|20)\d\d\s*")
+_DATED = re.compile(
+    r"\d\D{1,14}\d+\D{1,6}\d|\d\W*[^\W\d]+\W*\d\d|[^\W\d]{3}\W{1,2}\d\d?\w{0,2}\W{1,2}\d\d|^\d{8}"
+    r"|^[^\W\d]{3,9}\W{1,2}(?:19|20)\d\d$|^\d{4}[-/]\d\d$|^\d\d?[-/]\d{4}$"
+)
 
 Row = list[str]
 
@@ -36,7 +40,9 @@ def _filled(row: Row) -> int:
 def _is_dated(cell: str) -> bool:
     """A rough look is enough here: whether it is a date is the reader's business."""
     cell = cell.strip()
-    return len(cell) < 64 and bool(_DATED.search(cell)) and (cell.isdigit() or not _NUMBER.fullmatch(cell))
+    if len(cell) > 63 or not _DATED.search(cell):
+        return False
+    return (cell.isdigit() or not _NUMBER.fullmatch(cell)) and len(re.findall(r"[^\W\d]{3,}", cell)) <= 3
 
 
 @dataclass
@@ -50,11 +56,19 @@ class Body:
 
     @classmethod
     def of(cls, rows: list[Row]) -> "Body":
+        rows = [row for row in rows if _filled(row)]
+        # Rows with a date in the same place are the surest guide, as titles and notes are not among them.
+        dated_rows: dict[int, list[Row]] = {}
+        for row in rows[:: len(rows) // 40 + 1]:
+            for index, cell in enumerate(row):
+                if _is_dated(cell):
+                    dated_rows.setdefault(index, []).append(row)
+        guide = max(dated_rows.values(), key=lambda rows: sum(map(_filled, rows)), default=[])
+        if len(guide) > 1 + len(rows) // 40:
+            rows = guide
         counts = [_filled(row) for row in rows]
         filled = median_high([count for count in counts for _ in range(count)] or [0])
-        rows = [row for row, count in zip(rows, counts, strict=True) if 2 * count > filled]
-        # Titles and the header are at the top, so leave the top out when there are rows to spare.
-        rows = rows[len(rows) // 2 :][-40:] if len(rows) > 40 else rows
+        rows = [row for row, count in zip(rows, counts, strict=True) if 2 * count >= filled][-40:]
         outlines, dated = {}, set()
         for index in range(max(map(len, rows), default=0)):
             cells = [row[index] for row in rows if index < len(row) and not _NOTHING.fullmatch(row[index][:20])]
@@ -67,9 +81,9 @@ class Body:
 
     def fits(self, index: int, cell: str) -> bool:
         """Whether a cell is like the others in its column."""
-        if index in self.dated and _is_dated(cell) and len(re.findall(r"[^\W\d]{3,}", cell)) <= 2:
+        if self.outlines[index][_outline(cell)] > 1:
             return True
-        return self.outlines[index][_outline(cell)] > 1 or bool(_NUMBER.fullmatch(cell[:80]))
+        return _is_dated(cell) if index in self.dated else bool(_NUMBER.fullmatch(cell[:80]))
 
     def values(self, row: Row) -> list[int]:
         """The columns with digits where this row has a value like the others."""
@@ -89,25 +103,38 @@ class Body:
         return not self.dated or not self.dated.isdisjoint(self.values(row))
 
 
+def _is_full(row: Row, body: Body) -> bool:
+    return _filled(row) >= max(body.filled, 3) and not row[0].startswith("# ")
+
+
 def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, bool]:
-    """The first record of the table, and whether it is a header. `gaps` says which records follow a blank line."""
-    best, best_score, passed = None, 0.5, 0.0
+    """The first record of the table, and whether it is a header. `gaps` says which records follow a blank one."""
+    best, best_score, passed, crowded = None, 0.5, 0.0, False
     for number, row in enumerate(rows):
-        labels = body.labels(row)
+        apart = number > 0 and gaps[number]
+        # Titles are sparser than the header below them, unless a blank line sets them apart.
+        crowded = not apart and (crowded or (number > 0 and _is_full(rows[number - 1], body)))
         if body.holds(row):
             passed += min(_filled(row) / body.filled, 1) ** 2
+            if passed > 15:
+                break
             continue
+        labels = body.labels(row)
         if not labels or (_filled(row) == 1 and body.filled > 1 and len(row) != 2):
             continue
-        named = any(names_a_date(row[index]) for index in labels if index in body.dated or not body.dated)
-        apart = number > 0 and (gaps[number] or not _filled(rows[number - 1]))
+        named = any(len(row[i]) < 60 and names_a_date(row[i]) for i in labels if i in body.dated or not body.dated)
+        if not named and sum(not _YEAR.fullmatch(row[index]) for index in body.values(row)) >= len(labels):
+            continue
         followed = any(map(body.holds, rows[number + 1 : number + 3]))
         words = {cell for cell in row if not (_NOTHING.fullmatch(cell[:20]) or cell.rstrip().endswith(":"))}
-        score = min(len(words) / body.filled, 1) + len(labels) / len(body.outlines) / 2 - 0.3
-        score += 0.4 * named + 0.1 * (apart and followed) + 0.1 * followed
+        # A table of named rows often has nothing in its corner.
+        corner = not row[0] and all(row[1:])
+        score = min((len(words) + corner) / body.filled, 1) + len(labels) / len(body.outlines) / 2 - 0.3
+        score += 0.4 * named + 0.1 * (apart and followed) + 0.04 * followed - 0.2 * crowded
+        score -= 0.3 * any(map(_is_dated, row)) + 0.1 * row[0].startswith("# ")
         # Rows above a header are rare, but a statement may open with a small table of balances.
         score -= min(passed, 0.3 + passed / 50) if named and apart else passed
-        if score > best_score + (0.15 if best is not None and not apart else 0):
+        if score > best_score + (0.05 if best is not None and not apart else 0):
             best, best_score = number, score
     if best is not None:
         return best, True
@@ -116,20 +143,28 @@ def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, boo
 
 
 def footer_length(rows: list[Row], gaps: list[bool], body: Body, width: int) -> int:
-    """How many of a file's last records are totals and notes. One with a date in its place is never among them."""
+    """How many of a file's last records are totals and notes. In doubt a record is a row, so that no date is missed."""
     length = 0
     for number in range(len(rows) - 1, -1, -1):
         row = rows[number]
         if not (filled := _filled(row)):
             continue
-        values = body.values(row)
-        is_total = any(_TOTAL.match(cell[:40]) for cell in [cell for cell in row if cell.strip()][:1])
-        if body.dated.intersection(values) if body.dated else values and not is_total:
+        label = next(cell for cell in row if cell.strip()).strip()
+        is_total, values = bool(_TOTAL.match(label[:40])), body.values(row)
+        if len(row) == 1 < width:
+            is_row = 0 in body.outlines and body.outlines[0][_outline(row[0])] > 0
+        elif label.endswith(":") or (is_total and body.dated):
+            is_row = not label.endswith(":") and not body.dated.isdisjoint(values)
+        else:
+            is_row = any(_is_dated(cell) and cell.count(" ") < 4 for cell in row) or not body.dated.isdisjoint(values)
+        if is_row or (values and not body.dated and not is_total):
             break
-        apart = gaps[number] or (number > 0 and not _filled(rows[number - 1]))
-        is_note = width > 1 and filled == 1 and bool(row[0].strip()) and not values and (len(row) == 1 or " " in row[0])
         if width == 1:
-            is_note = apart and len(row[0].split()) > 2
-        if is_total or is_note or (apart and width > 1 and (filled < body.filled or not values)):
+            is_note = gaps[number] and label.count(" ") > 1
+        elif filled == 1 and row[0].strip():
+            is_note = gaps[number] or len(row) == 1 or label.count(" ") > 2 or bool(re.search(r"^[*#†]|: ", label))
+        else:
+            is_note = gaps[number] and filled < body.filled
+        if is_total or is_note:
             length = len(rows) - number
     return length

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from datenorm.lake.formats.table import Change
 
-# Copies of the schema in other notations. Readers derive them again when they are missing, and fail when they are stale.
+# Copies of the schema in other notations. Readers derive a missing one again, but fail on a stale one.
 _STALE = (b"parquet.avro.schema", b"avro.schema", b"iceberg.schema")
 
 

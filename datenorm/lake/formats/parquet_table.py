@@ -34,10 +34,9 @@ class ParquetBatch:
 
     def sample(self, index: int, size: int) -> tuple[pa.Array, int]:
         column = self.column(index)
-        filled = _filled(column)
-        rows = np.arange(len(column)) if filled.all() else np.flatnonzero(filled)
-        cells = column.take(indices(spread(rows, size)))
-        return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells, len(rows)
+        chosen, count = spread(_filled(column), size)
+        cells = column.take(indices(chosen))
+        return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells, count
 
 
 def _filled(column: pa.Array) -> np.ndarray:

@@ -4,7 +4,7 @@ A block starts with a line end that belongs to the block before, so that every f
 CR and LF each end a record; the nothing between the two of a CRLF is skipped like any blank line.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -116,18 +116,29 @@ class Records:
     dialect: Dialect
     quoted: bool
     marks: np.ndarray
-    first: np.ndarray
+    first: np.ndarray | range  # a range when all records have one width, which lets slices stand in for look-ups
     widths: np.ndarray
 
     def __len__(self) -> int:
         return len(self.first)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Records":
-        return Records(self.data, self.dialect, self.quoted, self.marks, self.first[rows], self.widths[rows])
+        first = self.first[rows] if isinstance(rows, slice) else self._firsts()[rows]
+        return replace(self, first=first, widths=self.widths[rows])
 
-    def end_of(self, fields: int | np.ndarray) -> np.ndarray:
+    def _firsts(self) -> np.ndarray:
+        first = self.first
+        return np.arange(first.start, first.stop, first.step) if isinstance(first, range) else first
+
+    @property
+    def nbytes(self) -> int:
+        return self.marks.nbytes + (0 if isinstance(self.first, range) else 2 * self.first.nbytes)
+
+    def end_of(self, fields: int) -> np.ndarray:
         """Where each record's first so many fields end."""
-        return self.marks.take(self.first + np.minimum(self.widths, fields))
+        if isinstance(first := self.first, range) and first:
+            return self.marks[first.start + min(int(self.widths[0]), fields) :: first.step][: len(first)].copy()
+        return self.marks.take(self._firsts() + np.minimum(self.widths, fields))
 
     def bounds(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """The start and end of a field, quotes included. A record too short for it has it empty, at its end."""
@@ -140,8 +151,11 @@ class Records:
             return starts, ends
         quote = ord(self.dialect.quote)
         opens = starts + (self.data.take(starts) == SPACE) if self.dialect.spaced else starts
-        wrapped = (self.data.take(opens) == quote) & (self.data.take(ends - 1) == quote) & (ends - opens > 1)
-        return np.where(wrapped, opens + 1, starts), ends - wrapped
+        wrapped = self.data.take(opens) == quote
+        if not wrapped.any():
+            return starts, ends
+        wrapped &= (self.data.take(ends - 1) == quote) & (ends - opens > 1)
+        return starts + wrapped * (opens + 1 - starts), ends - wrapped
 
     def cells(self, starts: np.ndarray, ends: np.ndarray, errors: str = "replace") -> pa.StringArray:
         """The text of the fields with these bounds."""
@@ -164,7 +178,7 @@ class Records:
         """The first so many cells of each record. For looking at a few records, not for reading a file."""
         counts = np.minimum(self.widths, width)
         stops = np.cumsum(counts)
-        fields = np.repeat(self.first - stops + counts, counts) + np.arange(counts.sum())
+        fields = np.repeat(self._firsts() - stops + counts, counts) + np.arange(counts.sum())
         cells = self.cells(self.marks[fields] + 1, self.marks[fields + 1]).to_pylist()
         return [cells[stop - count : stop] for stop, count in zip(stops.tolist(), counts.tolist(), strict=True)]
 
@@ -184,12 +198,17 @@ def split(block: bytes, end: int, dialect: Dialect) -> Records:
     marks = np.flatnonzero(marked)
     if leads := _leads(dialect):
         marks = marks[~((data[marks] > CR) & _escaped(data, marks, leads))]
-    kinds = data.take(marks)
-    line_ends = np.flatnonzero(kinds != ord(dialect.delimiter))
+    line_ends = np.flatnonzero(data.take(marks) != ord(dialect.delimiter))
     marks = marks.astype(np.int32)
-    records = Records(data, dialect, quoted, marks, line_ends[:-1], np.diff(line_ends))
-    filled = np.diff(marks.take(line_ends)) > 1
-    return records if filled.all() else records[np.flatnonzero(filled)]
+    first, widths = line_ends[:-1], np.diff(line_ends)
+    if widths.min(initial=2) == 1:
+        filled = np.flatnonzero(np.diff(marks.take(line_ends)) > 1)
+        first, widths = first.take(filled), widths.take(filled)
+    steps = np.diff(first)
+    if len(steps) and (steps == steps[0]).all() and (widths == widths[0]).all():
+        regular = range(first[0], first[-1] + 1, steps[0])
+        return Records(data, dialect, quoted, marks, regular, np.broadcast_to(widths[0], len(regular)))
+    return Records(data, dialect, quoted, marks, first, widths)
 
 
 def _inside(switched: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from datenorm.errors import FileError
-from datenorm.lake.formats.encoding import BOMS, WIDE, guess, scannable
+from datenorm.lake.formats.encoding import BOMS, WIDE, guesses, scannable
 from datenorm.lake.formats.table import Opener
 
 COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
@@ -30,15 +30,15 @@ class Wrapping:
     # An encoding that cannot be scanned as bytes, such as UTF-16. Its text is handled as UTF-8, which loses nothing.
     transcoded: str | None = None
 
-    def wrap(self, text: Any, *, first: bool) -> Any:
+    def wrap(self, parts: list[Any], *, first: bool) -> list[Any]:
         """Turn text back into bytes of the file. Compressed pieces may simply be joined, so any thread can do this."""
         if self.transcoded:
-            text = str(text, "utf-8", "surrogatepass").encode(self.transcoded, "surrogatepass")
-        if first and self.bom:
-            text = self.bom + bytes(text)
+            parts = [b"".join(parts).decode("utf-8", "surrogatepass").encode(self.transcoded, "surrogatepass")]
+        if first:
+            parts = [self.bom, *parts]
         if self.compression:
-            text = pa.Codec(self.compression, LEVELS[self.compression]).compress(text)
-        return memoryview(text)
+            parts = [pa.Codec(self.compression, LEVELS[self.compression]).compress(b"".join(parts), asbytes=True)]
+        return [part for part in parts if len(part)]
 
 
 class TextStream:
@@ -104,7 +104,7 @@ def find_wrapping(opener: Opener, name: str, encoding: str | None) -> tuple[Wrap
     if bom:
         encoding = BOMS[bom]
     elif encoding in (None, "utf-16", "utf-32") and start.count(0) > len(start) // 8:
-        encoding = guess(start, WIDE)
+        encoding = next(iter(guesses(start, WIDE)), None)
         if encoding is None:
             raise FileError(f"{name}: this is binary data, not text: save it as CSV, or state its encoding")
     elif encoding in ("utf-16", "utf-32", "utf-8-sig"):

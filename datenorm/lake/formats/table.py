@@ -113,8 +113,10 @@ def unique_names(file: str, headers: Iterable[str]) -> list[str]:
     return list(names)
 
 
-def spread(rows: np.ndarray, size: int) -> np.ndarray:
-    """Up to `size` of the rows. Golden-ratio steps cover them evenly and, unlike a stride, fall in with no cycle."""
-    if len(rows) <= size:
-        return rows
-    return rows[np.sort((np.arange(size) * 0.6180339887498949 % 1 * len(rows)).astype(np.intp))]
+def spread(filled: np.ndarray, size: int) -> tuple[np.ndarray, int]:
+    """Up to `size` of the filled rows, and how many there are."""
+    count = int(np.count_nonzero(filled))
+    # Golden-ratio steps cover the rows evenly and, unlike a stride, fall in with no cycle.
+    steps = np.sort(np.arange(size) * 0.6180339887498949 % 1 * count) if count > size else np.arange(count)
+    chosen = steps.astype(np.intp)
+    return chosen if count == len(filled) else np.flatnonzero(filled)[chosen], count

@@ -1,0 +1,107 @@
+"""The delimiter, header and footer of files shaped like real exports."""
+
+import pytest
+
+# name: (content, column names joined by "/" or the number of unnamed columns, data rows)
+EXPORTS = {
+    "german bank": (
+        '"Kontonummer:";"DE12 3456";\n\n"Von:";"01.03.2021";\n"Bis:";"31.03.2021";\n"Kontostand:";"1.234,56 EUR";\n\n'
+        '"Buchungstag";"Wert";"Text";"Betrag";\n"14.03.2021";"15.03.2021";"Miete, März";"-800,00";\n'
+        '"16.03.2021";"16.03.2021";"Lohn";"2.100,50";\n\n"Anfangssaldo";;;"12,00";\n',
+        "Buchungstag/Wert/Text/Betrag/column_5",
+        2,
+    ),
+    "table of balances first": (
+        'Description,,Summary Amt.\nBeginning balance as of 03/01/2021,,"1,000.00"\nTotal credits,,"50.00"\n'
+        'Ending balance as of 03/31/2021,,"1,050.00"\n\nDate,Description,Amount,Running Bal.\n'
+        '03/01/2021,Beginning balance,,"1,000.00"\n03/14/2021,"Pay","50.00","1,050.00"\n',
+        "Date/Description/Amount/Running Bal.",
+        2,
+    ),
+    "account table first": (
+        "Account,Opened,Balance\n12345,01/02/2015,10.00\n\nDate,Payee,Amount\n"
+        "14/03/2021,Shop,1.00\n15/03/2021,Cafe,2.00\n16/03/2021,Bus,3.00\n",
+        "Date/Payee/Amount",
+        3,
+    ),
+    "padded dated title": (
+        "Spend over £500,,,\nPublished:,14/04/2021,,\n,,,\nBody,Paid,Supplier,Amount\n"
+        "Council,14/03/2021,Acme,600\nCouncil,15/03/2021,Bolt,700\n,,,1300\n,,,\nFigures exclude VAT,,,\n",
+        "Body/Paid/Supplier/Amount",
+        4,
+    ),
+    "keys and values": (
+        "Station,Oslo\nElevation,94\nUnit,mm\n\nwhen,rain\n14.03.2021,1.5\n15.03.2021,0\n",
+        "when/rain",
+        2,
+    ),
+    "keys and values, no gap": ("Name,Al\nCity,Rome\nDate,Amount\n14/03/2021,1\n15/03/2021,2\n", "Date/Amount", 2),
+    "comments": (
+        "# made by logger 2.1, 2021-03-14\n# site: A, B, C\nt,v\n2021-03-14 10:00,1\n2021-03-14 11:00,2\n",
+        "t/v",
+        2,
+    ),
+    "long preamble": ("".join(f"Note {n}\n" for n in range(60)) + "a;d\n1;14.03.2021\n2;15.03.2021\n", "a/d", 2),
+    "grouped header": (
+        ",Period,,Money\nName,Start,End,Cost\nA,14/03/2021,15/03/2021,1\nB,16/03/2021,17/03/2021,2\n",
+        "Name/Start/End/Cost",
+        2,
+    ),
+    "units row": ("Time,Temp,Wind\n,°C,m/s\n14/03/2021,1,2\n15/03/2021,3,4\n", "Time/Temp/Wind", 3),
+    "unnamed index": (",d\nAl,soon\nBo,14 Mar 2021\nCy,15 Mar 2021\n", "column_1/d", 3),
+    "years as names": ("Land,Joined,2019,2020\nA,14/03/2001,1,2\nB,15/03/2002,3,4\n", "Land/Joined/2019/2020", 2),
+    "dates as names": ("Land,Lat,1-22-20,1-23-20\nA,1.5,0,1\nB,2.5,3,4\n", "Land/Lat/1-22-20/1-23-20", 2),
+    "digits in names": ("q1,date_2,x3\n1,14/03/2021,2\n3,15/03/2021,4\n", "q1/date_2/x3", 2),
+    "only words": ("name,city\nAl,Rome\nBo,Oslo\n", "name/city", 2),
+    "dates only late": ("id,d\n" + "a,\n" * 300 + "b,14 Mar 2021\n", "id/d", 301),
+    "no header": ("14/03/2021,Shop,-1.50\n15/03/2021,Cafe,-2.00\n", 3, 2),
+    "no header, one row": ("14/03/2021,Shop,-1.50\n", 3, 1),
+    "no header, decimal commas": ("14.03.2021;Shop;-1,50\n15.03.2021;Cafe;-2,00\n", 3, 2),
+    "no header, two columns": ("1,5;14.03.2021\n2,5;15.03.2021\n", 2, 2),
+    "no header, first date blank": (",Shop,-1.50\n15/03/2021,Cafe,-2.00\n16/03/2021,Bus,-3.00\n", 3, 3),
+    "no header, first date unread": ("Pending,Shop,-1.50\n15/03/2021,Cafe,-2.00\n16/03/2021,Bus,-3.00\n", 3, 3),
+    "no header, a word later": ("Al,14 Mar 2021\nBo,soon\nCy,15 Mar 2021\nDi,16 Mar 2021\n", 2, 4),
+    "no header, months": ("March 2021,a\nApril 2021,b\nMay 2021,c\n", 2, 3),
+    "no header, a title": ("Statement\n14/03/2021,Shop,-1.50\n15/03/2021,Cafe,-2.00\n", 3, 2),
+    "no header, a list in a cell": ("1,a|b|c,14/03/2021\n2,d|e|f,15/03/2021\n", 3, 2),
+    "lists in a cell": ("id,tags,d\n1,a;b;c;d,14/03/2021\n2,e;f;g;h,15/03/2021\n", "id/tags/d", 2),
+    "commas in names and cells": (
+        "Name, first;Cost, EUR;d\nDoe, J;1,5;14.03.2021\nRoe, K;2,5;15.03.2021\n",
+        "Name, first/Cost, EUR/d",
+        2,
+    ),
+    "tabs and bare commas": ("a\td\nx, y\tMay 3, 2020\nz, w\tMay 4, 2020\n", "a/d", 2),
+    "spaces after commas": ('id, note, d\n1, "a, b", 14 Mar 2021\n2, "c", 15 Mar 2021\n', "id/ note/ d", 2),
+    "single quotes": ("'id','d'\n'1','May 3, 2020'\n'2','May 4, 2020'\n", "id/d", 2),
+    "hive": ("1\x012021-03-14\x01a,b\n2\x012021-03-15\x01c,d\n", 3, 2),
+    "spaces": ("id day n\n1 14/03/2021 5\n2 15/03/2021 6\n", "id/day/n", 2),
+    "lone, spaces": ("Date of birth\n3 May 2020\n4 May 2020\n", "Date of birth", 2),
+    "lone, times": ("Date and time\n14/03/2021 10:00 AM\n15/03/2021 11:00 AM\n", "Date and time", 2),
+    "lone, no header": ("3 May 2020\n4 May 2020\n", 1, 2),
+    "lone, commas, no header": ("May 3, 2020\nMay 4, 2020\n", 1, 2),
+    "lone, weekdays": ("d\nSunday, May 3, 2020\nMonday, May 4, 2020 at 10:15 AM\n", "d", 2),
+    "lone, some commas": ("d\n3 May 2020\nMay 4, 2020\n2020-05-05\nMay 6, 2020\nsoon\n", "d", 5),
+    "lone, other languages": ("fecha\nlunes, 4 de mayo de 2020\n2020年5月5日, 火\nпт, 8 мая 2020 г.\n", "fecha", 3),
+    "lone, log times": ("t\n2021-03-14 10:00:00,123\n2021-03-14 10:00:01,456\n", "t", 2),
+    "lone, quoted": ('"d"\n"May 3, 2020"\n"May 4, 2020"\n', "d", 2),
+    "lone, titled": ("Holidays\n\ndate\n3 May 2020\n4 May 2020\n", "date", 2),
+    "day and year apart": ("day,year\nMay 3,2020\nMay 4,2020\n", "day/year", 2),
+    "row count": ("id|d\n1|14/03/2021\n2|15/03/2021\n(2 rows)\n", "id/d", 2),
+    "dated footnote": ("d,n,m\n14/03/2021,1,2\n15/03/2021,2,3\nGenerated on 16/03/2021 by Al\n", "d/n/m", 2),
+    "total in the second column": ("n,d,m\n1,14/03/2021,2\n2,15/03/2021,3\n,Grand Total,5\n", "n/d/m", 2),
+    "a firm called Total": ("firm,d\nShell,14/03/2021\nTotal,15/03/2021\n", "firm/d", 2),
+    "last row after a gap": ("a,d\n1,14/03/2021\n\n2,soon\n", "a/d", 2),
+    "last row in another layout": ("d,a\n14/03/2021,\n15/03/2021,x\nMarch 2021,\n", "d/a", 3),
+    "empty rows at the end": ("a,d\n1,14/03/2021\n,\n,\n", "a/d", 3),
+}
+
+
+@pytest.mark.parametrize(("content", "names", "rows"), EXPORTS.values(), ids=EXPORTS)
+def test_the_table_is_found(table_of, content, names, rows):
+    table = table_of(content)
+    assert ("/".join(table.names) if table.has_header else len(table.names)) == names
+    assert sum(batch.rows for batch in table.batches()) == rows
+
+
+def test_every_column_has_a_name_of_its_own(table_of):
+    assert table_of("x,x,,x_2,d\n1,2,3,4,14 Mar 2021\n").names == ["x", "x_3", "column_3", "x_2", "d"]
