@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 # A label ("Posted") or a filler ("of") may stand beside a date. A zone word ("Normalzeit") is part of a zone's name.
 KINDS = (
-    *("month", "weekday", "day_period", "era", "zone", "zone_word", "number", "roman"),
+    *("month", "weekday", "day_period", "era", "zone", "zone_word", "number", "roman", "hour"),
     *("year_unit", "month_unit", "day_unit", "clock_unit", "ordinal", "filler", "label"),
 )
 # How likely a sense is, best first. RARE is a little-written language or a derived spelling.

@@ -15,15 +15,15 @@ def window(start: int) -> np.ndarray:
     return start + (_YY - start) % 100
 
 
-def _near_known_years(known: np.ndarray, now: int) -> np.ndarray:
-    """The century that lies nearest to the column's four-digit years."""
+def _near_known_years(known: np.ndarray, otherwise: np.ndarray, now: int) -> np.ndarray:
+    """The century that lies nearest to the column's four-digit years. Far from both, they say nothing."""
     first, last = int(known[0]), int(known[-1])
     candidates = _YY + np.arange(first // 100 - 1, last // 100 + 2)[:, None] * 100
     distance = np.maximum(np.maximum(first - candidates, candidates - last), 0)
     distance[candidates > max(now + 10, last + 15)] = 1000
     nearest, next_nearest = np.sort(distance, axis=0)[:2]
     plain = next_nearest - nearest >= np.where(nearest == 0, 1, 20)
-    return np.where(plain, candidates[distance.argmin(axis=0), _YY], OPEN)
+    return np.where(plain, candidates[distance.argmin(axis=0), _YY], np.where(nearest > 2 * _GAP, otherwise, OPEN))
 
 
 def _by_default(written: np.ndarray, now: int) -> np.ndarray:
@@ -70,11 +70,11 @@ def full_years(written: np.ndarray, known: np.ndarray, fitting: np.ndarray, head
     """
     anchors = np.setdiff1d(np.flatnonzero(known[1500:2200]) + 1500, PLACEHOLDERS)
     lean = leans(header)
-    hinted = window(now - 99 if lean == "past" else now - 30) if lean else None
+    years = window(now - 99 if lean == "past" else now - 30) if lean else _by_default(written, now)
     if len(anchors):
-        years = _near_known_years(anchors, now)
+        years = _near_known_years(anchors, years, now)
         if lean == "past":
             years = np.where(years > now, years - 100, years)
-        return _by_weekdays(years, written, fitting) if fitting[1900:].any() and not years[written > 0].all() else years
-    years = _by_default(written, now) if hinted is None else hinted
-    return _by_weekdays(years, written, fitting) if fitting[1900:].any() and written.any() else years
+        if years[written > 0].all():
+            return years
+    return _by_weekdays(years, written, fitting) if fitting[1900:].any() else years

@@ -13,20 +13,24 @@ _WORDS = {
     "year": ("number",),
     "month": ("month", "roman", "number"),
     "day": ("number",),
+    "hour": ("hour", "number"),
+    "minute": ("number",),
+    "second": ("number",),
     "weekday": ("weekday",),
     "day_period": ("day_period",),
     "era": ("era",),
 }
 _NEEDS = {"minute": "hour", "second": "minute", "day_period": "hour", "hour": "day", "weekday": "day"}
 _IDLE_WORDS = frozenset(("filler", "label", "ordinal", "year_unit", "month_unit", "day_unit", "clock_unit"))
+# What stands round a number in Unix tools, in .NET's JSON, and where a spreadsheet was told to keep it as text.
+_WRAPPERS = ((["@"], []), (["/", "date", "("], [")", "/"]), (["'"], []), (["'"], ["'"]), (['"'], ['"']), (["=", '"'], ['"']))
 
 
 class Zone(NamedTuple):
     """An offset to copy from the digits, or else a name: minutes east, an IANA name or `open`."""
 
     sign: int = 0
-    hours: range = range(0)
-    minutes: range = range(0)
+    offsets: tuple[tuple[range, range], ...] = ()  # hours and minutes; a second offset must repeat the first
     name: str = "open"
 
 
@@ -68,7 +72,9 @@ def fits(tokens: list[Token], order: str, spans: Spans) -> bool:
             # Some languages number their weekdays: `Thứ 2`.
             if not (field == "weekday" and len(span) <= 2 and first.word and tokens[span[-1]].text == "0"):
                 return False
-    year = spans["year"]
+    year, minute = spans["year"], spans.get("minute", ())
+    if len(minute) == 1 and "second" not in spans and tokens[minute[0] - 1].name in (".", ","):
+        return False  # `4.5h` is four hours and a half
     if "era" in spans or tokens[year[0]].word:
         return True
     return len(year) in (2, 4) if order != "YMD" else len(year) > 1
@@ -86,18 +92,22 @@ def zone_of(tokens: list[Token], spans: Spans) -> Zone | None:
         if len(names) == 1 and all(means(token, "zone") for token in words):
             return Zone(name=names.pop())
         return Zone() if any(means(t, "zone_word") or means(t, "zone") or could_be_zone(t) for t in words) else None
-    sign = {"+": 1, "-": -1, "–": -1}.get(tokens[digits[0] - 1].name, 0)
-    hours, minutes = digits_from(tokens, digits[0], span.stop), range(0)
-    if len(hours) > 2:
-        hours, minutes = hours[:-2], hours[-2:]
-    elif hours.stop < span.stop and tokens[hours.stop].name in (":", "."):
-        minutes = digits_from(tokens, hours.stop + 1, span.stop)
-    if not sign or len(hours) > 2 or len(minutes) not in (0, 2) or len(hours) + len(minutes) != len(digits):
+    signs, offsets = set(), []
+    westwards = tokens[digits[0] - 2].name == "etc gmt"  # the one family of names that counts the other way
+    while digits:
+        signs.add({"+": 1, "-": -1, "–": -1}.get(tokens[digits[0] - 1].name, 0))
+        hours, minutes = digits_from(tokens, digits[0], span.stop), range(0)
+        if len(hours) > 2:
+            hours, minutes = hours[:-2], hours[-2:]
+        elif hours.stop < span.stop and tokens[hours.stop].name in (":", "."):
+            minutes = digits_from(tokens, hours.stop + 1, span.stop)
+        if len(hours) > 2 or len(minutes) not in (0, 2):
+            return None
+        offsets.append((hours, minutes))
+        digits = digits[len(hours) + len(minutes) :]
+    if signs not in ({1}, {-1}) or len(offsets) > 2:
         return None
-    base = tokens[digits[0] - 2]
-    if base.name == "etc gmt":  # the one family of names that counts westwards
-        sign = -sign
-    return Zone(sign, hours, minutes)
+    return Zone(signs.pop() * (-1 if westwards else 1), tuple(offsets))
 
 
 def _harmless_aside(tokens: list[Token], aside: list[int], spans: Spans) -> bool:
@@ -115,7 +125,10 @@ def _harmless_aside(tokens: list[Token], aside: list[int], spans: Spans) -> bool
 def leftovers(tokens: list[Token], spans: Spans) -> str | None:
     """None if something is unaccounted for; else `aside` where words or digits are dropped, or an empty string."""
     idle = set(range(1, len(tokens))).difference(*spans.values())
-    dropped = ""
+    dropped, first = "", tokens[1]
+    lettered = len(first.text) == 1 and first.text.isascii() and first.word and len(tokens) > 2 and not is_spaced(tokens[2])
+    if lettered and tokens[2].name != "." and not any(1 in spans.get(field, ()) for field in ("era", "month")):
+        return None  # `v2020.04.03` and `A-2020-04-03` are a version and an id
     for aside in asides_of(tokens):
         if idle.issuperset(aside):
             if not _harmless_aside(tokens, list(aside), spans):
@@ -139,13 +152,18 @@ def leftovers(tokens: list[Token], spans: Spans) -> str | None:
 
 def number_spans(tokens: list[Token]) -> tuple[range, range] | None:
     """The whole and the decimal digits, if the text is one bare number."""
-    whole = digits_from(tokens, 2 if tokens[1].name == "-" else 1, len(tokens))
+    names = [token.name for token in tokens]
+    first, stop = 1, len(tokens)
+    for opening, closing in _WRAPPERS:
+        if names[1 : 1 + len(opening)] == opening and names[stop - len(closing) :] == closing:
+            first, stop = 1 + len(opening), stop - len(closing)
+    whole = digits_from(tokens, first + (names[first : first + 1] == ["-"]), stop)
     if not whole or len(whole) > 19:
         return None
-    if whole.stop == len(tokens):
+    if whole.stop == stop:
         return whole, range(0)
-    mark, decimals = tokens[whole.stop], digits_from(tokens, whole.stop + 1, len(tokens))
-    thousands = mark.name == "," and len(decimals) == 3
-    if mark.name not in (".", ",") or not decimals or decimals.stop < len(tokens) or thousands:
+    mark, decimals = names[whole.stop], digits_from(tokens, whole.stop + 1, stop)
+    thousands = mark == "," and len(decimals) == 3
+    if mark not in (".", ",") or not decimals or decimals.stop < stop or thousands:
         return None
     return None if is_spaced(tokens[decimals[0]]) else (whole, decimals)

@@ -101,7 +101,8 @@ _HOURS = _hour_table()
 def _read_zone(part: Part, group: Group, timezone: str | None, now: int) -> None:
     if group.layout.zone == "offset":
         hours, minutes = group.slots["offset hours"], group.slots["offset minutes"]
-        part.refuse((hours > 14) | (minutes > 59), Reason.NO_SUCH_TIME)
+        differs = (group.slots.get("hours again", hours) != hours) | (group.slots.get("minutes again", minutes) != minutes)
+        part.refuse((hours > 14) | (minutes > 59) | differs, Reason.NO_SUCH_TIME)
         part.offsets = (hours.astype(np.int16) * 60 + minutes) * group.by_shape([s.sign for s in group.shapes], np.int16)
     elif group.layout.zone == "name":
         part.offsets = np.full(group.size, NO_OFFSET, np.int16)

@@ -21,7 +21,6 @@ CLOCK_FIELDS = ("hour", "minute", "second", "fraction")
 NAMED, SHORT_MONTH, SEASON, YEAR, FIXED = "name", "month and two digits", "year and two digits", "year", ""
 _SCRIPTS = {"thai": re.compile("[\u0e01-\u0e5b]"), "persian": re.compile("[پچژگکی]"), "cjk": re.compile("[\u3040-\ud7af]")}
 _SIGNS = {"year": "Y", "month": "M", "day": "D", "hour": "h", "minute": "m", "second": "s", "fraction": "f"}
-_NAMES = {"month": "Month", "weekday": "Weekday", "day_period": "AM", "zone": "Zone", "era": "Era", "day": "Day", "year": "Year"}
 
 
 class Slot(NamedTuple):
@@ -82,7 +81,8 @@ class Shape:
         for name, span in sorted(reading.spans.items(), key=lambda item: -item[1][0]):
             start, end = self.bounds[span[0]][0], self.bounds[span[-1]][1]
             sign = "w" if (reading.order, name) == ("YWD", "month") else _SIGNS.get(name, "")
-            text = text[:start] + (sign * len(span) if sign and text[start] == "0" else _NAMES[name]) + text[end:]
+            word = "AM" if name == "day_period" else name.title()
+            text = text[:start] + (sign * len(span) if sign and text[start] == "0" else word) + text[end:]
         return text.strip()
 
 
@@ -112,6 +112,8 @@ def _family(tokens: list[Token], readings: list[Reading]) -> str:
 
 def _is_bare(tokens: list[Token], reading: Reading, family: str) -> bool:
     spans = reading.spans
+    if family.endswith("digits") and "second" not in spans and not any(t.word or t.name == ":" for t in tokens):
+        return True  # `20210314-0001` is as likely an invoice
     if "hour" in spans or "weekday" in spans or "era" in spans:
         return False
     month = tokens[spans["month"][0]] if "month" in spans else tokens[0]
@@ -171,7 +173,7 @@ def compile_shape(
     layout = Layout(script=tag or next((s for s, found in _SCRIPTS.items() if not raw.isascii() and found.search(text)), ""))
     if number:
         slots |= {"whole": slot(number[0]), "decimals": slot(number[1][:12])}
-        shape.sign = -1 if tokens[1].name == "-" else 1
+        shape.sign = -1 if tokens[number[0][0] - 1].name == "-" else 1
         layout = layout._replace(digits=len(number[0]), bare=True)
     if readings:
         spans = readings[0].spans
@@ -187,11 +189,11 @@ def compile_shape(
             year, month, day = (names.get(reading.spans.get(name, range(0))) for name in DATE_FIELDS)
             width = max(2, slots[str(year)].width or len(str(slots[str(year)].value)))
             cuts.append(Cut(reading.order, str(year), month, day, width))
-        slots |= {name: slot(spans[name]) for name in CLOCK_FIELDS if name in spans}
+        slots |= {name: slot(spans[name], ("hour", "number")) for name in CLOCK_FIELDS if name in spans}
         _read_words(shape, tokens, spans, language)
         zone = zone_of(tokens, spans) if "zone" in spans and "hour" in spans else None
         if zone:
-            slots |= _read_zone(shape, zone, tokens[spans["zone"][0]], slot(zone.hours), slot(zone.minutes))
+            slots |= _read_zone(shape, zone, tokens[spans["zone"][0]], [slot(s) for pair in zone.offsets for s in pair])
         family = _family(tokens, readings)
         layout = layout._replace(
             cuts=tuple(cuts),
@@ -223,14 +225,13 @@ def _read_words(shape: Shape, tokens: list[Token], spans: Spans, language: str |
         shape.periods = (min(halves), max(halves))
 
 
-def _read_zone(shape: Shape, zone: Zone, first: Token, hours: Slot, minutes: Slot) -> dict[str, Slot]:
+def _read_zone(shape: Shape, zone: Zone, first: Token, slots: list[Slot]) -> dict[str, Slot]:
     if zone.sign:
         shape.sign = zone.sign
     elif zone.name.lstrip("-").isdigit():
         shape.sign = -1 if zone.name[0] == "-" else 1
-        hours, minutes = (Slot(value=value) for value in divmod(abs(int(zone.name)), 60))
+        slots = [Slot(value=value) for value in divmod(abs(int(zone.name)), 60)]
     else:
         # An open name keeps its spelling, since the stated time zone may go by it.
         shape.zone = zone.name if zone.name != "open" else "?" + first.text.upper()
-        return {}
-    return {"offset hours": hours, "offset minutes": minutes}
+    return dict(zip(("offset hours", "offset minutes", "hours again", "minutes again"), slots, strict=False))

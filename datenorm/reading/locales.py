@@ -14,10 +14,14 @@ class Preference(NamedTuple):
 
 @functools.cache
 def _from_cldr(name: str) -> Preference:
-    from babel import Locale
+    from babel import Locale, UnknownLocaleError
     from babel.core import parse_locale
 
-    locale = Locale.parse(name)
+    try:
+        locale = Locale.parse(name)
+    except UnknownLocaleError:  # CLDR does not list every country for a language: `no-NO`, `en-TH`
+        name = parse_locale(name)[0]
+        locale = Locale.parse(name)
     pattern = locale.date_formats["short"].pattern.upper()
     order = "".join(sorted("DMY", key=pattern.find))
     if locale.language == "en" and not parse_locale(name)[1]:

@@ -78,9 +78,10 @@ def plan_numbers(evidence: Evidence, stated: str | None, dated: range, header: s
 
     epochs = years_of("epoch", range(9, 20))
     plausible = _within(epochs, range(1902 if hinted or epochs.sum() >= 3 else 1990, now + 11))
+    # Any number of 11, 14 or 17 digits is an epoch of 1970 to 1973, so those years alone show nothing.
     if stated == "epoch":
         plan.epoch, plan.shortest_epoch = ALL_YEARS, 1
-    elif not stated and _borne_out(plausible, epochs.sum(), filled) and epochs[1971:].any():
+    elif not stated and _borne_out(plausible, epochs.sum(), filled) and epochs[1974:].any():
         plan.epoch = range(1900, 2101)
         plan.shortest_epoch = 2 if epochs[:1976].any() and not plan.serial else 9
     elif not stated:

@@ -138,14 +138,18 @@ class Judge:
     def _proved_by_a_slip(self, family: str, votes: Votes, orders: Orders, left: Orders) -> Choice | None:
         """One mistyped day, as in `45/03/21`, must not make every other day a year."""
         against = _against(votes, orders)
-        doubted = [o for o in orders if (o == "YMD") != (left[0] == "YMD") and is_slip(against[o], votes[orders])]
-        if len({order == "YMD" for order in left}) > 1 or len(doubted) != 1 or len(left) != 1:
+        fitting = {order: sum(count for fits, count in votes.items() if order in fits) for order in orders}
+        other_end = [order for order in orders if (order == "YMD") != (left[0] == "YMD")]
+        doubted = min(other_end, key=against.__getitem__, default=None)
+        if doubted is None or doubted in left:
             return None
-        tighter = self._tighter(family, (*doubted, *left))
-        if tighter == tuple(doubted):
-            return Choice(tighter, Reason.REGULARITY)
-        unconventional = family in (".", NAMED) and left == ("YMD",) and tighter != left
-        return Choice((*doubted, *left), Reason.MIXED_ORDERS) if unconventional else None
+        slip, both = is_slip(against[doubted], fitting[doubted]), (doubted, *left)
+        tighter = self._tighter(family, both)
+        if tighter == (doubted,) and (slip or against[doubted] <= 2):
+            tied = tuple(order for order in other_end if against[order] == against[doubted])
+            return Choice(tied, Reason.REGULARITY if len(tied) == 1 else Reason.OPEN_ORDER)
+        unconventional = slip and family in (".", NAMED) and left == ("YMD",) and tighter != left
+        return Choice(both, Reason.MIXED_ORDERS) if unconventional else None
 
     def _tighter(self, family: str, orders: Orders) -> Orders:
         """The orders that put the year where its span is far the tighter; else all of them."""

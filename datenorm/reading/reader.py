@@ -124,7 +124,7 @@ class Reader:
             readings, drops = standing(tokens, proposed)
             # Only a whole number may carry a fraction without seconds, and none is a date with a minus before it.
             spans = readings[0].spans if readings else {}
-            if (number and tokens[1].name == "-") or (not number and "fraction" in spans and "second" not in spans):
+            if (number and tokens[number[0][0] - 1].name == "-") or (not number and "fraction" in spans and "second" not in spans):
                 readings = []
             if readings or number:
                 shapes[key] = compile_shape(*key, tokens, readings, number, drops, self._language)

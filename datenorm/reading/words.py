@@ -1,9 +1,10 @@
 """Decide what a month's name means where languages differ on it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from datenorm.model.lexicon import COMMON, RARE, TYPO, Sense, Word
+from datenorm.model.lexicon import COMMON, ENGLISH, RARE, TYPO, Sense, Word
 from datenorm.reading.statuses import Reason
 
 
@@ -39,14 +40,17 @@ def month_of(word: Word, column: Iterable[tuple[str, tuple[Sense, ...]]], langua
         return Month(likeliest.pop())
 
     stated = {int(s.value.split()[0]) for s in word.likeliest("month", frozenset([language or ""])) if language in s.languages}
-    witnessed = set()
+    if len(stated) == 1:
+        return Month(min(stated), Reason.LAYOUT if stated == likeliest else Reason.LANGUAGE)
+    witnesses: Counter[int] = Counter()
     for key, others in column:
         numbers = [number for number, languages in readers.items() if languages & _spoken(others)]
-        if key != word.key and len(numbers) == 1:
-            witnessed.add(numbers[0])
-    if len(stated) == 1 or len(witnessed) == 1:
-        number = (stated if len(stated) == 1 else witnessed).pop()
-        return Month(number, Reason.LAYOUT if {number} == likeliest else Reason.LANGUAGE)
-    if len(likeliest) == 1 and not doubtful and (not witnessed or likeliest <= witnessed):
+        if key != word.key and len(numbers) == 1 and len({sense.value for sense in others}) == 1:
+            witnesses[numbers[0]] += 1
+    # It takes two other words to overrule the likeliest sense, and one to cast doubt on any but the English.
+    if len(witnesses) == 1 and (witnesses.keys() <= likeliest or witnesses.total() > 1):
+        return Month(min(witnesses), Reason.LAYOUT if witnesses.keys() == likeliest else Reason.LANGUAGE)
+    english = any(sense.rank == ENGLISH for sense in senses)
+    if len(likeliest) == 1 and not doubtful and (english or not witnesses):
         return Month(likeliest.pop())
     return Month(0, Reason.OPEN_WORD)

@@ -73,7 +73,7 @@ def _long_year(part: Part, layout: Layout, fields: tuple[np.ndarray, ...], cut: 
     # ISO text and a month's name are taken at their word, unless the whole column says otherwise.
     iso = layout.family == "Y-" or cut.day is None
     near, far = (_inside(year, band) & ~theirs for band in FOREIGN_YEARS)
-    part.refuse(near & (not layout.named_month and (plan.foreign or not iso)), Reason.OPEN_CALENDAR)
+    part.refuse(near & (not layout.named_month and layout.script != "cjk" and (plan.foreign or not iso)), Reason.OPEN_CALENDAR)
     part.refuse(far & (plan.foreign or not (iso or layout.named_month)), Reason.OPEN_CALENDAR)
     return days, exists & (iso | (year >= 1000) | (year == 1))
 

@@ -78,7 +78,7 @@ def _dialect(name: str) -> Dialect:
         language=locale.language,
         months={w: [_names(locale.months, (w,), month) for month in range(1, 13)] for w in widths},
         weekdays={w: [_names(locale.days, (w,), day) for day in range(7)] for w in (*widths, "short")},
-        am_pm=[_names(locale.day_periods, widths, half) or [half.upper()] for half in ("am", "pm")],
+        am_pm=[_names(locale.day_periods, (*widths, "narrow"), half) or [half.upper()] for half in ("am", "pm")],
         day_periods=_day_periods(locale),
         eras=[sorted({locale.eras[w][era] for w in widths if era in locale.eras[w]}) for era in (0, 1)],
         zone_names=sorted({name for zone in locale.meta_zones.values() for name in long_names(zone)}),

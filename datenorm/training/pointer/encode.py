@@ -15,9 +15,6 @@ from datenorm.model.pointer import sight_of
 from datenorm.model.tokens import FLAGS, MOST_TOKENS, Token, tokenize, worth_reading
 from datenorm.training.shards import write_shards
 
-# The same example again teaches little, but how often each order goes with a shape does matter.
-MOST_REPEATS = 40
-
 
 def _edges(tokens: list[Token], spans: list[dict[str, Any]]) -> tuple[int, ...] | None:
     """The first and last token of each field; None where two fields fall into one token."""
@@ -35,17 +32,16 @@ def _edges(tokens: list[Token], spans: list[dict[str, Any]]) -> tuple[int, ...] 
 
 
 def _encode_split(path: Path, lexicon: Lexicon) -> dict[str, np.ndarray]:
-    seen: Counter[tuple] = Counter()
     kept = []
     for batch in pq.ParquetFile(path).iter_batches(columns=["text", "order", "spans"]):
         for row in batch.to_pylist():
             tokens = tokenize(row["text"], lexicon)
             # What never reaches the network in use need not be learned.
             if row["order"] in ORDERS and worth_reading(tokens) and (edges := _edges(tokens, row["spans"])):
-                example = (sight_of(tokens, lexicon), ORDERS.index(row["order"]), edges)
-                seen[example] += 1
-                if seen[example] <= MOST_REPEATS:
-                    kept.append(example)
+                kept.append((sight_of(tokens, lexicon), ORDERS.index(row["order"]), edges))
+    # `Mar 14` has no year and `Mar 67` has one. Where a look-alike has the very shape of a date, the column decides.
+    dated, undated = (Counter(sight for sight, order, _ in kept if bool(order) == wanted) for wanted in (True, False))
+    kept = [(sight, order, edges) for sight, order, edges in kept if order or dated[sight] * 4 < undated[sight]]
     sights = np.zeros((len(kept), MOST_TOKENS), np.int64)
     for index, (sight, _, _) in enumerate(kept):
         sights[index, : len(sight)] = sight

@@ -46,7 +46,9 @@ def _mess(rng: Random, faker: Faker, pieces: list[Piece]) -> list[Piece]:
     if chance < 0.045:
         label = rng.choice(_LABELS).title() + often(rng, " ", ": ", " on ", ":", " " + rng.choice(_LABELS) + ": ")
         return [Piece(label), *pieces]
-    if chance < 0.06:
+    if chance < 0.05:
+        return [*pieces, Piece(" " + rng.choice(_LABELS))]
+    if chance < 0.065:
         opening, closing = rng.choice(("[]", "[]", "()", '""', "''", "##", ("'", ""), ('="', '"')))
         return [Piece(opening), *pieces, Piece(closing)]
     if chance < 0.075:

@@ -1,5 +1,6 @@
 """What people and machines write, as templates such as `{d} {MMM} {y}`. `render` lists the placeholders."""
 
+import re
 from collections.abc import Callable
 from random import Random
 from typing import NamedTuple
@@ -43,6 +44,8 @@ def numeric_date(rng: Random) -> str:
         other = rng.choice("/-., #")
         first, second = rng.choice([(first, second), (first[0], other), (other, other), (first[0], ", ")])
     order = often(rng, "DMY", "YMD", "MDY", "YMD")
+    if year == "{yy}" and first[0] not in "/-.":  # with a rare mark, short fields are too like an id
+        day, month = "{dd}", "{MM}"
     if order == "YMD":
         if year == "{y}" and month == "{MM}" and day == "{dd}" and rng.random() < 0.04:
             first = second = ":"
@@ -58,7 +61,7 @@ def numeric_date(rng: Random) -> str:
 def named_date(rng: Random) -> str:
     month = often(rng, "{MMM}", "{MMMM}", "{MMMM}", "{MMM}.") if rng.random() < 0.96 else "{roman}"
     year = often(rng, "{y}", "{y}", "{y}", "{yy}", "{yy}", "'{yy}")
-    day = often(rng, "{d}", "{dd}", "{d}", "{d}{th}", "{dd}", "{d}.", "{spelled}", "{d}{th}", "{dd}{th}", "")
+    day = often(rng, "{d}", "{dd}", "{d}", "{d}{th}", "{dd}", "{d}.", "{spelled}", "{d}{th}", "{dd}{th}", "«{dd}»", "", "")
     day = day or "{d}" + maybe(rng, 0.4, "-", ".", " ", "'", ":") + often(rng, rng.choice(_ORDINALS), "°")
     order = often(rng, "DMY", "MDY", "DMY", "YMD", "MDY", "YMD", "YDM")
     if order == "YDM" or (order == "YMD" and rng.random() < 0.8):
@@ -95,14 +98,14 @@ def with_weekday(rng: Random, date: str) -> str:
 
 def zone(rng: Random) -> str:
     plain = ("{Z}", " {Z}", "{zulu}", " {z}", " {z}", " {gmt}", " {iana}", " {zzzz}", " {zulu}", " ({z})", " ({gmt})")
-    doubled = (" {Z+name}", "{Z+name}", " [{zzzz}]", " ({zzzz})", "{z}", " ({iana})", "[{iana}]", ", {z}", " ({Z})")
+    doubled = (" {Z+name}", "{Z+name}", " [{zzzz}]", " ({zzzz})", "{z}", " ({iana})", "[{iana}]", ", {z}", " ({Z})", " {Z+Z}")
     return often(rng, *plain) if rng.random() < 0.8 else often(rng, *doubled)
 
 
 def clock(rng: Random) -> str:
     twelve = rng.random() < 0.4
     hour = often(rng, "{h}", "{hh}") if twelve else often(rng, "{HH}", "{H}")
-    minute, second = ("{mm}", "{ss}") if rng.random() < 0.9 else ("{m}", "{s}")
+    minute, second = ("{mm}", "{ss}") if rng.random() < 0.85 else ("{m}", "{s}")
     period = often(rng, "{a}", "{a}", "{a}", "{B}") if twelve else maybe(rng, 0.02, "{a}")
     fraction = maybe(rng, 0.35, ".{S}", ".{S}", ".{S}", ",{S}", ":{SSS}")
     style = rng.random()
@@ -117,7 +120,7 @@ def clock(rng: Random) -> str:
     elif period:
         return often(rng, f"{hour} {period}", hour + period, f"{hour} {period} {minute}", f"{hour} {period} {minute}:{second}")
     else:
-        body = "{HH}:{mm}"
+        body = often(rng, "{HH}:{mm}", "{HH}:{mm}", "{HH}{mm} hrs", "{noon}", "{HH}{mm}h")
     if not period:
         return body
     return often(rng, f"{body} {period}", f"{body} {period}", body + period, f"{period} {body}", period + body)
@@ -126,9 +129,12 @@ def clock(rng: Random) -> str:
 def with_time(rng: Random, date: str) -> str:
     time, place = clock(rng), maybe(rng, 0.4, zone(rng))
     if place == "{Z}" and time.endswith(("{mm}", "{m}")):
-        place = "{Z+}"  # `10:00-11:00` is a span of time
+        place = often(rng, "{Z+}", "{Zm}")  # `10:00-11:00` is a span of time
+    if not time.endswith(("{mm}", "{ss}", "{S}")) and place[:1] == "{":
+        place = " " + place
     if rng.random() < 0.2:
         join = often(rng, " ", ", ", " - ", ",", " ,", " on ", " | ", " ngày ", " " + rng.choice(_FILLERS) + " ")
+        join = " am " if time.endswith("Uhr") and rng.random() < 0.5 else join
         return maybe(rng, 0.05, "at ", "lúc ", "kl. ") + (time + place + join + date if rng.random() < 0.9 else time + join + date + place)
     filler = often(rng, " at ", " à ", " um ", " в ", " a las ", " kl. ", " alle ore ", *(f" {w} " for w in rng.sample(_FILLERS, 4)))
     join = often(rng, " ", " ", ", ", filler, filler, " - ", ",", "," + filler, " ,", "T", " | ", " @ ", "-", "_", ":", " / ", "; ", " – ")
@@ -136,6 +142,8 @@ def with_time(rng: Random, date: str) -> str:
         join = " "
     if rng.random() < 0.03:
         return date + " {z} " + time
+    if rng.random() < 0.04:  # some languages close the time with a word
+        place += " " + rng.choice(_FILLERS)
     return f"{date} ({time}{place})" if rng.random() < 0.02 else date + join + time + place
 
 
@@ -151,7 +159,7 @@ def written(rng: Random, date: str) -> str:
 
 def machine(rng: Random, _dialect: Dialect) -> Draft:
     fraction = maybe(rng, 0.4, ".{S}", ".{S}", ",{S}")
-    place = maybe(rng, 0.55, "{Z}", "{zulu}", " {Z}", " {z}", "{Z+name}", " {Z+name}", zone(rng))
+    place = maybe(rng, 0.55, "{Z}", "{zulu}", " {Z}", " {z}", "{Z+name}", " {Z+name}", zone(rng), " {Z+Z}")
     hms = "{HH}:{mm}:{ss}"
     compact = often(rng, "{y}{MM}{dd}", "{y}{MM}{dd}", "{dd}{MM}{y}", "{MM}{dd}{y}", "{yy}{MM}{dd}", "{dd}{MM}{yy}", "{MM}{dd}{yy}")
     tight = often(rng, "{HH}{mm}{ss}" + fraction, "{HH}{mm}", hms + fraction, "{HH}:{mm}")
@@ -166,7 +174,7 @@ def machine(rng: Random, _dialect: Dialect) -> Draft:
         "{y}-{MM}-{dd}T" + often(rng, "{HH}:{mm}", "{HH}", "{HH}{mm}{ss}", "{HH}{mm}", "{H}:{m}:{s}") + place,
         "{y}-{MM}-{dd}" + maybe(rng, 0.6, "{zulu}", "{Z+}", " {z}", " {HH}", " {HH}{mm}", " {HH}{mm}{ss}", " {Z}"),
         compact + maybe(rng, 0.1 * compact.startswith("{y}"), ".{zero}"),
-        compact + often(rng, "T", " ", "_", "-", "T") + tight + place * (tight != "{HH}:{mm}"),
+        compact + ("T" if "{yy}" in compact and tight == "{HH}{mm}" else often(rng, "T", " ", "_", "-", "T")) + tight + place * (tight != "{HH}:{mm}"),
         often(rng, "{y}{MM}{dd}", "{y}{MM}{dd}", "{y}{MM}{dd}", "{dd}{MM}{y}", "{MM}{dd}{y}")
         + often(rng, "{HH}{mm}{ss}" + fraction + place, "{HH}{mm}{ss}", "{HH}{mm}", "{HH}{mm}{ss}{SSS}", "{HH}"),
         often(rng, "{yy}{MM}{dd}{HH}{mm}{ss}{zulu}", "{y}{MM}{dd}T{HH}", "{d}{MM}{y}", "{M}{dd}{y}", "{y}{MM}", "{y}{DDD}", "{MM}{y}"),
@@ -178,7 +186,8 @@ def machine(rng: Random, _dialect: Dialect) -> Draft:
         head + " " + inner + maybe(rng, 0.55, " {z}", " {Z}", " {gmt}", " {Z+name}", " {iana}") + " {y}" + maybe(rng, 0.15, " {Z}", " {z}"),
         head + " {y} " + hms + maybe(rng, 0.9, " {Z+name}", " {gmt}", " {Z}", " {z}"),
         maybe(rng, 0.8, "{EEE}, ", "{EEEE}, ") + often(rng, "{dd} {MMM} {y}", "{d} {MMM} {y}", "{dd}-{MMM}-{yy}", "{dd} {MMM} {yy}", "{dd}-{MMM}-{y}")
-        + " " + often(rng, hms, "{HH}:{mm}") + often(rng, " {Z}", " {z}", " {Z+name}"),
+        + " " + often(rng, hms, "{HH}:{mm}", "{H}:{m}:{s}") + often(rng, " {Z}", " {z}", " {Z+name}", " {Z+Z}"),
+        maybe(rng, 0.5, "{EEE} ") + often(rng, "{y} " + hms + " {z} {d} {MMM}", "{y} {MMM} {d} " + hms + " {z}", hms + " {z} {EEE} {MMM} {d} {y}"),
     )  # fmt: skip
     return Draft(rng.choice(templates))
 
@@ -191,7 +200,7 @@ def coarse(rng: Random, dialect: Dialect) -> Draft:
     digits = ("{y}-{MM}", "{MM}/{y}", "{y}/{MM}", "{M}/{y}", "{MM}-{y}", "{MM}.{y}", "{y}.{MM}", "{y}/{M}", "{y}-{M}", "{M}-{y}")
     rare = ("{yy}-{MMM}", "{y}M{MM}", "{y}年{M}月", "{y}년 {M}월", "tháng {M} năm {y}", "tháng {M}/{y}", "{roman}.{y}", "{roman} {y}",
             "{y}. {MM}.", "{y}m{M}", "{y}-M{MM}", "{y}_{MM}", "{yc}年{Mc}月", "{y}年{MM}月份", "{MM} / {y}", "{MM}, {y}", "{y} {MM}", "{MM} {y}")  # fmt: skip
-    years = ("{y}", "{y}年", "{y} {G}", "{y} г.", "{y}년", "год {y}", "{y}.", "{y}.{zero}", "{G} {y}", "năm {y}", "{yc}年", "{y} " + rng.choice(_YEAR_UNITS))
+    years = ("{y}", "{y}年", "{y} {G}", "{y} г.", "{y}년", "год {y}", "{y}.", "{y}.{zero}", "{G} {y}", "năm {y}", "{yc}年", "{y} " + rng.choice([unit for unit in _YEAR_UNITS if len(unit) > 1]))
     gap, slash = rng.choice(("??", "XX", "xx", "--", "__", "?", "**")), rng.choice("/.-")
     holes = ([gap, gap, "{y}"], [gap, "{MM}", "{y}"], ["{y}", gap, gap], ["{y}", "{MM}", gap], [gap, name, "{y}"])
     groups = (named, named, named, digits, digits, rare, years, [slash.join(parts) for parts in holes], dialect.months_only)
@@ -200,7 +209,8 @@ def coarse(rng: Random, dialect: Dialect) -> Draft:
 
 def _east_asian_time(rng: Random, hour: str, minute: str, second: str) -> str:
     units = often(rng, f"{{H}}{hour}{{mm}}{minute}", f"{{H}}{hour}{{mm}}{minute}{{ss}}{second}", f"{{H}}{hour}", f"{{HH}}{hour}{{m}}{minute}", f"{{H}}{hour}{{mm}}")
-    time = often(rng, "{HH}:{mm}", "{H}:{mm}:{ss}", units, units).strip()
+    counted = re.sub(r"\{(.)\1?\}", r"{\1c}", units)
+    time = often(rng, "{HH}:{mm}", "{H}:{mm}:{ss}", units, units, counted).strip()
     if rng.random() < 0.45:
         time = often(rng, "{a}", "{B}", "{a} ") + time.replace("H", "h")
     return time + maybe(rng, 0.15, " {z}", " {zzzz}", " [{zzzz}]", " {gmt}", " ({z})")
@@ -237,6 +247,8 @@ def other_calendar(rng: Random, _dialect: Dialect) -> Draft:
     calendar, language = rng.choice((("buddhist", "th"), ("persian", "fa"), ("islamic", "ar"), ("islamic", "en"), ("persian", "en")))
     numeric = often(rng, "{y}/{MM}/{dd}", "{d}/{M}/{y}", "{y}/{M}/{d}", "{dd}-{MM}-{y}", "{y}-{MM}-{dd}", "{dd}/{MM}/{y}")
     date = often(rng, "{d} {MMMM} {y}", numeric, "{d} {MMM} {y}", "{MMMM} {d}, {y}", "{d} {MMMM}، {y}", "{d} {MMM} {yy}")
+    if rng.random() < 0.05:
+        date = "{d} {M} {y}"
     if rng.random() < 0.5:
         date = date.replace("{y}", often(rng, "{G} {y}", "{G}{y}")) if language == "th" else date + often(rng, " {G}", "{G}", " ({G})")
     if language == "th" and rng.random() < 0.3:

@@ -8,8 +8,8 @@ from datenorm.training.pointer.cldr import Dialect
 from datenorm.training.pointer.grammar import clock, maybe, named_date, numeric_date, often, with_time, with_weekday, zone
 
 _FAKES = (
-    *("phone_number", "ssn", "ipv4", "postcode", "license_plate", "pricetag", "isbn10", "isbn13", "latitude", "ean8"),
-    *("credit_card_expire", "building_number", "mac_address", "street_address", "swift", "ein"),
+    *("phone_number", "ssn", "ipv4", "zipcode_plus4", "license_plate", "pricetag", "isbn10", "isbn13", "latitude"),
+    *("mac_address", "street_address", "swift", "ein"),
 )
 
 
@@ -97,6 +97,5 @@ def lookalike(rng: Random, dialect: Dialect, faker: Faker) -> str:
         return rng.choice(periods + loose)
     if kind < 0.94:
         return _digits(rng)
-    fake = rng.choice(_FAKES)
-    # An expiry drawn by Faker depends on today, and a seed must give the same rows on any day.
-    return "{MM}/{yy}" if fake == "credit_card_expire" else str(getattr(faker, fake)())
+    fake = str(getattr(faker, rng.choice(_FAKES))())
+    return fake if any(not char.isdigit() for char in fake) else "{MM}/{yy}"  # bare numbers are for the column to judge

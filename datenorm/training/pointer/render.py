@@ -74,8 +74,12 @@ class Writer:
     def field(self, code: str) -> list[Piece]:
         rng, moment = self.rng, self.moment
         match code:
-            case "yc" | "Mc" | "dc":
-                number = {"y": self.year, "M": self.month, "d": self.day}[code[0]]
+            case "noon":
+                hour = rng.choice((12, 12, 0))
+                self.moment = moment.replace(hour=hour)
+                return [Piece(often(rng, *listed(spellings.HOURS[hour])), "hour")]
+            case "yc" | "Mc" | "dc" | "Hc" | "hc" | "mc" | "sc":
+                number = self._number(code[0])
                 return [Piece("元" if number == 1 and code == "yc" else cjk_numeral(number), _FIELD_OF[code[0]])]
             case "th":
                 return [Piece("th" if 10 < self.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(self.day % 10, "th"))]
@@ -92,7 +96,7 @@ class Writer:
                 return [Piece(f"{moment.timetuple().tm_yday:03}", "day")]
             case "zero":  # a whole number that passed through a float
                 return [Piece("0", "fraction")]
-            case "zulu" | "gmt" | "iana" | "Z" | "Z+" | "Z+name":
+            case "zulu" | "gmt" | "iana" | "Z" | "Z+" | "Zm" | "Z+name" | "Z+Z":
                 return [Piece(self._zone(code), "zone")]
         letter, width = code[0], len(code)
         if letter == "M" and width > 2:
@@ -121,9 +125,11 @@ class Writer:
                 return rng.choice([name for name in names if name.isascii() == (dialect.language == "en")] or names).upper()
             case "z":
                 return self._zone("long" if width == 4 else "short")
-        hour = moment.hour
-        number = {"M": self.month, "d": self.day, "H": hour, "h": hour % 12 or 12, "m": moment.minute, "s": moment.second}
-        return f"{number[letter]:0{width}}"
+        return f"{self._number(letter):0{width}}"
+
+    def _number(self, letter: str) -> int:
+        hour, minute, second = self.moment.hour, self.moment.minute, self.moment.second
+        return dict(y=self.year, M=self.month, d=self.day, H=hour, h=hour % 12 or 12, m=minute, s=second)[letter]  # noqa: C408
 
     def _month_name(self, width: int) -> list[Piece]:
         rng, dialect, month = self.rng, self.dialect, self.month
@@ -170,6 +176,11 @@ class Writer:
         self.offset = abs(rng.choice(_OFFSETS)) if code == "Z+" else rng.choice(_OFFSETS)
         sign, (hours, minutes) = "-" if self.offset < 0 else "+", divmod(abs(self.offset), 60)
         forms = [f"{hours:02}:{minutes:02}", f"{hours:02}{minutes:02}", f"{hours:02}{minutes:02}", f"{hours}:{minutes:02}"]
+        if code == "Z+Z":  # Go writes the offset again where a zone has no abbreviation
+            again = often(rng, f" {sign}{forms[1] if minutes else forms[1][:2]}", f" {sign}{forms[1]}", f" (GMT{sign}{forms[0]})")
+            return sign + forms[1] + again
+        if code == "Zm":
+            return sign + (forms[1] if minutes else often(rng, forms[1], forms[1][:2]))
         if code in ("Z", "Z+"):
             return sign + often(rng, *forms[:3], *([] if minutes else [f"{hours:02}"] * 2 + [f"{hours}"]), forms[3])
         if code == "Z+name":

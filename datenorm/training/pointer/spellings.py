@@ -26,7 +26,8 @@ MONTHS = {
     "zh": "正月 元月,,,,,,,,,,,",
     "el": ",,Μάρτη,Απρίλη,Μάη Μαίου,,,,,,,",
     "uz": "yanvar,fevral,mart,aprel,may,iyun,iyul,avgust,sentyabr,oktyabr,noyabr,dekabr",
-    "vi": "tháng_giêng,,,tháng_tư,,,,,,,,tháng_chạp",
+    "vi": "tháng_giêng tháng_một,tháng_hai,tháng_ba,tháng_tư,tháng_năm,tháng_sáu,tháng_bảy,tháng_tám,tháng_chín,"
+    "tháng_mười,tháng_mười_một,tháng_mười_hai tháng_chạp",
 }
 CALENDAR_MONTHS = {
     "persian": (
@@ -81,8 +82,8 @@ INFLECTIONS = {
 
 # A day period is the first hour of the twelve that it spans.
 DAY_PERIODS = {
-    0: "am a a.m. vorm صباحا صباحاً صبح 早 sáng pagi утра de_la_mañana da_manhã du_matin di_mattina in_the_morning",
-    12: "pm p p.m. nachm مساء مساءً مساءا عصر بعد_از_ظهر chiều tối sore вечера de_la_tarde da_tarde du_soir di_sera",
+    0: "am a a.m. vorm صباحا صباحاً صبح पू पूर्वाह्न पूर्वाह्ण পূর্বাহ্ণ 早 sáng pagi утра de_la_mañana da_manhã du_matin di_mattina in_the_morning",
+    12: "pm p p.m. nachm مساء مساءً مساءا عصر अ अपराह्न अपराह्ण অপরাহ্ণ بعد_از_ظهر chiều tối sore вечера de_la_tarde da_tarde du_soir di_sera",
     17: "晚 malam",
 }
 ERAS = {
@@ -130,20 +131,21 @@ OPEN_ZONES = "ist cst bst ast gst sst nst idt amt et ct mt pt local local_time e
 # Words that may stand unread beside the fields.
 PLAIN_WORDS = {
     "year_unit": "年 년 г гг год года году р рік року r rok roku roka год. година godine god g m gada ж жыл жылғы "
-    "yil yılı năm tahun ปี سال عام سنة թ წ он оны year",
+    "yil yılı năm tahun ปี سال عام سنة թ წ წლის он оны year সাল সালে साल ko ýyl il gads metų ano año anno an",
     "month_unit": "月 월 月份 tháng thg th bulan mėn сар сарын เดือน m month",
     "day_unit": "日 号 號 일 ngày d dienos tanggal tgl วันที่ ที่ day p päivänä päivä",
     "clock_unit": "h hs hr hrs hour hours uhr u uur heure heures horas hora ore godz ч час часов часа 時 时 点 點 시 giờ "
-    "g น นาฬิกา m min mins minute minutes мин 分 분 phút นาที s sec secs seconds сек 秒 초 giây o'clock val hod",
+    "g น นาฬิกา m min mins minute minutes мин دقیقه 分 분 phút นาที s sec secs seconds сек 秒 초 giây o'clock val hod",
     "ordinal": "st nd rd th er re e ème eme è º ª o ro do ero ste de te ter ten го е й ого ое ви ри ти ми "
-    "án én jén a i je η ης ος nci ncı ncu ncü वीं",
+    "án én jén a i je η ης ος nci ncı ncu ncü वीं ই শে লা রা ঠা ஆம் ی an ain af ú го",
     "filler": "t w of the at on in de del da di do du le la les à às as a las alle il el em en um am den der vom im om op "
     "kl klo kello klokken klockan o v ve в во у о на dnia dne dňa saat pukul jam lúc vào เวลา في ساعت الساعة בשעה ב "
-    "को में बजे এ στις τις xx xxxx 的 の",
+    "को में बजे पर এ στις τις xx xxxx 的 の les ás a_la kell nang ag pada ob në ora u plkst saa ng d' dia día giorno "
+    "அன்று રોજ એ વાગ્યે ರಂದು ಸಮಯಕ್ಕೆ रोजी वाजता ന് కి న کو بوقت នៅ ម៉ោង ເວລາ",
     "label": "date dated posted published updated reported created modified issued released received sent submitted "
     "recorded filed signed born died due last datum stand erstellt veröffentlicht aktualisiert fecha publicado "
     "actualizado atualizado data pubblicato aggiornato publié mis_à_jour дата опубликовано обновлено tarih "
-    "日期 日付 发布时间 更新 날짜 입력 수정",
+    "日期 日付 发布时间 更新 現在 時点 公開 날짜 입력 수정 기준 등록",
 }
 # These bound a date rather than give it, so they are never fillers, whatever they mean in some other language.
 QUALIFIERS = (
@@ -158,7 +160,8 @@ _FIRSTS = "first second third fourth fifth sixth seventh eighth ninth"
 _TENTHS = "tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
 CARDINALS = [*f"{_ONES} {_TEENS}".split(), *(f"twenty-{n}" for n in _ONES.split()), "thirty", "thirty-one"]
 ORDINALS = [*f"{_FIRSTS} {_TENTHS}".split(), *(f"twenty-{n}" for n in _FIRSTS.split()), "thirtieth", "thirty-first"]
-FIRST_OF_MONTH = "premier primero primo primeiro 元"
+NUMBERS = {1: "premier primero primo primeiro 元", 2: "两 兩", 30: "半"}
+HOURS = {12: "noon midday midi mediodía meio-dia mittag mezzogiorno полдень podne południe 正午", 0: "midnight minuit"}
 ROMAN = "I II III IV V VI VII VIII IX X XI XII".split()
 _CJK = "〇一二三四五六七八九"
 
@@ -168,7 +171,7 @@ def cjk_numeral(number: int) -> str:
     if number > 99:
         return "".join(_CJK[int(digit)] for digit in str(number))
     tens, ones = divmod(number, 10)
-    return (_CJK[tens] if tens > 1 else "") + ("十" if tens else "") + (_CJK[ones] if ones else "")
+    return (_CJK[tens] if tens > 1 else "") + ("十" if tens else "") + (_CJK[ones] if ones or not tens else "")
 
 
 def listed(line: str) -> list[str]:

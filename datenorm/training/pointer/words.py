@@ -108,17 +108,23 @@ def _everyday() -> Iterator[Entry]:
     for calendar, line in spellings.CALENDAR_MONTHS.items():
         for month, names in enumerate(line.split(","), 1):
             found += [(name, "month", f"{month} {calendar}") for name in listed(names)]
-    tables: dict[str, dict] = {"day_period": spellings.DAY_PERIODS, "era": spellings.ERAS, "zone": spellings.ZONES}
+    tables: dict[str, dict] = {
+        "day_period": spellings.DAY_PERIODS,
+        "era": spellings.ERAS,
+        "zone": spellings.ZONES,
+        "number": spellings.NUMBERS,
+        "hour": spellings.HOURS,
+    }
     for kind, values in tables.items():
         found += [(name, kind, value) for value, names in values.items() for name in listed(names)]
     found += [(name, "zone", "open") for name in listed(spellings.OPEN_ZONES)]
     found += [(name, "zone", name) for name in iana_names()]
     found += [(name, kind, "") for kind, names in spellings.PLAIN_WORDS.items() for name in listed(names)]
     found += [(name, "roman", month) for month, name in enumerate(spellings.ROMAN, 1)]
-    found += [(name, "number", 1) for name in listed(spellings.FIRST_OF_MONTH)]
+    found += [(name, "zone_word", "") for names in spellings.ZONES.values() for name in listed(names) if " " in name]
     for names in (spellings.CARDINALS, spellings.ORDINALS):
         found += [(name, "number", day) for day, name in enumerate(names, 1)]
-    for number in (*range(1, 140), *range(1840, 2101)):
+    for number in (*range(140), *range(1840, 2101)):
         numeral = spellings.cjk_numeral(number)
         forms = {numeral.replace("〇", zero) for zero in "〇零○"} | {numeral.replace("二十", "廿").replace("三十", "卅")}
         if 100 < number < 140:  # years of the Republic of China are also counted out

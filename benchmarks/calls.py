@@ -1,0 +1,82 @@
+"""Time one call of one tool in a process of its own, so that its peak memory is its own.
+
+`python -m benchmarks.calls TOOL CONTAINER INPUT FORMAT...` prints the seconds and the share of right answers as JSON.
+"""
+
+import json
+import sys
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import polars as pl
+
+from benchmarks.peers import polars_dates
+
+SAMPLE = {"pandas": 50_000, "dateparser": 1_000}  # these are timed on a sample, and scaled
+REPEATS, PATIENCE = 7, 3.0  # the best of so many calls, or of those that fit in so many seconds
+
+
+def _datenorm(frame: pl.DataFrame, container: str) -> Callable[[], Any]:
+    import pyarrow as pa
+
+    import datenorm
+    from datenorm import api
+
+    text = frame["text"]
+    if container == "frame":
+        whole = frame.drop("truth")
+        return lambda: datenorm.clean_frame(whole)["text"]
+    arrow = text.to_arrow().cast(pa.string())
+    converters = {"list": text.to_list, "pandas": text.to_pandas, "polars": lambda: text, "dictionary": arrow.dictionary_encode}
+    values = converters[container]() if container in converters else arrow
+    datenorm.normalize(["1 Jan 2000"]).to_arrow()  # loads the model
+
+    def call() -> Any:
+        api._reader.cache_clear()  # no call may gain from the shapes that the one before it met
+        result = datenorm.normalize(values)
+        if container == "table":
+            result.to_arrow()
+        return result.values
+
+    return call
+
+
+def _peer(tool: str, frame: pl.DataFrame, formats: Sequence[str]) -> Callable[[], Any]:
+    if tool.startswith("polars"):
+        return lambda: frame.select(polars_dates("text", formats, cache=tool == "polars, cache"))["text"]
+    if tool == "duckdb":
+        import duckdb
+
+        database = duckdb.connect()
+        database.from_arrow(frame.select("text").to_arrow()).create("cells")
+        known = ", ".join("'" + form.replace("%:z", "%z") + "'" for form in formats)
+        return lambda: database.sql(f"SELECT try_strptime(text, [{known}]) FROM cells").to_arrow_table()[0]
+    if tool == "pandas":
+        import pandas as pd
+
+        warnings.simplefilter("ignore")
+        series = frame["text"].to_pandas()
+        return lambda: pd.to_datetime(series, format="mixed", errors="coerce", utc="z" in formats[0])
+    from dateparser import parse
+
+    texts = frame["text"].to_list()
+    return lambda: pl.Series([parse(text) for text in texts], strict=False)
+
+
+def main(tool: str, container: str, path: str, *formats: str) -> None:
+    whole = pl.read_parquet(path).rechunk()
+    frame = whole.head(SAMPLE.get(tool, len(whole)))
+    call = _datenorm(frame, container) if tool == "datenorm" else _peer(tool, frame, formats)
+    times: list[float] = []
+    while len(times) < REPEATS and sum(times) < PATIENCE:
+        start = time.perf_counter()
+        values = call()
+        times.append(time.perf_counter() - start)
+    right = pl.Series(values).cast(frame["truth"].dtype, strict=False).eq_missing(frame["truth"]).mean()
+    print(json.dumps({"seconds": min(times) * len(whole) / len(frame), "right": right}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,171 @@
+"""Time datenorm beside its peers, check the answers, and write one table and one chart.
+
+`python -m benchmarks.run [WORD...]` runs the works whose names hold one of the words, or all of them.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from benchmarks import data
+from benchmarks.data import MIXED, MIXED_TIMES, NON_LATIN, OTHERS, ZONED
+
+OUT = Path("data/benchmarks")
+CELLS, ROWS = 2_000_000, 10_000_000
+POLARS = ("polars, cache", "polars, no cache")
+PEERS = (*POLARS, "duckdb", "pandas", "dateparser")
+
+
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float
+    right: float  # the share of answers that equal the true values
+
+
+Timings = dict[str, Timing]
+
+
+def _process(command: Sequence[object], folder: Path | None = None) -> tuple[float, float, str]:
+    """The seconds, the peak megabytes and the output of a whole process."""
+    # A child's peak starts at its parent's size, so a small process stands between them.
+    launch = [sys.executable, "-S", str(Path(__file__).with_name("measure.py")), *map(str, command)]
+    done = subprocess.run(launch, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"{command} failed:\n{done.stderr}")
+    *output, measures = done.stdout.splitlines()
+    return *json.loads(measures), "\n".join(output)
+
+
+def calls(frame: pl.DataFrame, formats: Sequence[str], peers: Sequence[str], container: str, scratch: Path) -> Timings:
+    path, timings = data.write(frame, scratch / "cells.parquet"), {}
+    for tool in ("datenorm", *peers):
+        _, megabytes, output = _process([sys.executable, "-m", "benchmarks.calls", tool, container, path, *formats])
+        timings[tool] = Timing(megabytes=megabytes, **json.loads(output))
+    return timings
+
+
+def column(formats: tuple[str, ...], peers: Sequence[str] = POLARS, container: str = "arrow", junk: float = 0) -> "Work":
+    return lambda scratch: calls(data.column(CELLS, formats, junk), formats, peers, container, scratch)
+
+
+def frame_call(scratch: Path) -> Timings:
+    frame = data.table(CELLS, dated=0).hstack(data.column(CELLS, MIXED))
+    return calls(frame, MIXED, POLARS, "frame", scratch)
+
+
+def _dates_in(path: Path) -> pl.Series:
+    frame = pl.scan_parquet(path) if path.suffix == ".parquet" else pl.scan_csv(path, infer_schema=False)
+    return frame.select(pl.col("date0").cast(pl.String).str.head(10)).collect()["date0"]
+
+
+def files(name: str, rows: int, peers: Sequence[str], scratch: Path, dated: int = 1, others: int = 1) -> Timings:
+    source, target = data.write(data.table(rows, dated, others), scratch / "in" / name), scratch / "out" / name
+    truth = data.column(rows, MIXED)["truth"].cast(pl.String)
+    commands: dict[str, list[object]] = {"datenorm": [Path(sys.executable).with_name("datenorm"), "clean", source, "-o", target.parent, "--force"]}
+    commands |= {peer: [sys.executable, Path(__file__).with_name("peers.py"), peer, source, target, *MIXED] for peer in peers}
+    timings = {}
+    for tool, command in commands.items():
+        runs = []
+        for _ in range(3 if rows > 1000 else 9):
+            target.unlink(missing_ok=True)
+            os.sync()  # no run pays for writing out the one before it
+            runs.append(_process(command, scratch)[:2])
+        timings[tool] = Timing(*min(runs), (_dates_in(target) == truth).sum() / rows)
+    return timings
+
+
+Work = Callable[[Path], Timings]
+WORKS: dict[str, Work] = {
+    "2M dates, 8 layouts": column(MIXED, PEERS),
+    "2M times, 8 layouts": column(MIXED_TIMES, PEERS),
+    "2M dates, ISO": column(MIXED[:1], PEERS),
+    "2M times, ISO": column(MIXED_TIMES[:1], PEERS),
+    "2M dates, 14/03/2021": column(MIXED[1:2], PEERS),
+    "2M dates, 14 Mar 2021": column(MIXED[4:5], PEERS),
+    "CLI, CSV, 10M rows": partial(files, "a.csv", ROWS, POLARS),
+    "CLI, Parquet, 10M rows": partial(files, "a.parquet", ROWS, POLARS),
+    "CLI, CSV, 100 rows": partial(files, "a.csv", 100, ["pandas"]),
+    "100,000 different shapes": lambda scratch: calls(data.different_shapes(100_000), [""], ["dateparser"], "arrow", scratch),
+    "2M dates, 8 other layouts": column(OTHERS),
+    "2M dates, 4 non-Latin layouts": column(NON_LATIN),
+    "2M times, 3 layouts with zones": column(ZONED),
+    "2M dates, 8 layouts, 10% junk": column(MIXED, junk=0.1),
+    "2M dates from Polars": column(MIXED, container="polars"),
+    "2M dates from pandas": column(MIXED, container="pandas"),
+    "2M dates from a list": column(MIXED, container="list"),
+    "2M dates from a dictionary array": column(MIXED, container="dictionary"),
+    "2M dates with to_arrow()": column(MIXED, container="table"),
+    "clean_frame, 2M rows": frame_call,
+    "CLI, CSV, 201 columns, 100,000 rows": partial(files, "a.csv", 100_000, POLARS, dated=20, others=90),
+    "CLI, gzip CSV, 2M rows": partial(files, "a.csv.gz", CELLS, POLARS),
+}
+
+
+def _with_better_polars(timings: Timings) -> Timings:
+    polars = [timings[tool] for tool in POLARS if tool in timings]
+    rest = {tool: timing for tool, timing in timings.items() if tool not in POLARS and tool != "datenorm"}
+    return {"datenorm": timings["datenorm"]} | ({"polars": min(polars)} if polars else {}) | rest
+
+
+def _lead(timings: Timings) -> tuple[str, float]:
+    """The first peer, and how many times as fast as it datenorm is."""
+    peer = list(timings)[1]
+    return peer, timings[peer].seconds / timings["datenorm"].seconds
+
+
+def _row(name: str, timings: Timings) -> str:
+    def cell(tool: str) -> str:
+        if tool not in timings:
+            return ""
+        seconds, megabytes, right = timings[tool]
+        return f"{seconds:.3g} s, {megabytes:.0f} MB".replace(f"{seconds:.3g}", f"{seconds:,.0f}", seconds > 99) + (f", {right:.2%} right" if right < 1 else "")
+
+    peer, lead = _lead(timings)
+    return "| " + " | ".join([name, f"**{lead:.1f}x** {peer}", *map(cell, ("datenorm", "polars", *PEERS[2:]))]) + " |"
+
+
+def _chart(results: dict[str, Timings], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure((8, 0.8 + 0.28 * len(results)), layout="constrained")
+    axes = figure.subplots()
+    peers, leads = zip(*map(_lead, results.values()), strict=True)
+    bars = axes.barh(list(results), [lead - 1 for lead in leads], left=1, color="#2a6f97")
+    axes.bar_label(bars, [f" {lead:.1f}x {peer}" for peer, lead in zip(peers, leads, strict=True)], fontsize=9)
+    axes.set(xscale="log", xlim=(min(0.9, *leads), max(leads) * 5), xlabel="datenorm's speed, as a multiple of the peer's")
+    axes.xaxis.set_major_formatter("{x:g}x")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.margins(y=0.01)
+    axes.invert_yaxis()
+    figure.savefig(path, dpi=110)
+
+
+def main(words: Sequence[str]) -> None:
+    lines = ["| Work | Lead | datenorm | Polars | DuckDB | pandas | dateparser |", "| --- " * 7 + "|"]
+    print(*lines, sep="\n")
+    results, start = {}, time.perf_counter()
+    for name, work in WORKS.items():
+        if not words or any(word in name for word in words):
+            with tempfile.TemporaryDirectory() as scratch:
+                results[name] = _with_better_polars(work(Path(scratch)))
+            lines.append(_row(name, results[name]))
+            print(lines[-1], flush=True)
+    OUT.mkdir(parents=True, exist_ok=True)
+    (OUT / "speed.md").write_text("\n".join(lines) + "\n")
+    _chart(results, OUT / "speed.png")
+    print(f"\nWrote {OUT}/speed.md and speed.png in {time.perf_counter() - start:.0f} s")
+    if wrong := [name for name, timings in results.items() if timings["datenorm"].right < 1]:
+        raise SystemExit(f"datenorm's answers differ from the true values in: {'; '.join(wrong)}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
