@@ -56,12 +56,15 @@ def _quotings(head: bytes, usual: Dialect) -> Iterator[Dialect]:
         if len(_records(head, usual)) < len(bare) and (bare.widths == bare.widths[0]).all():
             usual = bare.dialect
     yield usual
-    if b'\\"' in head and usual.quote:
-        yield replace(usual, backslash=True)
-    if mark + b' "' in head:
-        yield replace(usual, spaced=True)
-    if mark + b"'" in head and b"'" + mark in head:
-        yield replace(usual, quote="'")
+    others = {
+        replace(usual, backslash=True): b'\\"' in head and usual.quote,
+        replace(usual, spaced=True): mark + b' "' in head and usual.quote,
+        replace(usual, quote="'"): mark + b"'" in head and b"'" + mark in head,
+    }
+    for other in filter(others.get, others):
+        # A head that ends with a line end is likely the whole file, and no quote may be left open in that.
+        if not head.endswith(b"\n") or last_record_end(head, other) == len(head) - 1:
+            yield other
 
 
 def usual_width(widths: np.ndarray) -> int:

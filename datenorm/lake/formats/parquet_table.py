@@ -1,7 +1,6 @@
 """Read chosen columns of a Parquet file in batches, however large its row groups are."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -12,10 +11,15 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from datenorm.errors import FileError
+from datenorm.lake.formats import parquet_footer as part
 from datenorm.lake.formats.buffers import flags, indices
+from datenorm.lake.formats.parquet_footer import first_page, read_footer, refusing_damage
 from datenorm.lake.formats.table import Opener, spread, unique_names
+from datenorm.lake.formats.thrift import Struct
 
 BATCH_ROWS, BATCH_BYTES = 1 << 17, 16 << 20
+# Nanoseconds cannot hold an INT96 `9999-12-31`.
+_OPTIONS = {"pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
 _TEXT = (pa.string(), pa.large_string(), pa.string_view())
 
 
@@ -60,66 +64,67 @@ def _is_readable(kind: pa.DataType) -> bool:
     return kind in (*_TEXT, pa.null(), pa.float32(), pa.float64()) or pa.types.is_integer(kind)
 
 
+class Group:
+    """What reading and writing need to know of a row group, with an entry for each leaf column."""
+
+    def __init__(self, group: Struct) -> None:
+        chunks = [chunk[part.META] for chunk in group[part.CHUNKS][1]]
+        self.rows: int = group[part.ROWS]
+        self.sizes = [max(chunk[part.SIZE], 4 * self.rows) for chunk in chunks]
+        self.codecs = [part.CODECS.get(chunk[part.CODEC], "snappy") for chunk in chunks]
+        self.repetitive = [_is_repetitive(chunk) for chunk in chunks]
+
+
+def _is_repetitive(chunk: Struct) -> bool:
+    """Whether it is a small dictionary and its indices, so that reading it as a dictionary saves work."""
+    dictionary, cells = chunk[part.DATA_PAGE] - first_page(chunk), chunk[part.VALUES]
+    plain = part.DELTA_ENCODINGS.isdisjoint(chunk[part.ENCODINGS][1])
+    return plain and 0 < dictionary < 2 * cells and chunk[part.SIZE] < 8 * cells
+
+
 class ParquetTable:
     format = "parquet"
     has_header = True
 
     def __init__(self, opener: Opener, name: str) -> None:
         self.name, self.opener = name, opener
-        with self._open() as file:
-            self.metadata, self.schema = file.metadata, file.schema_arrow
-        self.names = unique_names(name, self.schema.names)
+        with opener() as source, refusing_damage(name):
+            file = pq.ParquetFile(source, **_OPTIONS)
+            self._metadata, self.schema = file.metadata, file.schema_arrow
+            self.names = unique_names(name, self.schema.names)
+            # Arrow's own view of a damaged column chunk aborts the process.
+            footer = read_footer(source)
+            if part.ENCRYPTION in footer:
+                raise FileError(f"{name}: its columns are encrypted: decrypt the file first")
+            self.groups = [Group(group) for group in footer[part.ROW_GROUPS][1]]
         self.types = self.schema.types
         self.readable = [index for index, kind in enumerate(self.types) if _is_readable(kind)]
         # Column i is stored as the leaves from leaves[i] up to leaves[i + 1].
         self.leaves = [0, *accumulate(map(_leaves, self.types))]
 
-    @contextmanager
-    def _open(self, **options: Any) -> Iterator[pq.ParquetFile]:
-        with self.opener() as source:
-            try:
-                # Nanoseconds cannot hold an INT96 `9999-12-31`.
-                yield pq.ParquetFile(source, pre_buffer=False, coerce_int96_timestamp_unit="us", **options)
-            except (pa.ArrowException, OSError, UnicodeError) as error:
-                if isinstance(error, MemoryError) or getattr(error, "errno", None):
-                    raise
-                cause = " ".join(str(error).split())[:200].rstrip(".")
-                raise FileError(f"{self.name}: not a whole Parquet file ({cause}); copy or export it again") from error
-
     def describe(self) -> dict[str, Any]:
-        stored = self.metadata.num_row_groups and self.metadata.num_columns
-        return {
-            "format": self.format,
-            "compression": self.metadata.row_group(0).column(0).compression.lower() if stored else None,
-            "row_groups": self.metadata.num_row_groups,
-        }
+        codec = next((codec for group in self.groups for codec in group.codecs if codec != "none"), None)
+        return {"format": self.format, "compression": codec, "row_groups": len(self.groups)}
 
     def batches(self, columns: Sequence[int] | None = None) -> Iterator[ParquetBatch]:
         columns = sorted(set(self.readable if columns is None else columns))
         leaves = [leaf for index in columns for leaf in range(self.leaves[index], self.leaves[index + 1])]
-        groups = [self.metadata.row_group(number) for number in range(self.metadata.num_row_groups)]
         text = [self.leaves[index] for index in columns if self.types[index] in _TEXT]
-        repetitive = [leaf for leaf in text if all(_is_all_dictionary(group.column(leaf)) for group in groups)]
         buffer = max(BATCH_BYTES // max(len(leaves), 16), 1 << 14)
-        done = 0
-        with self._open(metadata=self.metadata, read_dictionary=repetitive, buffer_size=buffer) as file:
-            for number, group in enumerate(groups):
-                if not (left := group.num_rows):
+        done, total = 0, sum(group.rows for group in self.groups)
+        with self.opener() as source, refusing_damage(self.name):
+            repetitive = [leaf for leaf in text if all(group.repetitive[leaf] for group in self.groups)]
+            file = pq.ParquetFile(
+                source, metadata=self._metadata, read_dictionary=repetitive, buffer_size=buffer, **_OPTIONS
+            )
+            for number, group in enumerate(self.groups):
+                if not (left := group.rows):
                     continue
-                size = sum(max(group.column(leaf).total_uncompressed_size, 4 * left) for leaf in leaves)
-                steps = max(-(-left // BATCH_ROWS), size // BATCH_BYTES)
+                steps = max(-(-left // BATCH_ROWS), sum(group.sizes[leaf] for leaf in leaves) // BATCH_BYTES, 1)
                 # The reader takes columns by number. By name, `a.b` would be mistaken for a part of `a`.
                 for batch in file.reader.iter_batches(-(-left // steps), [number], leaves, use_threads=False):
-                    opens, left, done = left == group.num_rows, left - batch.num_rows, done + batch.num_rows
+                    opens, left, done = left == group.rows, left - batch.num_rows, done + batch.num_rows
                     arrays = dict(zip(columns, batch.columns, strict=True))
-                    yield ParquetBatch(arrays, batch.num_rows, number, opens, not left, done / self.metadata.num_rows)
+                    yield ParquetBatch(arrays, batch.num_rows, number, opens, not left, done / total)
                 if left:
-                    raise pa.ArrowInvalid(f"row group {number} lacks {left} of its rows")
-
-
-def _is_all_dictionary(chunk: pq.ColumnChunkMetaData) -> bool:
-    """Whether reading it as a dictionary saves work. Plain text takes 4 bytes a cell for its length alone."""
-    if not chunk.has_dictionary_page or any(name.startswith("DELTA") for name in chunk.encodings):
-        return False
-    dictionary = chunk.data_page_offset - chunk.dictionary_page_offset
-    return dictionary < chunk.num_values * 2 and chunk.total_uncompressed_size < chunk.num_values * 8
+                    raise ValueError(f"row group {number} lacks {left} of its rows")
