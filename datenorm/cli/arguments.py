@@ -49,6 +49,10 @@ def _add_reading(parser: Parser) -> None:
     add("--century-start", type=int, metavar="YEAR", help="first year of the window for two-digit years")
     add("--numbers", metavar="KIND", help="what bare numbers are: excel, excel1904 or epoch")
     parser.add_argument("--model", help="a model folder or an MLflow URI (default: the shipped model)")
+    _add_config(parser)
+
+
+def _add_config(parser: Parser) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="default: ./datenorm.toml, if present")
 
 
@@ -127,14 +131,90 @@ def _add_texts(commands: Any) -> None:
     _add_reading(explain)
 
 
+def _parameter(text: str) -> tuple[str, float]:
+    name, _, value = text.partition("=")
+    try:
+        return name, float(value)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=NUMBER, such as epochs=10") from None
+
+
+def _add_models(commands: Any) -> None:
+    evaluate = _command(
+        commands,
+        "models:evaluate",
+        "score a model on your own labelled file",
+        "A blank ISO value means that the text is no date. The rows are read as one column, "
+        "unless a column named `column` groups them.",
+        ["evaluate labelled.csv", "evaluate labelled.parquet --model models:/datenorm@challenger"],
+    )
+    add = evaluate.add_argument
+    add("file", type=Path, metavar="LABELLED_FILE", help="CSV or Parquet: texts and their right ISO values")
+    add("--text-column", default="text", metavar="NAME", help="default: text")
+    add("--iso-column", default="iso", metavar="NAME", help="default: iso")
+    _add_json(evaluate)
+    _add_reading(evaluate)
+
+    train = _command(
+        commands,
+        "models:train",
+        "train a model and register it in MLflow",
+        "It becomes the champion only if it beats the present one. Needs the train extra.",
+        ["train --quick", "train --recipe seq2seq", "train --set epochs=10 --set seed=2"],
+    )
+    add = train.add_argument
+    add("--recipe", choices=["pointer", "seq2seq"], default="pointer", help="default: pointer, the model that cleans")
+    add("--quick", action="store_true", help="a small run that takes a few minutes")
+    add(
+        "--set",
+        action="append",
+        type=_parameter,
+        default=[],
+        dest="parameters",
+        metavar="NAME=NUMBER",
+        help="change a parameter of the recipe; may be repeated",
+    )
+    _add_config(train)
+    _add_json(train)
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 65536):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
+    return int(text)
+
+
+def _add_project(commands: Any) -> None:
+    init = _command(
+        commands,
+        "project:init",
+        "make a project folder for scheduled cleaning",
+        "Writes datenorm.toml, prefect.yaml, flows/ and data/. A file that exists is kept.",
+        ["init", "init my-lake"],
+    )
+    init.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="FOLDER", help="default: here")
+
+    up = _command(
+        commands,
+        "project:up",
+        "run Prefect, a worker and MLflow for this project",
+        "They listen on loopback only, and Ctrl-C stops them all. Needs the flows extra.",
+        ["up", "up --prefect-port 4300 --mlflow-port 5001"],
+    )
+    up.add_argument("--prefect-port", type=_port, default=4200, metavar="PORT", help="default: 4200")
+    up.add_argument("--mlflow-port", type=_port, default=5000, metavar="PORT", help="default: 5000")
+
+
 def build_parser() -> Parser:
     parser = Parser(
         prog="datenorm",
-        description='Find and normalise the date columns of CSV and Parquet files, and say "ambiguous" rather than be wrong.',
+        description='Normalise the date columns of CSV and Parquet files, and say "ambiguous" rather than be wrong.',
         epilog="Start with `datenorm clean FILE`. `datenorm COMMAND --help` shows a command's options and examples.",
     )
     parser.add_argument("--version", action="version", version=f"datenorm {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_files(commands)
     _add_texts(commands)
+    _add_models(commands)
+    _add_project(commands)
     return parser

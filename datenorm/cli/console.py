@@ -54,7 +54,6 @@ class Bar:
         if self._progress:
             self._progress.stop()
         yield
-        sys.stdout.flush()
         if self._progress:
             self._progress.start()
 

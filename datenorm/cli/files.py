@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from datenorm.cli.arguments import stated_options
@@ -36,7 +37,9 @@ def clean(arguments: Namespace) -> int:
             if result.outcome in ("failed", "deferred"):
                 say(outcome_text(result))
             elif not arguments.json:
-                print(outcome_text(result))
+                # A reader that has left, such as `head`, must not stop the cleaning.
+                with suppress(BrokenPipeError):
+                    print(outcome_text(result), flush=True)
 
     settings = {
         name: getattr(arguments, name) for name in ("model", "config", "columns", "to", "raw", "max_unresolved")
@@ -56,9 +59,7 @@ def clean(arguments: Namespace) -> int:
         print(totals(run))
     if over := [result for result in run.files if result.over_limit]:
         where = over[0].input if len(over) == 1 else counted(len(over), "file")
-        say(
-            f"too many unresolved cells in {where}: see the report, or run `datenorm plan` for the lines that settle them"
-        )
+        say(f"too many unresolved cells in {where}: the report shows the lines that settle them")
     return run.exit_code
 
 

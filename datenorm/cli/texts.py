@@ -2,6 +2,7 @@
 
 import os
 from argparse import Namespace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from datenorm.cli.arguments import OPTIONS, stated_options
@@ -9,23 +10,47 @@ from datenorm.cli.console import Exit, print_json, say
 from datenorm.errors import UsageError
 
 if TYPE_CHECKING:
+    from datenorm.reading import Options
     from datenorm.report.explanation import Explanation
+
+
+def configured(arguments: Namespace) -> tuple["Options", dict[str, str]]:
+    """The options and corrections for texts that are in no file: the flags, over the top level of datenorm.toml."""
+    from datenorm.lake import load_config
+    from datenorm.reading import Options
+
+    config = load_config(arguments.config)
+    stated = {
+        name: config.defaults.get(name) if flag is None else flag for name, flag in stated_options(arguments).items()
+    }
+    return Options(**stated), config.corrections
 
 
 def _explained(arguments: Namespace, columns: list[list[str]]) -> list["Explanation"]:
     from datenorm.api import find_model
     from datenorm.model import load_model
     from datenorm.model.folder import read_card
-    from datenorm.reading import Options, Reader
-    from datenorm.report.explanation import explain_column
+    from datenorm.reading import Reader
+    from datenorm.report.explanation import explain_column, explain_translation
 
     # Bytes that the locale cannot decode arrive as lone surrogates, which Arrow refuses.
     columns = [[text.encode(errors="replace").decode() for text in column] for column in columns]
-    stated = {name: value for name, value in stated_options(arguments).items() if value is not None}
+    options, corrections = configured(arguments)
     folder, _ = find_model(arguments.model)
-    options = Options(**stated)
-    reader = Reader(load_model(folder), options.locale)
+    if read_card(folder).get("recipe") == "seq2seq":
+        from datenorm.model.translator import load_translator
+
+        _refuse_flags(arguments, OPTIONS, "the seq2seq model takes no options")
+        texts = [text for column in columns for text in column]
+        return [explain_translation(each) for each in load_translator(folder).translate(texts)]
+    reader = Reader(load_model(folder), options.locale, corrections)
     return [each for column in columns for each in explain_column(reader, column, options)]
+
+
+def _refuse_flags(arguments: Namespace, names: Sequence[str], why: str) -> None:
+    for name in names:
+        if getattr(arguments, name) is not None:
+            raise UsageError(f"leave out --{name.replace('_', '-')}: {why}")
 
 
 def parse(arguments: Namespace) -> int:
@@ -48,9 +73,7 @@ def _subject(arguments: Namespace) -> "Explanation":
         return _explained(arguments, [[subject]])[0]
     if None in cell:
         raise UsageError(f"to explain a cell of {subject}, give both --column NAME and --row N")
-    if given := [name for name in (*OPTIONS, "model", "config") if getattr(arguments, name) is not None]:
-        flag = given[0].replace("_", "-")
-        raise UsageError(f"--{flag} applies to a text: a cleaned cell is explained as it was decided then")
+    _refuse_flags(arguments, (*OPTIONS, "model", "config"), "a cleaned cell is explained as it was decided then")
     return explain_cell(subject, *cell)
 
 

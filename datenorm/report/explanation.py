@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,6 +13,9 @@ from datenorm.report import remedies, wording
 from datenorm.report.heatmap import HeatMap, pointer_map, translator_map
 from datenorm.report.text import flags
 from datenorm.report.wording import Report
+
+if TYPE_CHECKING:
+    from datenorm.model.translator import Translation
 
 Records = list[dict[str, Any]]  # rows of attention.parquet
 
@@ -34,7 +37,7 @@ class Explanation:
     iso: str | None
     status: str
     reason: str
-    confidence: float | None = None
+    confidence: float
     heat: HeatMap | None = None
     readings: list[Weighed] = field(default_factory=list)
     evidence: list[str] = field(default_factory=list)
@@ -47,6 +50,10 @@ class Explanation:
         if self.heat and self.iso and "".join(piece for piece, _ in self.heat.pieces) == self.text:
             return self.heat.pieces
         return [(self.text, None)]
+
+    @property
+    def grounds(self) -> str:
+        return f"{self.reason}, confidence {self.confidence:.2f}" if self.iso else self.reason
 
     @property
     def choices(self) -> list[Weighed]:
@@ -91,6 +98,7 @@ def _weighed(found: Sequence[Report], records: Records, reading_id: int | None, 
             chosen=iso is not None and each["iso"] == iso and taken in (None, each["order"]),
         )
         for each in found
+        if each["order"] or each["settles"]
     ]
 
 
@@ -114,6 +122,18 @@ def explain_column(reader: Reader, texts: Sequence[str], options: Options) -> li
             )
         )
     return explanations
+
+
+def explain_translation(translation: "Translation") -> Explanation:
+    """The seq2seq model weighs no readings: it writes its answer, and only its attention can be shown."""
+    outcome = (translation.iso, translation.status, translation.reason, round(translation.confidence, 4))
+    explanation = Explanation(translation.text, *outcome)
+    if translation.output:
+        explanation.heat = translator_map(translation.characters, translation.output, translation.attention.tolist())
+        explanation.evidence = [f"The model wrote {translation.output}. Nothing checks those digits against the text."]
+    else:
+        explanation.evidence = [f"The model was not asked: the text is {wording.spaced(translation.reason)}."]
+    return explanation
 
 
 def _reading_of(table: pa.Table, reading_id: int | None) -> pa.Table:
@@ -145,13 +165,18 @@ def explain_cell(output: str, name: str, row: int) -> Explanation:
         text = records[0]["shape"]
         source += " · digits masked, as the input is gone or changed"
     causes = [each for each in column["causes"] if (each["status"], each["reason"]) == (cell["status"], cell["reason"])]
-    examples = [each for cause in causes for each in cause["examples"] if each["text"] == text]
-    found = next((each["alternatives"] for each in examples if each.get("alternatives")), [])
-    options = [choice for cause in causes for choice in remedies.choices(cause, text)]
+    example: Report = {"text": text or ""}
+    options: list[remedies.Choice] = []
+    for cause in causes:
+        example = next((each for each in cause["examples"] if each["text"] == text), example)
+        # The report weighs only a few cells of each cause. What settles those settles this one, if an option does.
+        options = [each for each in remedies.choices(cause) if each.settings]
+        if not options or example.get("alternatives"):
+            options = remedies.choices({**cause, "examples": [example]})
     return Explanation(
         *(text or "", iso, cell["status"], cell["reason"], cell["confidence"]),
         heat=_heat(records, cell["reading_id"], text),
-        readings=_weighed(found, records, cell["reading_id"], iso),
+        readings=_weighed(example.get("alternatives") or [], records, cell["reading_id"], iso),
         evidence=[
             wording.meaning(cell["reason"]),
             *wording.decisions(column["decisions"]),

@@ -61,7 +61,7 @@ def _peak(weights: Sequence[float]) -> int:
 def pointer_map(records: Iterable[dict[str, Any]], text: str | None) -> HeatMap:
     """The rows of attention.parquet for one reading, laid over a cell's text, or over its shape for want of that.
 
-    A field's start and end share a row. The first token stands for "nowhere" and the fields that point at it are left out.
+    A field's start and end share a row. The first token means "nowhere": fields that point at it are left out.
     """
     records = list(records)
     tokens = records[0]["tokens"][1:]
@@ -86,13 +86,13 @@ def pointer_map(records: Iterable[dict[str, Any]], text: str | None) -> HeatMap:
     )
 
 
-def translator_map(characters: str, written: str, attention: Sequence[Sequence[float]]) -> HeatMap:
+def translator_map(characters: Sequence[str], written: str, attention: Sequence[Sequence[float]]) -> HeatMap:
     """The attention of the model that writes YYYY-MM-DD a character at a time."""
     fields = ["year"] * 4 + [None] + ["month"] * 2 + [None] + ["day"] * 2
-    tokens = list(characters)
+    tokens = [char for char in characters if char]
     padded = len(tokens) < len(attention[0])
     rows = []
     for char, field, weights in zip(written, fields, attention, strict=True):
         shown = list(weights[: len(tokens)]) + [sum(weights[len(tokens) :])] * padded
         rows.append(Row(f"{field or ''} {char}".strip(), field, shown))
-    return HeatMap(tokens + ["pad"] * padded, rows, [(characters, None)], "Attention for each character written")
+    return HeatMap(tokens + ["pad"] * padded, rows, [("".join(tokens), None)], "Attention for each character written")

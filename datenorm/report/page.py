@@ -14,7 +14,7 @@ from markupsafe import Markup
 from datenorm.report import wording
 from datenorm.report.drawing import heat_grid, histogram, svg
 from datenorm.report.heatmap import COLOURS, HeatMap, pointer_map
-from datenorm.report.remedies import Choice, choices, column_head, drift_rule, limit_choices, rule_head
+from datenorm.report.remedies import Choice, answers_of, choices, column_head, drift_rule, limit_choices, rule_head
 from datenorm.report.text import counted, toml_lines, visible
 from datenorm.report.wording import STATUS_COLOURS, TYPES, Report, spaced
 
@@ -88,9 +88,8 @@ def _doubt(status: str, title: object, why: str, examples: Iterable[Markup], rul
 
 
 def _doubtful_cell(example: Report) -> Markup:
-    answers = dict.fromkeys(each["iso"] for each in example.get("alternatives") or () if each["iso"])
     template = '<tr><td class="grey">row {}<td>{}<td><code>{}</code>'
-    return _html(template, example["row"], _cell(example["text"]), example["iso"] or " or ".join(answers))
+    return _html(template, example["row"], _cell(example["text"]), example["iso"] or " or ".join(answers_of(example)))
 
 
 def _doubts(report: Report, column: Report) -> Iterator[Markup]:

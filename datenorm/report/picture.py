@@ -47,6 +47,7 @@ def draw(explanation: Explanation) -> str:
     page.line([(text, COLOURS.get(field or "", INK)) for text, field in explanation.pieces], size=26, weight=700)
     status = (f"  {explanation.status}", STATUS_COLOURS[explanation.status])
     page.line([("→ ", GREY), (explanation.iso or "no value", INK), status], size=18, above=4, weight=700)
+    page.line([(explanation.grounds, GREY)], size=12)
     if explanation.heat:
         page.heading(explanation.heat.title)
         page.figure(*heat_grid(explanation.heat))

@@ -48,7 +48,7 @@ def _column_lines(columns: list[Report]) -> Iterator[str]:
     yield from toml_lines({key: value for key, value in settings.items() if value is not None and key not in asked})
     offered: list[Mapping[str, Any]] = []
     for cause, options in questions:
-        fresh = [choice for choice in options if choice.settings not in offered]
+        fresh = [choice for choice in options if not choice.settings or choice.settings not in offered]
         offered += [choice.settings for choice in fresh]
         yield "#"
         yield f"# ? {counted(cause['count'], 'cell')} {spaced(cause['status'])}. {cause['meaning']}"

@@ -1,25 +1,28 @@
 """For each doubt, the lines of datenorm.toml that settle it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from datenorm.report.text import clipped, toml_lines, toml_value
-from datenorm.report.wording import Report, is_unresolved
+from datenorm.report.wording import NUMBERS, Report, is_unresolved
 
-RIGHT_DATE = "YYYY-MM-DD"
-# For an option whose value only the user can know, one to show its form.
-_SAMPLES = {"timezone": "Europe/Berlin", "locale": "en-GB", "century_start": 1950, "order": "DMY"}
+# Values that only the user can know are left in a form that datenorm.toml refuses until it is filled in.
+RIGHT_DATE, RIGHT_ZONE = "YYYY-MM-DD", "Area/City"
+# How many digits a number of each kind has, for dates of our own times.
+_NUMBER_DIGITS = {"excel": range(5, 6), "epoch": range(9, 20)}
 
 
 class Choice(NamedTuple):
-    settings: Mapping[str, Any]
-    effect: str
+    """One answer: the settings that it states, if options can give it, and its lines."""
 
-    @property
-    def lines(self) -> list[str]:
-        *first, last = toml_lines(self.settings)
-        return [*first, f"{last}  # {self.effect}"]
+    settings: Mapping[str, Any]
+    lines: list[str]
+
+
+def _stating(settings: Mapping[str, Any], effect: str) -> Choice:
+    *first, last = toml_lines(settings)
+    return Choice(settings, [*first, f"{last}  # {effect}"])
 
 
 def rule_head(report: Report, column: str | None, this_file: bool = False) -> list[str]:
@@ -28,34 +31,50 @@ def rule_head(report: Report, column: str | None, this_file: bool = False) -> li
     return ["[[rule]]", *toml_lines({"path": path} if column is None else {"path": path, "column": column})]
 
 
-def _correction(text: str, iso: str, effect: str) -> Choice:
-    return Choice({f"corrections.{toml_value(text)}": iso}, effect)
+def _correction(example: Report) -> str:
+    key, answers = f"corrections.{toml_value(example['text'])}", answers_of(example)
+    if not any(char.isdecimal() for char in example["text"]):
+        return f'{key} = ""  # count it as empty'
+    return f'{key} = "{RIGHT_DATE}"  # write {" or ".join(answers) if len(answers) > 1 else "the right date"}'
 
 
-def choices(cause: Report, text: str | None = None) -> list[Choice]:
-    """The answers to choose from, for cells that share a status and a reason, or for one such text."""
+def answers_of(example: Report) -> list[str]:
+    return list(dict.fromkeys(each["iso"] for each in example.get("alternatives") or () if each["iso"]))
+
+
+def _number_choices(examples: list[Report]) -> Iterator[Choice]:
+    digits = {len(example["text"].strip().partition(".")[0]) for example in examples}
+    for kind, usual in _NUMBER_DIGITS.items():
+        if digits.intersection(usual):
+            yield _stating({"numbers": kind}, f"if they are {NUMBERS[kind]}")
+
+
+def choices(cause: Report) -> list[Choice]:
+    """The answers to choose from, for cells that share a status and a reason. Options come before corrections."""
     found: dict[str, Choice] = {}
     for example in cause["examples"]:
         for each in example.get("alternatives") or ():
-            if each["iso"] and each["settles"]:
-                choice = Choice(each["settles"], f"{clipped(example['text'])} is {each['iso']}")
-                found.setdefault(repr(each["settles"]), choice)
+            if each["iso"] and each["settles"] and cause["status"] == "ambiguous":
+                effect = f"{clipped(example['text'])} is {each['iso']}"
+                found.setdefault(repr(each["settles"]), _stating(each["settles"], effect))
     if found:
         return list(found.values())
-    if cause["remedy"] in _SAMPLES and cause["status"] != "invalid":
-        return [Choice({cause["remedy"]: _SAMPLES[cause["remedy"]]}, "for example: write your own")]
-    if not is_unresolved(cause["status"]):
-        return []
-    whole = [example["text"] for example in cause["examples"] if not example["text"].endswith("…")]
-    return [_correction(text, RIGHT_DATE, "write the right date") for text in ([text] if text else whole)]
+    if cause["remedy"] == "timezone":
+        return [_stating({"timezone": RIGHT_ZONE}, "write the zone that the name stands for")]
+    options = list(_number_choices(cause["examples"])) if cause["remedy"] == "numbers" else []
+    # The report cuts a very long text short, and a correction needs all of it.
+    whole = [example for example in cause["examples"] if not example["text"].endswith("…")]
+    if whole and is_unresolved(cause["status"]):
+        options.append(Choice({}, list(map(_correction, whole))))
+    return options
 
 
 def limit_choices(column: Report) -> list[Choice]:
     """The ways to accept a column that is over its limit."""
     share = math.ceil(column["unresolved_share"] * 100) / 100
     return [
-        Choice({"max_unresolved": share}, "accept this many unresolved cells"),
-        Choice({"date": False}, "leave the column alone"),
+        _stating({"max_unresolved": share}, "accept this many unresolved cells"),
+        _stating({"date": False}, "leave the column alone"),
     ]
 
 

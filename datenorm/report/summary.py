@@ -25,7 +25,7 @@ def _column_lines(column: Report) -> Iterator[str]:
     for cause in [cause for cause in column["causes"] if is_unresolved(cause["status"])][:MOST_CAUSES]:
         texts = ", ".join(f'"{clipped(example["text"])}"' for example in cause["examples"][:2])
         yield f"    ! {cause['count']:,} {spaced(cause['status'])} ({spaced(cause['reason'])}): {texts}"
-        options = [flags(each.settings) for each in choices(cause) if set(each.settings) <= set(column["options"])]
+        options = [flags(each.settings) for each in choices(cause) if each.settings]
         if options:
             yield f"      settle with {' or '.join(options)}"
     if column["over_limit"]:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from datenorm.report.explanation import Explanation
 from datenorm.report.heatmap import COLOURS, FAINTEST, HeatMap
-from datenorm.report.text import flags, visible
+from datenorm.report.text import direction_mark, flags, visible
 from datenorm.report.wording import STATUS_COLOURS
 
 SHADES = "░▒▓█"
@@ -45,7 +45,7 @@ def _heat_lines(heat: HeatMap) -> Iterator[Text]:
     colours = {index: f"bold {row.colour}" for row in heat.rows for index in row.span}
     header = Text(" " * labels + " ")
     for index, token in enumerate(tokens):
-        header.append(" " * (1 + widths[index] - cell_len(token)) + token, colours.get(index))
+        header.append(" " * (1 + widths[index] - cell_len(token)) + token + direction_mark(token), colours.get(index))
     yield header
     for row in heat.rows:
         line = Text.assemble((row.label.rjust(labels), row.colour), " ")
@@ -63,7 +63,13 @@ def _explanation_lines(explanation: Explanation) -> Iterator[Text]:
     if explanation.source:
         yield Text(visible(explanation.source), "dim")
     yield _coloured(explanation)
-    yield Text.assemble(("→ ", "dim"), (explanation.iso or "no value", "bold"), "  ", _status(explanation))
+    yield Text.assemble(
+        ("→ ", "dim"),
+        (explanation.iso or "no value", "bold"),
+        "  ",
+        _status(explanation),
+        ("  " + explanation.grounds, "dim"),
+    )
     if explanation.heat:
         yield from _heading(explanation.heat.title)
         yield from _heat_lines(explanation.heat)
@@ -91,8 +97,9 @@ def _parsed_lines(explanations: Sequence[Explanation]) -> Iterator[Text]:
     widest_status = max(len(each.status) for each in explanations)
     for text, each in zip(texts, explanations, strict=True):
         iso = (each.iso or "-").ljust(widest_iso)
-        gap = " " * (widest_text - text.cell_len + 2)
-        yield Text.assemble(text, gap, (iso, "bold"), "  ", _status(each, widest_status), "  ", (each.reason, "dim"))
+        why = each.reason if each.iso or not each.evidence else f"{each.reason}: {each.evidence[0]}"
+        gap = direction_mark(each.text) + " " * (widest_text - text.cell_len + 2)
+        yield Text.assemble(text, gap, (iso, "bold"), "  ", _status(each, widest_status), "  ", (why, "dim"))
         for reading in each.choices:
             hint = f"  with {flags(reading.settles)}" if reading.settles else ""
             yield Text.assemble(" " * (widest_text + 2), str(reading.iso), (hint, "dim"))

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,9 +16,17 @@ def visible(text: object) -> str:
     return _UNSHOWABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
 
 
+def direction_mark(text: str) -> str:
+    """What must follow right-to-left text, lest it drag the numbers after it along."""
+    turns = not text.isascii() and any(unicodedata.bidirectional(char) in ("R", "AL", "AN") for char in text)
+    return "\N{LEFT-TO-RIGHT MARK}" * turns
+
+
 def clipped(text: object) -> str:
+    """A cell as it is quoted within a line."""
     shown = visible(text)
-    return shown if len(shown) <= LONGEST else shown[: LONGEST - 1] + "…"
+    shown = shown if len(shown) <= LONGEST else shown[: LONGEST - 1] + "…"
+    return shown + direction_mark(shown)
 
 
 def counted(count: int, noun: str) -> str:

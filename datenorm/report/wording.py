@@ -17,7 +17,7 @@ STATUS_COLOURS = {
 }
 TYPES = {"date": "dates", "timestamp": "timestamps", "timestamp_utc": "timestamps with zones"}
 _ORDERS = {"DMY": "Day first (DMY)", "MDY": "Month first (MDY)", "YMD": "Year first (YMD)", None: "Order left open"}
-_NUMBERS = {"excel": "spreadsheet days", "excel1904": "spreadsheet days since 1904", "epoch": "time since 1970"}
+NUMBERS = {"excel": "spreadsheet days", "excel1904": "spreadsheet days since 1904", "epoch": "time since 1970"}
 
 
 def spaced(label: str) -> str:
@@ -85,5 +85,5 @@ def decisions(plan: Report) -> list[str]:
     if plan["calendar"] not in (None, "gregorian"):
         sentences.append(f"The calendar for years with no era is {plan['calendar']}.")
     if plan["numbers"]:
-        sentences.append(f"Bare numbers are read as {_NUMBERS[plan['numbers']]}.")
+        sentences.append(f"Bare numbers are read as {NUMBERS[plan['numbers']]}.")
     return sentences
