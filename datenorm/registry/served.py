@@ -1,0 +1,34 @@
+"""The model as MLflow loads and serves it. This file is copied into each version, and run from there."""
+
+from pathlib import Path
+from typing import Any
+
+import datenorm  # isort: skip  (first, to switch MLflow's telemetry off)
+import mlflow
+import pandas as pd
+
+from datenorm.reading import Options
+from datenorm.training.answers import answer_column
+
+
+class DateReader(mlflow.pyfunc.PythonModel):
+    def load_context(self, context: Any) -> None:
+        self.folder = Path(context.artifacts["model"])
+
+    def predict(self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
+        """The rows of one call are one column, and lend each other evidence."""
+        try:
+            if len(model_input.columns) != 1:
+                raise datenorm.UsageError(f"the input has {len(model_input.columns)} columns: send one at a time")
+            # A signature cannot default to null, so "" and 0 stand for an option that is not stated.
+            options = Options(**{name: value for name, value in (params or {}).items() if value})
+        except datenorm.UsageError as error:
+            raise mlflow.MlflowException.invalid_parameter_value(str(error)) from None
+        answers = answer_column(self.folder, model_input.iloc[:, 0], options)
+        frame = answers.drop_columns("iso").to_pandas()
+        # pandas's own string type holds NaN for null, which the server would write as invalid JSON.
+        frame.insert(0, "iso", pd.Series(answers["iso"].to_numpy(), dtype=object))
+        return frame.set_axis(model_input.index)
+
+
+mlflow.models.set_model(DateReader())
