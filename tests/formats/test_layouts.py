@@ -28,7 +28,7 @@ EXPORTS = {
         "Spend over £500,,,\nPublished:,14/04/2021,,\n,,,\nBody,Paid,Supplier,Amount\n"
         "Council,14/03/2021,Acme,600\nCouncil,15/03/2021,Bolt,700\n,,,1300\n,,,\nFigures exclude VAT,,,\n",
         "Body/Paid/Supplier/Amount",
-        4,
+        3,
     ),
     "keys and values": (
         "Station,Oslo\nElevation,94\nUnit,mm\n\nwhen,rain\n14.03.2021,1.5\n15.03.2021,0\n",
@@ -36,6 +36,7 @@ EXPORTS = {
         2,
     ),
     "keys and values, no gap": ("Name,Al\nCity,Rome\nDate,Amount\n14/03/2021,1\n15/03/2021,2\n", "Date/Amount", 2),
+    "dated keys and values": ("Account:;53158\nExported;1.8.21\n;\nRef;Valuta\n;20.1.22\n7;3.11.20\n", "Ref/Valuta", 2),
     "comments": (
         "# made by logger 2.1, 2021-03-14\n# site: A, B, C\nt,v\n2021-03-14 10:00,1\n2021-03-14 11:00,2\n",
         "t/v",
@@ -61,6 +62,7 @@ EXPORTS = {
     "no header, first date blank": (",Shop,-1.50\n15/03/2021,Cafe,-2.00\n16/03/2021,Bus,-3.00\n", 3, 3),
     "no header, first date unread": ("Pending,Shop,-1.50\n15/03/2021,Cafe,-2.00\n16/03/2021,Bus,-3.00\n", 3, 3),
     "no header, a word later": ("Al,14 Mar 2021\nBo,soon\nCy,15 Mar 2021\nDi,16 Mar 2021\n", 2, 4),
+    "no header, a full last row": ("13 July 2021,\n27 April 2019,\n18 May 2020,\nsoon,note\n", 2, 4),
     "no header, months": ("March 2021,a\nApril 2021,b\nMay 2021,c\n", 2, 3),
     "no header, a title": ("Statement\n14/03/2021,Shop,-1.50\n15/03/2021,Cafe,-2.00\n", 3, 2),
     "no header, a list in a cell": ("1,a|b|c,14/03/2021\n2,d|e|f,15/03/2021\n", 3, 2),
@@ -85,6 +87,7 @@ EXPORTS = {
     "lone, log times": ("t\n2021-03-14 10:00:00,123\n2021-03-14 10:00:01,456\n", "t", 2),
     "lone, quoted": ('"d"\n"May 3, 2020"\n"May 4, 2020"\n', "d", 2),
     "lone, titled": ("Holidays\n\ndate\n3 May 2020\n4 May 2020\n", "date", 2),
+    "lone, title without a gap": ("Days off in the north\nd\n3 May 2020\n4 May 2020\n", "d", 2),
     "day and year apart": ("day,year\nMay 3,2020\nMay 4,2020\n", "day/year", 2),
     "row count": ("id|d\n1|14/03/2021\n2|15/03/2021\n(2 rows)\n", "id/d", 2),
     "dated footnote": ("d,n,m\n14/03/2021,1,2\n15/03/2021,2,3\nGenerated on 16/03/2021 by Al\n", "d/n/m", 2),

@@ -12,7 +12,7 @@ from datenorm.lake.formats.records import Dialect, Records, last_record_end, spl
 DELIMITERS = {"\t": 1.0, "\x01": 1.0, "\x1f": 1.0, ";": 0.98, "|": 0.96, ",": 0.94, "^": 0.8, "~": 0.8, " ": 0.5}
 SEP_LINE = re.compile(rb'\n"?sep=([^\w\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
 # A cell that shows a wrong split: it holds another delimiter, or half of a pair of quotes.
-_TORN = re.compile(r"""[\t\x01\x1f]|[;|]\S|[;|]$|^\s*"|^[^"]*\D"$|^'[^']*$|\d,\d+[-./]\d+[-./]|[^\d\s],\S""")
+_TORN = re.compile(r"""[\t\x01\x1f]|[;|]\S|[;|]$|^\s*"|^[^"]*\D"$|^'[^']*$|\d,\d+[-./]\d+[-./]|[^\d\s],\S|\d,[^\d\s]""")
 _NUMERIC_DATE = re.compile(r"\d+[-./]\w+[-./]\d+")
 # Words, a day and a year, and perhaps a time: `May 3, 2020`, `Monday, 3 May 2020 10:15`, `14/03/2021, 4:07 PM`.
 _WORD = r"[^\W\d]+\.?"
@@ -82,7 +82,7 @@ def _regularity(records: Records, lines: int) -> float:
     whole = 1 - sum(bool(_TORN.search(cell[:200])) for cell in cells) / (len(cells) + 1)
     share = (len(regular) + np.count_nonzero(records.widths > 1)) / (2 * len(records))
     # Lines that a stray quote swallowed, or left unread, count a little against a quoting.
-    return share * whole * (0.9 + 0.1 * min(len(records) / max(lines, 1), 1))
+    return share * whole**2 * (0.9 + 0.1 * min(len(records) / max(lines, 1), 1))
 
 
 def _is_one_column(records: Records, lines: Records) -> bool:

@@ -9,9 +9,10 @@ from datenorm.reading import names_a_date
 
 # How many records are looked at, at each end of a file, and how many of their columns.
 DEPTH, BREADTH = 200, 100
+MOST_ROWS_ABOVE = 15
 
 _TOTAL = re.compile(
-    r"\W*(?:\w+ ){0,2}(?:(?:sub|grand)?-?tota(?:l|ls|le|li|les|al|ux|lt|is)|sum|summe|summa|suma|somme|soma|gesamt\w*"
+    r"\W*(?:\w+ )?(?:(?:sub|grand)?-?tota(?:l|ls|le|li|les|al|ux|lt|is)|sum|summe|summa|suma|somme|soma|gesamt\w*"
     r"|insgesamt|average|mean|count|balance|saldo|solde|\w+saldo|kontostand|razem|celkem|összesen|yhteensä|i alt"
     r"|toplam|jumlah|tổng|итого|всего|разом|всього|σύνολο|المجموع|الإجمالي)\b"
     r"|\W*(?:[合总總小総累][计計]|합계|총계|소계|รวม)",
@@ -22,7 +23,7 @@ _NUMBER = re.compile(r"\W*(?:\d[\d ',]*(?:\.\d+)?(?:e[-+]?\d+)?|\d{1,3}(?:\.\d{3
 _YEAR = re.compile(r"\s*(?:19|20)\d\d\s*")
 _DATED = re.compile(
     r"\d\D{1,14}\d+\D{1,6}\d|\d\W*[^\W\d]+\W*\d\d|[^\W\d]{3}\W{1,2}\d\d?\w{0,2}\W{1,2}\d\d|^\d{8}"
-    r"|^[^\W\d]{3,9}\W{1,2}(?:19|20)\d\d$|^\d{4}[-/]\d\d$|^\d\d?[-/]\d{4}$"
+    r"|^[^\W\d]{3,9}\W{1,2}(?:19|20)\d\d$|^\d{4}[-/]\d\d$|^\d\d?[-/]\d{4}$|^[^\W\d]{3}-\d\d$"
 )
 
 Row = list[str]
@@ -63,7 +64,7 @@ class Body:
             for index, cell in enumerate(row):
                 if _is_dated(cell):
                     dated_rows.setdefault(index, []).append(row)
-        guide = max(dated_rows.values(), key=lambda rows: sum(map(_filled, rows)), default=[])
+        guide = max(reversed(dated_rows.values()), key=lambda rows: sum(map(_filled, rows)), default=[])
         if len(guide) > 1 + len(rows) // 40:
             rows = guide
         counts = [_filled(row) for row in rows]
@@ -103,43 +104,61 @@ class Body:
         return not self.dated or not self.dated.isdisjoint(self.values(row))
 
 
-def _is_full(row: Row, body: Body) -> bool:
-    return _filled(row) >= max(body.filled, 3) and not row[0].startswith("# ")
-
-
 def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, bool]:
     """The first record of the table, and whether it is a header. `gaps` says which records follow a blank one."""
-    best, best_score, passed, crowded = None, 0.5, 0.0, False
+    # A word that recurs among dates or numbers, such as `Pending`, is a cell and not a name.
+    uses = Counter((index, row[index]) for row in set(map(tuple, rows)) for index in body.dated if index < len(row))
+    best, best_score, crowded = None, 0.5, False
+    passed: list[Row] = []
     for number, row in enumerate(rows):
         apart = number > 0 and gaps[number]
         # Titles are sparser than the header below them, unless a blank line sets them apart.
         crowded = not apart and (crowded or (number > 0 and _is_full(rows[number - 1], body)))
-        if body.holds(row):
-            passed += min(_filled(row) / body.filled, 1) ** 2
-            if passed > 15:
+        if body.holds(row) or (body.dated and body.has_date(row) and not body.labels(row)):
+            passed.append(row)
+            if len(passed) > MOST_ROWS_ABOVE:
                 break
-            continue
-        labels = body.labels(row)
-        if not labels or (_filled(row) == 1 and body.filled > 1 and len(row) != 2):
-            continue
-        named = any(len(row[i]) < 60 and names_a_date(row[i]) for i in labels if i in body.dated or not body.dated)
-        if not named and sum(not _YEAR.fullmatch(row[index]) for index in body.values(row)) >= len(labels):
-            continue
-        followed = any(map(body.holds, rows[number + 1 : number + 3]))
-        words = {cell for cell in row if not (_NOTHING.fullmatch(cell[:20]) or cell.rstrip().endswith(":"))}
-        # A table of named rows often has nothing in its corner.
-        corner = not row[0] and all(row[1:])
-        score = min((len(words) + corner) / body.filled, 1) + len(labels) / len(body.outlines) / 2 - 0.3
-        score += 0.4 * named + 0.1 * (apart and followed) + 0.04 * followed - 0.2 * crowded
-        score -= 0.3 * any(map(_is_dated, row)) + 0.1 * row[0].startswith("# ")
-        # Rows above a header are rare, but a statement may open with a small table of balances.
-        score -= min(passed, 0.3 + passed / 50) if named and apart else passed
-        if score > best_score + (0.05 if best is not None and not apart else 0):
-            best, best_score = number, score
+        elif score := _header_score(row, body, uses, passed, apart=apart):
+            followed = any(map(body.holds, rows[number + 1 : number + 3]))
+            if passed and not any(map(body.has_date, rows[number + 1 :])):
+                break
+            score += 0.1 * (apart and followed) + 0.04 * followed - 0.2 * crowded
+            if score > best_score + (0.05 if best is not None and not apart else 0):
+                best, best_score = number, score
     if best is not None:
         return best, True
-    start = next((number for number, row in enumerate(rows) if 2 * _filled(row) > body.filled), 0)
-    return start, not body.values(rows[start])
+    start = next((n for n, row in enumerate(rows) if 2 * _filled(row) > body.filled or body.values(row)), 0)
+    first = rows[start]
+    unnamed = any(uses[i, first[i]] > 1 or _NOTHING.fullmatch(first[i][:20]) for i in body.dated if i < len(first))
+    return start, not (body.values(first) or unnamed)
+
+
+def _is_full(row: Row, body: Body) -> bool:
+    return _filled(row) >= max(body.filled, 3) and not row[0].startswith("# ")
+
+
+def _header_score(row: Row, body: Body, uses: Counter[tuple[int, str]], passed: list[Row], *, apart: bool) -> float:
+    """About 1.2 for a full row of words over digits, and 0 for what cannot be a header."""
+    labels, filled = body.labels(row), _filled(row)
+    named = any(len(row[i]) < 60 and names_a_date(row[i]) for i in labels if i in body.dated or not body.dated)
+    if not named:
+        labels = [index for index in labels if uses[index, row[index]] < 2 and re.search(r"[^\d\s.,]", row[index])]
+        if sum(not _YEAR.fullmatch(row[index]) for index in body.values(row)) >= len(labels):
+            return 0
+    if filled == 1 and body.filled > 1 and len(row) != 2:
+        return 0
+    words = {cell for cell in row if not (_NOTHING.fullmatch(cell[:20]) or cell.rstrip().endswith(":"))}
+    # A table of named rows often has nothing in its corner.
+    corner = not row[0] and all(row[1:])
+    fullness = (len(words) + corner) / body.filled
+    score = min(fullness, 1) + 0.1 * min(fullness - 1, 2) * (fullness > 1) + len(labels) / len(body.outlines) / 2 - 0.3
+    score += 0.4 * named - 0.3 * any(map(_is_dated, row)) - 0.25 * row[0].startswith("# ")
+    score -= 0.15 * (filled == 1 and not named and row[0].count(" ") > 1)
+    # Rows above a header are rare, but titles hold dates too, and a statement may open with a table of balances.
+    above = sum(min(_filled(other) / filled, 1) ** 4 for other in passed)
+    if apart:
+        above = min(above, (0.3 if named else 0.5) + above / 50)
+    return score - (above / 2 if named and not apart else above)
 
 
 def footer_length(rows: list[Row], gaps: list[bool], body: Body, width: int) -> int:
@@ -147,24 +166,28 @@ def footer_length(rows: list[Row], gaps: list[bool], body: Body, width: int) -> 
     length = 0
     for number in range(len(rows) - 1, -1, -1):
         row = rows[number]
+        closes = not any(map(_filled, rows[number + 1 : len(rows) - length]))
         if not (filled := _filled(row)):
+            if length and closes:
+                length += 1
             continue
         label = next(cell for cell in row if cell.strip()).strip()
         is_total, values = bool(_TOTAL.match(label[:40])), body.values(row)
         if len(row) == 1 < width:
             is_row = 0 in body.outlines and body.outlines[0][_outline(row[0])] > 0
-        elif label.endswith(":") or (is_total and body.dated):
-            is_row = not label.endswith(":") and not body.dated.isdisjoint(values)
+        elif label.endswith(":"):
+            is_row = False
         else:
             is_row = any(_is_dated(cell) and cell.count(" ") < 4 for cell in row) or not body.dated.isdisjoint(values)
         if is_row or (values and not body.dated and not is_total):
             break
         if width == 1:
             is_note = gaps[number] and label.count(" ") > 1
-        elif filled == 1 and row[0].strip():
-            is_note = gaps[number] or len(row) == 1 or label.count(" ") > 2 or bool(re.search(r"^[*#†]|: ", label))
+        elif gaps[number]:
+            is_note = filled < max(body.filled, 2)
         else:
-            is_note = gaps[number] and filled < body.filled
+            is_prose = re.search(r"^[*#†]|: ", label) or (label.count(" ") > 2 and 0 in body.outlines and not values)
+            is_note = closes and filled == 1 and bool(row[0].strip()) and (len(row) == 1 or bool(is_prose))
         if is_total or is_note:
             length = len(rows) - number
     return length
