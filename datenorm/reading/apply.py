@@ -42,16 +42,22 @@ def _choose(group: Group, plan: Plan) -> Part:
     lowest, highest = int(codes.min()), int(codes.max())
     present = [code for code in range(lowest, highest + 1) if code in (lowest, highest) or (codes == code).any()]
     choices = {code: _choice(group, plan, code % (1 << len(cuts)), code >> len(cuts)) for code in present}
-    part = Part.of(group, Reason.LAYOUT, 0)
     places = {cut.order: place for place, cut in enumerate(cuts)}
-    for code, (orders, reason) in choices.items():
-        # Sums of masks are several times as quick as a look-up or a masked store.
-        here = (codes == code).view(np.uint8)
-        shown = orders or group.orders(code % (1 << len(cuts))) or (cuts[0].order,)
-        part.reasons += here * np.uint8(reason)
-        part.cuts += here * np.uint8(places[shown[0]])
+
+    def by_code(values: list[int]) -> np.ndarray:
+        """Sums of masks are several times as quick as a look-up."""
+        found = np.full(group.size, values[0], np.uint8)
+        for code, value in zip(present, values, strict=True):
+            if value != values[0]:
+                found += (codes == code).view(np.uint8) * np.uint8((value - values[0]) % 256)
+        return found
+
+    shown = [c.orders or group.orders(code % (1 << len(cuts))) or (cuts[0].order,) for code, c in choices.items()]
+    reasons = by_code([choice.reason for choice in choices.values()])
+    part = Part(group, reasons, by_code([places[orders[0]] for orders in shown]), np.empty(0))
+    for code, (orders, _) in choices.items():
         if len(orders) > 1 and len({cuts[places[order]].year_width for order in orders}) == 1:
-            same = here.astype(bool)
+            same = codes == code
             for order in orders[1:]:
                 for ours, theirs in zip(group.fields(cuts[places[orders[0]]]), group.fields(cuts[places[order]]), strict=True):
                     same &= ours == theirs
@@ -62,7 +68,7 @@ def _choose(group: Group, plan: Plan) -> Part:
 def _months(part: Part, group: Group, plan: Plan, cut: Cut) -> np.ndarray:
     language = preference_of(plan.options.locale).language
     words = [shape.words["month"] for shape in group.shapes]
-    months = {word: month_of(word, plan.words, language, cut.day is not None) for word in set(words)}
+    months = {word: month_of(word, plan.witnesses, language, cut.day is not None) for word in set(words)}
     for reason in {month.reason for month in months.values()} - {Reason.LAYOUT}:
         where = group.by_shape([months[word].reason is reason for word in words], np.bool_)
         (part.assume if reason.status is Status.OK else part.refuse)(where, reason)

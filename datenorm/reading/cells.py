@@ -68,7 +68,7 @@ class Part:
 
     def outcomes(self) -> tuple[list[Outcome], np.ndarray]:
         keys = self.reasons + self.cuts * np.uint16(64)
-        used, places = compact(keys if self.group.shape_ids is None else self.group.shape_ids * 512 + keys)
+        used, places = compact(keys if self.group.shape_ids is None else self.group.shape_ids * np.intp(512) + keys)
         found = []
         for key in used:
             shape, cut, reason = self.group.shapes[key >> 9], key >> 6 & 7, REASONS[key & 63]

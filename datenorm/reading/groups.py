@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from datenorm.reading.calendars import gregorian_days, weekday_bits
-from datenorm.reading.layouts import Cut, Layout, Shape
-from datenorm.reading.shapes import PAD, ZERO, Text
+from datenorm.reading.layouts import Cut, Layout, Shape, Slot
+from datenorm.reading.shapes import PAD, Text
 
 
 @dataclass(eq=False)
@@ -90,46 +90,71 @@ class Group:
         return tuple(cut.order for index, cut in enumerate(self.layout.cuts) if bits >> index & 1)
 
 
-def _copy_digits(group: Group, place: int, data: np.ndarray, starts: np.ndarray | int) -> np.ndarray:
-    """One slot's number in each cell. `starts` is where each cell starts, or the width that they all have."""
-    ends, widths, values = zip(*(shape.slots[place] for shape in group.shapes), strict=True)
-    widest, narrowest = max(widths), min(widths)
-    digits = max(widest, len(str(max(values))))
-    dtype = np.uint8 if digits <= 2 else np.uint16 if digits <= 4 else np.uint32 if digits <= 9 else np.uint64
-    number = np.zeros(group.size, dtype)
-    if widest:
-        end, width = group.by_shape(ends, np.intp), group.by_shape(widths, np.uint8)
-        at, first = (starts, PAD + int(end)) if np.ndim(end) == 0 else (starts + end, PAD)
-        for back in range(widest, 0, -1):
-            shifted = data[first - back :]
-            digit = (shifted[::at][: group.size] if isinstance(at, int) else shifted.take(at, mode="wrap")) - ZERO
-            if back > narrowest:
-                digit *= (width >= back).view(np.uint8)
-            number *= 10
-            number += digit
-    if any(values):
-        number += group.by_shape(values, dtype)
-    return number
+def _word_size(digits: int) -> int:
+    return 2 if digits <= 2 else 4 if digits <= 4 else -(-digits // 8) * 8
+
+
+def _number(group: Group, slots: Sequence[Slot], data: np.ndarray, end: int, step: int) -> np.ndarray:
+    """One slot's number in each cell. The first ends at byte `end` of `data`, and each next one `step` further.
+
+    Two, four or eight digits are loaded as one word, and neighbours are merged by one multiplication each round.
+    """
+    _, widths, values = zip(*slots, strict=True)
+    longest = max(*widths, len(str(max(values))))
+    dtype = np.uint8 if longest <= 2 else np.uint16 if longest <= 4 else np.uint32 if longest <= 9 else np.uint64
+    size = min(_word_size(max(widths)), 8)
+    number = group.by_shape(values, dtype)
+    for done in range(0, max(widths), size):
+        word = np.ndarray(group.size, f"<u{size}", data, end - done - size, (step,)).copy()
+        wanted = [(b"\x0f" * min(width - done, size)).rjust(size, b"\0") for width in widths]
+        word &= group.by_shape([int.from_bytes(mask, "little") for mask in wanted], word.dtype.type)
+        for merged in (1, 2, 4)[: size.bit_length() - 1]:
+            if merged > 1:
+                word &= 0x00FF00FF00FF00FF >> 64 - 8 * size if merged == 2 else 0x0000FFFF0000FFFF
+            word *= (10**merged << 8 * merged) + 1
+            word >>= 8 * merged
+        digits = word.astype(dtype, copy=False)
+        number = number + digits * 10**done if done else number + digits if any(values) else digits
+    return number if np.ndim(number) else np.full(group.size, number)
+
+
+def _copy_digits(group: Group, data: np.ndarray, starts: np.ndarray | int) -> None:
+    """`starts` is where each cell starts, or the width that they all have.
+
+    Slots that keep their distance from each other in every shape are fetched together, as one stretch of bytes.
+    """
+    stretches: dict[tuple[int, ...], dict[str, Sequence[Slot]]] = {}
+    for name, slots in zip(group.layout.slots, zip(*(shape.slots for shape in group.shapes), strict=True), strict=True):
+        if isinstance(starts, int) or not any(slot.width for slot in slots):
+            group.slots[name] = _number(group, slots, data, PAD + slots[0].end, starts if isinstance(starts, int) else 0)
+        else:
+            stretches.setdefault(tuple(slot.end - slots[0].end for slot in slots), {})[name] = slots
+    for shifts, members in stretches.items():
+        first = min(slots[0].end - _word_size(max(slot.width for slot in slots)) for slots in members.values())
+        length = max(slots[0].end for slots in members.values()) - first
+        windows = np.ndarray(len(data) - length + 1, f"V{length}", data, strides=(1,))
+        fetched = windows[starts + group.by_shape([PAD + first + shift for shift in shifts], np.intp)]
+        for name, slots in members.items():
+            group.slots[name] = _number(group, slots, fetched, slots[0].end - first, length)
 
 
 def groups_of(text: Text, shapes: list[Shape], ids: np.ndarray | None, weights: np.ndarray | None) -> list[Group]:
     cells = len(text.offsets) - 1
     members: dict[Layout, dict[Shape, int]] = {}
-    places = [members.setdefault(s.layout, {}).setdefault(s, len(members[s.layout])) for s in shapes]
+    places = [(alike := members.setdefault(shape.layout, {})).setdefault(shape, len(alike)) for shape in shapes]
     all_rows: list[np.ndarray | slice] = [slice(None)]
     if ids is not None and len(members) > 1:
         numbers = {layout: number for number, layout in enumerate(members)}
-        layout_ids = np.array([numbers[s.layout] for s in shapes], np.min_scalar_type(len(members))).take(ids)
+        small = np.min_scalar_type(len(members))
+        layout_ids = np.array([numbers[shape.layout] for shape in shapes], small).take(ids)
         ordered = np.argsort(layout_ids, kind="stable")  # a radix sort, on numbers this small
-        all_rows = list(np.split(ordered, np.bincount(layout_ids).cumsum()[:-1]))
-    place_of = np.array(places, np.intp)
+        all_rows = list(np.split(ordered, np.searchsorted(layout_ids.take(ordered), np.arange(1, len(members), dtype=small))))
+    place_of = np.array(places, np.min_scalar_type(max(places)))
     groups = []
     for (layout, alike), rows in zip(members.items(), all_rows, strict=True):
         size = cells if isinstance(rows, slice) else len(rows)
         shape_ids = place_of.take(ids[rows]) if ids is not None and len(alike) > 1 else None
-        group = Group(layout, list(alike), size, rows, shape_ids, None if weights is None else weights[rows], {})
+        groups.append(Group(layout, list(alike), size, rows, shape_ids, None if weights is None else weights[rows], {}))
         if layout.slots:
-            starts = int(text.offsets[1]) if ids is None else text.offsets[:-1][rows].astype(np.intp)
-            group.slots = {name: _copy_digits(group, i, text.data, starts) for i, name in enumerate(layout.slots)}
-        groups.append(group)
+            _copy_digits(groups[-1], text.data, int(text.offsets[1]) if ids is None else text.offsets[:-1][rows])
     return groups

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from datenorm.model.lexicon import Sense
 from datenorm.reading.centuries import OPEN, PLACEHOLDERS, full_years, window
 from datenorm.reading.evidence import LAST_YEAR, Evidence, Kind, Orders
 from datenorm.reading.layouts import SEASON, SHORT_MONTH, YEAR
@@ -18,6 +17,7 @@ from datenorm.reading.number_plan import NumberPlan, plan_numbers
 from datenorm.reading.options import Options
 from datenorm.reading.orders import Choice, Context, choose_orders, is_numeric, survivors
 from datenorm.reading.statuses import Reason
+from datenorm.reading.words import Witnesses, witnesses_among
 
 ARROW_TYPES = {"date": pa.date32(), "timestamp": pa.timestamp("us"), "timestamp_utc": pa.timestamp("us", "UTC")}
 # Years that today's dates have in the Persian and Islamic calendars, and in the Buddhist.
@@ -38,7 +38,7 @@ class Plan:
     calendar: str | None  # for years without an era: stated, or else suggested by the column or the locale
     foreign: bool  # most years of the column suggest another calendar
     seasons: Reason | None  # why cells such as `2010-11` are not read
-    words: list[tuple[str, tuple[Sense, ...]]]
+    witnesses: Witnesses
     numbers: NumberPlan
     kind: str | None = None
     written: int = 0
@@ -145,7 +145,7 @@ def decide(evidence: Evidence, options: Options, context: Context | None = None)
         calendar=options.calendar or (shown[0] if len(shown) == 1 else preference_of(options.locale).calendar),
         foreign=bool(foreign * 2 > long[2:LAST_YEAR].sum()),
         seasons=_seasons(evidence.seasons),
-        words=list(evidence.words),
+        witnesses=witnesses_among(evidence.words),
         numbers=plan_numbers(evidence, options.numbers, span, context.header, now),
         _short_years=short,
     )

@@ -42,7 +42,7 @@ class Chunk:
 
     @property
     def nbytes(self) -> int:
-        held = sum(17 * group.size + sum(slot.nbytes for slot in group.slots.values()) for group in self.groups)
+        held = sum(11 * group.size + sum(slot.nbytes for slot in group.slots.values()) for group in self.groups)
         return held + (0 if self.indices is None else self.indices.nbytes)
 
 

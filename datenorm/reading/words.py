@@ -1,11 +1,15 @@
 """Decide what a month's name means where languages differ on it."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from datenorm.model.lexicon import COMMON, ENGLISH, RARE, TYPO, Sense, Word
 from datenorm.reading.statuses import Reason
+
+# The names of months and weekdays in a column, each with the languages that it speaks for.
+Witnesses = frozenset[tuple[str, frozenset[str]]]
 
 
 class Month(NamedTuple):
@@ -17,13 +21,17 @@ def _languages(senses: Iterable[Sense]) -> frozenset[str]:
     return frozenset().union(*(sense.languages for sense in senses))
 
 
-def _spoken(senses: tuple[Sense, ...]) -> frozenset[str]:
-    """The languages that a word speaks for. One that a common language has is no witness for a rare one."""
-    return _languages(sense for sense in senses if sense.rank <= COMMON) or _languages(senses)
+def witnesses_among(words: Iterable[tuple[str, tuple[Sense, ...]]]) -> Witnesses:
+    """A word with two meanings is no witness, and one that a common language has is none for a rare language."""
+    return frozenset(
+        (key, _languages(sense for sense in senses if sense.rank <= COMMON) or _languages(senses))
+        for key, senses in words
+        if len({sense.value for sense in senses}) == 1
+    )
 
 
-def month_of(word: Word, column: Iterable[tuple[str, tuple[Sense, ...]]], language: str | None, has_day: bool) -> Month:
-    """`column` holds the names of months and weekdays in the column, this one among them."""
+@functools.lru_cache(maxsize=4096)
+def month_of(word: Word, column: Witnesses, language: str | None, has_day: bool) -> Month:
     senses = word.senses["month"]
     if senses[0].rank == TYPO:
         return Month(int(senses[0].value), Reason.TYPO) if has_day else Month(0, Reason.NO_DATE)
@@ -43,9 +51,9 @@ def month_of(word: Word, column: Iterable[tuple[str, tuple[Sense, ...]]], langua
     if len(stated) == 1:
         return Month(min(stated), Reason.LAYOUT if stated == likeliest else Reason.LANGUAGE)
     witnesses: Counter[int] = Counter()
-    for key, others in column:
-        numbers = [number for number, languages in readers.items() if languages & _spoken(others)]
-        if key != word.key and len(numbers) == 1 and len({sense.value for sense in others}) == 1:
+    for key, spoken in column:
+        numbers = [number for number, languages in readers.items() if not languages.isdisjoint(spoken)]
+        if key != word.key and len(numbers) == 1:
             witnesses[numbers[0]] += 1
     # It takes two other words to overrule the likeliest sense, and one to cast doubt on any but the English.
     if len(witnesses) == 1 and (witnesses.keys() <= likeliest or witnesses.total() > 1):
