@@ -10,6 +10,13 @@ JAPANESE_ERAS = {"meiji": (1867, 45), "taisho": (1911, 15), "showa": (1925, 70),
 COUNTED_FROM = {**JAPANESE_ERAS, "roc": (1911, 200), "buddhist": (-543, 9999)}
 # The four-digit years that can belong to each calendar. Umm al-Qura, the Islamic one, is tabulated for these alone.
 YEARS = {"buddhist": range(2300, 2700), "persian": range(1200, 1500), "islamic": range(1343, 1500)}
+# Persian and Islamic years overlap, so a script settles only those years that the other calendar does not reach.
+BY_SCRIPT = {
+    "thai": ("buddhist", YEARS["buddhist"]),
+    "persian": ("persian", range(1300, 1420)),
+    "arabic": ("islamic", range(1420, 1500)),
+    "cjk": ("roc", range(100, 150)),
+}
 _EPOCH = dt.date(1970, 1, 1)
 FIRST_DAY, LAST_DAY = (dt.date.min - _EPOCH).days, (dt.date.max - _EPOCH).days
 

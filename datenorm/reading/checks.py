@@ -8,7 +8,7 @@ from datenorm.model.tokens import Token, asides_of, could_be_zone, is_spaced
 
 Spans = dict[str, range]  # the tokens of each written field
 
-_WIDTHS = {"year": 4, "month": 2, "day": 2, "hour": 2, "minute": 2, "second": 2, "fraction": 9}
+_WIDTHS = {"year": 4, "month": 2, "day": 2, "hour": 2, "minute": 2, "second": 2, "fraction": 12}
 _WORDS = {
     "year": ("number",),
     "month": ("month", "roman", "number"),

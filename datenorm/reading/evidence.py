@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from datenorm.model.lexicon import Sense
-from datenorm.reading.calendars import YEARS, years_of
+from datenorm.reading.calendars import BY_SCRIPT, years_of
 from datenorm.reading.groups import Group
 from datenorm.reading.layouts import SEASON, SHORT_MONTH, YEAR
 from datenorm.reading.numbers import epoch_time, epoch_unit, serial_time
@@ -92,8 +92,8 @@ def _add(table: dict, key: object, value: Any, distinct: bool = False) -> None:
 
 
 def _calendar_by_script(script: str, years: np.ndarray) -> str | None:
-    calendar = {"thai": "buddhist", "persian": "persian"}.get(script)
-    return calendar if calendar and years[YEARS[calendar].start : YEARS[calendar].stop].any() else None
+    calendar, theirs = BY_SCRIPT.get(script, (None, range(0)))
+    return calendar if years[theirs.start : theirs.stop].any() else None
 
 
 def _count_orders(evidence: Evidence, group: Group) -> list[Kind]:

@@ -189,7 +189,7 @@ def compile_shape(
             year, month, day = (names.get(reading.spans.get(name, range(0))) for name in DATE_FIELDS)
             width = max(2, slots[str(year)].width or len(str(slots[str(year)].value)))
             cuts.append(Cut(reading.order, str(year), month, day, width))
-        slots |= {name: slot(spans[name], ("hour", "number")) for name in CLOCK_FIELDS if name in spans}
+        slots |= {name: slot(spans[name][:9], ("hour", "number")) for name in CLOCK_FIELDS if name in spans}
         _read_words(shape, tokens, spans, language)
         zone = zone_of(tokens, spans) if "zone" in spans and "hour" in spans else None
         if zone:
@@ -204,7 +204,7 @@ def compile_shape(
             clock="hour" in spans,
             zone="" if not zone else "name" if shape.zone else "offset",
             bare=bool(number) or _is_bare(tokens, readings[0], family),
-            drops=drops or ("zone" in spans and not zone),
+            drops=drops or ("zone" in spans and not zone) or len(spans.get("fraction", ())) > 9,
         )
     shape.layout, shape.slots = layout._replace(slots=tuple(slots)), tuple(slots.values())
     return shape

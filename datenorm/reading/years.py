@@ -2,20 +2,14 @@
 
 import numpy as np
 
-from datenorm.reading.calendars import COUNTED_FROM, YEARS, days_in, gregorian_days, numbered_days, year_in
+from datenorm.reading.calendars import BY_SCRIPT, COUNTED_FROM, YEARS, days_in, gregorian_days, numbered_days, year_in
 from datenorm.reading.cells import Part
 from datenorm.reading.centuries import OPEN
-from datenorm.reading.layouts import Cut, Layout
+from datenorm.reading.layouts import FIXED, Cut, Layout
 from datenorm.reading.plan import FOREIGN_YEARS, Plan
 from datenorm.reading.statuses import Reason
 
 Days = tuple[np.ndarray, np.ndarray]
-# Persian and Islamic years overlap, so a script settles only those years that the other calendar does not reach.
-_BY_SCRIPT = {
-    "thai": ("buddhist", YEARS["buddhist"]),
-    "persian": ("persian", range(1300, 1420)),
-    "arabic": ("islamic", range(1420, 1500)),
-}
 
 
 def _inside(year: np.ndarray, years: range) -> np.ndarray:
@@ -47,6 +41,8 @@ def _short_year(part: Part, layout: Layout, cut: Cut, fields: tuple[np.ndarray, 
             return _in_calendar(part, plan.calendar, cut, fields, plan.year)
         persian = not layout.named_month and "persian" in (layout.script, plan.calendar)
         part.refuse(persian or layout.script == "thai" or plan.foreign, Reason.OPEN_CALENDAR)
+        if layout.script == "cjk" and layout.family == FIXED and not (plan.options.locale or plan.options.century_start):
+            part.refuse(year > plan.year % 100, Reason.OPEN_CALENDAR)  # `98年` and `30年` may be years of an era
     year = plan.full_years.astype(np.uint16).take(year)
     part.refuse(year == OPEN, Reason.OPEN_CENTURY)
     part.assume(True, Reason.CENTURY)
@@ -62,8 +58,8 @@ def _long_year(part: Part, layout: Layout, fields: tuple[np.ndarray, ...], cut: 
     if year.min() >= 1500 and year.max() < 2300:
         return days, exists
     calendar, years = plan.calendar or "", YEARS.get(plan.calendar or "", range(0))
-    if not stated and layout.script in _BY_SCRIPT:
-        calendar, years = _BY_SCRIPT[layout.script]
+    if not stated and layout.script in BY_SCRIPT and layout.script != "cjk":
+        calendar, years = BY_SCRIPT[layout.script]
     theirs = _inside(year, years) & (calendar == "buddhist" or not layout.named_month)
     if theirs.any():
         other_days, other_exists = days_in(calendar, *fields)
@@ -90,6 +86,6 @@ def days_of(part: Part, layout: Layout, cut: Cut, fields: tuple[np.ndarray, ...]
     if cut.year_width == 2:
         return _short_year(part, layout, cut, fields, plan)
     if cut.year_width == 3 and not layout.calendar:
-        part.refuse(plan.calendar != "roc", Reason.OPEN_CALENDAR)
+        part.refuse(plan.calendar != "roc" and layout.script != "cjk", Reason.OPEN_CALENDAR)
         return _in_calendar(part, "roc", cut, fields, plan.year)
     return _long_year(part, layout, fields, cut, plan)

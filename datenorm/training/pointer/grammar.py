@@ -31,7 +31,7 @@ _ORDINALS = listed(PLAIN_WORDS["ordinal"])
 
 def _year_tail(rng: Random) -> str:
     unit = maybe(rng, 0.05, " г.", " r.", "г.", "r.", " года", " " + rng.choice(_YEAR_UNITS))
-    return unit or maybe(rng, 0.02, " {G}", ".", "{G}")
+    return unit or maybe(rng, 0.025, " {G}", ".", "{G}", f"-{rng.choice(_ORDINALS)} {rng.choice(_YEAR_UNITS)}")
 
 
 def numeric_date(rng: Random) -> str:
@@ -179,6 +179,7 @@ def machine(rng: Random, _dialect: Dialect) -> Draft:
         + often(rng, "{HH}{mm}{ss}" + fraction + place, "{HH}{mm}{ss}", "{HH}{mm}", "{HH}{mm}{ss}{SSS}", "{HH}"),
         often(rng, "{yy}{MM}{dd}{HH}{mm}{ss}{zulu}", "{y}{MM}{dd}T{HH}", "{d}{MM}{y}", "{M}{dd}{y}", "{y}{MM}", "{y}{DDD}", "{MM}{y}"),
         iso + often(rng, "-", "_", " ", "T") + mark.join(("{HH}", "{mm}", "{ss}")) + maybe(rng, 0.4, ".{S}", "{zulu}", mark + "{SSS}"),
+        often(rng, "{y}-{MM}-{dd}", "{y}_{MM}_{dd}") + often(rng, "_{HH}-{mm}", "-{HH}-{mm}", "_{HH}_{mm}", "_{HH}{mm}", "_{HH}{mm}{ss}", "-{HH}{mm}{ss}"),
         often(rng, "{y}-W{ww}-{u}", "{y}W{ww}{u}", "{y}-{DDD}", "{y}-{DDD}") + maybe(rng, 0.3, "T" + hms + place, "T{HH}:{mm}", " " + hms),
         oracle + often(rng, " {hh}.{mm}.{ss}.{S} {a}", " {HH}.{mm}.{ss}" + fraction, " {hh}.{mm}.{ss} {a}", " " + hms) + maybe(rng, 0.3, " {Z}", " {iana}"),
         often(rng, "{dd}{MMM}{y}", "{dd}{MMM}{yy}") + maybe(rng, 0.7, ":" + hms + fraction, ":{HH}:{mm}", " " + hms, " {HH}{mm}"),
@@ -246,7 +247,7 @@ def east_asian(rng: Random, _dialect: Dialect) -> Draft:
 def other_calendar(rng: Random, _dialect: Dialect) -> Draft:
     calendar, language = rng.choice((("buddhist", "th"), ("persian", "fa"), ("islamic", "ar"), ("islamic", "en"), ("persian", "en")))
     numeric = often(rng, "{y}/{MM}/{dd}", "{d}/{M}/{y}", "{y}/{M}/{d}", "{dd}-{MM}-{y}", "{y}-{MM}-{dd}", "{dd}/{MM}/{y}")
-    date = often(rng, "{d} {MMMM} {y}", numeric, "{d} {MMM} {y}", "{MMMM} {d}, {y}", "{d} {MMMM}، {y}", "{d} {MMM} {yy}")
+    date = often(rng, "{d} {MMMM} {y}", numeric, "{d} {MMM} {y}", "{MMMM} {d}, {y}", "{d} {MMMM}، {y}", "{d} {MMM} {yy}", "{d} {MMMM} ماه {y}")
     if rng.random() < 0.05:
         date = "{d} {M} {y}"
     if rng.random() < 0.5:

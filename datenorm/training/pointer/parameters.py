@@ -8,12 +8,12 @@ class Parameters:
     seed: int = 1
     examples: int = 600_000
     test_examples: int = 5_000
-    epochs: int = 6
+    epochs: int = 5
     batch_size: int = 128
     learning_rate: float = 0.003
     width: int = 80
 
 
 FULL = Parameters()
-QUICK = Parameters(examples=100_000, test_examples=2_000, epochs=3, batch_size=64)
+QUICK = Parameters(examples=120_000, test_examples=2_000, epochs=2, batch_size=64)
 TINY = Parameters(examples=6_000, test_examples=200, epochs=3, batch_size=32, width=32)

@@ -114,7 +114,7 @@ class Writer:
             case "a" | "B":
                 return self._day_period(flexible=letter == "B")
             case "S":
-                self.fraction = "".join(rng.choices("0123456789", k=3 if width == 3 else rng.choice((1, 2, 3, 3, 3, 4, 5, 6, 6, 7, 8, 9))))
+                self.fraction = "".join(rng.choices("0123456789", k=3 if width == 3 else rng.choice((1, 2, 3, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 12))))
                 return self.fraction
             case "G":
                 if self.era == "gregorian":
@@ -195,7 +195,7 @@ class Writer:
         if "hour" not in fields:
             return moment.date().isoformat()[: 10 if "day" in fields else 7 if "month" in fields else 4]
         text = moment.replace(minute=moment.minute * ("minute" in fields), second=moment.second * ("second" in fields)).isoformat()
-        text += f".{self.fraction}" if self.fraction.strip("0") else ""
+        text += f".{self.fraction[:9]}" if self.fraction[:9].strip("0") else ""
         if self.offset is None:
             return text
         return text + "{}{:02}:{:02}".format("-" if self.offset < 0 else "+", *divmod(abs(self.offset), 60))

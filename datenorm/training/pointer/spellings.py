@@ -39,7 +39,7 @@ CALENDAR_MONTHS = {
         "ربيع_الآخر ربيع_الثاني ربيع_ثاني rabi_ii rabi_al_thani rabi_al_akhir rabiul_akhir,"
         "جمادى_الأولى جمادى_الأول jumada_i jumada_al_awwal jumada_al_ula jumadil_awal,"
         "جمادى_الآخرة جمادى_الثانية جمادى_الآخر جمادى_الثاني jumada_ii jumada_al_thani jumada_al_akhirah jumadil_akhir,"
-        "رجب rajab,شعبان shaban sha'ban shaʻban shaaban syaban,رمضان ramadan ramadhan,شوال shawwal syawal,"
+        "رجب rajab,شعبان shaban sha'ban shaʻban shaaban syaban sya'ban,رمضان ramadan ramadhan,شوال shawwal syawal,"
         "ذو_القعدة ذي_القعدة dhu_al_qadah dhu_al_qidah dhuʻl_qiʻdah dhul_qadah zulkaidah,"
         "ذو_الحجة ذي_الحجة dhu_al_hijjah dhuʻl_hijjah dhul_hijjah zulhijah"
     ),
@@ -131,13 +131,13 @@ OPEN_ZONES = "ist cst bst ast gst sst nst idt amt et ct mt pt local local_time e
 # Words that may stand unread beside the fields.
 PLAIN_WORDS = {
     "year_unit": "年 년 г гг год года году р рік року r rok roku roka год. година godine god g m gada ж жыл жылғы "
-    "yil yılı năm tahun ปี سال عام سنة թ წ წლის он оны year সাল সালে साल ko ýyl il gads metų ano año anno an",
-    "month_unit": "月 월 月份 tháng thg th bulan mėn сар сарын เดือน m month",
+    "yil yılı năm tahun ปี سال عام سنة թ წ წლის он оны year সাল সালে साल ko eko ýyl il gads metų ano año anno an",
+    "month_unit": "月 월 月份 tháng thg th bulan mėn сар сарын เดือน ماه m month",
     "day_unit": "日 号 號 일 ngày d dienos tanggal tgl วันที่ ที่ day p päivänä päivä",
     "clock_unit": "h hs hr hrs hour hours uhr u uur heure heures horas hora ore godz ч час часов часа 時 时 点 點 시 giờ "
     "g น นาฬิกา m min mins minute minutes мин دقیقه 分 분 phút นาที s sec secs seconds сек 秒 초 giây o'clock val hod",
     "ordinal": "st nd rd th er re e ème eme è º ª o ro do ero ste de te ter ten го е й ого ое ви ри ти ми "
-    "án én jén a i je η ης ος nci ncı ncu ncü वीं ই শে লা রা ঠা ஆம் ی an ain af ú го",
+    "án én jén a i je η ης ος nci ncı ncu ncü ci cı cu cü hb वीं ই শে লা রা ঠা ஆம் ی an ain af ú",
     "filler": "t w of the at on in de del da di do du le la les à às as a las alle il el em en um am den der vom im om op "
     "kl klo kello klokken klockan o v ve в во у о на dnia dne dňa saat pukul jam lúc vào เวลา في ساعت الساعة בשעה ב "
     "को में बजे पर এ στις τις xx xxxx 的 の les ás a_la kell nang ag pada ob në ora u plkst saa ng d' dia día giorno "

@@ -104,6 +104,10 @@ def _everyday() -> Iterator[Entry]:
         for language, line in table.items():
             for value, names in enumerate(line.split(","), first):
                 yield from ((name, kind, value, language, False) for name in listed(names))
+    # Arabic news gives a month both its Western and its Levantine name.
+    for month in range(12):
+        names = {name for dialect in dialects()["ar"] for name in dialect.months["wide"][month]}
+        yield from ((f"{a} {b}", "month", month + 1, "ar", False) for a in names for b in names - {a})
     found: list[tuple[str, str, object]] = []
     for calendar, line in spellings.CALENDAR_MONTHS.items():
         for month, names in enumerate(line.split(","), 1):
