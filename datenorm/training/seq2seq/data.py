@@ -1,9 +1,8 @@
 """The translator's examples: American dates in a few formats, as rows and as character ids."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import UTC, date
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import numpy as np
@@ -39,11 +38,13 @@ FORMATS = {
 
 def _examples(seed: int) -> Iterator[dict[str, str]]:
     """An endless, seeded stream of rows."""
-    rng, faker = Random(seed), Faker("en_US")
+    faker = Faker("en_US")
     faker.seed_instance(seed)
     while True:
-        day = faker.date_between(FIRST_DAY, LAST_DAY)
-        [layout] = rng.choices(list(FORMATS), list(FORMATS.values()))
+        # Faker's other ways to a date go through the host's time zone.
+        day = faker.date_time_ad(UTC, start_datetime=FIRST_DAY, end_datetime=LAST_DAY).date()
+        # From Faker's own stream: a second one with the same seed would tie each layout to a few years.
+        [layout] = faker.random.choices(list(FORMATS), list(FORMATS.values()))
         text = simplify(format_date(day, layout, locale="en_US"))
         yield {"text": text, "iso": day.isoformat(), "family": layout, "language": "en"}
 
