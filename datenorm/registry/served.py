@@ -18,8 +18,6 @@ class DateReader(mlflow.pyfunc.PythonModel):
     def predict(self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         """The rows of one call are one column, and lend each other evidence."""
         try:
-            if len(model_input.columns) != 1:
-                raise datenorm.UsageError(f"the input has {len(model_input.columns)} columns: send one at a time")
             # A signature cannot default to null, so "" and 0 stand for an option that is not stated.
             options = Options(**{name: value for name, value in (params or {}).items() if value})
         except datenorm.UsageError as error:

@@ -30,7 +30,7 @@ def _draw_curves(axes: Any, history: Curves, name: str) -> None:
     axes.plot(epochs, history[name], ".-", color=BLUE, label="training")
     axes.plot(epochs, history[f"val_{name}"], ".-", color=ORANGE, label="validation")
     axes.set_title(name.removesuffix("_accuracy").replace("_", " "))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
 def loss_curves(history: Curves) -> Figure:
@@ -56,7 +56,7 @@ def accuracy_curves(history: Curves) -> Figure:
 def accuracy_bars(tallies: list[dict[str, Any]], key: str) -> Figure:
     shown = tallies[:MOST_BARS][::-1]
     figure = _figure(8, 1.4 + 0.28 * len(shown))
-    weakest = f": the weakest {len(shown)} of {len(tallies)}" if len(shown) < len(tallies) else ""
+    weakest = f": the {len(shown)} of {len(tallies)} with the most misses" if len(shown) < len(tallies) else ""
     axes = figure.add_subplot(title=f"Held-out texts by {key}{weakest}", xlim=(0, 1))
     labels, left = [f"{each[key]} ({each['rows']:,})" for each in shown], [0.0] * len(shown)
     for verdict, colour in (("right", BLUE), ("refused", GREY), ("wrong", ORANGE)):
@@ -73,10 +73,10 @@ def _heat_maps(recipe: str, folder: Path) -> Iterator[tuple[str, HeatMap | None]
         reader = Reader(load_model(folder))
         for text in (*EXAMPLES[1:], "Sun, 14 March 2021 4:07 pm +01:00"):
             [explanation] = explain_column(reader, [text], Options())
-            yield f"{text} → {explanation.iso or explanation.status}", explanation.heat
+            yield f"{text}\n→ {explanation.iso or explanation.status}", explanation.heat
     else:
         for each in load_translator(folder).translate(EXAMPLES):
-            yield f"{each.text} → {each.output}", translator_map(each.characters, each.output, each.attention.tolist())
+            yield f"{each.text}\n→ {each.output}", translator_map(each.characters, each.output, each.attention.tolist())
 
 
 def attention_maps(recipe: str, folder: Path) -> Figure:
@@ -84,40 +84,45 @@ def attention_maps(recipe: str, folder: Path) -> Figure:
     for place, (title, heat) in enumerate(_heat_maps(recipe, folder), 1):
         axes = figure.add_subplot(2, 2, place, title=title, xticks=[], yticks=[])
         if heat:  # a weak model may see no date
-            axes.imshow([row.weights for row in heat.rows], cmap="Blues", vmin=0, vmax=1)
+            axes.imshow([row.weights for row in heat.rows], cmap="Blues", vmin=0, vmax=1, aspect="auto")
             axes.set_xticks(range(len(heat.tokens)), heat.tokens, fontsize=8)
             axes.set_yticks(range(len(heat.rows)), [row.label for row in heat.rows], fontsize=8)
     return figure
 
 
-def _links(network: Any) -> set[tuple[str, str]]:
-    """Which layer feeds which, looking through the bare operations between them."""
+def _graph(network: Any) -> dict[str, set[str]]:
+    """What feeds each layer and each residual sum, looking through the other bare operations."""
+    operations = network.get_config()["layers"]
     feeders = {
         each["name"]: set(re.findall(r'"keras_history": \["([^"]+)"', json.dumps(each["inbound_nodes"])))
-        for each in network.get_config()["layers"]
+        for each in operations
     }
-    layers = {layer.name for layer in network.layers}
+    kept = {layer.name for layer in network.layers} | {
+        each["name"] for each in operations if each["class_name"] == "Add"
+    }
 
     def sources(name: str) -> set[str]:
-        return {found for feeder in feeders[name] for found in ({feeder} if feeder in layers else sources(feeder))}
+        return {found for feeder in feeders[name] for found in ({feeder} if feeder in kept else sources(feeder))}
 
-    return {(source, name) for name in layers for source in sources(name) if source != name}
+    return {name: sources(name) - {name} for name in feeders if name in kept}
 
 
 def network_diagram(network: Any) -> Figure:
     """Layers from top to bottom. Links that skip ahead curve on one side, links that loop back on the other."""
-    place = {layer.name: -index for index, layer in enumerate(network.layers)}
-    figure = _figure(7, 0.8 + 0.4 * len(place))
+    graph = _graph(network)
+    place = {name: -index for index, name in enumerate(graph)}
+    weights = {layer.name: layer.count_params() for layer in network.layers}
+    figure = _figure(6, 0.8 + 0.33 * len(place))
     title = f"{network.name}: {network.count_params():,} weights"
     axes = figure.add_subplot(title=title, xlim=(-1, 2), ylim=(0.5 - len(place), 0.5))
     axes.set_axis_off()
-    for layer in network.layers:
-        weights = f", {layer.count_params():,} weights" if layer.weights else ""
-        axes.plot(0, place[layer.name], "o", color=BLUE if weights else GREY)
-        axes.text(0.6, place[layer.name], f"{layer.name} ({type(layer).__name__}{weights})", va="center", fontsize=9)
-    for source, target in _links(network):
-        drop = place[source] - place[target]
-        bend = 0 if drop == 1 else min(0.6, 5 / abs(drop))
-        arrow = {"arrowstyle": "->", "connectionstyle": f"arc3,rad={bend}", "color": BLUE if drop > 0 else ORANGE}
-        axes.annotate("", (0, place[target]), (0, place[source]), arrowprops={**arrow, "shrinkA": 5, "shrinkB": 5})
+    for name, sources in graph.items():
+        count = weights.get(name)
+        axes.plot(0, place[name], "o", color=BLUE if count else GREY)
+        axes.text(0.6, place[name], f"{name}: {count:,} weights" if count else name, va="center", fontsize=9)
+        for source in sources:
+            drop = place[source] - place[name]
+            bend = 0 if drop == 1 else min(0.6, 5 / abs(drop))
+            arrow = {"arrowstyle": "->", "connectionstyle": f"arc3,rad={bend}", "color": BLUE if drop > 0 else ORANGE}
+            axes.annotate("", (0, place[name]), (0, place[source]), arrowprops={**arrow, "shrinkA": 5, "shrinkB": 5})
     return figure

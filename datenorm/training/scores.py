@@ -24,11 +24,12 @@ def tally(rows: Sequence[Row]) -> dict[str, Any]:
 
 
 def tally_by(rows: Sequence[Row], key: str) -> list[dict[str, Any]]:
-    """A tally for each value of `key`, the weakest first."""
+    """A tally for each value of `key`, those with the most misses first."""
     groups = defaultdict(list)
     for row in rows:
         groups[row[key]].append(row)
-    return sorted(({key: name, **tally(group)} for name, group in groups.items()), key=lambda each: each["accuracy"])
+    tallies = ({key: name, **tally(group)} for name, group in groups.items())
+    return sorted(tallies, key=lambda each: (each["right"] - each["rows"], -each["rows"]))
 
 
 def worst_misses(rows: Sequence[Row], most: int) -> list[Row]:
