@@ -1,0 +1,65 @@
+"""Put report.json together."""
+
+import datetime as dt
+import glob
+import json
+import shlex
+from typing import Any
+
+from datenorm import __version__
+from datenorm.lake.columns import DateColumn
+from datenorm.lake.datasets import Decision
+from datenorm.lake.discovery import Facts
+from datenorm.lake.paths import series_glob
+from datenorm.lake.results import Report
+from datenorm.lake.storage import FORMAT_VERSION, Place
+
+
+def _near_misses(facts: Facts, decision: Decision) -> list[dict[str, str]]:
+    return [
+        {
+            "name": name,
+            "why": finding.why or "it holds no dates in the dataset's other files",
+            "example": finding.example,
+            "flag": " ".join(f"--column {shlex.quote(each)}" for each in (*decision.types, name)),
+        }
+        for name, finding in facts.findings.items()
+        if name not in decision.types and (finding.why or finding.found)
+    ]
+
+
+def build_report(source: Place, facts: Facts, decision: Decision, columns: list[DateColumn], **parts: Any) -> Report:
+    """`parts` are its rows, input, model and options. The output and its sidecars are added once they are written."""
+    described = [column.describe() for column in columns]
+    over_limit = any(column["over_limit"] for column in described)
+    verdicts = {
+        "over_limit": over_limit,
+        "drift": decision.drift,
+        "no_dates": not described,
+        "unresolved": any(column["unresolved"] for column in described),
+        "clean": True,
+    }
+    return {
+        "format_version": FORMAT_VERSION,
+        "datenorm": __version__,
+        "created": dt.datetime.now(dt.UTC).isoformat(timespec="seconds"),
+        "verdict": next(verdict for verdict, holds in verdicts.items() if holds),
+        "over_limit": over_limit,
+        "quarantined": False,
+        **parts,
+        "output": None,
+        "sidecars": {},
+        "dataset": {
+            **{"id": decision.dataset, "files": decision.files, "year": decision.year},
+            **{"glob": series_glob(source.name), "file_glob": glob.escape(source.name)},
+        },
+        "drift": decision.drift,
+        "near_misses": _near_misses(facts, decision),
+        "left_alone": [name for name in facts.left_alone if name not in decision.types],
+        "columns": described,
+    }
+
+
+def report_bytes(report: Report) -> bytes:
+    # A file name that is not Unicode comes out as JSON's own escapes.
+    return f"{json.dumps(report, indent=1, ensure_ascii=False)}\n".encode(errors="backslashreplace")
