@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from datenorm import FileError
-from datenorm.lake.formats import read_cell, thrift
+from datenorm.lake.formats import parquet_table, read_cell, thrift
 
 pytestmark = pytest.mark.usefixtures("small_batches")
 
@@ -128,6 +128,12 @@ def test_cells_and_samples(table_of):
     assert (table.readable, read_cell(table, 1, 27)) == ([1], "soon")
     cells, filled = next(table.batches()).sample(1, 10)
     assert (cells.to_pylist(), filled) == (["15 Mar 2021", "soon", "14 Mar 2021", "15 Mar 2021"], 4)
+
+
+def test_batches_are_the_same_whichever_columns_are_read(table_of, monkeypatch):
+    monkeypatch.setattr(parquet_table, "BATCH_BYTES", 500)
+    table = table_of(stored(pa.table({"d": TEXTS, "note": [f"{n:100}" for n in range(30)]})), "t.parquet")
+    assert [batch.rows for batch in table.batches([0])] == [batch.rows for batch in table.batches()] == [5] * 6
 
 
 def test_a_footer_survives_being_read_and_written():

@@ -17,7 +17,7 @@ from datenorm.lake.formats.parquet_footer import first_page, read_footer, refusi
 from datenorm.lake.formats.table import Opener, spread, unique_names
 from datenorm.lake.formats.thrift import Struct
 
-BATCH_ROWS, BATCH_BYTES = 1 << 17, 16 << 20
+BATCH_ROWS, BATCH_BYTES = 1 << 17, 32 << 20
 # Nanoseconds cannot hold an INT96 `9999-12-31`.
 _OPTIONS = {"pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
 _TEXT = (pa.string(), pa.large_string(), pa.string_view())
@@ -65,12 +65,12 @@ def _is_readable(kind: pa.DataType) -> bool:
 
 
 class Group:
-    """What reading and writing need to know of a row group, with an entry for each leaf column."""
+    """What reading and writing need to know of a row group. The lists have an entry for each leaf column."""
 
     def __init__(self, group: Struct) -> None:
         chunks = [chunk[part.META] for chunk in group[part.CHUNKS][1]]
         self.rows: int = group[part.ROWS]
-        self.sizes = [max(chunk[part.SIZE], 4 * self.rows) for chunk in chunks]
+        self.size = sum(max(chunk[part.SIZE], 4 * self.rows) for chunk in chunks)
         self.codecs = [part.CODECS.get(chunk[part.CODEC], "snappy") for chunk in chunks]
         self.repetitive = [_is_repetitive(chunk) for chunk in chunks]
 
@@ -110,7 +110,7 @@ class ParquetTable:
         columns = sorted(set(self.readable if columns is None else columns))
         leaves = [leaf for index in columns for leaf in range(self.leaves[index], self.leaves[index + 1])]
         text = [self.leaves[index] for index in columns if self.types[index] in _TEXT]
-        buffer = max(BATCH_BYTES // max(len(leaves), 16), 1 << 14)
+        buffer = max(BATCH_BYTES // max(len(leaves), 32), 1 << 14)
         done, total = 0, sum(group.rows for group in self.groups)
         with self.opener() as source, refusing_damage(self.name):
             repetitive = [leaf for leaf in text if all(group.repetitive[leaf] for group in self.groups)]
@@ -120,7 +120,7 @@ class ParquetTable:
             for number, group in enumerate(self.groups):
                 if not (left := group.rows):
                     continue
-                steps = max(-(-left // BATCH_ROWS), sum(group.sizes[leaf] for leaf in leaves) // BATCH_BYTES, 1)
+                steps = max(-(-left // BATCH_ROWS), group.size // BATCH_BYTES, 1)
                 # The reader takes columns by number. By name, `a.b` would be mistaken for a part of `a`.
                 for batch in file.reader.iter_batches(-(-left // steps), [number], leaves, use_threads=False):
                     opens, left, done = left == group.rows, left - batch.num_rows, done + batch.num_rows

@@ -77,7 +77,8 @@ class Table(Protocol):
 
     def describe(self) -> dict[str, Any]: ...
 
-    def batches(self, columns: Sequence[int] | None = None) -> Iterator[Batch]: ...
+    def batches(self, columns: Sequence[int] | None = None) -> Iterator[Batch]:
+        """`columns` are those that will be asked for. Every pass is cut into the same batches, whatever they are."""
 
 
 class Writer(Protocol):
