@@ -29,7 +29,12 @@ def _datenorm(frame: pl.DataFrame, container: str) -> Callable[[], Any]:
         whole = frame.drop("truth")
         return lambda: datenorm.clean_frame(whole)["text"]
     arrow = text.to_arrow().cast(pa.string())
-    converters = {"list": text.to_list, "pandas": text.to_pandas, "polars": lambda: text, "dictionary": arrow.dictionary_encode}
+    converters = {
+        "list": text.to_list,
+        "pandas": text.to_pandas,
+        "polars": lambda: text,
+        "dictionary": arrow.dictionary_encode,
+    }
     values = converters[container]() if container in converters else arrow
     datenorm.normalize(["1 Jan 2000"]).to_arrow()  # loads the model
 

@@ -42,7 +42,8 @@ def _process(command: Sequence[object], folder: Path | None = None) -> tuple[flo
     if done.returncode:
         raise SystemExit(f"{command} failed:\n{done.stderr}")
     *output, measures = done.stdout.splitlines()
-    return *json.loads(measures), "\n".join(output)
+    seconds, megabytes = json.loads(measures)
+    return seconds, megabytes, "\n".join(output)
 
 
 def calls(frame: pl.DataFrame, formats: Sequence[str], peers: Sequence[str], container: str, scratch: Path) -> Timings:
@@ -53,7 +54,9 @@ def calls(frame: pl.DataFrame, formats: Sequence[str], peers: Sequence[str], con
     return timings
 
 
-def column(formats: tuple[str, ...], peers: Sequence[str] = POLARS, container: str = "arrow", junk: float = 0) -> "Work":
+def column(
+    formats: tuple[str, ...], peers: Sequence[str] = POLARS, container: str = "arrow", junk: float = 0
+) -> "Work":
     return lambda scratch: calls(data.column(CELLS, formats, junk), formats, peers, container, scratch)
 
 
@@ -70,8 +73,12 @@ def _dates_in(path: Path) -> pl.Series:
 def files(name: str, rows: int, peers: Sequence[str], scratch: Path, dated: int = 1, others: int = 1) -> Timings:
     source, target = data.write(data.table(rows, dated, others), scratch / "in" / name), scratch / "out" / name
     truth = data.column(rows, MIXED)["truth"].cast(pl.String)
-    commands: dict[str, list[object]] = {"datenorm": [Path(sys.executable).with_name("datenorm"), "clean", source, "-o", target.parent, "--force"]}
-    commands |= {peer: [sys.executable, Path(__file__).with_name("peers.py"), peer, source, target, *MIXED] for peer in peers}
+    commands: dict[str, list[object]] = {
+        "datenorm": [Path(sys.executable).with_name("datenorm"), "clean", source, "-o", target.parent, "--force"]
+    }
+    commands |= {
+        peer: [sys.executable, Path(__file__).with_name("peers.py"), peer, source, target, *MIXED] for peer in peers
+    }
     timings = {}
     for tool, command in commands.items():
         runs = []
@@ -79,7 +86,7 @@ def files(name: str, rows: int, peers: Sequence[str], scratch: Path, dated: int 
             target.unlink(missing_ok=True)
             os.sync()  # no run pays for writing out the one before it
             runs.append(_process(command, scratch)[:2])
-        timings[tool] = Timing(*min(runs), (_dates_in(target) == truth).sum() / rows)
+        timings[tool] = Timing(*min(runs), int((_dates_in(target) == truth).sum()) / rows)
     return timings
 
 
@@ -94,7 +101,9 @@ WORKS: dict[str, Work] = {
     "CLI, CSV, 10M rows": partial(files, "a.csv", ROWS, POLARS),
     "CLI, Parquet, 10M rows": partial(files, "a.parquet", ROWS, POLARS),
     "CLI, CSV, 100 rows": partial(files, "a.csv", 100, ["pandas"]),
-    "100,000 different shapes": lambda scratch: calls(data.different_shapes(100_000), [""], ["dateparser"], "arrow", scratch),
+    "100,000 different shapes": lambda scratch: calls(
+        data.different_shapes(100_000), [""], ["dateparser"], "arrow", scratch
+    ),
     "2M dates, 8 other layouts": column(OTHERS),
     "2M dates, 4 non-Latin layouts": column(NON_LATIN),
     "2M times, 3 layouts with zones": column(ZONED),
@@ -127,7 +136,9 @@ def _row(name: str, timings: Timings) -> str:
         if tool not in timings:
             return ""
         seconds, megabytes, right = timings[tool]
-        return f"{seconds:.3g} s, {megabytes:.0f} MB".replace(f"{seconds:.3g}", f"{seconds:,.0f}", seconds > 99) + (f", {right:.2%} right" if right < 1 else "")
+        return f"{seconds:.3g} s, {megabytes:.0f} MB".replace(f"{seconds:.3g}", f"{seconds:,.0f}", seconds > 99) + (
+            f", {right:.2%} right" if right < 1 else ""
+        )
 
     peer, lead = _lead(timings)
     return "| " + " | ".join([name, f"**{lead:.1f}x** {peer}", *map(cell, ("datenorm", "polars", *PEERS[2:]))]) + " |"
@@ -141,7 +152,9 @@ def _chart(results: dict[str, Timings], path: Path) -> None:
     peers, leads = zip(*map(_lead, results.values()), strict=True)
     bars = axes.barh(list(results), [lead - 1 for lead in leads], left=1, color="#2a6f97")
     axes.bar_label(bars, [f" {lead:.1f}x {peer}" for peer, lead in zip(peers, leads, strict=True)], fontsize=9)
-    axes.set(xscale="log", xlim=(min(0.9, *leads), max(leads) * 5), xlabel="datenorm's speed, as a multiple of the peer's")
+    axes.set(
+        xscale="log", xlim=(min(0.9, *leads), max(leads) * 5), xlabel="datenorm's speed, as a multiple of the peer's"
+    )
     axes.xaxis.set_major_formatter("{x:g}x")
     axes.spines[["top", "right"]].set_visible(False)
     axes.margins(y=0.01)

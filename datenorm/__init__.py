@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = ["DatenormError", "FileError", "ModelError", "UsageError", "attention", "clean", "clean_frame", "normalize"]
 
-# These libraries read their telemetry switches on import, and child processes inherit them. The user's own setting wins.
+# Libraries read their telemetry switches on import, and child processes inherit them. The user's own setting wins.
 for _name, _value in {
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",

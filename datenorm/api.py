@@ -59,7 +59,9 @@ def normalize(
     return normalize_column(values, options, _reader(load_model(find_model(model)[0]), locale))
 
 
-def clean_frame(frame: Any, columns: Sequence[str] | None = None, model: str | Path | None = None, **options: Any) -> Any:
+def clean_frame(
+    frame: Any, columns: Sequence[str] | None = None, model: str | Path | None = None, **options: Any
+) -> Any:
     """A copy of a pandas, Polars or Arrow table with its date columns typed, each with a `<column>_raw`.
 
     `columns` names the date columns; by default they are found. The options are those of `normalize`.
@@ -80,7 +82,9 @@ def clean(inputs: Any, output: str | Path = "cleaned", *, model: str | Path | No
     from datenorm import lake, report
 
     folder, source = find_model(model)
-    return lake.clean(inputs, output, model=load_model(folder), model_source=source, render_html=report.render_html, **options)
+    return lake.clean(
+        inputs, output, model=load_model(folder), model_source=source, render_html=report.render_html, **options
+    )
 
 
 def attention(output: str | Path, column: str, row: int) -> "pa.Table":

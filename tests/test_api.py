@@ -43,12 +43,27 @@ def test_arrow_gives_arrow(kind):
 
 
 def test_times_give_timestamps_and_zones_give_utc():
-    assert datenorm.normalize(["2021-03-14 16:07", "2021-03-15"]).values == [dt.datetime(2021, 3, 14, 16, 7), dt.datetime(2021, 3, 15)]
-    assert datenorm.normalize(["2021-03-14T16:07+01:00", ""]).values == [dt.datetime(2021, 3, 14, 15, 7, tzinfo=dt.UTC), None]
+    assert datenorm.normalize(["2021-03-14 16:07", "2021-03-15"]).values == [
+        dt.datetime(2021, 3, 14, 16, 7),
+        dt.datetime(2021, 3, 15),
+    ]
+    assert datenorm.normalize(["2021-03-14T16:07+01:00", ""]).values == [
+        dt.datetime(2021, 3, 14, 15, 7, tzinfo=dt.UTC),
+        None,
+    ]
 
 
 def test_a_spreadsheet_s_mixed_column():
-    column = [dt.date(2021, 3, 14), "15 Mar 2021", 44271, float("nan"), pd.NaT, dt.datetime(2021, 3, 17, 9), "\ud800", [1]]
+    column = [
+        dt.date(2021, 3, 14),
+        "15 Mar 2021",
+        44271,
+        float("nan"),
+        pd.NaT,
+        dt.datetime(2021, 3, 17, 9),
+        "\ud800",
+        [1],
+    ]
     found = datenorm.normalize(column).to_arrow()["iso"].to_pylist()
     assert found == ["2021-03-14", "2021-03-15", "2021-03-16", None, None, "2021-03-17T09:00:00", None, None]
 
@@ -70,7 +85,14 @@ def test_nothing_gives_nothing(column):
 
 @pytest.mark.parametrize(
     "options",
-    [{"order": "dmy"}, {"locale": "xx-YY"}, {"calendar": "mayan"}, {"timezone": "Mars/Base"}, {"century_start": 50}, {"numbers": "sas"}],
+    [
+        {"order": "dmy"},
+        {"locale": "xx-YY"},
+        {"calendar": "mayan"},
+        {"timezone": "Mars/Base"},
+        {"century_start": 50},
+        {"numbers": "sas"},
+    ],
 )
 def test_a_bad_option_names_itself_and_its_value(options):
     [(name, value)] = options.items()
@@ -90,5 +112,6 @@ def test_a_missing_model_is_named(tmp_path):
 
 
 def test_reading_loads_no_heavy_framework():
-    code = "import datenorm, sys; datenorm.normalize(['14 Mar 2021']); print({'mlflow', 'prefect', 'tensorflow'} & set(sys.modules))"
+    code = "import datenorm, sys; datenorm.normalize(['14 Mar 2021']); "
+    code += "print({'mlflow', 'prefect', 'tensorflow'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"

@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from datenorm.model.lexicon import COMMON
 from datenorm.reading.apply import apply
+from datenorm.reading.centuries import window
 from datenorm.reading.evidence import profile
 from datenorm.reading.options import CHOICES, Options
 from datenorm.reading.orders import Choice
 from datenorm.reading.plan import Plan, decide
-from datenorm.reading.centuries import window
 from datenorm.reading.reader import Chunk, Reader
-from datenorm.reading.statuses import Reason, Status
+from datenorm.reading.statuses import Reason
 
 
 class Alternative(NamedTuple):
@@ -45,31 +45,37 @@ def _settlements(reason: Reason, chunk: Chunk, plan: Plan) -> Iterator[tuple[dic
             yield {"numbers": numbers}, decide(profile(chunk), dataclasses.replace(plan.options, numbers=numbers))
 
 
-def _answers(chunk: Chunk, plan: Plan, settled: dict[str, Any]) -> Iterator[Alternative]:
+def _answers(chunk: Chunk, plan: Plan, settled: dict[str, Any]) -> list[Alternative]:
+    """The cell's answer under a plan or, if a doubt is left, each distinct answer that settling it gives."""
     cells = apply(chunk, plan)
-    outcome = cells.outcomes[0]
-    found = [a for more, settling in _settlements(outcome.reason, chunk, plan) if more.keys().isdisjoint(settled)
-             for a in _answers(chunk, settling, settled | more) if a.iso]  # fmt: skip
-    distinct = {answer.iso: answer for answer in reversed(found)}
-    yield from reversed(distinct.values()) if found else [Alternative(outcome.order, cells.iso()[0].as_py(), outcome.reason, settled)]
+    [outcome] = cells.outcomes
+    found: dict[str, Alternative] = {}
+    for more, settling in _settlements(outcome.reason, chunk, plan):
+        for answer in _answers(chunk, settling, settled | more) if more.keys().isdisjoint(settled) else ():
+            if answer.iso:
+                found.setdefault(answer.iso, answer)
+    return list(found.values()) or [Alternative(outcome.order, cells.iso()[0].as_py(), outcome.reason, settled)]
 
 
 def alternatives(reader: Reader, text: str, options: Options, plan: Plan | None = None) -> list[Alternative]:
     """`plan` is that of the text's column; without one, the text is its own column."""
     chunk = reader.read(pa.array([text.encode(errors="replace").decode()], pa.string()))
     plan = plan or decide(profile(chunk), options)
-    [group] = chunk.groups
+    [group], [chosen] = chunk.groups, apply(chunk, plan).outcomes
     layout, possible = group.layout, group.orders(int(group.possible[0]))
-    chosen = apply(chunk, plan).outcomes[0]
-    if chosen.order is None or len(layout.cuts) == 1 or not possible:
-        return [] if layout.refusal is not None else list(_answers(chunk, plan, {}))
+    if layout.refusal is not None:
+        return []
+    # After a leading year the month is never in doubt, unless the column casts it.
+    plain = layout.family[:1] == "Y" and chosen.reason not in (Reason.HALF_CONVERTED, Reason.COLUMN)
+    if plain or chosen.order is None or len(layout.cuts) == 1 or not possible:
+        return _answers(chunk, plan, {})
     found = []
-    for cut in layout.cuts:
-        if cut.order not in possible:
-            found.append(Alternative(cut.order, None, Reason.NO_SUCH_DATE, {}))
-        elif cut.order != "YDM" or chosen.status is Status.AMBIGUOUS or chosen.order == "YDM":
-            won = cut.order == chosen.order and not chosen.status.unresolved
-            choice = Choice((cut.order,), chosen.reason if won else Reason.OPTION)
-            stated = {"order": cut.order} if cut.order in CHOICES["order"] and layout.family[:1] != "Y" else {}
-            found += _answers(chunk, dataclasses.replace(plan, choices={(layout.family, possible): choice}), stated)
-    return [answer for answer in found if answer.order != "YDM" or chosen.reason is Reason.HALF_CONVERTED or chosen.order == "YDM"]
+    for order in (cut.order for cut in layout.cuts):
+        if order not in possible:
+            found.append(Alternative(order, None, Reason.NO_SUCH_DATE, {}))
+            continue
+        won = order == chosen.order and not chosen.status.unresolved
+        choices = {(layout.family, possible): Choice((order,), chosen.reason if won else Reason.OPTION)}
+        stated = {"order": order} if order in CHOICES["order"] and layout.family[:1] != "Y" else {}
+        found += _answers(chunk, dataclasses.replace(plan, choices=plan.choices | choices), stated)
+    return found

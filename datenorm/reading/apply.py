@@ -22,7 +22,9 @@ def _choice(group: Group, plan: Plan, possible: int, agreeing: int) -> Choice:
     if layout.script == "corrected" and orders:
         return Choice(orders[:1], Reason.CORRECTION)
     if not orders:
-        return Choice((), Reason.STRAY_NUMBER if layout.digits else Reason.NO_DATE if layout.bare else Reason.NO_SUCH_DATE)
+        return Choice(
+            (), Reason.STRAY_NUMBER if layout.digits else Reason.NO_DATE if layout.bare else Reason.NO_SUCH_DATE
+        )
     choice = plan.choices.get((layout.family, orders), Choice(orders, Reason.OPEN_ORDER))
     # Korean and Chinese put the year first, with dots too.
     if choice.reason is Reason.CONVENTION and layout.script == "cjk" and "YMD" in orders:
@@ -59,7 +61,9 @@ def _choose(group: Group, plan: Plan) -> Part:
         if len(orders) > 1 and len({cuts[places[order]].year_width for order in orders}) == 1:
             same = codes == code
             for order in orders[1:]:
-                for ours, theirs in zip(group.fields(cuts[places[orders[0]]]), group.fields(cuts[places[order]]), strict=True):
+                for ours, theirs in zip(
+                    group.fields(cuts[places[orders[0]]]), group.fields(cuts[places[order]]), strict=True
+                ):
                     same &= ours == theirs
             part.reasons[same] = Reason.SAME_DATE
     return part

@@ -6,7 +6,13 @@ import functools
 import numpy as np
 
 # The Gregorian year before each era's first, and the last year that is written with it.
-JAPANESE_ERAS = {"meiji": (1867, 45), "taisho": (1911, 15), "showa": (1925, 70), "heisei": (1988, 50), "reiwa": (2018, 99)}
+JAPANESE_ERAS = {
+    "meiji": (1867, 45),
+    "taisho": (1911, 15),
+    "showa": (1925, 70),
+    "heisei": (1988, 50),
+    "reiwa": (2018, 99),
+}
 COUNTED_FROM = {**JAPANESE_ERAS, "roc": (1911, 200), "buddhist": (-543, 9999)}
 # The four-digit years that can belong to each calendar. Umm al-Qura, the Islamic one, is tabulated for these alone.
 YEARS = {"buddhist": range(2300, 2700), "persian": range(1200, 1500), "islamic": range(1343, 1500)}

@@ -73,7 +73,9 @@ class Part:
         for key in used:
             shape, cut, reason = self.group.shapes[key >> 9], key >> 6 & 7, REASONS[key & 63]
             if cut == NO_CUT:
-                found.append(Outcome(reason.status, reason, reason.trust, None, shape.text, None, "number" * bool(shape.text)))
+                found.append(
+                    Outcome(reason.status, reason, reason.trust, None, shape.text, None, "number" * bool(shape.text))
+                )
             else:
                 reading = shape.readings[cut]
                 confidence = round(reading.confidence * reason.trust, 3)
@@ -95,7 +97,7 @@ class Cells:
         if len(found) == 1 and np.ndim(found[0]):
             return found[0].astype(dtype, copy=False)
         usual = next((value for value in found if not np.ndim(value)), 0)
-        values = np.full(self._size, usual, dtype)
+        values: np.ndarray = np.full(self._size, usual, dtype)
         for part, value in zip(self._parts, found, strict=True):
             if np.ndim(value) or value != usual:
                 values[part.group.rows] = value
@@ -114,7 +116,9 @@ class Cells:
 
     @functools.cached_property
     def _read(self) -> np.ndarray:
-        return self._values(lambda part: bool(part.reasons.max() < FIRST_UNREAD) or part.reasons < FIRST_UNREAD, np.bool_)
+        return self._values(
+            lambda part: bool(part.reasons.max() < FIRST_UNREAD) or part.reasons < FIRST_UNREAD, np.bool_
+        )
 
     @property
     def days(self) -> np.ndarray:
@@ -138,7 +142,9 @@ class Cells:
         dated = kind in ("date", None)
         values = self._spread(self._days if dated else self._values(micros, np.int64))
         arrow_type = pa.date32() if dated else pa.timestamp("us", "UTC" if kind == "timestamp_utc" else None)
-        return pa.Array.from_buffers(arrow_type, len(values), [validity(self._spread(self._read)), pa.py_buffer(values)])
+        return pa.Array.from_buffers(
+            arrow_type, len(values), [validity(self._spread(self._read)), pa.py_buffer(values)]
+        )
 
     def iso(self) -> pa.Array:
         def length(part: Part) -> Any:

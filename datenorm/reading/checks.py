@@ -3,6 +3,7 @@
 import unicodedata
 from typing import NamedTuple
 
+from datenorm.model.fields import DATE_FIELDS
 from datenorm.model.lexicon import COMMON
 from datenorm.model.tokens import Token, asides_of, could_be_zone, is_spaced
 
@@ -23,7 +24,14 @@ _WORDS = {
 _NEEDS = {"minute": "hour", "second": "minute", "day_period": "hour", "hour": "day", "weekday": "day"}
 _IDLE_WORDS = frozenset(("filler", "label", "ordinal", "year_unit", "month_unit", "day_unit", "clock_unit"))
 # What stands round a number in Unix tools, in .NET's JSON, and where a spreadsheet was told to keep it as text.
-_WRAPPERS = ((["@"], []), (["/", "date", "("], [")", "/"]), (["'"], []), (["'"], ["'"]), (['"'], ['"']), (["=", '"'], ['"']))
+_WRAPPERS: tuple[tuple[list[str], list[str]], ...] = (
+    (["@"], []),
+    (["/", "date", "("], [")", "/"]),
+    (["'"], []),
+    (["'"], ["'"]),
+    (['"'], ['"']),
+    (["=", '"'], ['"']),
+)
 
 
 class Zone(NamedTuple):
@@ -51,10 +59,16 @@ def digits_from(tokens: list[Token], first: int, stop: int) -> range:
     return range(first, end)
 
 
+def date_span(spans: Spans) -> range:
+    """From the first token of the year, month and day to their last."""
+    places = [spans[field] for field in DATE_FIELDS if field in spans]
+    return range(min(place.start for place in places), max(place.stop for place in places))
+
+
 def fits(tokens: list[Token], order: str, spans: Spans) -> bool:
     """Whether the fields are the order's own, stand in that order, and are each of a possible form."""
     named = {"YWD": "YMD"}.get(order, order)
-    dated = sorted((field for field in ("year", "month", "day") if field in spans), key=lambda field: spans[field][0])
+    dated = sorted((field for field in DATE_FIELDS if field in spans), key=lambda field: spans[field][0])
     if "".join(field[0] for field in dated).upper() != named:
         return False
     if any(field in spans and needed not in spans for field, needed in _NEEDS.items()):
@@ -68,10 +82,10 @@ def fits(tokens: list[Token], order: str, spans: Spans) -> bool:
         if field in _WIDTHS and are_digits(tokens, span):
             if len(span) != 3 if (order, field) == ("YD", "day") else len(span) > _WIDTHS[field]:
                 return False
+        elif field == "weekday" and len(span) == 2 and first.word and tokens[span[-1]].text == "0":
+            continue  # some languages number their weekdays: `Thứ 2`
         elif len(span) > 1 or not any(means(first, kind) for kind in _WORDS.get(field, ())):
-            # Some languages number their weekdays: `Thứ 2`.
-            if not (field == "weekday" and len(span) <= 2 and first.word and tokens[span[-1]].text == "0"):
-                return False
+            return False
     year, minute = spans["year"], spans.get("minute", ())
     if len(minute) == 1 and "second" not in spans and tokens[minute[0] - 1].name in (".", ","):
         return False  # `4.5h` is four hours and a half
@@ -122,11 +136,18 @@ def _harmless_aside(tokens: list[Token], aside: list[int], spans: Spans) -> bool
     return digits < 4 and not any(means(tokens[index], kind, COMMON) for index in aside for kind in kinds)
 
 
+def _is_symbol(token: Token) -> bool:
+    """Such as `~`, `<` or `$`, which change what a date says unless they part its fields."""
+    return token.name == "%" or (unicodedata.category(token.name[0])[0] != "P" and token.name not in ("|", "="))
+
+
 def leftovers(tokens: list[Token], spans: Spans) -> str | None:
     """None if something is unaccounted for; else `aside` where words or digits are dropped, or an empty string."""
     idle = set(range(1, len(tokens))).difference(*spans.values())
     dropped, first = "", tokens[1]
-    lettered = len(first.text) == 1 and first.text.isascii() and first.word and len(tokens) > 2 and not is_spaced(tokens[2])
+    lettered = (
+        len(first.text) == 1 and first.text.isascii() and first.word and len(tokens) > 2 and not is_spaced(tokens[2])
+    )
     if lettered and tokens[2].name != "." and not any(1 in spans.get(field, ()) for field in ("era", "month")):
         return None  # `v2020.04.03` and `A-2020-04-03` are a version and an id
     for aside in asides_of(tokens):
@@ -135,17 +156,18 @@ def leftovers(tokens: list[Token], spans: Spans) -> str | None:
                 return None
             idle.difference_update(aside)
             dropped = "aside"
+    inside = date_span(spans)
     for index in idle:
         token = tokens[index]
         if token.word:
             # In `H26/7/15` the letter is an era, though elsewhere it may be a unit.
-            ignored_era = index + 1 == spans["year"][0] and tokens[index - 1].text != "0" and means(token, "era", COMMON)
+            ignored_era = (
+                index + 1 == spans["year"][0] and tokens[index - 1].text != "0" and means(token, "era", COMMON)
+            )
             if _IDLE_WORDS.isdisjoint(token.word.senses) or (ignored_era and len(spans["year"]) < 4):
                 return None
             dropped = "aside" if means(token, "label") and not means(token, "filler") else dropped
-        elif token.text == "0" or token.name == "%":
-            return None
-        elif unicodedata.category(token.name[0])[0] != "P" and token.name not in ("|", "=", "°"):
+        elif token.text == "0" or (_is_symbol(token) and index not in inside):
             return None
     return dropped
 

@@ -35,7 +35,7 @@ def _changes(name: str, year: int) -> list[tuple[int, int]]:
     for start in range(first, last, _STEP):
         stop, before = min(start + _STEP, last - 1), changes[-1][1]
         if _offset_at(zone, stop) != before:
-            change = start + bisect_left(range(start, stop), True, key=lambda s: _offset_at(zone, s) != before)  # noqa: B023
+            change = start + bisect_left(range(start, stop), True, key=lambda s: _offset_at(zone, s) != before)
             changes.append((change, _offset_at(zone, change)))
     return changes
 
@@ -101,9 +101,13 @@ _HOURS = _hour_table()
 def _read_zone(part: Part, group: Group, timezone: str | None, now: int) -> None:
     if group.layout.zone == "offset":
         hours, minutes = group.slots["offset hours"], group.slots["offset minutes"]
-        differs = (group.slots.get("hours again", hours) != hours) | (group.slots.get("minutes again", minutes) != minutes)
+        differs = (group.slots.get("hours again", hours) != hours) | (
+            group.slots.get("minutes again", minutes) != minutes
+        )
         part.refuse((hours > 14) | (minutes > 59) | differs, Reason.NO_SUCH_TIME)
-        part.offsets = (hours.astype(np.int16) * 60 + minutes) * group.by_shape([s.sign for s in group.shapes], np.int16)
+        part.offsets = (hours.astype(np.int16) * 60 + minutes) * group.by_shape(
+            [s.sign for s in group.shapes], np.int16
+        )
     elif group.layout.zone == "name":
         part.offsets = np.full(group.size, NO_OFFSET, np.int16)
         stated = _named_offsets(timezone, now) if timezone else {}

@@ -1,7 +1,7 @@
 """Take a column out of the container that it came in, and put the values back into one of the same kind."""
 
 import datetime as dt
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -36,10 +36,12 @@ def _from_objects(values: Any) -> pa.Array | pa.ChunkedArray:
 def to_arrow(values: Any) -> pa.ChunkedArray:
     library = library_of(values)
     tabular = hasattr(values, "columns") or getattr(values, "ndim", 1) != 1
-    if tabular or isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+    if tabular or isinstance(values, str | bytes | Mapping) or not hasattr(values, "__iter__"):
         raise UsageError(f"normalize takes one column, not a {type(values).__name__}: pass a list, or use clean_frame")
     if library == "polars":
-        array = values.to_arrow()
+        import polars
+
+        array = values.to_arrow(compat_level=polars.CompatLevel.newest())  # no copy: chunks are converted in parallel
     elif library == "pyarrow":
         array = values
     else:
@@ -53,7 +55,11 @@ def to_arrow(values: Any) -> pa.ChunkedArray:
 def as_text(array: pa.Array) -> pa.Array:
     """Any column as strings, with a blank for each null."""
     if pa.types.is_dictionary(array.type):
-        array = array.dictionary.cast(pa.large_string()).take(array.indices) if pa.types.is_string_view(array.type.value_type) else array.dictionary_decode()
+        array = (
+            array.dictionary.cast(pa.large_string()).take(array.indices)
+            if pa.types.is_string_view(array.type.value_type)
+            else array.dictionary_decode()
+        )
     if pa.types.is_floating(array.type):
         # Arrow writes a large float with an exponent, which no epoch has.
         whole = pc.and_(pc.equal(pc.floor(array), array), pc.less(pc.abs(array), 9e18))
@@ -74,7 +80,8 @@ def _to_list(typed: pa.ChunkedArray) -> list[Any]:
             return typed.to_numpy().tolist()
         since = typed.cast(pa.int64()).fill_null(0).to_numpy().astype("m8[us]").astype(object)
         objects = since + np.array(dt.datetime(1970, 1, 1, tzinfo=dt.UTC), object)
-        return np.where(typed.is_valid().to_numpy(), objects, None).tolist()
+        objects[typed.is_null().to_numpy()] = None
+        return objects.tolist()
     # Dates repeat, so each object is made once.
     encoded = typed.combine_chunks().dictionary_encode(null_encoding="encode")
     return encoded.dictionary.to_numpy(zero_copy_only=False).astype(object).take(encoded.indices.to_numpy()).tolist()

@@ -63,17 +63,22 @@ class Evidence:
         return total
 
     def votes(self, family: str) -> Counter[Orders]:
-        votes: Counter[Orders] = Counter()
-        for kind, count in self.kinds.items():
-            if kind.family == family and kind.orders:
-                votes[kind.orders] += count
-        return votes
+        return votes_of(self.kinds, family)
 
     @property
     def proofs(self) -> Proofs:
         """What this column can lend. Bare numbers lend nothing: they may not be dates."""
         families = sorted({kind.family for kind in self.kinds if kind.orders and kind.family and not kind.digits})
         return {family: {" ".join(o): n for o, n in sorted(self.votes(family).items())} for family in families}
+
+
+def votes_of(kinds: dict[Kind, int], family: str) -> Counter[Orders]:
+    """How many cells of a family fit each set of orders."""
+    votes: Counter[Orders] = Counter()
+    for kind, count in kinds.items():
+        if kind.family == family and kind.orders:
+            votes[kind.orders] += count
+    return votes
 
 
 def merge_proofs(many: Iterable[Proofs]) -> Proofs:
@@ -99,11 +104,16 @@ def _calendar_by_script(script: str, years: np.ndarray) -> str | None:
 def _count_orders(evidence: Evidence, group: Group) -> list[Kind]:
     layout, sets = group.layout, 1 << len(group.layout.cuts)
     clock = "zone" if layout.zone == "offset" or any("/" in shape.zone for shape in group.shapes) else "time"
-    kinds = [Kind(layout.family, group.orders(bits), layout.digits, layout.bare, clock * layout.clock) for bits in range(sets)]
+    kinds = [
+        Kind(layout.family, group.orders(bits), layout.digits, layout.bare, clock * layout.clock)
+        for bits in range(sets)
+    ]
     for (leading, width), cut in {(cut.order[0] == "Y", cut.year_width): cut for cut in layout.cuts}.items():
         year = group.slots[cut.year]
         bins = 100 if width == 2 else LAST_YEAR + 1
-        place = (year if year.itemsize == 1 else np.minimum(year, bins - 1)).astype(np.uint32 if sets > 16 else np.uint16)
+        place = (year if year.itemsize == 1 else np.minimum(year, bins - 1)).astype(
+            np.uint32 if sets > 16 else np.uint16
+        )
         place += group.possible * place.dtype.type(bins)
         by_orders = group.histogram(place, sets * bins).reshape(sets, bins)
         counts = by_orders.sum(axis=1).tolist()
@@ -115,7 +125,9 @@ def _count_orders(evidence: Evidence, group: Group) -> list[Kind]:
                     _add(evidence.calendars, calendar, count)
                 if layout.calendar in (None, "gregorian"):
                     _add(evidence.years, YearSlot(kind, leading, width), years.copy())
-    found = {kind: count for kind, count in zip(kinds, counts if layout.cuts else [group.count()], strict=True) if count}
+    found = {
+        kind: count for kind, count in zip(kinds, counts if layout.cuts else [group.count()], strict=True) if count
+    }
     for kind, count in found.items():
         _add(evidence.kinds, kind, count)
     return list(found)
@@ -134,10 +146,11 @@ def _count_weekdays(evidence: Evidence, group: Group) -> None:
 
 
 def _gather_dates(evidence: Evidence, group: Group) -> None:
+    is_open = np.bitwise_count(group.possible) > (group.layout.family != SHORT_MONTH)
     for index, cut in enumerate(group.layout.cuts):
         year, month, day = group.fields(cut)
         dates = (year.astype(np.int32) * 100 + month) * 100 + day
-        dates = np.sort(dates[group.possible >> index & 1 == 1])
+        dates = np.sort(dates[is_open & (group.possible >> index & 1 == 1)])
         _add(evidence.dates, (group.layout.family, cut.order), dates[np.diff(dates, prepend=-1) != 0], distinct=True)
 
 
@@ -150,10 +163,13 @@ def _count_seasons(evidence: Evidence, group: Group) -> None:
 
 def _count_numbers(evidence: Evidence, group: Group) -> None:
     digits = group.layout.digits
-    decimals = bool(group.slots["decimals"].any())
-    days = serial_time(group)[0] if digits == 5 else epoch_time(group, epoch_unit(digits))[0]
-    years = group.histogram(np.clip(years_of(days), 0, LAST_YEAR), LAST_YEAR + 1)
-    _add(evidence.numbers, ("serial" if digits == 5 else "epoch", digits, decimals), years)
+    form, (days, _, _) = (
+        ("serial", serial_time(group)) if digits == 5 else ("epoch", epoch_time(group, epoch_unit(digits)))
+    )
+    place = np.clip(years_of(days), 0, LAST_YEAR) * 2 + (group.slots["decimals"] != 0)
+    for decimals, years in enumerate(group.histogram(place, 2 * (LAST_YEAR + 1)).reshape(-1, 2).T):
+        if years.any():
+            _add(evidence.numbers, (form, digits, bool(decimals)), years.copy())
 
 
 def profile(chunk: Chunk) -> Evidence:

@@ -123,10 +123,12 @@ def _copy_digits(group: Group, data: np.ndarray, starts: np.ndarray | int) -> No
 
     Slots that keep their distance from each other in every shape are fetched together, as one stretch of bytes.
     """
-    stretches: dict[tuple[int, ...], dict[str, Sequence[Slot]]] = {}
+    stretches: dict[tuple[int, ...], dict[str, tuple[Slot, ...]]] = {}
     for name, slots in zip(group.layout.slots, zip(*(shape.slots for shape in group.shapes), strict=True), strict=True):
         if isinstance(starts, int) or not any(slot.width for slot in slots):
-            group.slots[name] = _number(group, slots, data, PAD + slots[0].end, starts if isinstance(starts, int) else 0)
+            group.slots[name] = _number(
+                group, slots, data, PAD + slots[0].end, starts if isinstance(starts, int) else 0
+            )
         else:
             stretches.setdefault(tuple(slot.end - slots[0].end for slot in slots), {})[name] = slots
     for shifts, members in stretches.items():
@@ -148,7 +150,9 @@ def groups_of(text: Text, shapes: list[Shape], ids: np.ndarray | None, weights: 
         small = np.min_scalar_type(len(members))
         layout_ids = np.array([numbers[shape.layout] for shape in shapes], small).take(ids)
         ordered = np.argsort(layout_ids, kind="stable")  # a radix sort, on numbers this small
-        all_rows = list(np.split(ordered, np.searchsorted(layout_ids.take(ordered), np.arange(1, len(members), dtype=small))))
+        all_rows = list(
+            np.split(ordered, np.searchsorted(layout_ids.take(ordered), np.arange(1, len(members), dtype=small)))
+        )
     place_of = np.array(places, np.min_scalar_type(max(places)))
     groups = []
     for (layout, alike), rows in zip(members.items(), all_rows, strict=True):

@@ -14,8 +14,10 @@ _AHEAD = (
     r"истеч|погаш|有效期|到期|有効期限|満期|만료|만기"
 )
 _DATE = (
-    r"(?<!vali)(?<!candi)(?<!man)(?<!consoli)(?<!liqui)(?<!accommo)dates?\b|\bdate|\bdated\b|\bdt\b|\bts\b|time|stamp|epoch|\bday\b|\bwhen\b|"
-    r"\bymd\b|yyyymm|\bmonth\b|\bperiod|\w (at|on)$|\b(created|updated|modified|opened|closed|posted|published|since|until)$|"
+    r"(?<!vali)(?<!candi)(?<!man)(?<!consoli)(?<!liqui)(?<!accommo)dates?\b|\bdate|"
+    r"\bdt\b|\bts\b|time|stamp|epoch|\bday\b|\bwhen\b|"
+    r"\bymd\b|yyyymm|"
+    r"\bmonth\b|\bperiod|\w (at|on)$|\b(created|updated|modified|opened|closed|posted|published|since|until)$|"
     r"datum|\bdato\b|\bdata\b|\bdatas\b|\bfecha|\bjour\b|\bdia\b|\bdag\b|zeit|tijd|tarih|tanggal|\btgl\b|päivä|\bpvm\b|"
     r"kuupäev|dátum|ngày|дата|дату|время|датум|ημερομην|تاريخ|تاریخ|תאריך|तारीख|दिनांक|วันที่|日期|日付|月日|年月|日時|时间|時間|"
     r"日$|날짜|일자|일시|일$"

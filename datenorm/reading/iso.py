@@ -54,7 +54,9 @@ def iso_text(
     size, valid = len(days), lengths > 0
     if not valid.any():
         return pa.nulls(size, pa.string())
-    columns = [_dates(np.clip(days if valid.all() else np.where(valid, days, days[valid.argmax()]), FIRST_DAY, LAST_DAY))]
+    columns = [
+        _dates(np.clip(days if valid.all() else np.where(valid, days, days[valid.argmax()]), FIRST_DAY, LAST_DAY))
+    ]
     if nanos is not None:
         tables, timed = _tables(), lengths == 19
         seconds = nanos // SECOND

@@ -19,7 +19,11 @@ from datenorm.reading.statuses import Reason
 CLOCK_FIELDS = ("hour", "minute", "second", "fraction")
 # Families whose cells are weighed together. An all-numeric date's family is its separator, after `Y` if the year leads.
 NAMED, SHORT_MONTH, SEASON, YEAR, FIXED = "name", "month and two digits", "year and two digits", "year", ""
-_SCRIPTS = {"thai": re.compile("[\u0e01-\u0e5b]"), "persian": re.compile("[پچژگکی]"), "cjk": re.compile("[\u3040-\ud7af]")}
+_SCRIPTS = {
+    "thai": re.compile("[\u0e01-\u0e5b]"),
+    "persian": re.compile("[پچژگکی]"),
+    "cjk": re.compile("[\u3040-\ud7af]"),
+}
 _SIGNS = {"year": "Y", "month": "M", "day": "D", "hour": "h", "minute": "m", "second": "s", "fraction": "f"}
 
 
@@ -170,7 +174,9 @@ def compile_shape(
 
     slots: dict[str, Slot] = {}
     shape = Shape(Layout(), text, readings=readings, bounds=[(token.start, token.end) for token in tokens])
-    layout = Layout(script=tag or next((s for s, found in _SCRIPTS.items() if not raw.isascii() and found.search(text)), ""))
+    layout = Layout(
+        script=tag or next((s for s, found in _SCRIPTS.items() if not raw.isascii() and found.search(text)), "")
+    )
     if number:
         slots |= {"whole": slot(number[0]), "decimals": slot(number[1][:12])}
         shape.sign = -1 if tokens[number[0][0] - 1].name == "-" else 1
@@ -185,7 +191,9 @@ def compile_shape(
                 if span and span not in names:
                     names[span] = f"date {len(names)}"
                     named = name == "month" and not is_labelled(tokens, spans)
-                    slots[names[span]] = slot(span, ("month", "roman", "number") if named else ("number", "month", "roman"))
+                    slots[names[span]] = slot(
+                        span, ("month", "roman", "number") if named else ("number", "month", "roman")
+                    )
             year, month, day = (names.get(reading.spans.get(name, range(0))) for name in DATE_FIELDS)
             width = max(2, slots[str(year)].width or len(str(slots[str(year)].value)))
             cuts.append(Cut(reading.order, str(year), month, day, width))

@@ -86,7 +86,9 @@ def plan_numbers(evidence: Evidence, stated: str | None, dated: range, header: s
         plan.shortest_epoch = 2 if epochs[:1976].any() and not plan.serial else 9
     elif not stated:
         plan.epoch = _around(dated, 2)
-    early = [epoch_unit(digits) for (form, digits, _), years in numbers.items() if form == "epoch" and years[1965:1976].any()]
+    early = [
+        epoch_unit(digits) for (form, digits, _), years in numbers.items() if form == "epoch" and years[1965:1976].any()
+    ]
     longest = max(numbers, key=lambda key: (numbers[key].sum(), key), default=("", 0, False))
     plan.least_unit = epoch_unit(longest[1]) if epoch_unit(longest[1]) in early else 0
 

@@ -53,12 +53,14 @@ def survivors(votes: Votes, orders: Orders) -> Orders | None:
     if not least:
         return tuple(order for order in orders if not against[order])
     left = tuple(order for order in orders if not is_slip(least, against[order]))
-    return left if len(left) < len(orders) and (len(left) == 1 or len({against[order] for order in left}) == 1) else None
+    return (
+        left if len(left) < len(orders) and (len(left) == 1 or len({against[order] for order in left}) == 1) else None
+    )
 
 
 def is_numeric(family: str) -> bool:
     """Whether the family is of all-numeric layouts that leave the order open."""
-    return len(family) == 1 or family.endswith("digits") and family not in (SEASON, SHORT_MONTH)
+    return len(family) == 1 or (family.endswith("digits") and family not in (SEASON, SHORT_MONTH))
 
 
 class Judge:
@@ -80,7 +82,11 @@ class Judge:
         if stated in orders and (is_numeric(family) or (stated == "YMD" and len(orders) > 1)):
             return Choice((stated,), Reason.OPTION)
         # `20210314` and `202103` do not leave the order open.
-        fixed = family.endswith("digits") and all(o[0] == "Y" or len(o) < 3 for o in orders) and (family[0] != "6" or "YMD" not in orders)
+        fixed = (
+            family.endswith("digits")
+            and all(o[0] == "Y" or len(o) < 3 for o in orders)
+            and (family[0] != "6" or "YMD" not in orders)
+        )
         if stated and is_numeric(family) and not fixed:
             return Choice((), Reason.AGAINST_ORDER)
         if len(orders) == 1:
@@ -202,6 +208,10 @@ def choose_orders(evidence: Evidence, options: Options, context: Context, now: i
     for (family, orders), choice in choices.items():
         leading = orders == ("YMD",)
         open_ended = len(family) == 1 or (family == NAMED and leading)
-        if open_ended and len(orders) == len(choice.orders) == 1 and is_slip(ends[family, leading], ends[family, not leading]):
+        if (
+            open_ended
+            and len(orders) == len(choice.orders) == 1
+            and is_slip(ends[family, leading], ends[family, not leading])
+        ):
             choices[family, orders] = Choice((), Reason.AGAINST_ORDER)
     return choices

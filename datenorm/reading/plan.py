@@ -1,6 +1,7 @@
 """Decide: turn a column's evidence into a plan, once."""
 
 import datetime as dt
+import functools
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.reading.centuries import OPEN, PLACEHOLDERS, full_years, window
-from datenorm.reading.evidence import LAST_YEAR, Evidence, Kind, Orders
+from datenorm.reading.evidence import LAST_YEAR, Evidence, Kind, Orders, votes_of
 from datenorm.reading.layouts import SEASON, SHORT_MONTH, YEAR
 from datenorm.reading.locales import preference_of
 from datenorm.reading.number_plan import NumberPlan, plan_numbers
@@ -29,45 +30,84 @@ def widest(kinds: Iterable[str | None]) -> str | None:
     return max(filter(None, kinds), key=list(ARROW_TYPES).index, default=None)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Plan:
     options: Options
     year: int  # the present, as the century window saw it
+    kinds: dict[Kind, int]
     choices: dict[tuple[str, Orders], Choice]
-    full_years: np.ndarray
+    short_years: np.ndarray  # the two-digit years that are written
+    full_years: np.ndarray  # for each of the years 00 to 99
     calendar: str | None  # for years without an era: stated, or else suggested by the column or the locale
     foreign: bool  # most years of the column suggest another calendar
     seasons: Reason | None  # why cells such as `2010-11` are not read
     witnesses: Witnesses
     numbers: NumberPlan
-    kind: str | None = None
-    written: int = 0
-    bare: int = 0
-    proven: dict[str, str] | None = None
-    _votes: dict[tuple[str, Orders], int] | None = None
-    _short_years: np.ndarray | None = None
+
+    def _is_dated(self, kind: Kind) -> bool:
+        if not kind.orders or (kind.digits and not self.numbers.written.get(kind.digits)):
+            return False
+        if kind.family == SHORT_MONTH:
+            return bool(self.choices[kind.family, kind.orders].orders)
+        return kind.family != SEASON or self.seasons is not Reason.SEASON
+
+    @functools.cached_property
+    def _dated(self) -> dict[Kind, int]:
+        """The cells that are written as dates, even if ambiguous or against the stated order."""
+        return {kind: count for kind, count in self.kinds.items() if self._is_dated(kind)}
+
+    @property
+    def written(self) -> int:
+        """The cells that are plainly dates. Plain years are not counted."""
+        return sum(count for kind, count in self._dated.items() if not kind.bare and kind.family != YEAR)
+
+    @property
+    def bare(self) -> int:
+        """The cells that would be read as dates, though ids or versions look the same."""
+        bare = (count for kind, count in self._dated.items() if kind.bare and kind.family != YEAR)
+        return sum(bare) + self.numbers.cells.total()
+
+    @property
+    def kind(self) -> str | None:
+        """The key in ARROW_TYPES of the column's type; None if it holds no date."""
+        timed = "timestamp_utc" if self.options.timezone else "timestamp"
+        types = {"time": timed, "serial time": timed, "zone": "timestamp_utc", "epoch": "timestamp_utc"}
+        return widest(types.get(form, "date") for form in (*(kind.clock for kind in self._dated), *self.numbers.cells))
+
+    @property
+    def proven(self) -> dict[str, str]:
+        """The order of each all-numeric family whose own cells prove it."""
+        families = sorted({kind.family for kind in self._dated if is_numeric(kind.family)})
+        left = {family: survivors(votes_of(self.kinds, family), ("DMY", "MDY", "YMD")) or () for family in families}
+        return {
+            family: orders[0]
+            for family, orders in left.items()
+            if len(orders) == 1 and (len(family) == 1 or orders != ("YMD",))
+        }
 
     def describe(self) -> dict[str, Any]:
         """The decisions, for reports."""
         orders: Counter[tuple[str, str, Reason]] = Counter()
-        for key, cells in (self._votes or {}).items():
-            choice = self.choices[key]
-            orders[key[0] or "fixed", choice.orders[0] if len(choice.orders) == 1 else "", choice.reason] += cells
-        years = self.full_years[np.flatnonzero(self._short_years)] if self._short_years is not None else np.zeros(0)
-        years = years[years != OPEN]
+        for kind, cells in self._dated.items():
+            choice = self.choices[kind.family, kind.orders]
+            orders[kind.family or "fixed", choice.orders[0] if len(choice.orders) == 1 else "", choice.reason] += cells
+        years = np.setdiff1d(self.full_years[self.short_years], [OPEN]).tolist()
+        numbers = ("epoch" if form == "epoch" else "excel" for form in self.numbers.cells)
         return {
             "orders": [
                 {"family": family, "order": order or None, "reason": reason.label, "cells": cells}
                 for (family, order, reason), cells in sorted(orders.items(), key=lambda item: (-item[1], item[0]))
             ],
-            "century_start": int(self.full_years[self.full_years != OPEN].min()) if len(years) else None,
-            "two_digit_years": [int(years.min()), int(years.max())] if len(years) else None,
+            "century_start": int(self.full_years[self.full_years != OPEN].min()) if years else None,
+            "two_digit_years": [years[0], years[-1]] if years else None,
             "calendar": self.calendar,
-            "numbers": self.options.numbers or next(("epoch" if f == "epoch" else "excel" for f in self.numbers.cells), None),
+            "numbers": self.options.numbers or next(numbers, None),
         }
 
 
-def _year_counts(evidence: Evidence, choices: dict[tuple[str, Orders], Choice]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _year_counts(
+    evidence: Evidence, choices: dict[tuple[str, Orders], Choice]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Histograms of the two-digit years, of the longer ones, and of the longer ones outside bare numbers."""
     short, long, written = np.zeros(100, np.int64), np.zeros(LAST_YEAR + 1, np.int64), np.zeros(LAST_YEAR + 1, np.int64)
     for (kind, leading, width), years in evidence.years.items():
@@ -86,34 +126,6 @@ def _seasons(counts: dict[str, int]) -> Reason | None:
         return None
     lone = counts.get("month") or (not counts.get("season") and counts.get("either", 0) < 3)
     return Reason.MONTH_OR_SEASON if lone else Reason.SEASON
-
-
-def _is_read(kind: Kind, plan: Plan) -> bool:
-    """Whether these cells are dates, even if ambiguous or against the stated order."""
-    if not kind.orders or (kind.digits and not plan.numbers.written.get(kind.digits)):
-        return False
-    if kind.family == SHORT_MONTH:
-        return bool(plan.choices[kind.family, kind.orders].orders)
-    return kind.family != SEASON or plan.seasons is not Reason.SEASON
-
-
-def _sum_up(plan: Plan, evidence: Evidence) -> None:
-    read = {kind: count for kind, count in evidence.kinds.items() if _is_read(kind, plan)}
-    numbers = plan.numbers.cells
-    plan.written = sum(count for kind, count in read.items() if not kind.bare and kind.family != YEAR)
-    plan.bare = sum(count for kind, count in read.items() if kind.bare and kind.family != YEAR) + numbers.total()
-    timed = "timestamp_utc" if plan.options.timezone else "timestamp"
-    types = {"": "date", "time": timed, "zone": "timestamp_utc", "serial": "date", "serial time": timed, "epoch": "timestamp_utc"}
-    plan.kind = widest(types[form] for form in (*(kind.clock for kind in read), *numbers))
-    plan._votes = Counter()
-    for kind, count in read.items():
-        plan._votes[kind.family, kind.orders] += count
-    plan.proven = {}
-    for family in sorted({kind.family for kind in read if is_numeric(kind.family)}):
-        votes = evidence.votes(family)
-        left = survivors(votes, ("DMY", "MDY", "YMD"))
-        if left and len(left) == 1 and (len(family) == 1 or left != ("YMD",)):
-            plan.proven[family] = left[0]
 
 
 def decide(evidence: Evidence, options: Options, context: Context | None = None) -> Plan:
@@ -137,17 +149,16 @@ def decide(evidence: Evidence, options: Options, context: Context | None = None)
     span = range(int(dated[0]), int(dated[-1]) + 1) if len(dated) else range(0)
     foreign = sum(long[band.start : band.stop].sum() for band in (*FOREIGN_YEARS, range(60, 150)))
     shown = [calendar for calendar in evidence.calendars if calendar in ("buddhist", "persian", "islamic", "roc")]
-    plan = Plan(
+    return Plan(
         options=options,
         year=now,
+        kinds=evidence.kinds,
         choices=choices,
+        short_years=np.flatnonzero(short),
         full_years=years,
         calendar=options.calendar or (shown[0] if len(shown) == 1 else preference_of(options.locale).calendar),
         foreign=bool(foreign * 2 > long[2:LAST_YEAR].sum()),
         seasons=_seasons(evidence.seasons),
         witnesses=witnesses_among(evidence.words),
         numbers=plan_numbers(evidence, options.numbers, span, context.header, now),
-        _short_years=short,
     )
-    _sum_up(plan, evidence)
-    return plan

@@ -26,8 +26,48 @@ from datenorm.reading.statuses import Reason
 LONGEST_CELL = 300  # bytes, not counting the spaces around them; anything longer is not a date
 KEPT_SHAPES = 50_000  # past this the cache starts afresh, so memory stays bounded whatever the input
 _NOTHING = frozenset(
-    "|na|n/a|n.a|#n/a|<na>|null|(null)|<null>|[null]|\\n|none|(none)|nan|nat|nil|undefined|unknown|missing|blank|(blank)|"
-    "empty|not available|not applicable|no data|no date|n.d|n/d|nd|s/d|s/f|k.a|n.v.t|н/д|нет|无|無|なし|不明|없음".split("|")
+    [
+        "",
+        "na",
+        "n/a",
+        "n.a",
+        "#n/a",
+        "<na>",
+        "null",
+        "(null)",
+        "<null>",
+        "[null]",
+        "\\n",
+        "none",
+        "(none)",
+        "nan",
+        "nat",
+        "nil",
+        "undefined",
+        "unknown",
+        "missing",
+        "blank",
+        "(blank)",
+        "empty",
+        "not available",
+        "not applicable",
+        "no data",
+        "no date",
+        "n.d",
+        "n/d",
+        "nd",
+        "s/d",
+        "s/f",
+        "k.a",
+        "n.v.t",
+        "н/д",
+        "нет",
+        "无",
+        "無",
+        "なし",
+        "不明",
+        "없음",
+    ]
 )
 _FILL = " -–—./?_:\u200b\u200e\u200f\ufeff"
 
@@ -124,7 +164,9 @@ class Reader:
             readings, drops = standing(tokens, proposed)
             # Only a whole number may carry a fraction without seconds, and none is a date with a minus before it.
             spans = readings[0].spans if readings else {}
-            if (number and tokens[number[0][0] - 1].name == "-") or (not number and "fraction" in spans and "second" not in spans):
+            if (number and tokens[number[0][0] - 1].name == "-") or (
+                not number and "fraction" in spans and "second" not in spans
+            ):
                 readings = []
             if readings or number:
                 shapes[key] = compile_shape(*key, tokens, readings, number, drops, self._language)

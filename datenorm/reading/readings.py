@@ -6,7 +6,7 @@ from typing import NamedTuple
 from datenorm.model.fields import DATE_FIELDS, FIELDS, NO_DATE, ORDERS, pointer_of
 from datenorm.model.pointer import Answers
 from datenorm.model.tokens import Token
-from datenorm.reading.checks import Spans, fits, leftovers, means, zone_of
+from datenorm.reading.checks import Spans, are_digits, date_span, fits, leftovers, means, zone_of
 
 LIKELY = 0.01  # an order less probable than this is not proposed
 SURE = 0.5  # the confidence below which the network's answer is not used
@@ -39,17 +39,13 @@ def proposals(answers: Answers) -> Iterator[list[Reading]]:
 
 def is_compact(tokens: list[Token], spans: Spans) -> bool:
     """Whether the date is cut out of one run of digits."""
-    places = sorted((spans[field] for field in DATE_FIELDS if field in spans), key=min)
-    first, last = places[0][0], places[-1][-1]
-    unbroken = tokens[last].end - tokens[first].start == last - first + 1
-    return len(places) > 1 and unbroken and all(token.text == "0" for token in tokens[first : last + 1])
+    date = date_span(spans)
+    return len(date) > len(spans["year"]) and are_digits(tokens, date)
 
 
 def is_labelled(tokens: list[Token], spans: Spans) -> bool:
     """Whether words among the fields, such as `年` or `th`, say which is which."""
-    places = [spans[field] for field in DATE_FIELDS if field in spans]
-    between = set(range(min(map(min, places)), max(map(max, places)))).difference(*spans.values())
-    return any(tokens[index].word for index in between)
+    return any(tokens[index].word for index in set(date_span(spans)).difference(*spans.values()))
 
 
 def _rivals(tokens: list[Token], reading: Reading) -> Iterator[Reading]:

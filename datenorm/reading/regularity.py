@@ -54,7 +54,7 @@ def year_span(years: np.ndarray) -> int:
 def far_tighter(years: np.ndarray, rival: np.ndarray, now: int) -> bool:
     """Whether one field is plainly the year, and the rival field is spread as days of the month are."""
     cells, span, rival_span = int(years.sum()), year_span(years), year_span(rival)
-    distinct = np.count_nonzero(rival)
+    distinct = int(np.count_nonzero(rival))
     late = np.flatnonzero(years)
     if distinct < 4 or rival_span < 2 * span or ((late > now % 100) & (late < 32)).all():
         return False

@@ -90,10 +90,16 @@ def shapes_of(text: Text) -> Shapes:
     masked, offsets, tags = _masked(text.data[PAD:]), text.offsets, text.tags
     cells, width = len(offsets) - 1, int(offsets[1])
     alike = len(masked) == cells * width and (tags is None or (tags == tags[0]).all())
-    if alike and (offsets[1:] - offsets[:-1] == width).all() and (masked[width:] == masked[: len(masked) - width]).all():
+    if (
+        alike
+        and (offsets[1:] - offsets[:-1] == width).all()
+        and (masked[width:] == masked[: len(masked) - width]).all()
+    ):
         return Shapes([(masked[:width].tobytes(), "" if tags is None else TAGS[tags[0]])], None)
     kind = pa.large_binary() if offsets.dtype == np.int64 else pa.binary()
-    encoded = pa.Array.from_buffers(kind, cells, [None, pa.py_buffer(offsets), pa.py_buffer(masked)]).dictionary_encode()
+    encoded = pa.Array.from_buffers(
+        kind, cells, [None, pa.py_buffer(offsets), pa.py_buffer(masked)]
+    ).dictionary_encode()
     shapes = encoded.dictionary.to_pylist()
     ids = np.frombuffer(encoded.indices.buffers()[1], np.int32, cells).astype(np.intp)
     if tags is None:

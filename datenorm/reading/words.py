@@ -47,7 +47,9 @@ def month_of(word: Word, column: Witnesses, language: str | None, has_day: bool)
     if len(readers) == 1 and not doubtful:
         return Month(likeliest.pop())
 
-    stated = {int(s.value.split()[0]) for s in word.likeliest("month", frozenset([language or ""])) if language in s.languages}
+    stated = {
+        int(s.value.split()[0]) for s in word.likeliest("month", frozenset([language or ""])) if language in s.languages
+    }
     if len(stated) == 1:
         return Month(min(stated), Reason.LAYOUT if stated == likeliest else Reason.LANGUAGE)
     witnesses: Counter[int] = Counter()

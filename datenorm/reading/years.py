@@ -41,7 +41,11 @@ def _short_year(part: Part, layout: Layout, cut: Cut, fields: tuple[np.ndarray, 
             return _in_calendar(part, plan.calendar, cut, fields, plan.year)
         persian = not layout.named_month and "persian" in (layout.script, plan.calendar)
         part.refuse(persian or layout.script == "thai" or plan.foreign, Reason.OPEN_CALENDAR)
-        if layout.script == "cjk" and layout.family == FIXED and not (plan.options.locale or plan.options.century_start):
+        if (
+            layout.script == "cjk"
+            and layout.family == FIXED
+            and not (plan.options.locale or plan.options.century_start)
+        ):
             part.refuse(year > plan.year % 100, Reason.OPEN_CALENDAR)  # `98年` and `30年` may be years of an era
     year = plan.full_years.astype(np.uint16).take(year)
     part.refuse(year == OPEN, Reason.OPEN_CENTURY)
@@ -69,7 +73,9 @@ def _long_year(part: Part, layout: Layout, fields: tuple[np.ndarray, ...], cut: 
     # ISO text and a month's name are taken at their word, unless the whole column says otherwise.
     iso = layout.family == "Y-" or cut.day is None
     near, far = (_inside(year, band) & ~theirs for band in FOREIGN_YEARS)
-    part.refuse(near & (not layout.named_month and layout.script != "cjk" and (plan.foreign or not iso)), Reason.OPEN_CALENDAR)
+    part.refuse(
+        near & (not layout.named_month and layout.script != "cjk" and (plan.foreign or not iso)), Reason.OPEN_CALENDAR
+    )
     part.refuse(far & (plan.foreign or not (iso or layout.named_month)), Reason.OPEN_CALENDAR)
     return days, exists & (iso | (year >= 1000) | (year == 1))
 

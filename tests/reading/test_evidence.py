@@ -30,7 +30,10 @@ def read(column):
 def in_context(column, **context):
     chunk = read(column)
     cells = apply(chunk, decide(profile(chunk), Options(), Context(**{"year": 2027, **context})))
-    return [row["reason"] if iso is None else iso for iso, row in zip(cells.iso().to_pylist(), cells.table().to_pylist(), strict=True)]
+    return [
+        row["reason"] if iso is None else iso
+        for iso, row in zip(cells.iso().to_pylist(), cells.table().to_pylist(), strict=True)
+    ]
 
 
 class TestOrder:
@@ -164,7 +167,9 @@ class TestCentury:
     def test_a_run_that_fits_two_centuries_is_ambiguous(self):
         assert set(self.years(range(27, 57))) == {"open_century"}
 
-    @pytest.mark.parametrize(("header", "first"), [("date_of_birth", 1928), ("Geburtsdatum", 1928), ("ExpiryDate", 2028)])
+    @pytest.mark.parametrize(
+        ("header", "first"), [("date_of_birth", 1928), ("Geburtsdatum", 1928), ("ExpiryDate", 2028)]
+    )
     def test_the_header_leans(self, header, first):
         assert self.years(range(28, 57), header=header) == list(range(first, first + 29))
 
@@ -209,7 +214,14 @@ class TestTraps:
 
     def test_a_half_converted_column(self):
         column = ["2021-03-04", "2021-05-06", "2021-07-07", "2021-11-02", "25/03/2021", "14/05/2021", "30/07/2021"]
-        assert answers(column) == [*["ambiguous"] * 2, "2021-07-07", "ambiguous", "2021-03-25", "2021-05-14", "2021-07-30"]
+        assert answers(column) == [
+            *["ambiguous"] * 2,
+            "2021-07-07",
+            "ambiguous",
+            "2021-03-25",
+            "2021-05-14",
+            "2021-07-30",
+        ]
         assert answers([*column, "2021-03-13"])[0] == "2021-03-04"
 
     def test_the_column_settles_a_word(self):
@@ -220,7 +232,16 @@ class TestTraps:
 
 class TestNumbers:
     def test_a_stray_number_must_lie_among_the_dates(self):
-        column = ["14 Mar 2021", "15 Mar 2021", "16 Mar 2021", "17 Mar 2021", "44270", "30000", "1615738020", "999999999"]
+        column = [
+            "14 Mar 2021",
+            "15 Mar 2021",
+            "16 Mar 2021",
+            "17 Mar 2021",
+            "44270",
+            "30000",
+            "1615738020",
+            "999999999",
+        ]
         assert answers(column)[4:] == ["2021-03-15", "not_a_date", "2021-03-14T16:07:00+00:00", "not_a_date"]
 
     def test_a_column_of_serials(self):

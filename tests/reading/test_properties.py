@@ -21,8 +21,12 @@ LAYOUTS = [
 ]
 CLOCKS = ["", " %H:%M:%S", " %I:%M:%S %p", "T%H:%M:%S"]
 moments = st.datetimes(dt.datetime(1960, 1, 1), dt.datetime(2025, 12, 31)).map(lambda m: m.replace(microsecond=0))
-texts = st.builds(lambda m, layout, clock: m.strftime(layout + clock), moments, st.sampled_from(LAYOUTS), st.sampled_from(CLOCKS[:3]))
-columns = st.lists(texts | st.sampled_from(["", "n/a", "44269", "1615738020", "Jan-24", "٢٠٢١/٠٣/١٤", "tbc"]), min_size=1, max_size=30)
+texts = st.builds(
+    lambda m, layout, clock: m.strftime(layout + clock), moments, st.sampled_from(LAYOUTS), st.sampled_from(CLOCKS[:3])
+)
+columns = st.lists(
+    texts | st.sampled_from(["", "n/a", "44269", "1615738020", "Jan-24", "٢٠٢١/٠٣/١٤", "tbc"]), min_size=1, max_size=30
+)
 READER = Reader(load_model())
 
 
@@ -78,7 +82,10 @@ def test_arbitrary_text_never_raises(column):
     assert len(rows(column)) == len(column)
 
 
-@given(st.lists(moments, min_size=1, max_size=20), st.sampled_from(["Europe/Dublin", "Australia/Lord_Howe", "America/Sao_Paulo"]))
+@given(
+    st.lists(moments, min_size=1, max_size=20),
+    st.sampled_from(["Europe/Dublin", "Australia/Lord_Howe", "America/Sao_Paulo"]),
+)
 def test_offsets_agree_with_zoneinfo(column, name):
     for moment, answer in zip(column, answers([str(moment) for moment in column], timezone=name), strict=True):
         first, second = (moment.replace(tzinfo=ZoneInfo(name), fold=fold).isoformat() for fold in (0, 1))
@@ -87,7 +94,11 @@ def test_offsets_agree_with_zoneinfo(column, name):
 
 def test_the_host_s_locale_and_time_zone_change_nothing():
     column = ["1615738020", "03/04/2021", "14 MAI 2021 16:07", "3 NİSAN 2021"]
-    code = "import datenorm, json, sys; print(json.dumps(datenorm.normalize(json.load(sys.stdin)).to_arrow().to_pylist()))"
+    code = (
+        "import datenorm, json, sys; print(json.dumps(datenorm.normalize(json.load(sys.stdin)).to_arrow().to_pylist()))"
+    )
     host = os.environ | {"TZ": "Pacific/Kiritimati", "LC_ALL": "tr_TR.ISO-8859-9", "LANG": "tr_TR"}
-    done = subprocess.run([sys.executable, "-c", code], input=json.dumps(column), env=host, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code], input=json.dumps(column), env=host, capture_output=True, text=True, check=True
+    )
     assert json.loads(done.stdout) == rows(column)

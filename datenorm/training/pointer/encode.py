@@ -61,4 +61,7 @@ def encode(dataset_folder: Path, folder: Path) -> dict[str, Any]:
         write_shards(folder, split, arrays)
         counts[split] = len(arrays["orders"])
     shutil.copyfile(dataset_folder / LEXICON, folder / LEXICON)
-    return {"vocabulary": {"tokens": lexicon.vocabulary, "flags": FLAGS, "orders": ORDERS, "fields": FIELDS}, "counts": counts}
+    return {
+        "vocabulary": {"tokens": lexicon.vocabulary, "flags": FLAGS, "orders": ORDERS, "fields": FIELDS},
+        "counts": counts,
+    }

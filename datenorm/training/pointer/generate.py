@@ -14,9 +14,10 @@ from faker import Faker
 from datenorm.model.fields import NO_DATE
 from datenorm.model.folder import LEXICON
 from datenorm.training.pointer.cldr import dialects
-from datenorm.training.pointer.grammar import FAMILIES, Draft, often
+from datenorm.training.pointer.grammar.families import FAMILIES
+from datenorm.training.pointer.grammar.lookalikes import lookalike
+from datenorm.training.pointer.grammar.phrases import Draft, often
 from datenorm.training.pointer.lessons import template_of
-from datenorm.training.pointer.lookalikes import lookalike
 from datenorm.training.pointer.parameters import Parameters
 from datenorm.training.pointer.render import Piece, render
 from datenorm.training.pointer.spellings import COMMON_LANGUAGES, PLAIN_WORDS, listed
@@ -30,7 +31,9 @@ _LABELS = listed(PLAIN_WORDS["label"])
 
 
 def _aside(rng: Random, faker: Faker) -> str:
-    words = often(rng, faker.country_code("alpha-3"), faker.city(), faker.word(), f"age {rng.randrange(99)}", "P", "est.")
+    words = often(
+        rng, faker.country_code("alpha-3"), faker.city(), faker.word(), f"age {rng.randrange(99)}", "P", "est."
+    )
     words = often(rng, words, words, words, f"aged {rng.randrange(99)} years", str(rng.randrange(30)), "")
     return often(rng, " ({})", "({})", " [{}]", "[{}]").format(words or " ".join(faker.words(3)))
 
@@ -84,7 +87,9 @@ def examples(seed: int, lessons: Sequence[str] = ()) -> Iterator[dict[str, Any]]
             draft = Draft(rng.choice(lessons)) if family == "correction" else FAMILIES[family][0](rng, dialect)
         if draft.language:
             dialect = rng.choice(by_language[draft.language])
-        elif family != "cldr" and re.search(r"\d", "".join(dialect.months["abbreviated"][0] + dialect.months["wide"][0])):
+        elif family != "cldr" and re.search(
+            r"\d", "".join(dialect.months["abbreviated"][0] + dialect.months["wide"][0])
+        ):
             dialect = by_language["en"][0]  # months that are digits with a unit fit only their own patterns
         pieces, iso = render(rng, draft, dialect)
         pieces = _mess(rng, faker, pieces)
@@ -123,7 +128,7 @@ def generate(parameters: Parameters, corrections: dict[str, str], folder: Path) 
     lexicon = build_lexicon()
     lessons = sorted({found for text, iso in corrections.items() if (found := template_of(text, iso, lexicon))})
     if lessons:
-        lexicon = build_lexicon(word for lesson in lessons for word in words_in(re.sub(r"\{.*?\}", " ", lesson)))
+        lexicon = build_lexicon(words_in(re.sub(r"\{.*?\}", " ", " ".join(lessons))))
     folder.mkdir(parents=True, exist_ok=True)
     lexicon.save(folder / LEXICON)
 
@@ -135,5 +140,5 @@ def generate(parameters: Parameters, corrections: dict[str, str], folder: Path) 
         split = "test" if held_out(row) else "validation" if len(rows["validation"]) < sizes["validation"] else "train"
         if len(rows[split]) < sizes[split]:
             rows[split].append(row)
-    for split, found in rows.items():
-        pq.write_table(pa.Table.from_pylist(found, SCHEMA), folder / f"{split}.parquet", compression="zstd")
+    for split in sizes:
+        pq.write_table(pa.Table.from_pylist(rows[split], SCHEMA), folder / f"{split}.parquet", compression="zstd")

@@ -17,7 +17,7 @@ def _spellings(iso: str) -> dict[str, dict[str, str]]:
     year, *rest = numbers
     found = {"y": {f"{year:04}": "{y}", f"{year % 100:02}": "{yy}"}}
     for letter, number in zip("MdHms", rest, strict=False):
-        found[letter] = {f"{number:02}": "{" + letter * 2 + "}", str(number): "{" + letter + "}"}
+        found[letter] = {str(number): "{" + letter + "}", f"{number:02}": "{" + letter * 2 + "}"}
     if "H" in found:
         found["H"] = {str(rest[2] % 12 or 12): "{h}", f"{rest[2] % 12 or 12:02}": "{hh}"} | found["H"]
     if fraction := re.search(r"\.(\d+)", iso):
@@ -44,7 +44,11 @@ def _alignments(text: str, iso: str, named: list[Place]) -> Iterator[list[Place]
         del fields["M"]
     choices: list[list[Place | None]] = []
     for letter, digits in fields.items():
-        places = [(i, i + len(d), code) for d, code in digits.items() for i in range(len(text)) if text.startswith(d, i)]
+        places = [
+            (i, i + len(d), code) for d, code in digits.items() for i in range(len(text)) if text.startswith(d, i)
+        ]
+        # A lone digit is a field only if no other digit touches it.
+        places = [p for p in places if p[1] - p[0] > 1 or not re.search(r"\d\d", text[max(p[0] - 1, 0) : p[1] + 1])]
         choices.append([*places, *([None] if letter in "ms" and "00" in digits else [])])
     wanted = [index for index, char in enumerate(text) if char.isdigit()]
     for chosen in itertools.islice(itertools.product(*choices), 100_000):
@@ -55,7 +59,7 @@ def _alignments(text: str, iso: str, named: list[Place]) -> Iterator[list[Place]
 
 def template_of(text: str, iso: str, lexicon: Lexicon) -> str | None:
     """None if the value is not written in the text, or fits it in more than one way."""
-    if "{" in text or "}" in text:
+    if not iso or "{" in text or "}" in text:
         return None
     offset = re.search(r"(Z|[+-]\d\d:?\d\d)$", text) if len(iso) > 19 and iso[-6] in "+-" else None
     body = text[: offset.start()] if offset else text

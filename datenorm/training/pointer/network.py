@@ -20,7 +20,9 @@ from datenorm.training.shards import read_shards
 
 Batch = tuple[dict[str, np.ndarray], dict[str, np.ndarray]]
 # For each true order, the output that answers for each edge of each field.
-_POINTERS_OF = np.array([[pointer_of(o, f) + edge for f in FIELDS for edge in (0, 1)] for o in ORDERS[1:2] + ORDERS[1:]])
+_POINTERS_OF = np.array(
+    [[pointer_of(o, f) + edge for f in FIELDS for edge in (0, 1)] for o in ORDERS[1:2] + ORDERS[1:]]
+)
 
 
 def build(vocabulary: int, width: int) -> keras.Model:
@@ -88,7 +90,9 @@ def _dataset(folder: Path, split: str, size: int, seed: int) -> tuple[Any, int]:
     steps = sum(len(_batch_rows(shard["lengths"], size, rng)) for shard in read_shards(folder, split))
     inputs = {"ids": tf.TensorSpec((None, None), tf.int32), "flags": tf.TensorSpec((None, None, len(FLAGS)))}
     targets = {"orders": tf.TensorSpec((None,), tf.int32), "attention": tf.TensorSpec((None, POINTERS), tf.int32)}
-    stream = tf.data.Dataset.from_generator(lambda: _batches(folder, split, size, rng), output_signature=(inputs, targets))
+    stream = tf.data.Dataset.from_generator(
+        lambda: _batches(folder, split, size, rng), output_signature=(inputs, targets)
+    )
     return stream.prefetch(8), steps
 
 
@@ -120,7 +124,9 @@ def fit(
         shuffle=False,
         verbose=0,
     )
-    return network, {name.replace("attention_", "", name.endswith("accuracy")): v for name, v in history.history.items()}
+    return network, {
+        name.replace("attention_", "", name.endswith("accuracy")): v for name, v in history.history.items()
+    }
 
 
 def export(network: keras.Model, shard_folder: Path, folder: Path) -> None:

@@ -14,7 +14,7 @@ import jdatetime
 
 from datenorm.training.pointer import spellings
 from datenorm.training.pointer.cldr import Dialect
-from datenorm.training.pointer.grammar import Draft, maybe, often
+from datenorm.training.pointer.grammar.phrases import Draft, maybe, often
 from datenorm.training.pointer.spellings import cjk_numeral, listed
 from datenorm.training.pointer.words import iana_names
 
@@ -25,8 +25,22 @@ _ABBREVIATIONS = [(n.upper(), at) for at, names in spellings.ZONES.items() for n
 _OFFSETS = [*range(-720, 841, 60), 0, 0, 330, 345, 570, -210]
 _ERA_NAMES = {era: listed(names) for era, names in spellings.ERAS.items()}
 _REIGNS = (("reiwa", (2019, 5, 1)), ("heisei", (1989, 1, 8)), ("showa", (1926, 12, 25)), ("taisho", (1912, 7, 30)))
-_FIELD_OF = {"y": "year", "M": "month", "d": "day", "E": "weekday", "H": "hour", "h": "hour", "m": "minute", "s": "second",
-             "S": "fraction", "a": "day_period", "B": "day_period", "G": "era", "z": "zone", "Z": "zone"}  # fmt: skip
+_FIELD_OF = {
+    "y": "year",
+    "M": "month",
+    "d": "day",
+    "E": "weekday",
+    "H": "hour",
+    "h": "hour",
+    "m": "minute",
+    "s": "second",
+    "S": "fraction",
+    "a": "day_period",
+    "B": "day_period",
+    "G": "era",
+    "z": "zone",
+    "Z": "zone",
+}
 
 
 class Piece(NamedTuple):
@@ -43,7 +57,9 @@ def _moment(rng: Random, draft: Draft) -> dt.datetime:
         first, last = CENTURY_START, CENTURY_START + 99
     else:
         first, last = 1900, 2099
-    return dt.datetime(first, 1, 1) + dt.timedelta(days=rng.randrange((last - first + 1) * 365), seconds=rng.randrange(86400))
+    return dt.datetime(first, 1, 1) + dt.timedelta(
+        days=rng.randrange((last - first + 1) * 365), seconds=rng.randrange(86400)
+    )
 
 
 def _in_calendar(date: dt.date, calendar: str) -> tuple[str, int, int, int]:
@@ -109,12 +125,16 @@ class Writer:
             case "y":
                 return f"{self.year % 100:02}" if width == 2 else f"{self.year:0{width}}"
             case "E":
-                names = dialect.weekdays["wide" if width == 4 else often(rng, *["abbreviated"] * 3, "short")]
-                return rng.choice(names[moment.weekday()] or dialect.weekdays["wide"][moment.weekday()])
+                days = dialect.weekdays["wide" if width == 4 else often(rng, *["abbreviated"] * 3, "short")]
+                return rng.choice(days[moment.weekday()] or dialect.weekdays["wide"][moment.weekday()])
             case "a" | "B":
                 return self._day_period(flexible=letter == "B")
             case "S":
-                self.fraction = "".join(rng.choices("0123456789", k=3 if width == 3 else rng.choice((1, 2, 3, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 12))))
+                self.fraction = "".join(
+                    rng.choices(
+                        "0123456789", k=3 if width == 3 else rng.choice((1, 2, 3, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 12))
+                    )
+                )
                 return self.fraction
             case "G":
                 if self.era == "gregorian":
@@ -122,14 +142,16 @@ class Writer:
                 names = _ERA_NAMES[self.era]
                 if self.draft.calendar == "japanese":
                     return often(rng, names[0], names[3].upper(), names[3].upper(), names[1], names[4], names[2])
-                return rng.choice([name for name in names if name.isascii() == (dialect.language == "en")] or names).upper()
+                return rng.choice(
+                    [name for name in names if name.isascii() == (dialect.language == "en")] or names
+                ).upper()
             case "z":
                 return self._zone("long" if width == 4 else "short")
         return f"{self._number(letter):0{width}}"
 
     def _number(self, letter: str) -> int:
         hour, minute, second = self.moment.hour, self.moment.minute, self.moment.second
-        return dict(y=self.year, M=self.month, d=self.day, H=hour, h=hour % 12 or 12, m=minute, s=second)[letter]  # noqa: C408
+        return (self.year, self.month, self.day, hour, hour % 12 or 12, minute, second)["yMdHhms".index(letter)]
 
     def _month_name(self, width: int) -> list[Piece]:
         rng, dialect, month = self.rng, self.dialect, self.month
@@ -161,10 +183,16 @@ class Writer:
             return often(rng, "Z", "Z", "Z", "z")
         if code == "iana":
             name = rng.choice(_IANA)
-            self.offset = round((self.moment.replace(tzinfo=ZoneInfo(name)).utcoffset() or dt.timedelta()).total_seconds() / 60)
+            self.offset = round(
+                (self.moment.replace(tzinfo=ZoneInfo(name)).utcoffset() or dt.timedelta()).total_seconds() / 60
+            )
             return name
         style = rng.random()
-        if code == "long" and style < 0.75 and (known := [n for n in dialect.zone_names if not n.isascii() or "Standard" not in n]):
+        if (
+            code == "long"
+            and style < 0.75
+            and (known := [n for n in dialect.zone_names if not n.isascii() or "Standard" not in n])
+        ):
             name = rng.choice(known)
             self.offset = 0 if name in dialect.utc_names else None
             return name
@@ -172,19 +200,35 @@ class Writer:
             name, self.offset = rng.choice((("UTC", 0), ("GMT", 0), rng.choice(_ABBREVIATIONS)))
             return name
         if code == "short" and style < 0.75:
-            return often(rng, *(name.upper() for name in rng.sample(listed(spellings.OPEN_ZONES), 2)), "VLAT", "BOT", "FJST")
+            return often(
+                rng, *(name.upper() for name in rng.sample(listed(spellings.OPEN_ZONES), 2)), "VLAT", "BOT", "FJST"
+            )
         self.offset = abs(rng.choice(_OFFSETS)) if code == "Z+" else rng.choice(_OFFSETS)
         sign, (hours, minutes) = "-" if self.offset < 0 else "+", divmod(abs(self.offset), 60)
-        forms = [f"{hours:02}:{minutes:02}", f"{hours:02}{minutes:02}", f"{hours:02}{minutes:02}", f"{hours}:{minutes:02}"]
+        forms = [
+            f"{hours:02}:{minutes:02}",
+            f"{hours:02}{minutes:02}",
+            f"{hours:02}{minutes:02}",
+            f"{hours}:{minutes:02}",
+        ]
         if code == "Z+Z":  # Go writes the offset again where a zone has no abbreviation
-            again = often(rng, f" {sign}{forms[1] if minutes else forms[1][:2]}", f" {sign}{forms[1]}", f" (GMT{sign}{forms[0]})")
+            again = often(
+                rng, f" {sign}{forms[1] if minutes else forms[1][:2]}", f" {sign}{forms[1]}", f" (GMT{sign}{forms[0]})"
+            )
             return sign + forms[1] + again
         if code == "Zm":
             return sign + (forms[1] if minutes else often(rng, forms[1], forms[1][:2]))
         if code in ("Z", "Z+"):
             return sign + often(rng, *forms[:3], *([] if minutes else [f"{hours:02}"] * 2 + [f"{hours}"]), forms[3])
         if code == "Z+name":
-            name = often(rng, rng.choice(_ABBREVIATIONS)[0], "UTC", rng.choice(_IANA), rng.choice(dialect.zone_names or ["MSK"]), "VLAT")
+            name = often(
+                rng,
+                rng.choice(_ABBREVIATIONS)[0],
+                "UTC",
+                rng.choice(_IANA),
+                rng.choice(dialect.zone_names or ["MSK"]),
+                "VLAT",
+            )
             tail = f"[{name}]" if "/" in name else f" ({name})" if " " in name else often(rng, f" {name}", f" ({name})")
             return maybe(rng, 0.3, "GMT") + sign + often(rng, forms[1], forms[0]) + tail
         written = sign + (rng.choice(forms) if minutes or rng.random() < 0.5 else str(hours))
@@ -194,7 +238,9 @@ class Writer:
         moment = self.moment
         if "hour" not in fields:
             return moment.date().isoformat()[: 10 if "day" in fields else 7 if "month" in fields else 4]
-        text = moment.replace(minute=moment.minute * ("minute" in fields), second=moment.second * ("second" in fields)).isoformat()
+        text = moment.replace(
+            minute=moment.minute * ("minute" in fields), second=moment.second * ("second" in fields)
+        ).isoformat()
         text += f".{self.fraction[:9]}" if self.fraction[:9].strip("0") else ""
         if self.offset is None:
             return text

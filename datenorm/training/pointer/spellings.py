@@ -2,8 +2,82 @@
 
 # Languages that data is often written in. Their words outrank the same word in another language.
 COMMON_LANGUAGES = frozenset(
-    "af am ar az be bg bn bs ca cs cy da de el en es et eu fa fi fil fr ga gl gu he hi hr hu hy id is it ja ka kk km "
-    "kn ko lo lt lv mk ml mn mr ms my nb ne nl nn no pa pl pt ro ru si sk sl sq sr sv sw ta te th tr uk ur uz vi zh".split()
+    [
+        "af",
+        "am",
+        "ar",
+        "az",
+        "be",
+        "bg",
+        "bn",
+        "bs",
+        "ca",
+        "cs",
+        "cy",
+        "da",
+        "de",
+        "el",
+        "en",
+        "es",
+        "et",
+        "eu",
+        "fa",
+        "fi",
+        "fil",
+        "fr",
+        "ga",
+        "gl",
+        "gu",
+        "he",
+        "hi",
+        "hr",
+        "hu",
+        "hy",
+        "id",
+        "is",
+        "it",
+        "ja",
+        "ka",
+        "kk",
+        "km",
+        "kn",
+        "ko",
+        "lo",
+        "lt",
+        "lv",
+        "mk",
+        "ml",
+        "mn",
+        "mr",
+        "ms",
+        "my",
+        "nb",
+        "ne",
+        "nl",
+        "nn",
+        "no",
+        "pa",
+        "pl",
+        "pt",
+        "ro",
+        "ru",
+        "si",
+        "sk",
+        "sl",
+        "sq",
+        "sr",
+        "sv",
+        "sw",
+        "ta",
+        "te",
+        "th",
+        "tr",
+        "uk",
+        "ur",
+        "uz",
+        "vi",
+        "zh",
+    ]
 )
 
 # Twelve months a line, parted by commas.
@@ -53,7 +127,8 @@ WEEKDAYS = {
     "pl": ",,środę,,,sobotę,niedzielę nd",
     "id": ",,,,jum'at,,ahad",
     "ja": "月曜,火曜,水曜,木曜,金曜,土曜,日曜",
-    "zh": "礼拜一 禮拜一,礼拜二 禮拜二,礼拜三 禮拜三,礼拜四 禮拜四,礼拜五 禮拜五,礼拜六 禮拜六,星期天 周天 礼拜天 禮拜天",
+    "zh": "礼拜一 禮拜一,礼拜二 禮拜二,礼拜三 禮拜三,礼拜四 禮拜四,"
+    "礼拜五 禮拜五,礼拜六 禮拜六,星期天 周天 礼拜天 禮拜天",
     "th": "จันทร์,อังคาร,พุธ,พฤหัสบดี พฤหัส,ศุกร์,เสาร์,อาทิตย์",
     "ar": "الإثنين,,,,,,",
     "fa": "دو_شنبه,سه_شنبه,چهار_شنبه,پنج_شنبه,,,یک_شنبه",
@@ -82,8 +157,10 @@ INFLECTIONS = {
 
 # A day period is the first hour of the twelve that it spans.
 DAY_PERIODS = {
-    0: "am a a.m. vorm صباحا صباحاً صبح पू पूर्वाह्न पूर्वाह्ण পূর্বাহ্ণ 早 sáng pagi утра de_la_mañana da_manhã du_matin di_mattina in_the_morning",
-    12: "pm p p.m. nachm مساء مساءً مساءا عصر अ अपराह्न अपराह्ण অপরাহ্ণ بعد_از_ظهر chiều tối sore вечера de_la_tarde da_tarde du_soir di_sera",
+    0: "am a a.m. vorm صباحا صباحاً صبح पू पूर्वाह्न पूर्वाह्ण পূর্বাহ্ণ 早 "
+    "sáng pagi утра de_la_mañana da_manhã du_matin di_mattina in_the_morning",
+    12: "pm p p.m. nachm مساء مساءً مساءا عصر अ अपराह्न अपराह्ण অপরাহ্ণ "
+    "بعد_از_ظهر chiều tối sore вечера de_la_tarde da_tarde du_soir di_sera",
     17: "晚 malam",
 }
 ERAS = {
@@ -134,11 +211,13 @@ PLAIN_WORDS = {
     "yil yılı năm tahun ปี سال عام سنة թ წ წლის он оны year সাল সালে साल ko eko ýyl il gads metų ano año anno an",
     "month_unit": "月 월 月份 tháng thg th bulan mėn сар сарын เดือน ماه m month",
     "day_unit": "日 号 號 일 ngày d dienos tanggal tgl วันที่ ที่ day p päivänä päivä",
-    "clock_unit": "h hs hr hrs hour hours uhr u uur heure heures horas hora ore godz ч час часов часа 時 时 点 點 시 giờ "
+    "clock_unit": "h hs hr hrs hour hours uhr u uur heure heures horas hora ore godz ч час часов часа "
+    "時 时 点 點 시 giờ "
     "g น นาฬิกา m min mins minute minutes мин دقیقه 分 분 phút นาที s sec secs seconds сек 秒 초 giây o'clock val hod",
     "ordinal": "st nd rd th er re e ème eme è º ª o ro do ero ste de te ter ten го е й ого ое ви ри ти ми "
     "án én jén a i je η ης ος nci ncı ncu ncü ci cı cu cü hb वीं ই শে লা রা ঠা ஆம் ی an ain af ú",
-    "filler": "t w of the at on in de del da di do du le la les à às as a las alle il el em en um am den der vom im om op "
+    "filler": "t w of the at on in de del da di do du le la les à às as a las alle "
+    "il el em en um am den der vom im om op "
     "kl klo kello klokken klockan o v ve в во у о на dnia dne dňa saat pukul jam lúc vào เวลา في ساعت الساعة בשעה ב "
     "को में बजे पर এ στις τις xx xxxx 的 の les ás a_la kell nang ag pada ob në ora u plkst saa ng d' dia día giorno "
     "அன்று રોજ એ વાગ્યે ರಂದು ಸಮಯಕ್ಕೆ रोजी वाजता ന് కి న کو بوقت នៅ ម៉ោង ເວລາ",
@@ -162,7 +241,7 @@ CARDINALS = [*f"{_ONES} {_TEENS}".split(), *(f"twenty-{n}" for n in _ONES.split(
 ORDINALS = [*f"{_FIRSTS} {_TENTHS}".split(), *(f"twenty-{n}" for n in _FIRSTS.split()), "thirtieth", "thirty-first"]
 NUMBERS = {1: "premier primero primo primeiro 元", 2: "两 兩", 30: "半"}
 HOURS = {12: "noon midday midi mediodía meio-dia mittag mezzogiorno полдень podne południe 正午", 0: "midnight minuit"}
-ROMAN = "I II III IV V VI VII VIII IX X XI XII".split()
+ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"]
 _CJK = "〇一二三四五六七八九"
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 from datenorm.model.lexicon import COMMON, ENGLISH, RARE, Lexicon
@@ -35,7 +35,9 @@ def _keys(spelling: str) -> list[str]:
 
 def words_in(text: str) -> list[str]:
     """The stretches of letters between digits, marks and spaces."""
-    letters = "".join(char if unicodedata.category(char)[0] in "LM" or char in "་\u200c\u200d" else " " for char in text)
+    letters = "".join(
+        char if unicodedata.category(char)[0] in "LM" or char in "་\u200c\u200d" else " " for char in text
+    )
     return letters.split()
 
 
@@ -59,11 +61,15 @@ def _names(dialect: Dialect, kind: str, table: dict[str, list[list[str]]]) -> It
     for width, names in table.items():
         for value, name in ((index + (kind == "month"), name) for index, found in enumerate(names) for name in found):
             if re.search(r"\d", name):  # `3月`, `Thứ 2`: the digits are read, and the word says what they are
-                yield from ((w, "month_unit" if kind == "month" else "filler", "", language, False) for w in words_in(name))
+                yield from (
+                    (w, "month_unit" if kind == "month" else "filler", "", language, False) for w in words_in(name)
+                )
                 continue
             yield name, kind, value, language, False
             if kind == "month":
-                yield from ((a + name + b, kind, value, language, False) for a, b in glued if (a + b) and a + b < "\u0e00")
+                yield from (
+                    (a + name + b, kind, value, language, False) for a, b in glued if (a + b) and a + b < "\u0e00"
+                )
             if width == "wide" and dialect.common and " " not in name and name < "\u0e00":
                 others = [other.casefold() for found in names if name not in found for other in found]
                 clipped = (name[:end] for end in range(3, len(name)) if unicodedata.category(name[end])[0] == "L")
@@ -74,7 +80,9 @@ def _names(dialect: Dialect, kind: str, table: dict[str, list[list[str]]]) -> It
 
 def _zone_words(dialect: Dialect) -> list[str]:
     """The words, or in a script without spaces the endings and beginnings, that most of a locale's zone names share."""
-    counts = Counter(word for name in dialect.zone_names for word in set(words_in(name)) if len(word) > 2 or word > "\u0e00")
+    counts = Counter(
+        word for name in dialect.zone_names for word in set(words_in(name)) if len(word) > 2 or word > "\u0e00"
+    )
     for name in dialect.zone_names:
         if pieces_of(name)[0].kind == "u":
             counts.update({name[-2:], name[-3:]} if name > "\u2e80" else {name[:4]})
@@ -106,8 +114,8 @@ def _everyday() -> Iterator[Entry]:
                 yield from ((name, kind, value, language, False) for name in listed(names))
     # Arabic news gives a month both its Western and its Levantine name.
     for month in range(12):
-        names = {name for dialect in dialects()["ar"] for name in dialect.months["wide"][month]}
-        yield from ((f"{a} {b}", "month", month + 1, "ar", False) for a in names for b in names - {a})
+        arabic = {name for dialect in dialects()["ar"] for name in dialect.months["wide"][month]}
+        yield from ((f"{a} {b}", "month", month + 1, "ar", False) for a in arabic for b in arabic - {a})
     found: list[tuple[str, str, object]] = []
     for calendar, line in spellings.CALENDAR_MONTHS.items():
         for month, names in enumerate(line.split(","), 1):
@@ -126,18 +134,20 @@ def _everyday() -> Iterator[Entry]:
     found += [(name, kind, "") for kind, names in spellings.PLAIN_WORDS.items() for name in listed(names)]
     found += [(name, "roman", month) for month, name in enumerate(spellings.ROMAN, 1)]
     found += [(name, "zone_word", "") for names in spellings.ZONES.values() for name in listed(names) if " " in name]
-    for names in (spellings.CARDINALS, spellings.ORDINALS):
-        found += [(name, "number", day) for day, name in enumerate(names, 1)]
+    for spelled in (spellings.CARDINALS, spellings.ORDINALS):
+        found += [(name, "number", day) for day, name in enumerate(spelled, 1)]
     for number in (*range(140), *range(1840, 2101)):
         numeral = spellings.cjk_numeral(number)
-        forms = {numeral.replace("〇", zero) for zero in "〇零○"} | {numeral.replace("二十", "廿").replace("三十", "卅")}
+        forms = {numeral.replace("〇", zero) for zero in "〇零○"} | {
+            numeral.replace("二十", "廿").replace("三十", "卅")
+        }
         if 100 < number < 140:  # years of the Republic of China are also counted out
             forms.add("一百" + ("零" if number < 110 else "一" * (number < 120)) + spellings.cjk_numeral(number - 100))
         found += [(form, "number", number) for form in forms]
     yield from ((*entry, "", False) for entry in found)
 
 
-def build_lexicon(fillers: Iterable[str] = ()) -> Lexicon:
+def build_lexicon(fillers: Sequence[str] = ()) -> Lexicon:
     """`fillers` are further words that may stand in a date, such as those of a user's corrections."""
     found = {entry for group in dialects().values() for dialect in group for entry in _from_cldr(dialect)}
     qualifiers = set(spellings.QUALIFIERS.split())
@@ -162,7 +172,8 @@ def build_lexicon(fillers: Iterable[str] = ()) -> Lexicon:
             for (kind, value, rank), languages in sorted(meanings.items())
         )
 
-    plain_words = {keys[-1] for names in spellings.PLAIN_WORDS.values() for n in listed(names) if (keys := _keys(n))}
+    plain_names = [*listed(" ".join(spellings.PLAIN_WORDS.values())), *fillers]
+    plain_words = {keys[-1] for name in plain_names if (keys := _keys(name))}
     digits = [name for run in DIGIT_NAMES for name in run]
     vocabulary = [UNKNOWN, NOWHERE, *digits, *MARKS, *sorted(plain_words | {"z", "utc", "gmt", "q"})]
     full_months = {
