@@ -164,7 +164,7 @@ def _add_models(commands: Any) -> None:
     )
     add = train.add_argument
     add("--recipe", choices=["pointer", "seq2seq"], default="pointer", help="default: pointer, the model that cleans")
-    add("--quick", action="store_true", help="a small run that takes a few minutes")
+    add("--quick", action="store_const", dest="size", const="quick", default="full", help="a run of a few minutes")
     add(
         "--set",
         action="append",

@@ -44,9 +44,8 @@ def train(arguments: Namespace) -> int:
     with local_prefect():
         from datenorm.pipeline.training import train as train_flow
 
-        size = "quick" if arguments.quick else "full"
         config = arguments.config and str(arguments.config)
-        result = train_flow(arguments.recipe, size, dict(arguments.parameters), config)
+        result = train_flow(arguments.recipe, arguments.size, dict(arguments.parameters), config)
     if arguments.json:
         print_json(result)
     else:

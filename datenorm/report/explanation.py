@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from datenorm.model.fields import DATE_FIELDS
 from datenorm.reading import Context, Options, Reader, alternatives, apply, decide, profile
 from datenorm.report import remedies, wording
 from datenorm.report.heatmap import HeatMap, pointer_map, translator_map
@@ -29,6 +30,7 @@ class Weighed(NamedTuple):
     reason: str | None = None
     settles: Mapping[str, Any] = {}
     chosen: bool = False
+    fields: str = ""  # what it takes for the date, where its value is not on record
 
 
 @dataclass
@@ -63,10 +65,10 @@ class Explanation:
         """A line for each reading, and whether it still stands."""
         for each in self.readings:
             standing = each in self.choices
-            mark = "✓" if each.chosen else "?" if standing else "✗"
+            mark = "✓" if each.chosen else "?" if standing else "·" if each.fields and not self.iso else "✗"
             share = "" if each.probability is None else f"{each.probability:4.0%}"
             note = f"with {flags(each.settles)}" if each.iso and each.settles and not each.chosen else ""
-            outcome = each.iso or wording.spaced(each.reason or "not chosen")
+            outcome = each.iso or each.fields or wording.spaced(each.reason or "")
             yield each.chosen or standing, f"{mark} {each.order or '':<4}{share:>4}  {outcome}  {note}".rstrip()
 
     def to_dict(self, attention: bool) -> dict[str, Any]:
@@ -85,21 +87,43 @@ def _heat(records: Records, reading_id: int | None, text: str | None) -> HeatMap
     return pointer_map(own, text) if own else None
 
 
-def _weighed(found: Sequence[Report], records: Records, reading_id: int | None, iso: str | None) -> list[Weighed]:
-    """The readings of a text, each with the probability that the model gave its order."""
+def _date_fields(heat: HeatMap) -> str:
+    return ", ".join(f"{field} {piece}" for piece, field in heat.pieces if field in DATE_FIELDS)
+
+
+def _weighed(
+    found: Sequence[Report], records: Records, reading_id: int | None, text: str, iso: str | None
+) -> list[Weighed]:
+    """The readings of a text, each with the probability that the model gave its order.
+
+    `found` holds their values, where those are known. Otherwise the attention still shows what each pointed at.
+    """
     own = next((record for record in records if record["reading_id"] == reading_id), None)
-    odds = {each["order"]: each["probability"] for each in records if own and each["shape"] == own["shape"]}
+    rivals = {each["order"]: each for each in records if own and each["shape"] == own["shape"]}
     taken = own["order"] if own and iso else None
-    if not found:
-        return [Weighed(order, p, iso if order == taken else None, chosen=order == taken) for order, p in odds.items()]
+    if found:
+        return [
+            Weighed(
+                each["order"],
+                rivals.get(each["order"], {}).get("probability"),
+                *(each["iso"], each["reason"], each["settles"]),
+                chosen=iso is not None and each["iso"] == iso and taken in (None, each["order"]),
+            )
+            for each in found
+            if each["order"] or each["settles"]
+        ]
     return [
-        Weighed(
-            *(each["order"], odds.get(each["order"]), each["iso"], each["reason"], each["settles"] or {}),
-            chosen=iso is not None and each["iso"] == iso and taken in (None, each["order"]),
-        )
-        for each in found
-        if each["order"] or each["settles"]
+        Weighed(order, rival["probability"], iso, chosen=True)
+        if order == taken
+        else Weighed(order, rival["probability"], fields=_date_fields(heat))
+        for order, rival in rivals.items()
+        if (heat := _heat(records, rival["reading_id"], text))
     ]
+
+
+def _evidence(reason: str, decisions: list[str]) -> list[str]:
+    meaning = wording.meaning(reason)
+    return decisions if any(meaning in decision for decision in decisions) else [meaning, *decisions]
 
 
 def explain_column(reader: Reader, texts: Sequence[str], options: Options) -> list[Explanation]:
@@ -117,8 +141,8 @@ def explain_column(reader: Reader, texts: Sequence[str], options: Options) -> li
             Explanation(
                 *(text, iso, outcome.status.label, outcome.reason.label, round(float(outcome.confidence), 4)),
                 heat=_heat(records, outcome.reading_id, text),
-                readings=_weighed(found, records, outcome.reading_id, iso),
-                evidence=[outcome.reason.meaning, *decided],
+                readings=_weighed(found, records, outcome.reading_id, text, iso),
+                evidence=_evidence(outcome.reason.label, decided),
             )
         )
     return explanations
@@ -159,7 +183,7 @@ def explain_cell(output: str, name: str, row: int) -> Explanation:
     cell, report, table = cleaned.cell(name, row), cleaned.report, cleaned.attention()
     column = next(each for each in report["columns"] if each["name"] == name)
     records = table.filter(pc.is_in(table["shape"], _reading_of(table, cell["reading_id"])["shape"])).to_pylist()
-    text, iso = cell.get("text") or cell["raw"], cell["value"] or None
+    text, iso = cell["text"], cell["value"]
     source = f"{output} · column {name} · row {row}"
     if text is None and records:
         text = records[0]["shape"]
@@ -176,10 +200,9 @@ def explain_cell(output: str, name: str, row: int) -> Explanation:
     return Explanation(
         *(text or "", iso, cell["status"], cell["reason"], cell["confidence"]),
         heat=_heat(records, cell["reading_id"], text),
-        readings=_weighed(example.get("alternatives") or [], records, cell["reading_id"], iso),
+        readings=_weighed(example.get("alternatives") or [], records, cell["reading_id"], text or "", iso),
         evidence=[
-            wording.meaning(cell["reason"]),
-            *wording.decisions(column["decisions"]),
+            *_evidence(cell["reason"], wording.decisions(column["decisions"])),
             f"The whole column: {wording.tally(column)}.",
         ],
         source=source,

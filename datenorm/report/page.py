@@ -96,7 +96,7 @@ def _doubts(report: Report, column: Report) -> Iterator[Markup]:
     head = column_head(report, column["name"])
     for cause in column["causes"]:
         title = _html("{} {} <small>{}</small>", f"{cause['count']:,}", spaced(cause["status"]), cause["reason"])
-        examples = map(_doubtful_cell, cause["examples"])
+        examples = map(_doubtful_cell, list(filter(answers_of, cause["examples"])) or cause["examples"])
         yield _doubt(cause["status"], title, cause["meaning"], examples, _rules(head, choices(cause)))
     if column["over_limit"]:
         why = "If the cells above cannot be settled, raise the limit or leave the column as it came."
@@ -105,7 +105,7 @@ def _doubts(report: Report, column: Report) -> Iterator[Markup]:
 
 def _layouts(column: Report, readings: Readings) -> Iterator[Markup]:
     yield Markup('<h3>Layouts</h3><table><tr><th>Layout<th class="number">Cells<th>Before<th>After')
-    for layout in column["layouts"]:
+    for layout in wording.layouts(column):
         before = Markup("<br>").join(_cell(each["text"], _heat(each, readings)) for each in layout["examples"][:2])
         after = Markup("<br>").join(each["iso"] for each in layout["examples"][:2])
         template = '<tr><td>{}<td class="number">{}<td>{}<td><code>{}</code>'
@@ -115,13 +115,19 @@ def _layouts(column: Report, readings: Readings) -> Iterator[Markup]:
         yield _html('<p class="grey">And {}.</p>', counted(more, "rarer layout"))
 
 
+def _mapped(column: Report) -> list[Report]:
+    """The cells whose attention is drawn: one for each layout, then one for each ambiguity."""
+    groups = wording.layouts(column) + [cause for cause in column["causes"] if cause["status"] == "ambiguous"]
+    examples = {each["reading_id"]: each for group in groups for each in group["examples"][:1]}
+    return list(examples.values())[:MOST_MAPS]
+
+
 def _maps(column: Report, readings: Readings) -> Iterator[Markup]:
-    for layout in column["layouts"][:MOST_MAPS]:
-        for example in layout["examples"][:1]:
-            if heat := _heat(example, readings):
-                width, height, body = heat_grid(heat)
-                picture = Markup(svg(width, height, f"Attention over {example['text']}", body))
-                yield _html("<figure>{}</figure>", picture)
+    for example in _mapped(column):
+        if heat := _heat(example, readings):
+            width, height, body = heat_grid(heat)
+            picture = Markup(svg(width, height, f"Attention over {example['text']}", body))
+            yield _html('<figure><figcaption class="grey">{}</figcaption>{}</figure>', heat.title, picture)
 
 
 def _column(report: Report, column: Report, readings: Readings, drawn: bool) -> Iterator[Markup]:
@@ -138,7 +144,7 @@ def _column(report: Report, column: Report, readings: Readings, drawn: bool) -> 
         yield from _layouts(column, readings)
     if drawn and column["first"]:
         bars = Markup(histogram(column["histogram"]["bins"]))
-        yield _html("<h3>Dates by {}</h3>{}", column["histogram"]["unit"], bars)
+        yield _html("<h3>Dates read, by {}</h3>{}", column["histogram"]["unit"], bars)
     if drawn and (maps := _joined(_maps(column, readings))):
         yield _html('<h3>Where the model looked</h3><div class="maps">{}</div>', maps)
     if doubts := _joined(_doubts(report, column)):
@@ -148,10 +154,11 @@ def _column(report: Report, column: Report, readings: Readings, drawn: bool) -> 
 
 def _header(report: Report) -> Iterator[Markup]:
     headline, status = _HEADLINES[report["verdict"]]
-    template = '<header style="--tone:{}"><p class="grey"><bdi>{}</bdi> · {}</p><h1>{}</h1><p>{}.{}</p>'
-    verdict, held = wording.verdict(report), " The file is held in quarantine." * report["quarantined"]
+    template = '<header style="--tone:{}"><p class="grey"><bdi>{}</bdi> · {}</p><h1>{}</h1><p>{}{}</p>'
+    verdict = wording.sentence(wording.verdict(report))
+    held = " The file is held in quarantine." * report["quarantined"]
     rows = counted(report["rows"], "row")
-    yield _html(template, STATUS_COLOURS[status], report["input"]["path"], rows, headline, verdict.capitalize(), held)
+    yield _html(template, STATUS_COLOURS[status], report["input"]["path"], rows, headline, verdict, held)
     yield Markup("<table>")
     for column in report["columns"]:
         review = _html('<a href="#review-{}">{} to review</a>', column["index"], f"{column['unresolved']:,}")
@@ -173,7 +180,7 @@ def _near_misses(report: Report) -> Iterator[Markup]:
     for miss in report["near_misses"]:
         rule = _rule("To clean it too, add to datenorm.toml", [], rule_head(report, miss["name"]))
         example = _html("<tr><td>{}", _cell(miss["example"]))
-        yield _doubt("empty", _html("<bdi>{}</bdi>", miss["name"]), miss["why"], [example], [rule])
+        yield _doubt("empty", _html("<bdi>{}</bdi>", miss["name"]), wording.sentence(miss["why"]), [example], [rule])
 
 
 def _footer(report: Report) -> Markup:
@@ -190,7 +197,8 @@ def _readings(columns: list[Report], attention: "pa.Table") -> Readings:
     """The attention of the examples alone: a file may have very many other readings."""
     import numpy as np
 
-    wanted = [each["reading_id"] for column in columns for layout in column["layouts"] for each in layout["examples"]]
+    groups = [group for column in columns for group in column["layouts"] + column["causes"]]
+    wanted = [example["reading_id"] for group in groups for example in group["examples"][:2]]
     ids = np.array([each for each in wanted if each is not None], dtype=np.int64)
     readings: Readings = defaultdict(list)
     if attention.num_rows and ids.size:

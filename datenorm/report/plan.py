@@ -6,7 +6,7 @@ from typing import Any
 
 from datenorm.report.remedies import choices, column_head, commented, drift_rule, limit_choices, rule_head
 from datenorm.report.text import clipped, counted, toml_lines, visible
-from datenorm.report.wording import TYPES, Report, decisions, over_limit, spaced, tally
+from datenorm.report.wording import TYPES, Report, decisions, layouts, over_limit, sentence, spaced, tally
 
 PREFACE = "# Written by `datenorm plan`. To answer a question, remove the # before the line that is right."
 
@@ -34,9 +34,9 @@ def _column_lines(columns: list[Report]) -> Iterator[str]:
         counts.update(column["counts"])
     largest = max(columns, key=lambda column: sum(column["counts"].values()))
     yield f"# {TYPES[largest['type']].capitalize()}: {tally({'counts': counts})}"
-    for layout in largest["layouts"][:3]:
+    for layout in layouts(largest)[:3]:
         yield from (f"#   {clipped(example['text'])} is {example['iso']}" for example in layout["examples"][:1])
-    yield from (f"# {sentence}" for sentence in decisions(largest["decisions"]))
+    yield from (f"# {decision}" for decision in decisions(largest["decisions"]))
 
     questions = [(cause, options) for cause in _merged_causes(columns) if (options := choices(cause))]
     asked = {key for _, options in questions for choice in options for key in choice.settings}
@@ -75,7 +75,7 @@ def _blocks(reports: list[Report]) -> Iterator[list[str]]:
         if not report["columns"]:
             asides.setdefault((f"No date column was found in {report['dataset']['glob']}.",), "")
         for miss in report["near_misses"]:
-            question = f'Is this a date column too, such as "{clipped(miss["example"])}"? {miss["why"]}'
+            question = f'Is this a date column too, such as "{clipped(miss["example"])}"? {sentence(miss["why"])}'
             asides.setdefault(tuple(rule_head(report, miss["name"])), question)
         for drift in report["drift"]:
             asides.setdefault(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from datenorm.report.remedies import choices, drift_rule
 from datenorm.report.text import clipped, counted, flags, visible
-from datenorm.report.wording import TYPES, Report, decisions, is_unresolved, over_limit, spaced, tally, verdict
+from datenorm.report.wording import TYPES, Report, decisions, is_unresolved, layouts, over_limit, spaced, tally, verdict
 
 if TYPE_CHECKING:
     from datenorm.lake import FileResult, Run
@@ -19,7 +19,7 @@ def _column_lines(column: Report) -> Iterator[str]:
     for sentence in decisions(column["decisions"]):
         yield f"    {sentence}"
     # One example of each layout shows more than three of the commonest.
-    ranked = [(rank, example) for layout in column["layouts"] for rank, example in enumerate(layout["examples"][:2])]
+    ranked = [(rank, example) for layout in layouts(column) for rank, example in enumerate(layout["examples"][:2])]
     for _, example in sorted(ranked, key=lambda pair: pair[0])[:MOST_EXAMPLES]:
         yield f"    {clipped(example['text'])} → {example['iso']}"
     for cause in [cause for cause in column["causes"] if is_unresolved(cause["status"])][:MOST_CAUSES]:

@@ -81,7 +81,7 @@ def _explanation_lines(explanation: Explanation) -> Iterator[Text]:
     for sentence in explanation.evidence:
         yield Text(f"  {visible(sentence)}")
     if explanation.rule:
-        yield from _heading("To settle it, add to datenorm.toml")
+        yield from _heading("To settle it, uncomment the right line and add the rule to datenorm.toml")
         for line in explanation.rule:
             yield Text(f"  {line}")
 
@@ -97,7 +97,7 @@ def _parsed_lines(explanations: Sequence[Explanation]) -> Iterator[Text]:
     widest_status = max(len(each.status) for each in explanations)
     for text, each in zip(texts, explanations, strict=True):
         iso = (each.iso or "-").ljust(widest_iso)
-        why = each.reason if each.iso or not each.evidence else f"{each.reason}: {each.evidence[0]}"
+        why = each.reason if each.iso else f"{each.reason}: {each.evidence[0]}"
         gap = direction_mark(each.text) + " " * (widest_text - text.cell_len + 2)
         yield Text.assemble(text, gap, (iso, "bold"), "  ", _status(each, widest_status), "  ", (why, "dim"))
         for reading in each.choices:

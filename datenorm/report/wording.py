@@ -1,5 +1,6 @@
 """What a report says, in words. The summary, the page, the plan and the explanation all speak through this."""
 
+import re
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -56,6 +57,21 @@ def tally(column: Report) -> str:
     return ", ".join(f"{count:,} {spaced(status)}" for status, count in column["counts"].items() if count) or "no cells"
 
 
+def layouts(column: Report) -> list[Report]:
+    """The commonest layouts first. Those that differ only in leading zeros are one layout to a reader."""
+    merged: dict[str, Report] = {}
+    for layout in column["layouts"]:
+        unpadded = re.sub("DD|MM|hh", lambda match: match[0][0], layout["pattern"])
+        if first := merged.get(unpadded):
+            layout = {"pattern": unpadded, "count": first["count"] + layout["count"], "examples": first["examples"]}
+        merged[unpadded] = layout
+    return sorted(merged.values(), key=lambda layout: -layout["count"])
+
+
+def sentence(phrase: str) -> str:
+    return f"{phrase[:1].upper()}{phrase[1:].removesuffix('.')}."
+
+
 def percent(share: float) -> str:
     return f"{share * 100:.3g}%"
 
@@ -73,7 +89,8 @@ def _orders(plan: Report) -> list[str]:
     sentences = []
     for order, reasons in cells.items():
         why = " ".join(meaning(reason) for reason in reasons if reason != "cell") or meaning("cell")
-        sentences.append(f"{order}, for {counted(reasons.total(), 'cell')}. {why}")
+        extent = f", for {counted(reasons.total(), 'cell')}" * (order != _ORDERS[None])
+        sentences.append(f"{order}{extent}. {why}")
     return sentences or [meaning("layout")] * any(each["order"] for each in plan["orders"])
 
 

@@ -1,0 +1,152 @@
+"""The review loop: each line that a view offers must settle the doubt that it stands beside."""
+
+import re
+import tomllib
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+PROVEN = ["25/03/2021", "03/04/2021", "30/06/2021", "28/07/2021"]
+OPEN = ["03/04/2021", "05/11/2019", "07/01/2022"]
+ODD_NAME = 'due "date" \\ #1\n日付 <b>'
+# The cells, a line that must be offered, and what the last cell then becomes.
+DOUBTS = [
+    (OPEN, 'order = "DMY"', "2022-01-07"),
+    (OPEN, 'order = "MDY"', "2022-07-01"),
+    ([f"20 Mar {year}" for year in range(26, 57, 5)], "century_start = 1900", "1956-03-20"),
+    (["1402/07/20", "1402/08/21", "1402/07/19"], 'calendar = "persian"', "2023-10-11"),
+    (["3 listopada 2020", "5 listopada 2020"], 'locale = "pl"', "2020-11-05"),
+    ([*PROVEN, 'to be "agreed"'], 'corrections."to be \\"agreed\\"" = ""', ""),
+    ([*PROVEN, "31/02/2021"], 'corrections."31/02/2021" = "YYYY-MM-DD"', "2021-02-28"),
+]
+
+
+class Page(HTMLParser):
+    def __init__(self, name):
+        super().__init__()
+        self.tags, self.attributes, self.texts, self.rules, self._in_rule = [], [], [], [], False
+        self.source = Path("cleaned/_datenorm", name, "report.html").read_text(encoding="utf-8")
+        self.feed(self.source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+        if tag == "pre":
+            self.rules.append("")
+            self._in_rule = True
+
+    def handle_endtag(self, tag):
+        self._in_rule &= tag != "pre"
+
+    def handle_data(self, data):
+        self.texts.append(data)
+        if self._in_rule:
+            self.rules[-1] += data
+
+    def rule_with(self, line):
+        [rule] = [rule for rule in self.rules if line in rule]
+        return rule
+
+
+def configure(text):
+    Path("datenorm.toml").write_text(text.replace("YYYY-MM-DD", "2021-02-28"), encoding="utf-8")
+
+
+def uncommented(text, line):
+    assert text.count(f"# {line}") == 1
+    return text.replace(f"# {line}", line)
+
+
+@pytest.mark.parametrize("view", ["report", "plan", "explain"])
+@pytest.mark.parametrize(("cells", "line", "expected"), DOUBTS)
+def test_the_line_offered_settles_the_doubt(datenorm, write, cleaned, view, cells, line, expected):
+    name = "in [1]/a*.csv"
+    write(name, {ODD_NAME: cells})
+    assert datenorm("clean", "in [1]").code == 3
+    [column] = datenorm("plan", "in [1]", "--json").json["files"][0]["report"]["columns"]
+    if view == "report":
+        configure(Page("a*.csv").rule_with(line))
+    elif view == "plan":
+        configure(uncommented(datenorm("plan", "in [1]").out, line))
+    else:
+        shown = datenorm("explain", "cleaned/a*.csv", "--column", column["name"], "--row", len(cells) - 1).out
+        configure(uncommented(shown.split("datenorm.toml\n")[1], line))
+    assert datenorm("clean", "in [1]").code == 0
+    assert cleaned("a*.csv", ODD_NAME)[-1] == expected
+
+
+@pytest.mark.parametrize(("line", "expected"), [("max_unresolved = 0.2", "2021-03-25"), ("date = false", "25/03/2021")])
+def test_a_column_over_its_limit_can_be_accepted_or_left_alone(datenorm, write, cleaned, line, expected):
+    write("a.csv", {"day": [*PROVEN, "soon"]})
+    datenorm("clean", "a.csv")
+    configure(Page("a.csv").rule_with(line))
+    assert datenorm("clean", "a.csv").code == 0
+    assert cleaned("a.csv", "day")[0] == expected
+
+
+def test_the_rule_for_a_near_miss_includes_it(datenorm, write, cleaned):
+    write("a.csv", {"day": PROVEN * 3, "due": ["1 May 2020", "soon", "ask", "2 May 2020", "later", "9 May 2020"] * 2})
+    datenorm("clean", "a.csv")
+    rule = Page("a.csv").rule_with('column = "due"')
+    assert "".join(f"# {line}\n" for line in rule.splitlines()) in datenorm("plan", "a.csv").out
+    configure(rule)
+    datenorm("clean", "a.csv")
+    assert cleaned("a.csv", "due")[0] == "2020-05-01"
+
+
+@pytest.mark.parametrize(
+    "later",
+    [{"day": ["03/25/2021", "06/30/2021", "07/28/2021"]}, {"day": ["25/03/2021 10:30"] * 3}, {"when": PROVEN}],
+    ids=["order", "type", "header"],
+)
+def test_the_rule_for_a_drift_accepts_it(datenorm, write, later):
+    write("in/sales_2021-08-01.csv", {"day": PROVEN * 3})
+    datenorm("clean", "in", "--to", "parquet")
+    write("in/sales_2021-08-02.csv", later)
+    assert "drift" in datenorm("clean", "in", "--to", "parquet").out
+    configure(Page("sales_2021-08-02.parquet").rules[0])
+    assert [file["report"]["drift"] for file in datenorm("clean", "in", "--to", "parquet", "--json").json["files"]] == [
+        [],
+        [],
+    ]
+
+
+def test_a_plan_writes_nothing_states_what_was_proven_and_changes_no_value(datenorm, write, cleaned):
+    for part in (1, 2):
+        write(f"in/sales_{part}.csv", {"day": PROVEN, "dotted": ["01.02.2020"] * 4})
+    write("in/other.csv", {"seen": OPEN})
+    done = datenorm("plan", "in")
+    assert (done.code, [path.name for path in Path().iterdir()]) == (0, ["in"])
+    rules = {rule["column"]: rule.get("order") for rule in tomllib.loads(done.out)["rule"]}
+    assert rules == {"day": "DMY", "dotted": None, "seen": None}
+    datenorm("clean", "in")
+    before = {path: path.read_bytes() for path in Path("cleaned").glob("*.csv")}
+    configure(done.out)
+    datenorm("clean", "in", "--force")
+    assert {path: path.read_bytes() for path in Path("cleaned").glob("*.csv")} == before
+
+
+def test_the_page_keeps_text_as_text_and_fetches_nothing(datenorm, write):
+    hostile = '<img src="x"><script>{0}</script>'
+    write("a.csv", {hostile: [*PROVEN, "14 مارس 2021", "2021年3月14日", "1 May 2020 (<i>)", hostile + "\x00"]})
+    datenorm("clean", "a.csv")
+    page = Page("a.csv")
+    assert not {"img", "script", "link", "iframe"} & set(page.tags)
+    assert all(value.startswith("#") for name, value in page.attributes if name in ("href", "src"))
+    assert not re.search(r"url\(|@import|\x00", page.source)
+    assert page.tags.index("h1") < page.tags.index("section")
+    for text in (hostile, "14 مارس 2021", "2021年3月14日", "1 May 2020 (<i>)", "Too many cells are unresolved"):
+        assert text in "".join(page.texts)
+
+
+def test_the_page_does_not_grow_with_the_file(datenorm, write):
+    sizes = []
+    for rows in (500, 20_000):
+        write(
+            "a.csv",
+            {"day": [f"{n % 28 + 1}/{n % 12 + 1}/{1950 + n % 70}" if n % 9 else f"see {n}" for n in range(rows)]},
+        )
+        datenorm("clean", "a.csv")
+        sizes.append(len(Page("a.csv").source))
+    assert sizes[1] < sizes[0] * 1.1 < 40_000
