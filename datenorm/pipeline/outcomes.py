@@ -1,0 +1,85 @@
+"""Tell Prefect what became of each file: log lines, events and the run's artifact."""
+
+import logging
+from typing import Any
+
+from prefect.artifacts import create_table_artifact
+from prefect.events import emit_event
+
+from datenorm.lake import FileResult, Run
+from datenorm.report import outcome_text, totals, verdict, visible
+
+# A run every five minutes must not copy a whole lake's listing into Prefect's database.
+MOST_LOGGED, MOST_UNCHANGED_LISTED = 50, 100
+_WORST_FIRST = ("failed", "quarantined", "deferred", "cleaned", "unchanged")
+
+
+def needs_review(result: FileResult) -> bool:
+    return result.outcome in ("failed", "quarantined")
+
+
+def _detail(result: FileResult) -> str:
+    if result.error or not result.fresh or not result.report:
+        return result.error or ("as in an earlier run" if needs_review(result) else "")
+    return "; ".join([verdict(result.report), *(drift["message"] for drift in result.drift)])
+
+
+def _row(result: FileResult) -> dict[str, Any]:
+    return {
+        "file": visible(result.input),
+        "outcome": result.outcome,
+        "unresolved": result.unresolved,
+        "detail": visible(_detail(result)),
+    }
+
+
+def _alert(result: FileResult) -> None:
+    cause = "error" if result.outcome == "failed" else "drift" if result.drift else "over_limit"
+    name = visible(result.input)
+    report = result.sidecars and visible(f"{result.sidecars}/report.html")
+    emit_event(
+        f"datenorm.file.{result.outcome}",
+        {"prefect.resource.id": f"datenorm.file.{name}", "prefect.resource.name": name},
+        payload=_row(result) | {"cause": cause, "report": report},
+    )
+
+
+class Outcomes:
+    """Each file's outcome, over all attempts of one run."""
+
+    def __init__(self, logger: logging.Logger | logging.LoggerAdapter) -> None:
+        self._logger = logger
+        self._results: dict[str, FileResult] = {}
+        self._logged = 0
+
+    @property
+    def run(self) -> Run:
+        return Run([self._results[name] for name in sorted(self._results)])
+
+    def progress(self, stage: str, path: str, *_bytes: int) -> None:
+        if stage == "waiting":
+            self._logger.info("Waiting for another run to finish with %s", visible(path))
+
+    def record(self, result: FileResult) -> None:
+        if not result.fresh and result.input in self._results:
+            return  # a retry only remembers what this same run has just done
+        self._results[result.input] = result
+        if result.fresh and needs_review(result):
+            self._logger.warning("%s", outcome_text(result))
+            if not result.passing:  # at once, for if this run is killed the next one will not call it news
+                _alert(result)
+        elif result.outcome == "cleaned" and self._logged < MOST_LOGGED:
+            self._logged += 1
+            self._logger.info("%s", outcome_text(result))
+
+    def publish(self) -> None:
+        """Alert on the faults that outlasted the retries, and list the files."""
+        run = self.run
+        for result in run.files:
+            if result.passing:
+                _alert(result)
+        files = sorted(run.files, key=lambda result: _WORST_FIRST.index(result.outcome))
+        listed = files[: sum(result.outcome != "unchanged" for result in files) + MOST_UNCHANGED_LISTED]
+        if listed:
+            more = f" ({len(files) - len(listed):,} of the unchanged are not listed)" * (len(listed) < len(files))
+            create_table_artifact([_row(result) for result in listed], "datenorm-files", totals(run) + more)

@@ -1,0 +1,185 @@
+import threading
+import time
+from pathlib import Path
+
+import fsspec
+import pytest
+from fsspec.implementations.local import LocalFileSystem
+
+from tests.pipeline.helpers import OPEN, OPEN_DAY_FIRST, PROVEN, artifact_rows, eventually, outcomes, run_flow, write
+
+pytestmark = pytest.mark.usefixtures("project")
+
+
+def attempts(state):
+    from prefect import get_client
+    from prefect.client.schemas.filters import FlowRunFilter
+
+    wanted = FlowRunFilter(id={"any_": [state.state_details.flow_run_id]})
+    with get_client(sync_client=True) as client:
+        runs = eventually(
+            lambda: [
+                run
+                for run in client.read_task_runs(flow_run_filter=wanted)
+                if run.state_type in ("COMPLETED", "FAILED")
+            ]
+        )
+    return runs[0].run_count
+
+
+def alerts(state):
+    """The events of a run, once its last one has been stored."""
+    from prefect import get_client
+    from prefect.events import emit_event
+
+    run = f"prefect.flow-run.{state.state_details.flow_run_id}"
+    emit_event("test.last", {"prefect.resource.id": f"last.{run}"})
+    with get_client(sync_client=True) as client:
+
+        def events(wanted):
+            return client.request("POST", "/events/filter", json={"filter": wanted}).json()["events"]
+
+        eventually(lambda: events({"resource": {"id": [f"last.{run}"]}}))
+        found = events({"event": {"prefix": ["datenorm."]}, "related": {"id": [run]}})
+    return sorted((event["event"], Path(event["payload"]["file"]).name, event["payload"]["cause"]) for event in found)
+
+
+@pytest.fixture
+def flaky():
+    """A file system, flaky://, that times out on opening the files named in `faults`, once for each mention."""
+
+    class Flaky(LocalFileSystem):
+        protocol = "flaky"
+        cachable = False
+        faults = []  # noqa: RUF012
+
+        @classmethod
+        def _strip_protocol(cls, path):
+            return super()._strip_protocol(str(path).removeprefix("flaky://"))
+
+        def unstrip_protocol(self, name):
+            return f"flaky://{self._strip_protocol(name)}"
+
+        def _open(self, path, *args, **kwargs):
+            if Path(path).name in self.faults:
+                self.faults.remove(Path(path).name)
+                raise TimeoutError("timed out")
+            return super()._open(path, *args, **kwargs)
+
+    fsspec.register_implementation("flaky", Flaky, clobber=True)
+    return Flaky
+
+
+def test_only_new_or_changed_files_are_cleaned():
+    write("data/incoming/kept.csv", PROVEN)
+    write("data/incoming/edited.csv", PROVEN)
+    first = run_flow()
+    assert (first.name, first.message) == ("Completed", "2 files: 2 cleaned")
+
+    write("data/incoming/edited.csv", PROVEN + "99,30/11/2024\n")
+    write("data/incoming/new.csv", PROVEN)
+    assert outcomes(run_flow()) == {"kept.csv": "unchanged", "edited.csv": "cleaned", "new.csv": "cleaned"}
+    assert Path("data/cleaned/edited.csv").read_text().endswith("99,2024-11-30,\n")
+
+
+def test_an_empty_folder_is_no_failure():
+    assert run_flow().name == "Completed"
+
+
+def test_a_bad_file_fails_the_run_once_and_is_not_retried():
+    write("data/incoming/good.csv", PROVEN)
+    write("data/incoming/bad.parquet", "not Parquet")
+    state = run_flow()
+    assert state.is_failed()
+    assert "bad.parquet" in state.message
+    assert outcomes(state) == {"bad.parquet": "failed", "good.csv": "cleaned"}
+    assert attempts(state) == 1
+
+    later = run_flow()
+    assert later.name == "NeedsReview"
+    assert outcomes(later) == {"bad.parquet": "failed", "good.csv": "unchanged"}
+    assert alerts(later) == []
+    assert alerts(state) == [("datenorm.file.failed", "bad.parquet", "error")]
+
+
+def test_a_passing_fault_is_retried_and_the_first_attempt_still_counts(project, flaky):
+    write("data/incoming/steady.csv", PROVEN)
+    write("data/incoming/shaky.csv", PROVEN)
+    flaky.faults += ["shaky.csv"]
+    state = run_flow(inputs=[f"flaky://{project}/data/incoming"])
+    assert state.name == "Completed"
+    assert outcomes(state) == {"steady.csv": "cleaned", "shaky.csv": "cleaned"}
+    assert attempts(state) == 2
+
+
+def test_a_fault_that_outlasts_the_retries_fails_the_run_and_alerts_once(project, flaky):
+    write("data/incoming/steady.csv", PROVEN)
+    write("data/incoming/shaky.csv", PROVEN)
+    flaky.faults += ["shaky.csv"] * 99
+    state = run_flow(inputs=[f"flaky://{project}/data/incoming"])
+    assert state.is_failed()
+    assert outcomes(state) == {"steady.csv": "cleaned", "shaky.csv": "failed"}
+    assert attempts(state) == 3
+    assert alerts(state) == [("datenorm.file.failed", "shaky.csv", "error")]
+
+
+def test_a_wrong_configuration_fails_the_run_with_its_own_message():
+    write("data/incoming/a.csv", PROVEN)
+    write("datenorm.toml", 'order = "sideways"')
+    state = run_flow()
+    assert state.is_failed()
+    assert "sideways" in state.message
+    assert attempts(state) == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [("datenorm.toml", 'order = "DMY"'), ("data/incoming/2024-02-25.csv", PROVEN)],
+    ids=["an option", "the dataset's evidence"],
+)
+def test_a_quarantined_file_is_released_by(path, text):
+    write("data/incoming/2024-12-24.csv", OPEN)
+    held = run_flow()
+    assert held.name == "NeedsReview"
+    assert Path("data/cleaned/_quarantine/_datenorm/2024-12-24.csv/report.html").exists()
+    assert not Path("data/cleaned/2024-12-24.csv").exists()
+
+    write(path, text)
+    assert run_flow().name == "Completed"
+    assert Path("data/cleaned/2024-12-24.csv").read_text() == OPEN_DAY_FIRST
+    assert not Path("data/cleaned/_quarantine/2024-12-24.csv").exists()
+
+
+def test_drift_and_too_many_unresolved_cells_each_raise_an_event():
+    write("data/incoming/day_2024-02-25.csv", PROVEN)
+    run_flow()
+    write("data/incoming/day_2024-02-26.csv", "id,day\n" + "".join(f"{day},02/{day}/2024\n" for day in range(13, 27)))
+    write("data/incoming/open.csv", OPEN)
+    state = run_flow()
+    assert alerts(state) == [
+        ("datenorm.file.quarantined", "day_2024-02-26.csv", "drift"),
+        ("datenorm.file.quarantined", "open.csv", "over_limit"),
+    ]
+    assert [row["outcome"] for row in artifact_rows(state)] == ["quarantined", "quarantined", "unchanged"]
+
+
+def test_a_file_that_has_just_landed_is_cleaned_but_one_still_growing_waits():
+    write("data/incoming/landed.csv", PROVEN)
+    write("data/incoming/growing.csv", PROVEN)
+    finished = threading.Event()
+
+    def grow():
+        with Path("data/incoming/growing.csv").open("a") as file:
+            while not finished.is_set():
+                print("99,30/11/2024", file=file, flush=True)
+                time.sleep(0.02)
+
+    writer = threading.Thread(target=grow)
+    writer.start()
+    try:
+        state = run_flow(quiet_seconds=2)
+    finally:
+        finished.set()
+        writer.join()
+    assert state.name == "Completed"
+    assert outcomes(state) == {"landed.csv": "cleaned", "growing.csv": "deferred"}
