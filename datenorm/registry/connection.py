@@ -86,7 +86,8 @@ def new_run(client: MlflowClient, experiment: str, name: str) -> Iterator[str]:
     with exclusively():
         found = client.get_experiment_by_name(experiment)
         location = (home() / "artifacts").as_uri() if tracking_uri() == _local_uri() else None
-        experiment_id = found.experiment_id if found else client.create_experiment(experiment, location)
+        kind = {"mlflow.experimentKind": "custom_model_development"}  # else the pages open as for a language model
+        experiment_id = found.experiment_id if found else client.create_experiment(experiment, location, kind)
     run_id, status = client.create_run(experiment_id, run_name=name).info.run_id, "FAILED"
     try:
         yield run_id

@@ -1,5 +1,6 @@
 """Take a run's model into the registry, score it beside the champion, and promote it if it has earned that."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -35,13 +36,11 @@ def evaluate_version(name: str, version: str, dataset: Path, config: Config) -> 
     return {"name": name, "challenger": scores(version), "champion": scores(champion) if champion else None}
 
 
-def _table(contest: dict[str, Any]) -> list[str]:
-    lines = ["| Texts | Model | Right | Wrong | Refused |", "| --- | --- | --- | --- | --- |"]
+def _score_lines(contest: dict[str, Any]) -> Iterator[str]:
     for texts in contest["challenger"]["sets"]:
         for scores in filter(None, (contest["challenger"], contest["champion"])):
-            counts = "{right:,} | {wrong:,} | {refused:,}".format(**scores["sets"][texts])
-            lines.append(f"| {texts.replace('_', '-')} | version {scores['version']} | {counts} |")
-    return lines
+            counts = "{right:,} right, {wrong:,} wrong, {refused:,} refused".format(**scores["sets"][texts])
+            yield f"- Version {scores['version']} on {texts.replace('_', '-')} texts: {counts}"
 
 
 def promote_version(contest: dict[str, Any]) -> Verdict:
@@ -55,7 +54,7 @@ def promote_version(contest: dict[str, Any]) -> Verdict:
         outcome = "promoted" if verdict.promoted else "refused"
         version = client.get_model_version(name, number)
         client.set_model_version_tag(name, number, "verdict", outcome)
-        lines = [version.description, f"**{outcome.title()}:** {verdict.reason}.", "", *_table(contest)]
+        lines = [version.description, f"**{outcome.title()}:** {verdict.reason}.", "", *_score_lines(contest)]
         client.update_model_version(name, number, "\n".join(lines))
         client.log_dict(version.run_id, {**contest, **verdict._asdict()}, "promotion.json")
         for role in ("challenger", "champion"):

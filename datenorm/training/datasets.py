@@ -76,7 +76,8 @@ def generate_dataset(recipe: str, parameters: Any, corrections: dict[str, str], 
         package_of(recipe).generate(parameters, lessons, folder)
         return {"counts": {path.stem: pq.read_metadata(path).num_rows for path in sorted(folder.glob("*.parquet"))}}
 
-    lessons = {text: iso for text, iso in corrections.items() if iso}  # a word for nothing has no layout to learn
+    # A word for nothing has no layout to learn, and the baseline learns none.
+    lessons = {text: iso for text, iso in corrections.items() if iso and recipe == "pointer"}
     origin = {
         "recipe": recipe,
         "parameters": {name: value for name, value in dataclasses.asdict(parameters).items() if name not in _FIT_ONLY},

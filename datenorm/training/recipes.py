@@ -6,7 +6,6 @@ a `network` module with `fit` and `export`.
 
 import dataclasses
 import importlib
-import math
 from collections.abc import Mapping
 from types import ModuleType
 from typing import Any, Literal
@@ -16,7 +15,17 @@ from datenorm.errors import UsageError
 Recipe = Literal["pointer", "seq2seq"]
 Size = Literal["full", "quick", "tiny"]
 MODEL_NAMES = {"pointer": "datenorm", "seq2seq": "datenorm-seq2seq"}
-_MAY_BE_ZERO = ("seed", "decay", "clip_norm")
+# What a parameter may be, where that is not any count.
+_RANGES = {
+    "seed": (0, 2**32 - 1),
+    "examples": (100, 10**8),
+    "test_examples": (20, 100_000),
+    "validation_share": (0.001, 0.5),
+    "width": (4, 4096),
+    "learning_rate": (1e-9, 1),
+    "decay": (0, 1),
+    "clip_norm": (0, 1000),
+}
 
 
 def package_of(recipe: str) -> ModuleType:
@@ -32,11 +41,9 @@ def parameters_of(recipe: str, size: Size, changes: Mapping[str, float] | None =
     for name, value in (changes or {}).items():
         if name not in defaults:
             raise UsageError(f"the {recipe} recipe has no parameter {name!r}: use {', '.join(defaults)}")
-        kind = type(defaults[name])
-        limit = 1 if name.endswith("_share") else 2**32
-        usable = math.isfinite(value) and kind(value) == value and 0 <= value < limit
-        if not usable or (value == 0 and name not in _MAY_BE_ZERO):
+        kind, (least, most) = type(defaults[name]), _RANGES.get(name, (1, 10**6))
+        if not (least <= value <= most and kind(value) == value):
             wanted = "whole number" if kind is int else "number"
-            raise UsageError(f"{name} is {value:g}: use a positive {wanted} below {limit}, such as {defaults[name]}")
+            raise UsageError(f"{name} is {value:g}: use a {wanted} from {least:,} to {most:,}")
         parameters = dataclasses.replace(parameters, **{name: kind(value)})
     return parameters

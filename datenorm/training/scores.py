@@ -42,8 +42,9 @@ def judge_test_split(folder: Path, dataset: Path) -> list[Row]:
     """A model's answers to the held-out rows of a generated dataset."""
     table = pq.read_table(dataset / "test.parquet")
     answers = package_of(read_card(folder)["recipe"]).predict(folder, table).to_pylist()
-    truths = table.select(["text", "iso", "family", "language"]).rename_columns({"iso": "expected"}).to_pylist()
+    truths = table.select(["text", "iso", "family", "language"]).to_pylist()
     return [
-        {**truth, **answer, "verdict": verdict_of(truth["expected"], answer["iso"])}
-        for truth, answer in zip(truths, answers, strict=True)
+        {"text": row["text"], "expected": row["iso"], **answer, "verdict": verdict_of(row["iso"], answer["iso"])}
+        | {"family": row["family"], "language": row["language"]}
+        for row, answer in zip(truths, answers, strict=True)
     ]
