@@ -53,14 +53,15 @@ def promote_version(contest: dict[str, Any]) -> Verdict:
             verdict = Verdict(False, "the champion changed while the two were scored")
         outcome = "promoted" if verdict.promoted else "refused"
         version = client.get_model_version(name, number)
+        run_id = str(version.run_id)
         client.set_model_version_tag(name, number, "verdict", outcome)
-        lines = [version.description, f"**{outcome.title()}:** {verdict.reason}.", "", *_score_lines(contest)]
+        lines = [version.description or "", f"**{outcome.title()}:** {verdict.reason}.", "", *_score_lines(contest)]
         client.update_model_version(name, number, "\n".join(lines))
-        client.log_dict(version.run_id, {**contest, **verdict._asdict()}, "promotion.json")
+        client.log_dict(run_id, {**contest, **verdict._asdict()}, "promotion.json")
         for role in ("challenger", "champion"):
             for texts, score in (contest[role] or {"sets": {}})["sets"].items():
                 shares = {f"{role}/{texts}_{share}": score[share] for share in ("accuracy", "wrong_rate")}
-                log_values(client, version.run_id, shares)
+                log_values(client, run_id, shares)
         if verdict.promoted:
             appoint(client, name, number)
     return verdict

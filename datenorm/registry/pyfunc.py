@@ -32,14 +32,15 @@ def log_model(client: MlflowClient, run_id: str, folder: Path) -> None:
         ParamSpec(name, "long", 0) if name == "century_start" else ParamSpec(name, "string", "")
         for name in Options.__dataclass_fields__
     ]
-    outputs = [ColSpec("double" if name == "confidence" else "string", name, name != "iso") for name in ANSWER.names]
+    kinds = {field.name: str(field.type) for field in ANSWER}
+    outputs = Schema([ColSpec(kind, name, required=name != "iso") for name, kind in kinds.items()])
     with tempfile.TemporaryDirectory() as scratch:
         save_model(
             Path(scratch, "pyfunc"),
             python_model=str(Path(__file__).with_name("served.py")),
             artifacts={"model": str(shutil.copytree(folder, Path(scratch, "model")))},
             code_paths=[str(PACKAGE)],
-            signature=ModelSignature(Schema([ColSpec("string")]), Schema(outputs), ParamSchema(options)),
+            signature=ModelSignature(Schema([ColSpec("string")]), outputs, ParamSchema(options)),
             input_example=pd.DataFrame({"text": ["14 Mar 2021", "25/12/2020"]}),
             pip_requirements=_requirements(),
         )

@@ -4,14 +4,16 @@ from pathlib import Path
 from typing import Any
 
 import datenorm  # isort: skip  (first, to switch MLflow's telemetry off)
-import mlflow
 import pandas as pd
+from mlflow import MlflowException
+from mlflow.models import set_model
+from mlflow.pyfunc import PythonModel
 
 from datenorm.reading import Options
 from datenorm.training.answers import answer_column
 
 
-class DateReader(mlflow.pyfunc.PythonModel):
+class DateReader(PythonModel):
     def load_context(self, context: Any) -> None:
         self.folder = Path(context.artifacts["model"])
 
@@ -21,7 +23,7 @@ class DateReader(mlflow.pyfunc.PythonModel):
             # A signature cannot default to null, so "" and 0 stand for an option that is not stated.
             options = Options(**{name: value for name, value in (params or {}).items() if value})
         except datenorm.UsageError as error:
-            raise mlflow.MlflowException.invalid_parameter_value(str(error)) from None
+            raise MlflowException.invalid_parameter_value(str(error)) from None
         answers = answer_column(self.folder, model_input.iloc[:, 0], options)
         frame = answers.drop_columns("iso").to_pandas()
         # pandas's own string type holds NaN for null, which the server would write as invalid JSON.
@@ -29,4 +31,4 @@ class DateReader(mlflow.pyfunc.PythonModel):
         return frame.set_axis(model_input.index)
 
 
-mlflow.models.set_model(DateReader())
+set_model(DateReader())

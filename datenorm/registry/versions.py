@@ -31,16 +31,14 @@ def champion_of(client: MlflowClient, name: str) -> str | None:
     return None if version is None else str(version)
 
 
-def log_values(
-    client: MlflowClient, run_id: str, metrics: dict[str, float], step: int = 0, **others: list[Any]
-) -> None:
+def log_values(client: MlflowClient, run_id: str, metrics: dict[str, float], step: int = 0, **others: Any) -> None:
     now = get_current_time_millis()
     client.log_batch(run_id, [Metric(name, value, now, step) for name, value in metrics.items()], **others)
 
 
 def log_folder(client: MlflowClient, run_id: str, folder: Path) -> None:
     """Give a run its model, and what the model's card says."""
-    card = {"metrics": {}, "parameters": {}} | read_card(folder)
+    card: dict[str, Any] = {"metrics": {}, "parameters": {}} | read_card(folder)
     tags = {
         "recipe": card["recipe"],
         "hash": folder_hash(folder),
