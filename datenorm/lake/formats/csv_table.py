@@ -21,7 +21,7 @@ HEAD_BYTES = 1 << 19
 # A block should hold enough rows to pay for the calls made on each column, and still be small in memory.
 BLOCK_ROWS, MAX_BLOCK_BYTES = 1 << 16, 8 << 20
 # The second pass reuses this much of the first one's splitting.
-KEPT_SPLIT_BYTES = 192 << 20
+KEPT_SPLIT_BYTES = 96 << 20
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -95,12 +95,16 @@ class _Splits:
         self._size = 0
 
     def reuse(self, batch: CsvBatch, split: Callable[[], Records]) -> Records:
-        if (records := self._kept.get((batch.offset, batch.end))) is not None:
-            return replace(records, data=np.frombuffer(batch.block, np.uint8, batch.end + 1), dialect=batch.dialect)
+        if (kept := self._kept.get((batch.offset, batch.end))) is not None:
+            data = np.frombuffer(batch.block, np.uint8, batch.end + 1)
+            return replace(kept, data=data, dialect=batch.dialect, marks=np.cumsum(kept.marks, dtype=np.int32))
         records = split()
         if self._size < KEPT_SPLIT_BYTES:
-            self._size += records.nbytes
-            self._kept[batch.offset, batch.end] = replace(records, data=np.empty(0, np.uint8))
+            # The step from one mark to the next usually fits in a byte.
+            steps = np.ediff1d(records.marks, to_begin=records.marks[:1])
+            kept = replace(records, data=np.empty(0, np.uint8), marks=steps.astype(np.min_scalar_type(steps.max())))
+            self._kept[batch.offset, batch.end] = kept
+            self._size += kept.nbytes
         return records
 
 

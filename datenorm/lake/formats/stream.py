@@ -14,7 +14,7 @@ from datenorm.lake.formats.table import Opener
 
 COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 # gzip's usual level 6 would take several times as long as all the rest of the work.
-LEVELS = {"gzip": 2, "zstd": 3}
+LEVELS = {"gzip": 1, "zstd": 3}
 NOT_TEXT = {
     b"PK\x03\x04": "a ZIP archive or an Excel workbook",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
