@@ -8,17 +8,20 @@ from importlib import import_module
 
 from datenorm.cli.arguments import build_parser
 from datenorm.cli.console import Exit, say
-from datenorm.cli.startup import import_arrow_without_pandas
+from datenorm.cli.startup import tune_process
 from datenorm.errors import DatenormError, UsageError
 
 
 def run(argv: Sequence[str], own_process: bool = False) -> int:
     """Run one command and return its exit code."""
+    if not argv:
+        build_parser().print_help(sys.stderr)
+        return Exit.USAGE
     try:
         arguments = build_parser().parse_args(argv)
         module, name = arguments.handler.split(":")
         if own_process and module in ("files", "texts"):
-            import_arrow_without_pandas()
+            tune_process()
         code = getattr(import_module(f"datenorm.cli.{module}"), name)(arguments)
         sys.stdout.flush()  # a closed pipe must show itself here, not while the interpreter exits
     except BrokenPipeError:

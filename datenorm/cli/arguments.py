@@ -14,7 +14,7 @@ exit codes:
   0  done
   1  a file failed (the others are still done)
   2  wrong usage
-  3  written, but a date column has more than --max-unresolved of its cells unresolved"""
+  3  written, but a date column is over --max-unresolved"""
 
 
 class Parser(argparse.ArgumentParser):

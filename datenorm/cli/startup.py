@@ -1,5 +1,8 @@
 """Keep a small job quick."""
 
+import atexit
+import gc
+import os
 import sys
 from typing import Any
 
@@ -10,7 +13,7 @@ class _NoPandas:
             raise ModuleNotFoundError(name)
 
 
-def import_arrow_without_pandas() -> None:
+def _import_arrow_without_pandas() -> None:
     """pyarrow imports pandas to ask whether a list is a Series, which would double the time of a small job.
 
     It asks once and remembers the answer, and still imports pandas for a call that needs it.
@@ -23,3 +26,13 @@ def import_arrow_without_pandas() -> None:
         pyarrow.array([])
     finally:
         sys.meta_path.remove(finder)
+
+
+def tune_process() -> None:
+    """For a process that only reads dates. A library must not do any of this to its caller's process."""
+    # No matrix is multiplied by NumPy, whose BLAS would start a thread a core and keep them spinning.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage: look for it less often, and not at all on the way out.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    _import_arrow_without_pandas()

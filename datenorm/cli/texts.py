@@ -1,6 +1,5 @@
 """`parse` and `explain`."""
 
-import os
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -66,10 +65,11 @@ def parse(arguments: Namespace) -> int:
 
 
 def _subject(arguments: Namespace) -> "Explanation":
+    from datenorm.lake.formats import format_of
     from datenorm.report.explanation import explain_cell
 
     subject, cell = arguments.subject, (arguments.column, arguments.row)
-    if cell == (None, None) and not os.path.isfile(subject):  # noqa: PTH113  (Path raises on a text too long for a name)
+    if cell == (None, None) and not format_of(subject):
         return _explained(arguments, [[subject]])[0]
     if None in cell:
         raise UsageError(f"to explain a cell of {subject}, give both --column NAME and --row N")

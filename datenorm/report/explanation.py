@@ -184,6 +184,8 @@ def explain_cell(output: str, name: str, row: int) -> Explanation:
     column = next(each for each in report["columns"] if each["name"] == name)
     records = table.filter(pc.is_in(table["shape"], _reading_of(table, cell["reading_id"])["shape"])).to_pylist()
     text, iso = cell["text"], cell["value"]
+    if iso:  # a typed column's value comes as Arrow writes it
+        iso = iso.replace(" ", "T").replace(".000000Z", "Z").removesuffix(".000000").replace("Z", "+00:00")
     source = f"{output} · column {name} · row {row}"
     if text is None and records:
         text = records[0]["shape"]

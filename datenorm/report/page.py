@@ -1,6 +1,6 @@
 """report.html: one page that fetches nothing and runs nothing.
 
-Every value goes in through `Markup.format`, which escapes whatever is not already markup.
+Every value goes in through `_html`, which escapes whatever is not already markup.
 """
 
 import functools
@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from datenorm.report import wording
 from datenorm.report.drawing import heat_grid, histogram, svg
@@ -39,7 +39,9 @@ Readings = dict[int, list[dict[str, Any]]]
 
 
 def _html(template: str, *values: object) -> Markup:
-    return Markup(template).format(*(value if isinstance(value, Markup) else visible(value) for value in values))
+    return Markup(
+        template.format(*(value if isinstance(value, Markup) else escape(visible(value)) for value in values))
+    )
 
 
 def _joined(parts: Iterable[Markup]) -> Markup:
@@ -76,7 +78,7 @@ def _rule(caption: str, head: list[str], lines: list[str]) -> Markup:
 
 def _rules(head: list[str], options: list[Choice]) -> Iterator[Markup]:
     for index, option in enumerate(options):
-        caption = f"{'Or' if index else 'To settle it'}, add to datenorm.toml"
+        caption = "Or this" if index else "To settle it, add this to datenorm.toml"
         yield _rule(caption, head, option.lines)
 
 
@@ -106,10 +108,11 @@ def _doubts(report: Report, column: Report) -> Iterator[Markup]:
 def _layouts(column: Report, readings: Readings) -> Iterator[Markup]:
     yield Markup('<h3>Layouts</h3><table><tr><th>Layout<th class="number">Cells<th>Before<th>After')
     for layout in wording.layouts(column):
-        before = Markup("<br>").join(_cell(each["text"], _heat(each, readings)) for each in layout["examples"][:2])
-        after = Markup("<br>").join(each["iso"] for each in layout["examples"][:2])
-        template = '<tr><td>{}<td class="number">{}<td>{}<td><code>{}</code>'
-        yield _html(template, _cell(layout["pattern"]), f"{layout['count']:,}", before, after)
+        opening = _html('<tr><td>{}<td class="number">{}', _cell(layout["pattern"]), f"{layout['count']:,}")
+        for example in layout["examples"][:2]:
+            before = _cell(example["text"], _heat(example, readings))
+            yield _html("{}<td>{}<td><code>{}</code>", opening, before, example["iso"])
+            opening = Markup('<tr class="more"><td><td>')
     yield Markup("</table>")
     if more := column["layout_count"] - len(column["layouts"]):
         yield _html('<p class="grey">And {}.</p>', counted(more, "rarer layout"))
@@ -195,16 +198,15 @@ def _footer(report: Report) -> Markup:
 
 def _readings(columns: list[Report], attention: "pa.Table") -> Readings:
     """The attention of the examples alone: a file may have very many other readings."""
-    import numpy as np
+    import pyarrow as pa
+    import pyarrow.compute as pc
 
     groups = [group for column in columns for group in column["layouts"] + column["causes"]]
     wanted = [example["reading_id"] for group in groups for example in group["examples"][:2]]
-    ids = np.array([each for each in wanted if each is not None], dtype=np.int64)
+    keep = pc.and_(pc.is_in(attention["reading_id"], pa.array(wanted, pa.int64())), attention["pointed"])
     readings: Readings = defaultdict(list)
-    if attention.num_rows and ids.size:
-        keep = np.isin(attention["reading_id"].to_numpy(), ids) & attention["pointed"].to_numpy()
-        for record in attention.filter(keep).to_pylist():
-            readings[record["reading_id"]].append(record)
+    for record in attention.filter(keep).to_pylist():
+        readings[record["reading_id"]].append(record)
     return readings
 
 

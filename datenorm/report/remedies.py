@@ -8,7 +8,7 @@ from datenorm.report.text import clipped, toml_lines, toml_value
 from datenorm.report.wording import NUMBERS, Report, is_unresolved
 
 # Values that only the user can know are left in a form that datenorm.toml refuses until it is filled in.
-RIGHT_DATE, RIGHT_ZONE = "YYYY-MM-DD", "Area/City"
+RIGHT_DATE, RIGHT_TIME, RIGHT_ZONE = "YYYY-MM-DD", "YYYY-MM-DDThh:mm:ss", "Area/City"
 # How many digits a number of each kind has, for dates of our own times.
 _NUMBER_DIGITS = {"excel": range(5, 6), "epoch": range(9, 20)}
 
@@ -31,11 +31,13 @@ def rule_head(report: Report, column: str | None, this_file: bool = False) -> li
     return ["[[rule]]", *toml_lines({"path": path} if column is None else {"path": path, "column": column})]
 
 
-def _correction(example: Report) -> str:
-    key, answers = f"corrections.{toml_value(example['text'])}", answers_of(example)
-    if not any(char.isdecimal() for char in example["text"]):
-        return f'{key} = ""  # count it as empty'
-    return f'{key} = "{RIGHT_DATE}"  # write {" or ".join(answers) if len(answers) > 1 else "the right date"}'
+def _correction(example: Report, reason: str) -> str:
+    text, answers = example["text"], answers_of(example)
+    if not any(char.isdecimal() for char in text):
+        return f'corrections.{toml_value(text)} = ""  # count it as empty'
+    form = f"{RIGHT_TIME}+hh:mm" if reason == "clock_fold" else RIGHT_TIME if ":" in text else RIGHT_DATE
+    wanted = " or ".join(answers) if len(answers) > 1 else "the right value"
+    return f'corrections.{toml_value(text)} = "{form}"  # write {wanted}'
 
 
 def answers_of(example: Report) -> list[str]:
@@ -49,23 +51,30 @@ def _number_choices(examples: list[Report]) -> Iterator[Choice]:
             yield _stating({"numbers": kind}, f"if they are {NUMBERS[kind]}")
 
 
-def choices(cause: Report) -> list[Choice]:
-    """The answers to choose from, for cells that share a status and a reason. Options come before corrections."""
+def _option_choices(cause: Report) -> list[Choice]:
     found: dict[str, Choice] = {}
+    cost = ", and cells of another order become invalid" * (cause["reason"] == "mixed_orders")
     for example in cause["examples"]:
         for each in example.get("alternatives") or ():
-            if each["iso"] and each["settles"] and cause["status"] == "ambiguous":
-                effect = f"{clipped(example['text'])} is {each['iso']}"
+            if each["iso"] and each["settles"]:
+                effect = f"{clipped(example['text'])} is {each['iso']}{cost}"
                 found.setdefault(repr(each["settles"]), _stating(each["settles"], effect))
-    if found:
-        return list(found.values())
+    return list(found.values())
+
+
+def choices(cause: Report) -> list[Choice]:
+    """The answers to choose from, for cells that share a status and a reason. Options come before corrections."""
     if cause["remedy"] == "timezone":
         return [_stating({"timezone": RIGHT_ZONE}, "write the zone that the name stands for")]
-    options = list(_number_choices(cause["examples"])) if cause["remedy"] == "numbers" else []
+    options = _option_choices(cause) if cause["status"] == "ambiguous" else []
+    if options and cause["reason"] != "mixed_orders":
+        return options
+    if cause["remedy"] == "numbers":
+        options += _number_choices(cause["examples"])
     # The report cuts a very long text short, and a correction needs all of it.
     whole = [example for example in cause["examples"] if not example["text"].endswith("…")]
     if whole and is_unresolved(cause["status"]):
-        options.append(Choice({}, list(map(_correction, whole))))
+        options.append(Choice({}, [_correction(example, cause["reason"]) for example in whole]))
     return options
 
 

@@ -81,7 +81,7 @@ def over_limit(column: Report) -> str:
 
 
 def _orders(plan: Report) -> list[str]:
-    """A sentence for each order. What a cell or a layout shows by itself is said only if nothing else was needed."""
+    """A sentence for each order. What cells show by themselves is said only if nothing else was needed."""
     cells: dict[str, Counter[str]] = defaultdict(Counter)
     for each in plan["orders"]:
         if each["reason"] != "layout" and (each["order"] or each["reason"] in ("open_order", "mixed_orders")):
@@ -91,7 +91,7 @@ def _orders(plan: Report) -> list[str]:
         why = " ".join(meaning(reason) for reason in reasons if reason != "cell") or meaning("cell")
         extent = f", for {counted(reasons.total(), 'cell')}" * (order != _ORDERS[None])
         sentences.append(f"{order}{extent}. {why}")
-    return sentences or [meaning("layout")] * any(each["order"] for each in plan["orders"])
+    return sentences
 
 
 def decisions(plan: Report) -> list[str]:

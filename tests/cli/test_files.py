@@ -73,7 +73,6 @@ def test_controls_in_cells_and_headers_do_not_reach_the_terminal(datenorm, write
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
-        ([], "COMMAND"),
         (["scrub"], "scrub"),
         (["clean"], "INPUT"),
         (["clean", "a.csv", "--order", "DYM"], "DYM"),
@@ -95,6 +94,12 @@ def test_wrong_usage_exits_2_with_one_line(datenorm, write, arguments, named):
     assert (done.code, done.out) == (2, "")
     [line] = done.err.splitlines()
     assert named in line
+
+
+def test_no_command_shows_the_commands(datenorm):
+    done = datenorm()
+    assert (done.code, done.out) == (2, "")
+    assert "normalise the date columns of files" in done.err
 
 
 def test_the_light_commands_import_nothing_heavy(write, tmp_path):
