@@ -60,6 +60,7 @@ REWRITES = {
         f'x,d,d_raw\n"a \\"b\\", c",{ISO_A},\n"\\\\",{ISO_B},\n',
     ),
     "tabs without quoting": (f'x\td\n"Weird\t{A}\nb\t{B}\n', f'x\td\td_raw\n"Weird\t{ISO_A}\t\nb\t{ISO_B}\t\n'),
+    "single quotes": ("'x','d'\n'1','May 3, 2020'\n", "'x','d','d_raw'\n'1','2020-05-03',\n"),
     "header only": ("x,d\n", "x,d,d_raw\n"),
 }
 
@@ -67,7 +68,9 @@ REWRITES = {
 @pytest.mark.parametrize(("before", "after"), REWRITES.values(), ids=REWRITES)
 def test_only_the_dates_change(rewrite, table_of, before, after):
     assert rewrite(before).decode() == after
-    assert table_of(after).names[-1] == "d_raw"
+    again = table_of(after)
+    assert again.names[-1] == "d_raw"
+    assert len(column(again, "d")) == len(column(table_of(before), "d"))
     assert rewrite(before, []).decode() == before
 
 

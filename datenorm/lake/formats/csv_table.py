@@ -109,15 +109,20 @@ class _Splits:
 
 
 def _without(records: Records, header: bytes) -> Records:
-    """Drop repeats of the header, which joined exports have."""
-    starts = records.end_of(0) + 1
-    rows = np.flatnonzero(records.data.take(starts) == header[0])
-    rows = rows[records.end_of(MAX_COLUMNS)[rows] - starts[rows] == len(header)]
-    for place, byte in enumerate(header):
-        if not len(rows):
-            return records
-        rows = rows[records.data.take(starts[rows] + place) == byte]
-    return records[np.delete(np.arange(len(records)), rows)]
+    """Drop repeats of the header, which joined exports have. In an output they lack its `_raw` names."""
+    mark = re.escape(records.dialect.delimiter.encode())
+    added = re.search(rb"(?:%b[^%b]*_raw(?:_\d+)?\W?)+$" % (mark, mark), header) if b"_raw" in header else None
+    for repeat in [header, header[: added.start()]] if added and added.start() else [header]:
+        starts = records.end_of(0) + 1
+        rows = np.flatnonzero(records.data.take(starts) == repeat[0])
+        rows = rows[records.end_of(MAX_COLUMNS)[rows] - starts[rows] == len(repeat)]
+        for place, byte in enumerate(repeat):
+            if not len(rows):
+                break
+            rows = rows[records.data.take(starts[rows] + place) == byte]
+        else:
+            records = records[np.delete(np.arange(len(records)), rows)]
+    return records
 
 
 def _look_at(block: bytes, records: Records) -> tuple[list[list[str]], list[bool]]:

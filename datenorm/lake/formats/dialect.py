@@ -12,7 +12,9 @@ from datenorm.lake.formats.records import Dialect, Records, last_record_end, spl
 DELIMITERS = {"\t": 1.0, "\x01": 1.0, "\x1f": 1.0, ";": 0.98, "|": 0.96, ",": 0.94, "^": 0.8, "~": 0.8, " ": 0.5}
 SEP_LINE = re.compile(rb'\n"?sep=([^\w\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
 # A cell that shows a wrong split: it holds another delimiter, or half of a pair of quotes.
-_TORN = re.compile(r"""[\t\x01\x1f]|[;|]\S|[;|]$|^\s*"|^[^"]*\D"$|^'[^']*$|\d,\d+[-./]\d+[-./]|[^\d\s],\S|\d,[^\d\s]""")
+_TORN = re.compile(
+    r"""[\t\x01\x1f]|[;|]\S|[;|]$|^\s*"|^[^"]*\D"$|^'[^']*'?$|\d,\d+[-./]\d+[-./]|[^\d\s],\S|\d,[^\d\s]"""
+)
 _NUMERIC_DATE = re.compile(r"\d+[-./]\w+[-./]\d+")
 # Words, a day and a year, and perhaps a time: `May 3, 2020`, `Monday, 3 May 2020 10:15`, `14/03/2021, 4:07 PM`.
 _WORD = r"[^\W\d]+\.?"

@@ -139,6 +139,8 @@ def _is_full(row: Row, body: Body) -> bool:
 
 def _header_score(row: Row, body: Body, uses: Counter[tuple[int, str]], passed: list[Row], *, apart: bool) -> float:
     """About 1.2 for a full row of words over digits, and 0 for what cannot be a header."""
+    if any(cell.endswith("_raw") and cell[:-4] in row for cell in row if len(cell) > 4):
+        return 3  # our own output
     labels, filled = body.labels(row), _filled(row)
     named = any(len(row[i]) < 60 and names_a_date(row[i]) for i in labels if i in body.dated or not body.dated)
     if not named:
