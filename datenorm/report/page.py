@@ -21,8 +21,8 @@ from datenorm.report.wording import STATUS_COLOURS, TYPES, Report, spaced
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# These bound the page. Columns past the limit keep their counts and their doubts, and lose their pictures.
-MOST_MAPS, MOST_DRAWN_COLUMNS = 4, 12
+# These bound the page. Columns past the first limit lose their pictures; past the second, only the worst are shown.
+MOST_MAPS, MOST_DRAWN_COLUMNS, MOST_COLUMNS = 4, 12, 100
 _HEADLINES = {
     "clean": ("Every date was read", "ok"),
     "unresolved": ("Cleaned, with some cells to review", "ambiguous"),
@@ -155,7 +155,7 @@ def _column(report: Report, column: Report, readings: Readings, drawn: bool) -> 
     yield Markup("</section>\n")
 
 
-def _header(report: Report) -> Iterator[Markup]:
+def _header(report: Report, columns: list[Report]) -> Iterator[Markup]:
     headline, status = _HEADLINES[report["verdict"]]
     template = '<header style="--tone:{}"><p class="grey"><bdi>{}</bdi> · {}</p><h1>{}</h1><p>{}{}</p>'
     verdict = wording.sentence(wording.verdict(report))
@@ -163,7 +163,7 @@ def _header(report: Report) -> Iterator[Markup]:
     rows = counted(report["rows"], "row")
     yield _html(template, STATUS_COLOURS[status], report["input"]["path"], rows, headline, verdict, held)
     yield Markup("<table>")
-    for column in report["columns"]:
+    for column in columns:
         review = _html('<a href="#review-{}">{} to review</a>', column["index"], f"{column['unresolved']:,}")
         yield _html(
             '<tr><td><a href="#column-{}"><bdi>{}</bdi></a><td style="width:45%">{}<td class="number">{} read'
@@ -172,6 +172,8 @@ def _header(report: Report) -> Iterator[Markup]:
             review if column["unresolved"] else "",
         )
     yield Markup("</table>")
+    if more := len(report["columns"]) - len(columns):
+        yield _html('<p class="grey">And {}, with fewer doubts, in report.json.</p>', counted(more, "more column"))
     for drift in report["drift"]:
         lines, settles = drift_rule(report, drift), toml_lines(drift["settles"])
         rule = _rule("To accept it, add to datenorm.toml", lines[: -len(settles)], settles)
@@ -211,9 +213,10 @@ def _readings(columns: list[Report], attention: "pa.Table") -> Readings:
 
 
 def render_html(report: Report, attention: "pa.Table") -> str:
-    readings = _readings(report["columns"][:MOST_DRAWN_COLUMNS], attention)
-    parts = list(_header(report))
-    for place, column in enumerate(report["columns"]):
+    columns = wording.worst_columns(report, MOST_COLUMNS)
+    readings = _readings(columns[:MOST_DRAWN_COLUMNS], attention)
+    parts = list(_header(report, columns))
+    for place, column in enumerate(columns):
         parts += _column(report, column, readings, drawn=place < MOST_DRAWN_COLUMNS)
     if misses := _joined(_near_misses(report)):
         parts.append(

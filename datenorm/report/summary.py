@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING
 
 from datenorm.report.remedies import choices, drift_rule
 from datenorm.report.text import clipped, counted, flags, visible
-from datenorm.report.wording import TYPES, Report, decisions, is_unresolved, layouts, over_limit, spaced, tally, verdict
+from datenorm.report.wording import (
+    TYPES,
+    Report,
+    decisions,
+    is_unresolved,
+    layouts,
+    over_limit,
+    spaced,
+    tally,
+    verdict,
+    worst_columns,
+)
 
 if TYPE_CHECKING:
     from datenorm.lake import FileResult, Run
@@ -35,13 +46,10 @@ def _column_lines(column: Report) -> Iterator[str]:
 def _lines(report: Report) -> Iterator[str]:
     output = f" → {report['output']['path']}" if report["output"] else ""
     yield f"{report['input']['path']}{output}: {verdict(report)}"
-    columns = report["columns"]
-    if len(columns) > MOST_COLUMNS:
-        columns = sorted(columns, key=lambda column: -column["unresolved_share"])
-    for column in columns[:MOST_COLUMNS]:
+    for column in worst_columns(report, MOST_COLUMNS):
         yield from _column_lines(column)
-    if len(columns) > MOST_COLUMNS:
-        yield f"  and {len(columns) - MOST_COLUMNS:,} more, in the report"
+    if (more := len(report["columns"]) - MOST_COLUMNS) > 0:
+        yield f"  and {counted(more, 'more column')}, in the report"
     for miss in report["near_misses"][:MOST_COLUMNS]:
         yield f'  left alone: {clipped(miss["name"])}, such as "{clipped(miss["example"])}": {miss["why"]}'
         yield f"    include it with {miss['flag']}"

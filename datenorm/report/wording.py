@@ -1,7 +1,7 @@
 """What a report says, in words. The summary, the page, the plan and the explanation all speak through this."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Any
 
 from datenorm.report.text import counted
@@ -18,6 +18,7 @@ STATUS_COLOURS = {
 }
 TYPES = {"date": "dates", "timestamp": "timestamps", "timestamp_utc": "timestamps with zones"}
 _ORDERS = {"DMY": "Day first (DMY)", "MDY": "Month first (MDY)", "YMD": "Year first (YMD)", None: "Order left open"}
+_FAMILIES = {"name": "a month's name"}
 NUMBERS = {"excel": "spreadsheet days", "excel1904": "spreadsheet days since 1904", "epoch": "time since 1970"}
 
 
@@ -53,15 +54,22 @@ def verdict(report: Report) -> str:
     return ", ".join(parts)
 
 
+def worst_columns(report: Report, most: int) -> list[Report]:
+    """The columns in their own order if they all fit; else those with the largest share of unresolved cells."""
+    columns = report["columns"]
+    return columns if len(columns) <= most else sorted(columns, key=lambda each: -each["unresolved_share"])[:most]
+
+
 def tally(column: Report) -> str:
     return ", ".join(f"{count:,} {spaced(status)}" for status, count in column["counts"].items() if count) or "no cells"
 
 
 def layouts(column: Report) -> list[Report]:
-    """The commonest layouts first. Those that differ only in leading zeros are one layout to a reader."""
+    """The commonest first. Layouts that differ only in padding or in an ordinal's ending are one to a reader."""
     merged: dict[str, Report] = {}
     for layout in column["layouts"]:
         unpadded = re.sub("DD|MM|hh", lambda match: match[0][0], layout["pattern"])
+        unpadded = re.sub("D(st|nd|rd)", "Dth", unpadded)
         if first := merged.get(unpadded):
             layout = {"pattern": unpadded, "count": first["count"] + layout["count"], "examples": first["examples"]}
         merged[unpadded] = layout
@@ -80,17 +88,23 @@ def over_limit(column: Report) -> str:
     return f"{percent(column['unresolved_share'])} unresolved, over the limit of {percent(column['max_unresolved'])}"
 
 
+def _written_with(decided: list[Report]) -> str:
+    families = dict.fromkeys(each["family"] for each in decided)
+    return " or ".join(f'"{family}"' if len(family) == 1 else _FAMILIES.get(family, family) for family in families)
+
+
 def _orders(plan: Report) -> list[str]:
     """A sentence for each order. What cells show by themselves is said only if nothing else was needed."""
-    cells: dict[str, Counter[str]] = defaultdict(Counter)
+    by_order: dict[str | None, list[Report]] = defaultdict(list)
     for each in plan["orders"]:
         if each["reason"] != "layout" and (each["order"] or each["reason"] in ("open_order", "mixed_orders")):
-            cells[_ORDERS.get(each["order"], each["order"])][each["reason"]] += each["cells"]
+            by_order[each["order"]].append(each)
     sentences = []
-    for order, reasons in cells.items():
-        why = " ".join(meaning(reason) for reason in reasons if reason != "cell") or meaning("cell")
-        extent = f", for {counted(reasons.total(), 'cell')}" * (order != _ORDERS[None])
-        sentences.append(f"{order}{extent}. {why}")
+    for order, decided in by_order.items():
+        reasons = dict.fromkeys(each["reason"] for each in decided if each["reason"] != "cell") or ["cell"]
+        cells = counted(sum(each["cells"] for each in decided), "cell") if order else "cells"
+        extent = f" for {cells} with {_written_with(decided)}" if len(by_order) > 1 else f" for {cells}" * bool(order)
+        sentences.append(f"{_ORDERS.get(order, order)}{extent}. {' '.join(map(meaning, reasons))}")
     return sentences
 
 
