@@ -85,5 +85,5 @@ def plan_columns(scanner: Scanner, facts: Facts, decision: Decision, path: str) 
         found = (name in facts.findings and facts.findings[name].found) or "dataset"
         evidence = {"proofs": proofs[name], "neighbours": neighbours, "dataset": lent}
         change = Change(index, ARROW_TYPES[kind], raw)
-        columns.append(DateColumn(name, change, kind, found, settings, scanner.reader(index), plan, evidence))
+        columns.append(DateColumn(name, change, kind, found, settings, scanner.readers.of(settings), plan, evidence))
     return columns

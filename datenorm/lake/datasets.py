@@ -7,15 +7,13 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from datenorm.lake.config import Settings
-from datenorm.lake.discovery import Facts
+from datenorm.lake.discovery import ENOUGH_DATES, Facts
 from datenorm.lake.ledger import Ledger, Record
 from datenorm.lake.paths import dataset_pattern, series_glob
 from datenorm.lake.storage import digest
 from datenorm.reading import Proofs, Reason, merge_proofs, names_a_date, widest
 from datenorm.reading.orders import PLENTIFUL, survivors
 
-# A stray date or two in one file's column of notes must not make it a date column of them all.
-ENOUGH_DATES = 5
 Drift = dict[str, Any]
 
 

@@ -1,17 +1,20 @@
 """Which columns of one table are date columns: by their values, with the header only as support."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import FileError
+from datenorm.lake.headers import header_says
 from datenorm.lake.normalised import find_normalised
 from datenorm.lake.scan import Progress, Scanner
-from datenorm.reading import Context, Evidence, Plan, Proofs, Status, apply, decide, names_a_date
+from datenorm.lake.screen import Sample, Screen
+from datenorm.reading import Evidence, Plan, Proofs, Status, apply, names_a_date
 
-_NOT_DATES = r"(?<![a-z])(id|key|no|nr|num|number|code|ref|sku|zip|phone|version|ver|build|price|amount|count|duration|elapsed)s?$"
+# A stray date or two in one file's column of notes must not make it a date column of its whole dataset.
+ENOUGH_DATES = 5
 
 
 @dataclass
@@ -35,87 +38,79 @@ class Facts:
     left_alone: list[str] = field(default_factory=list)
 
 
-def _names_another_thing(header: str) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower().strip()
-    return bool(re.search(_NOT_DATES, words)) and not re.search(r"(?<![a-z])(date|day|dt)[ _]?(id|key)$", words)
-
-
-def _is_a_calendar(scanner: Scanner, index: int, evidence: Evidence, plan: Plan) -> bool:
-    """Whether 8 or 14 digits are real dates every time, over many months. Ids that count up through a month are not."""
-    filled = evidence.cells - evidence.empty
+def _is_a_calendar(screen: Screen, sample: Sample, evidence: Evidence, plan: Plan) -> bool:
+    """Whether numbers of 8 or 14 digits are real dates every time, over months. Ids that count up are not."""
     compact = sum(count for kind, count in evidence.kinds.items() if kind.digits in (8, 14) and kind.orders)
-    if compact < 0.99 * filled:
+    if compact < 0.99 * (evidence.cells - evidence.empty):
         return False
-    cells = apply(scanner.reader(index).read(scanner.scan.samples[index]), plan)
+    cells = apply(screen.reader.read(sample.cells), plan)
     days = np.unique(cells.days[cells.status == Status.OK]).astype("M8[D]")
+    months = days.astype("M8[M]")
     recent = (days >= np.datetime64("1900")) & (days < np.datetime64(str(plan.year + 30)))
-    late_in_month = (days - days.astype("M8[M]")).astype(int) >= 12
-    return (
-        len(days) >= 12
-        and recent.mean() > 0.9
-        and len(np.unique(days.astype("M8[M]"))) >= 3
-        and late_in_month.sum() >= 3
-    )
+    # Counters within a month, such as 20210301 to 20210305, stay low.
+    late = np.count_nonzero((days - months).astype(int) >= 12)
+    return bool(len(days) >= 12 and recent.mean() > 0.9 and len(np.unique(months)) >= 3 and late >= 3)
 
 
-def _judge(scanner: Scanner, index: int, plan: Plan) -> tuple[str | None, str | None]:
+def _could_be_codes(evidence: Evidence) -> bool:
+    """Three pairs of digits, as in `20-11-15`, make a bank's sort code or a version as well as a date."""
+    plain = all(kind.family in ("-", ".", " ") and not kind.clock for kind in evidence.kinds if kind.orders)
+    return plain and all(slot.width == 2 for slot in evidence.years)
+
+
+def _judge(screen: Screen, sample: Sample, evidence: Evidence, plan: Plan) -> tuple[str | None, str | None]:
     """How the column qualifies, or else why it only nearly does."""
-    evidence, header = scanner.scan.evidence[index], scanner.table.names[index]
     filled, dates = evidence.cells - evidence.empty, plan.written + plan.bare
-    if scanner.stated(index).date:
-        return "stated", None
-    if plan.written * 2 > filled or (dates * 2 > filled and plan.written * 5 > filled):
+    serials = 2 * (plan.numbers.cells["serial"] + plan.numbers.cells["serial time"]) > dates
+    named = header_says(screen.header, serials=serials)
+    if dates * 2 <= filled:
+        near = plan.written * 5 >= filled > 0 or (named and dates)
+        return None, f"only {dates:,} of its {filled:,} non-empty cells are dates" if near else None
+    if plan.written * 5 > filled:
+        if named is False and _could_be_codes(evidence):
+            return None, "its values could be dates, but its name suggests codes"
         return "values", None
-    other = _names_another_thing(header)
-    named = names_a_date(header) and not other
-    if dates * 2 > filled:
-        if named:
-            return "header", None
-        if not other and _is_a_calendar(scanner, index, evidence, plan):
-            return "values", None
-        # Most amounts and ids of five or ten digits could be dates, so naming those would be noise.
-        if other or (
-            plan.numbers.cells.total() * 2 > dates and not scanner.stated(index).options.numbers and plan.kind == "date"
-        ):
-            return None, None
-        return None, "its values could be dates, but also ids or versions, and its name does not say"
-    if plan.written * 5 >= filled or (named and dates):
-        return None, f"only {dates:,} of its {filled:,} non-empty cells are dates"
-    return None, None
+    if named is not None:
+        return "header" if named else None, None
+    if _is_a_calendar(screen, sample, evidence, plan):
+        return "values", None
+    # Most amounts of five digits could be dates, so naming them all would be noise.
+    near = not serials or names_a_date(screen.header) or screen.options.numbers
+    return None, "its values could be dates, but also ids or amounts, and its name does not say" if near else None
 
 
-def _example(scanner: Scanner, index: int) -> str:
-    sample = scanner.scan.samples[index]
-    return sample[int(np.argmin(scanner.statuses(index, sample)))].as_py()[:200] if len(sample) else ""
+def _finding(screen: Screen, sample: Sample, evidence: Evidence, *, stated: bool) -> Finding:
+    plan = screen.plan(evidence)
+    found, why = ("stated", None) if stated else _judge(screen, sample, evidence, plan)
+    finding = Finding(found, plan.written + plan.bare, plan.kind, evidence.proofs, plan.proven or {}, why)
+    if len(sample.cells) and (why or (found and finding.dates < ENOUGH_DATES)):
+        finding.example = sample.cells[int(np.argmin(screen.statuses(sample.cells)))].as_py()[:200]
+    return finding
+
+
+def _usable(scanner: Scanner, raws: set[int]) -> Iterator[int]:
+    table, readable = scanner.table, set(scanner.table.readable)
+    for index, (name, kind) in enumerate(zip(table.names, table.types, strict=True)):
+        date = scanner.stated(index).date
+        if index in readable and (date or (date is None and index not in raws)):
+            yield index
+        elif date and not pa.types.is_temporal(kind):
+            raise FileError(f"column {name!r} holds {kind}: name a column of text or numbers")
 
 
 def find_dates(scanner: Scanner, progress: Progress | None = None) -> Facts:
-    table, scan = scanner.table, scanner.scan
+    names, scan = scanner.table.names, scanner.scan
     normalised, raws = find_normalised(
-        table, scanner.settings.to, lambda cells: Status.OK in scanner.statuses(0, cells)
+        scanner.table, scanner.settings.to, lambda cells: Status.OK in scanner.screen(0).statuses(cells)
     )
-    for index in set(range(len(table.names))).difference(table.readable):
-        if scanner.stated(index).date and not pa.types.is_temporal(table.types[index]):
-            raise FileError(
-                f"column {table.names[index]!r} holds {table.types[index]}: name a column of text or numbers"
-            )
-    usable = [
-        index
-        for index in table.readable
-        if (date := scanner.stated(index).date) or (date is None and index not in raws)
-    ]
+    usable = list(_usable(scanner, raws))
     scanner.discover([index for index in usable if index not in normalised], progress)
-    facts = Facts(table.names, {table.names[index]: scan.filled.get(index, 0) for index in usable})
-    facts.left_alone = [table.names[index] for index in sorted(normalised)]
+    filled = {names[index]: scan.samples[index].filled if index in scan.samples else 0 for index in usable}
+    facts = Facts(names, filled, left_alone=[names[index] for index in sorted(normalised)])
     for index, evidence in sorted(scan.evidence.items()):
-        name = table.names[index]
-        facts.filled[name] = evidence.cells - evidence.empty
-        if evidence.kinds or scanner.stated(index).date:
-            plan = decide(evidence, scanner.stated(index).options, Context(name))
-            found, why = _judge(scanner, index, plan)
-            if found or plan.written + plan.bare:
-                example = _example(scanner, index) if why or plan.written < 5 else ""
-                facts.findings[name] = Finding(
-                    found, plan.written + plan.bare, plan.kind, evidence.proofs, plan.proven or {}, why, example
-                )
+        filled[names[index]], stated = evidence.cells - evidence.empty, bool(scanner.stated(index).date)
+        if evidence.kinds or stated:
+            finding = _finding(scanner.screen(index), scan.samples[index], evidence, stated=stated)
+            if finding.found or finding.dates:
+                facts.findings[names[index]] = finding
     return facts

@@ -1,5 +1,6 @@
 """Turn the paths that a user gives into a list of files."""
 
+import functools
 import glob
 import os
 import posixpath
@@ -38,7 +39,7 @@ def _walk(root: Place, output: Place | None) -> Iterator[tuple[str, Any]]:
         for name in [name for name in folders if _is_hidden(name)]:
             del folders[name]
         for name, listed in files.items():
-            if format_of(name) and not _is_hidden(name):
+            if format_of(name) and not _is_hidden(name) and (listed["type"] == "file" or listed.get("islink")):
                 yield posixpath.join(inside, name), listed
     for fault in faults:
         yield os.fspath(fault.filename or "")[len(root.path) :].strip("/"), fault
@@ -49,15 +50,23 @@ def _glob(pattern: Place, output: Place | None) -> tuple[Place, list[tuple[str, 
     root = pattern
     while glob.has_magic(root.path):
         root = root.parent
+
+    def is_output(folder: Place) -> bool:
+        return bool(output and folder.real == output.real) or (folder / SIDECARS).exists()
+
+    @functools.cache
+    def is_skipped(relative: str) -> bool:
+        above, name = posixpath.split(relative)
+        return bool(name) and (_is_hidden(name) or is_skipped(above) or is_output(root / relative))
+
     found: list[tuple[str, Any]] = []
     for path, listed in pattern.fs.glob(pattern.path, detail=True).items():
         relative = path[len(root.path) :].strip("/")
-        place = root / relative
-        if any(map(_is_hidden, relative.split("/"))) or (output and f"{place.real}/".startswith(f"{output.real}/")):
-            continue
+        above, name = posixpath.split(relative)
         if listed["type"] == "directory":
-            found += [(posixpath.join(relative, inner), entry) for inner, entry in _walk(place, output)]
-        elif format_of(path):
+            inside = () if is_skipped(relative) else _walk(root / relative, output)
+            found += [(posixpath.join(relative, inner), entry) for inner, entry in inside]
+        elif format_of(name) and not _is_hidden(name) and not is_skipped(above):
             found.append((relative, listed))
     return root, found
 

@@ -177,15 +177,19 @@ class Publisher:
             if stands and (published := self._ledger[relative].publication):
                 self._finish(job, published, None)
         self._save()  # before any output, so that each has an owner whenever the run ends
-        for job, written in batch.write(decisions):
+        try:
+            self._write(decisions)
+        finally:
+            self._save()
+
+    def _write(self, decisions: dict[str, Decision]) -> None:
+        for job, written in self._batch.write(decisions):
             try:
-                published = self._ledger[job.relative].publication = self._publish(
-                    job, written, decisions[job.relative]
-                )
+                published = self._publish(job, written, decisions[job.relative])
             except Exception as error:
-                batch.finish(job.relative, FileResult.failed(job.source.place, error))
+                self._batch.finish(job.relative, FileResult.failed(job.source.place, error))
                 continue
+            self._ledger[job.relative].publication = published
             self._finish(job, published, written.report)
             if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
                 self._save()
-        self._save()

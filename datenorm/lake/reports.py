@@ -14,6 +14,8 @@ from datenorm.lake.paths import series_glob
 from datenorm.lake.results import Report
 from datenorm.lake.storage import FORMAT_VERSION, Place
 
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
 
 def _near_misses(facts: Facts, decision: Decision) -> list[dict[str, str]]:
     return [
@@ -60,6 +62,18 @@ def build_report(source: Place, facts: Facts, decision: Decision, columns: list[
     }
 
 
+def _indented(value: Any, indent: str = "") -> str:
+    """Indented three levels deep. Python's own indenting is much slower, and gives a number a line."""
+    if len(indent) > 4 or not value or not isinstance(value, dict | list):
+        return _encode(value)
+    inner = f"{indent}  "
+    if isinstance(value, dict):
+        lines, ends = (f"{_encode(key)}: {_indented(each, inner)}" for key, each in value.items()), "{}"
+    else:
+        lines, ends = (_indented(each, inner) for each in value), "[]"
+    return f"{ends[0]}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{ends[1]}"
+
+
 def report_bytes(report: Report) -> bytes:
     # A file name that is not Unicode comes out as JSON's own escapes.
-    return f"{json.dumps(report, indent=1, ensure_ascii=False)}\n".encode(errors="backslashreplace")
+    return f"{_indented(report)}\n".encode(errors="backslashreplace")

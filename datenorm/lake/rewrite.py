@@ -14,9 +14,7 @@ from datenorm.reading.parallel import in_threads
 
 
 def cells_of(scanner: Scanner, column: DateColumn, number: int, batch: Batch) -> Cells:
-    index = column.change.column
-    chunk = scanner.scan.chunks.pop((number, index), None)
-    return apply(chunk or column.reader.read(batch.column(index)), column.plan)
+    return apply(scanner.take_chunk(number, batch, column.change.column), column.plan)
 
 
 def _pass(

@@ -1,21 +1,17 @@
 """Profile a table: gather the evidence of each column that may hold dates, and only sample the others."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-
-import numpy as np
-import pyarrow as pa
+from typing import Any, TypeVar
 
 from datenorm.lake.config import ColumnSettings, Settings
 from datenorm.lake.formats import Batch, Table
-from datenorm.lake.formats.buffers import indices
-from datenorm.lake.formats.table import spread
+from datenorm.lake.screen import Sample, Screen, merge_samples
 from datenorm.model import Model
-from datenorm.reading import Chunk, Context, Evidence, Reader, Status, apply, decide, profile
-from datenorm.reading.containers import as_text
+from datenorm.reading import Chunk, Evidence, Reader
 from datenorm.reading.parallel import in_threads
 
-SAMPLE, FILE_SAMPLE = 24, 96  # cells of a batch, and of the whole file
+Done = TypeVar("Done")
 KEPT_CHUNK_BYTES = 224 << 20  # the second pass reuses this much of the first one's reading
 Progress = Callable[[float], None]
 
@@ -38,13 +34,17 @@ class Readers:
 
 @dataclass
 class Scan:
-    """What a pass over a table found. Columns go by their index."""
+    """What the passes over a table have found. Columns go by their index."""
 
     evidence: dict[int, Evidence] = field(default_factory=dict)  # of every cell of the column
-    filled: dict[int, int] = field(default_factory=dict)
-    samples: dict[int, pa.Array] = field(default_factory=dict)
-    chunks: dict[tuple[int, int], Chunk] = field(default_factory=dict)  # by batch and column
+    samples: dict[int, Sample] = field(default_factory=dict)
+    chunks: dict[tuple[Any, ...], Chunk] = field(default_factory=dict)
     chunk_bytes: int = 0
+
+
+def _key(number: int, batch: Batch, index: int) -> tuple[Any, ...]:
+    """A pass over other columns may cut its batches elsewhere, so the number alone does not name the rows."""
+    return index, number, batch.rows, batch.progress
 
 
 class Scanner:
@@ -54,131 +54,75 @@ class Scanner:
     def stated(self, index: int) -> ColumnSettings:
         return self.settings.column(self.table.names[index])
 
-    def reader(self, index: int) -> Reader:
-        return self.readers.of(self.stated(index))
+    def screen(self, index: int) -> Screen:
+        stated = self.stated(index)
+        return Screen(index, self.table.names[index], stated.options, self.readers.of(stated))
 
-    def statuses(self, index: int, cells: pa.Array) -> np.ndarray:
-        """Of some cells, taken as a column of their own."""
-        chunk = self.reader(index).read(cells)
-        return apply(chunk, decide(profile(chunk), self.stated(index).options, Context(self.table.names[index]))).status
+    def take_chunk(self, number: int, batch: Batch, index: int) -> Chunk:
+        kept = self.scan.chunks.pop(_key(number, batch, index), None)
+        return kept or self.readers.of(self.stated(index)).read(batch.column(index))
 
-    def _is_promising(self, index: int, sample: pa.Array) -> bool | None:
-        """Whether the column is worth reading in full. None if the sample is mostly words for nothing."""
-        evidence = profile(self.reader(index).read(sample))
-        filled = evidence.cells - evidence.empty
-        if filled * 2 <= evidence.cells:
-            return None
-        if not evidence.kinds:
-            return False
-        plan = decide(evidence, self.stated(index).options, Context(self.table.names[index]))
-        # Where half the cells are dates, one sample in a million has so few.
-        return (plan.written + plan.bare) * 12 >= filled
-
-    def _sample(self, batch: Batch, index: int) -> tuple[pa.Array, int]:
-        cells, count = batch.sample(index, SAMPLE)
-        return as_text(cells).cast(pa.large_string()), count
-
-    def _without_nothings(self, batch: Batch, index: int) -> tuple[pa.Array, int]:
-        """A sample that looks past `n/a` and its like, which may hide either dates or prose."""
-        encoded = as_text(batch.column(index)).cast(pa.large_string()).dictionary_encode()
-        codes = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))
-        counts = np.bincount(codes)
-        usual = np.argsort(-counts, kind="stable")[:SAMPLE]
-        wanted = np.ones(len(counts), bool)
-        wanted[usual] = self.statuses(index, encoded.dictionary.take(indices(usual))) != Status.EMPTY
-        chosen, count = spread(wanted[codes], SAMPLE)
-        return encoded.dictionary.take(indices(codes[chosen])), count
-
-    def _screen(self, batch: Batch, index: int) -> tuple[pa.Array, int, bool]:
-        sample, count = self._sample(batch, index)
-        verdict = self._is_promising(index, sample) if count else None
-        if verdict is None and count > SAMPLE:
-            sample, count = self._without_nothings(batch, index)
-            verdict = self._is_promising(index, sample) if count else None
-        return sample, count, verdict is not False
-
-    def _keep(self, number: int, index: int, chunk: Chunk, evidence: Evidence) -> None:
+    def _keep(self, number: int, batch: Batch, index: int, chunk: Chunk, evidence: Evidence) -> None:
         scan = self.scan
         scan.evidence[index] = scan.evidence[index] + evidence if number else evidence
         if scan.chunk_bytes < KEPT_CHUNK_BYTES:
-            scan.chunks[number, index] = chunk
+            scan.chunks[_key(number, batch, index)] = chunk
             scan.chunk_bytes += chunk.nbytes
 
-    def _read(self, batch: Batch, index: int) -> tuple[Chunk, Evidence]:
-        chunk = self.reader(index).read(batch.column(index))
-        return chunk, profile(chunk)
+    def _each(
+        self, columns: list[int], work: Callable[[int, Batch, Screen], Done], progress: Progress | None
+    ) -> Iterator[tuple[int, Batch, int, Done]]:
+        """One pass, on all cores: the work's result for each batch and column, in order."""
+        screens = [self.screen(index) for index in columns]
+
+        def of_batch(numbered: tuple[int, Batch]) -> tuple[int, Batch, list[Done]]:
+            return *numbered, [work(*numbered, screen) for screen in screens]
+
+        for number, batch, done in in_threads(of_batch, enumerate(self.table.batches(columns)) if columns else ()):
+            yield from ((number, batch, *each) for each in zip(columns, done, strict=True))
+            if progress:
+                progress(batch.progress)
 
     def complete(self, columns: Iterable[int], progress: Progress | None = None) -> None:
         """Read in full those of the columns that have not been."""
-        if not (missing := [index for index in columns if index not in self.scan.evidence]):
-            return
-
-        def work(batch: Batch) -> tuple[float, list[tuple[Chunk, Evidence]]]:
-            return batch.progress, [self._read(batch, index) for index in missing]
-
+        missing = [index for index in columns if index not in self.scan.evidence]
         self.scan.evidence |= {index: Evidence() for index in missing}
-        for number, (done, read) in enumerate(in_threads(work, self.table.batches(missing))):
-            for index, each in zip(missing, read, strict=True):
-                self._keep(number, index, *each)
-            if progress:
-                progress(done)
+        reads = self._each(missing, lambda _, batch, screen: screen.read(batch.column(screen.index)), progress)
+        for number, batch, index, read in reads:
+            self._keep(number, batch, index, *read)
 
     def discover(self, columns: list[int], progress: Progress | None = None) -> None:
-        """One pass as a rule. A column that shows its dates only after the first batch costs a second."""
-        scan = self.scan
-        samples: dict[int, list[tuple[pa.Array, int]]] = {index: [] for index in columns}
-        dismissed: set[int] = set()  # only saves work: the samples of the whole file have the last word
+        """One pass as a rule. A column that shows its dates only after the first batch costs another."""
+        samples: dict[int, list[Sample]] = {index: [] for index in columns}
+        # These two only save work: the sample of the whole file has the last word.
+        dismissed: set[int] = set()
+        trusted: set[int] = set()  # its last batch was mostly dates, so it is screened only now and then
 
-        def work(batch: Batch) -> tuple[float, list[tuple[pa.Array, int, tuple[Chunk, Evidence] | None]]]:
-            found = []
-            for index in columns:
-                if self.stated(index).date:
-                    sample, count, wanted = *self._sample(batch, index), True
-                elif index in dismissed:
-                    sample, count, wanted = *self._sample(batch, index), False
-                else:
-                    sample, count, wanted = self._screen(batch, index)
-                found.append((sample, count, self._read(batch, index) if wanted else None))
-            return batch.progress, found
+        def work(number: int, batch: Batch, screen: Screen) -> tuple[Sample, tuple[Chunk, Evidence] | None]:
+            index, sample = screen.index, screen.sample(batch)
+            sure = self.stated(index).date or (index in trusted and number.bit_count() > 1)
+            wanted = index not in dismissed and (sure or screen.passes(batch, sample))
+            return sample, screen.read(batch.column(index)) if wanted else None
 
-        scan.evidence |= {index: Evidence() for index in columns}
-        for number, (done, found) in enumerate(in_threads(work, self.table.batches(columns))):
-            for index, (sample, count, read) in zip(columns, found, strict=True):
-                samples[index] = _thinned([*samples[index], (sample, count)], 64)
-                if read is None:
-                    dismissed.add(index)
-                elif index not in dismissed:
-                    self._keep(number, index, *read)
-            if progress:
-                progress(done)
-        late = []
-        for index in columns:
-            [(scan.samples[index], scan.filled[index])] = _thinned(samples[index], 1) or [
-                (pa.nulls(0, pa.large_string()), 0)
-            ]
-            if index in dismissed:
-                del scan.evidence[index]
-                if len(samples[index]) > 1 and self._is_late(index):
-                    late.append(index)
-        self.complete(late, progress)
+        self.scan.evidence |= {index: Evidence() for index in columns}
+        number = 0
+        for number, batch, index, (sample, read) in self._each(columns, work, progress):
+            samples[index] = [*samples[index], sample] if number % 64 else [merge_samples([*samples[index], sample])]
+            if read is None:
+                dismissed.add(index)
+                self.scan.evidence.pop(index, None)
+            elif index not in dismissed:
+                self._keep(number, batch, index, *read)
+                dated = 2 * sum(read[1].kinds.values()) > read[1].cells - read[1].empty
+                (trusted.add if dated else trusted.discard)(index)
+        self.scan.samples = {index: merge_samples(samples[index]) for index in columns}
+        if number:
+            self.complete(self._promising(sorted(dismissed), progress), progress)
 
-    def _is_late(self, index: int) -> bool:
-        verdict = self._is_promising(index, self.scan.samples[index])
-        if verdict is None:
-            samples = [self._without_nothings(batch, index) for batch in self.table.batches([index]) if batch.rows]
-            verdict = self._is_promising(index, _thinned(samples, 1)[0][0])
-        return bool(verdict)
-
-
-def _thinned(samples: list[tuple[pa.Array, int]], most: int) -> list[tuple[pa.Array, int]]:
-    """Past `most` samples, one that stands for them all, each by the number of cells that it was drawn from."""
-    if len(samples) <= most:
-        return samples
-    cells = pa.concat_arrays([sample for sample, _ in samples])
-    weights = np.concatenate([np.full(len(sample), count / max(len(sample), 1)) for sample, count in samples])
-    total = sum(count for _, count in samples)
-    if total > FILE_SAMPLE:
-        cells = cells.take(
-            indices(np.searchsorted(np.cumsum(weights), (np.arange(FILE_SAMPLE) + 0.5) * total / FILE_SAMPLE))
-        )
-    return [(cells, total)]
+    def _promising(self, columns: list[int], progress: Progress | None) -> list[int]:
+        verdicts = {index: self.screen(index).is_promising(self.scan.samples[index]) for index in columns}
+        deep: dict[int, list[Sample]] = {index: [] for index in columns if verdicts[index] is None}
+        for _, _, index, sample in self._each(list(deep), lambda _, batch, screen: screen.deep_sample(batch), progress):
+            deep[index].append(sample)
+        verdicts |= {index: self.screen(index).is_promising(merge_samples(each)) for index, each in deep.items()}
+        return [index for index in columns if verdicts[index]]

@@ -15,16 +15,8 @@ from datenorm.reading.attention import SCHEMA as ATTENTION_SCHEMA
 
 _METADATA = {"datenorm.format_version": str(FORMAT_VERSION)}
 _WORD = pa.dictionary(pa.int32(), pa.string())
-_CELLS = pa.schema(
-    {
-        "row": pa.int64(),
-        "column": _WORD,
-        "status": _WORD,
-        "reason": _WORD,
-        "confidence": pa.float64(),
-        "reading_id": pa.int64(),
-    }
-)
+_REQUIRED = {"row": pa.int64(), "column": _WORD, "status": _WORD, "reason": _WORD, "confidence": pa.float64()}
+_CELLS = pa.schema([*(pa.field(*each, nullable=False) for each in _REQUIRED.items()), ("reading_id", pa.int64())])
 
 
 class CellsWriter:
@@ -35,7 +27,7 @@ class CellsWriter:
         self._writer = pq.ParquetWriter(
             sink,
             _CELLS,
-            compression="zstd",
+            compression="snappy",
             use_dictionary=_CELLS.names[1:],
             column_encoding={"row": "DELTA_BINARY_PACKED"},
             write_statistics=["row"],

@@ -23,7 +23,9 @@ _SECRET_NAME = re.compile(r"secret|token|password|credential|key(_id)?$|connecti
 
 def public_name(url: str | os.PathLike[str]) -> str:
     """A path or URL without its user, password and signed query."""
-    return re.sub(r"(://[^?]*)\?[^=]*=.*", r"\1", re.sub(r"://(?:[^/@:]*:[^@]*|[^/@]*)@", "://", os.fspath(url)))
+    # A password may hold `/` or `@`, but does not look like a port.
+    bare = re.sub(r"://(?:[^/@:]*:(?!\d+/)[^@]*@)?(?:[^/]*@)?", "://", os.fspath(url))
+    return re.sub(r"(://[^?]*)\?[^=/]*=.*", r"\1", bare)
 
 
 def digest(value: Any) -> str:
