@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from datenorm.reading.groups import Group
 from datenorm.reading.iso import NO_OFFSET, iso_text, validity
+from datenorm.reading.layouts import Shape
 from datenorm.reading.numbers import DAY, SECOND
 from datenorm.reading.shapes import compact
 from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason, Status
@@ -69,19 +70,17 @@ class Part:
     def outcomes(self) -> tuple[list[Outcome], np.ndarray]:
         keys = self.reasons + self.cuts * np.uint16(64)
         used, places = compact(keys if self.group.shape_ids is None else self.group.shape_ids * np.intp(512) + keys)
-        found = []
-        for key in used:
-            shape, cut, reason = self.group.shapes[key >> 9], key >> 6 & 7, REASONS[key & 63]
-            if cut == NO_CUT:
-                found.append(
-                    Outcome(reason.status, reason, reason.trust, None, shape.text, None, "number" * bool(shape.text))
-                )
-            else:
-                reading = shape.readings[cut]
-                confidence = round(reading.confidence * reason.trust, 3)
-                described = (shape.reading_id(reading), shape.text, reading.order, shape.pattern(reading))
-                found.append(Outcome(reason.status, reason, confidence, *described))
-        return found, places
+        return [_outcome(self.group.shapes[key >> 9], key >> 6 & 7, key & 63) for key in used], places
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _outcome(shape: Shape, cut: int, code: int) -> Outcome:
+    reason = REASONS[code]
+    if cut == NO_CUT:
+        return Outcome(reason.status, reason, reason.trust, None, shape.text, None, "number" * bool(shape.text))
+    reading = shape.readings[cut]
+    described = (shape.reading_id(reading), shape.text, reading.order, shape.pattern(reading))
+    return Outcome(reason.status, reason, round(reading.confidence * reason.trust, 3), *described)
 
 
 class Cells:

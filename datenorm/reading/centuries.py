@@ -5,7 +5,7 @@ import numpy as np
 from datenorm.reading.headers import leans
 
 OPEN = 0  # in place of a year: two centuries are plausible
-PLACEHOLDERS = [1753, 1899, 1900, 1970, 2099]  # years that systems write for "no date"
+_PLACEHOLDERS = [1753, 1899, 1900, 1970, 2099]  # years that systems write for "no date"
 _GAP = 10  # years this close together belong to one run
 _YY = np.arange(100)
 
@@ -15,9 +15,14 @@ def window(start: int) -> np.ndarray:
     return start + (_YY - start) % 100
 
 
-def _near_known_years(known: np.ndarray, otherwise: np.ndarray, now: int) -> np.ndarray:
+def real_years(counts: np.ndarray) -> list[int]:
+    """The years of a histogram that say when a column's dates lie."""
+    return [year for year in (np.flatnonzero(counts[1500:2200]) + 1500).tolist() if year not in _PLACEHOLDERS]
+
+
+def _near_known_years(known: list[int], otherwise: np.ndarray, now: int) -> np.ndarray:
     """The century that lies nearest to the column's four-digit years. Far from both, they say nothing."""
-    first, last = int(known[0]), int(known[-1])
+    first, last = known[0], known[-1]
     candidates = _YY + np.arange(first // 100 - 1, last // 100 + 2)[:, None] * 100
     distance = np.maximum(np.maximum(first - candidates, candidates - last), 0)
     distance[candidates > max(now + 10, last + 15)] = 1000
@@ -30,9 +35,14 @@ def _by_default(written: np.ndarray, now: int) -> np.ndarray:
     """The window ends ten years from now, unless that would cut a run of years in two."""
     years = window(now - 89)
     present = np.sort(years[written > 0])
-    if len(present) < 2 or present[0] + 100 - present[-1] > _GAP:
+    gaps, at_cut = np.diff(present), present[0] + 100 - present[-1]
+    if not len(gaps) or (at_cut > _GAP and (present[-1] < now or at_cut >= gaps.max())):
         return years
-    gaps = np.diff(present)
+    if at_cut > _GAP:
+        # Too sparse to be a run, yet the years lie closer together if those from now on are of the other century.
+        widest = gaps.argmax()
+        both = present[widest + 1] >= 2000 and present[widest] + 100 <= now + 50
+        return np.where(both | (years >= now), OPEN, years)
     breaks = np.flatnonzero(gaps > _GAP)
     if len(breaks):
         first, last = present[breaks[-1] + 1], present[breaks[0]] + 100
@@ -68,10 +78,10 @@ def full_years(written: np.ndarray, known: np.ndarray, fitting: np.ndarray, head
 
     `written` counts the column's two-digit years, `known` its four-digit ones, `fitting` the years that weekdays fit.
     """
-    anchors = np.setdiff1d(np.flatnonzero(known[1500:2200]) + 1500, PLACEHOLDERS)
+    anchors = real_years(known)
     lean = leans(header)
     years = window(now - 99 if lean == "past" else now - 30) if lean else _by_default(written, now)
-    if len(anchors):
+    if anchors:
         years = _near_known_years(anchors, years, now)
         if lean == "past":
             years = np.where(years > now, years - 100, years)

@@ -43,7 +43,7 @@ def _changes(name: str, year: int) -> list[tuple[int, int]]:
 def _offsets_in(name: str, days: np.ndarray, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The offset of each wall-clock time if it is taken before a change of the clocks, and if after."""
     present = np.flatnonzero(np.bincount(np.clip(years_of(days), 3, 9997)))
-    years = np.unique(np.concatenate([present - 1, present, present + 1])).tolist()
+    years = sorted({year + step for year in present.tolist() for step in (-1, 0, 1)})
     instants, offsets = np.array([change for year in years for change in _changes(name, year)]).T
     changed = np.flatnonzero(np.diff(offsets)) + 1
     instants, offsets = instants[changed], np.concatenate([offsets[:1], offsets[changed]])

@@ -13,6 +13,7 @@ from datenorm.reading.groups import Group
 from datenorm.reading.layouts import SEASON, SHORT_MONTH, YEAR
 from datenorm.reading.numbers import epoch_time, epoch_unit, serial_time
 from datenorm.reading.reader import Chunk
+from datenorm.reading.shapes import distinct
 from datenorm.reading.statuses import Reason
 
 LAST_YEAR = 2800  # later years share one bin
@@ -90,9 +91,9 @@ def merge_proofs(many: Iterable[Proofs]) -> Proofs:
     return merged
 
 
-def _add(table: dict, key: object, value: Any, distinct: bool = False) -> None:
+def _add(table: dict, key: object, value: Any, as_set: bool = False) -> None:
     if key in table:
-        value = np.union1d(table[key], value) if distinct else table[key] + value
+        value = distinct(np.concatenate([table[key], value])) if as_set else table[key] + value
     table[key] = value
 
 
@@ -150,8 +151,8 @@ def _gather_dates(evidence: Evidence, group: Group) -> None:
     for index, cut in enumerate(group.layout.cuts):
         year, month, day = group.fields(cut)
         dates = (year.astype(np.int32) * 100 + month) * 100 + day
-        dates = np.sort(dates[is_open & (group.possible >> index & 1 == 1)])
-        _add(evidence.dates, (group.layout.family, cut.order), dates[np.diff(dates, prepend=-1) != 0], distinct=True)
+        dates = distinct(dates[is_open & (group.possible >> index & 1 == 1)])
+        _add(evidence.dates, (group.layout.family, cut.order), dates, as_set=True)
 
 
 def _count_seasons(evidence: Evidence, group: Group) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from datenorm.model.fields import DATE_FIELDS
-from datenorm.model.lexicon import Word
+from datenorm.model.lexicon import COMMON, Word
 from datenorm.model.tokens import Token
 from datenorm.reading.calendars import JAPANESE_ERAS
 from datenorm.reading.checks import Spans, Zone, means, zone_of
@@ -121,6 +121,8 @@ def _is_bare(tokens: list[Token], reading: Reading, family: str) -> bool:
     if "hour" in spans or "weekday" in spans or "era" in spans:
         return False
     month = tokens[spans["month"][0]] if "month" in spans else tokens[0]
+    if month.word and month.text.isascii() and len(month.text) <= (2 if means(month, "month", COMMON) else 3):
+        return not means(month, "roman") or reading.order in ("MY", "YM")  # `AB-28-2008` is as likely a part number
     if reading.order in ("MY", "YM"):
         unusual = any(token.name in (".", ",", "_") for token in tokens) or len(tokens) == len(spans["month"]) + 5
         return not means(month, "month") and (unusual or month.word is not None) and not is_labelled(tokens, spans)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from datenorm.reading.centuries import OPEN, PLACEHOLDERS, full_years, window
+from datenorm.reading.centuries import OPEN, full_years, real_years, window
 from datenorm.reading.evidence import LAST_YEAR, Evidence, Kind, Orders, votes_of
 from datenorm.reading.layouts import SEASON, SHORT_MONTH, YEAR
 from datenorm.reading.locales import preference_of
@@ -91,7 +91,7 @@ class Plan:
         for kind, cells in self._dated.items():
             choice = self.choices[kind.family, kind.orders]
             orders[kind.family or "fixed", choice.orders[0] if len(choice.orders) == 1 else "", choice.reason] += cells
-        years = np.setdiff1d(self.full_years[self.short_years], [OPEN]).tolist()
+        years = sorted(set(self.full_years[self.short_years].tolist()) - {OPEN})
         numbers = ("epoch" if form == "epoch" else "excel" for form in self.numbers.cells)
         return {
             "orders": [
@@ -143,10 +143,8 @@ def decide(evidence: Evidence, options: Options, context: Context | None = None)
                 fitting += counts
         years = full_years(short, written, fitting, context.header, now) if short.any() else window(now - 89)
 
-    dated = np.union1d(np.flatnonzero(written[1500:2200]) + 1500, years[(short > 0) & (years != OPEN)])
-    if len(real := np.setdiff1d(dated, PLACEHOLDERS)):
-        dated = real
-    span = range(int(dated[0]), int(dated[-1]) + 1) if len(dated) else range(0)
+    dated = [*real_years(written), *years[(short > 0) & (years != OPEN)].tolist()]
+    span = range(min(dated), max(dated) + 1) if dated else range(0)
     foreign = sum(long[band.start : band.stop].sum() for band in (*FOREIGN_YEARS, range(60, 150)))
     shown = [calendar for calendar in evidence.calendars if calendar in ("buddhist", "persian", "islamic", "roc")]
     return Plan(

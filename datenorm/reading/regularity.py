@@ -6,6 +6,7 @@ import re
 import numpy as np
 
 from datenorm.reading.calendars import gregorian_days
+from datenorm.reading.shapes import distinct
 
 Dates = dict[str, np.ndarray]  # the distinct dates under each order, as yyyymmdd with the year as written
 _DATE_IN_PATH = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:\D{1,7}(\d\d?)\D{1,5}(\d\d?)(?!\d)|(\d\d)(\d\d))")
@@ -16,8 +17,8 @@ def _series(dates: np.ndarray, now: int) -> tuple[np.ndarray, np.ndarray, np.nda
     year, month, day = dates // 10_000, (dates // 100 % 100).astype(np.uint8), (dates % 100).astype(np.uint8)
     year = np.where(year < 100, now + 10 - (now + 10 - year) % 100, year)
     days, exists = gregorian_days(year, month, day)
-    days, first = np.unique(days[exists], return_index=True)
-    return days, (year * 12 + month - 1)[exists][first], day[exists][first]
+    kept = np.flatnonzero(exists)[np.argsort(days[exists])]
+    return days[kept], (year * 12 + month - 1)[kept], day[kept]
 
 
 def _month_edges(days: np.ndarray, day: np.ndarray) -> bool:
@@ -54,15 +55,15 @@ def year_span(years: np.ndarray) -> int:
 def far_tighter(years: np.ndarray, rival: np.ndarray, now: int) -> bool:
     """Whether one field is plainly the year, and the rival field is spread as days of the month are."""
     cells, span, rival_span = int(years.sum()), year_span(years), year_span(rival)
-    distinct = int(np.count_nonzero(rival))
+    numbers = int(np.count_nonzero(rival))
     late = np.flatnonzero(years)
-    if distinct < 4 or rival_span < 2 * span or ((late > now % 100) & (late < 32)).all():
+    if numbers < 4 or rival_span < 2 * span or ((late > now % 100) & (late < 32)).all():
         return False
     # Days of the month fill their range; years since 2000 stop at the present.
-    could_be_days = (np.flatnonzero(rival)[-1] / 30) ** min(distinct, 30) > 0.01
-    likely = min(cells, distinct * 2) * math.log(rival_span / span) >= 9
+    could_be_days = (np.flatnonzero(rival)[-1] / 30) ** min(numbers, 30) > 0.01
+    likely = min(cells, numbers * 2) * math.log(rival_span / span) >= 9
     # A series on the 1st or the 15th of each month has one "year" too.
-    pay_days = years[[1, 15]].sum() == cells and not rival[now % 100 + 2 : 32].any() and distinct < 12
+    pay_days = years[[1, 15]].sum() == cells and not rival[now % 100 + 2 : 32].any() and numbers < 12
     return bool(could_be_days and likely and not pay_days)
 
 
@@ -87,9 +88,9 @@ def are_months(dates: np.ndarray) -> bool:
         return True
     if len(dates) < 3:
         return False
-    months = np.unique(number * 12 + month)
+    months = distinct(number * 12 + month)
     step = 3 if (np.diff(months) % 3 == 0).all() else 1
     as_months = len(months) * step / (months[-1] - months[0] + step)
     days, exists = gregorian_days(np.full(len(dates), 2000), month.astype(np.uint8), number.astype(np.uint8))
-    as_days = len(np.unique(days)) / (np.ptp(days) + 1) if exists.all() else 0.0
+    as_days = len(distinct(days)) / (np.ptp(days) + 1) if exists.all() else 0.0
     return bool(as_months >= 0.8 and as_months > as_days)

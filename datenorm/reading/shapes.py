@@ -108,6 +108,12 @@ def shapes_of(text: Text) -> Shapes:
     return Shapes([(shapes[key // len(TAGS)], TAGS[key % len(TAGS)]) for key in used], ids)
 
 
+def distinct(values: np.ndarray) -> np.ndarray:
+    """As `np.unique`, whose first call imports more than a small file takes to read."""
+    values = np.sort(values)
+    return values[np.diff(values, prepend=values[:1] - 1) != 0]
+
+
 def compact(keys: np.ndarray) -> tuple[list[int], np.ndarray]:
     """The distinct values of small whole numbers, and each one's place among them."""
     counts = np.bincount(keys)

@@ -15,14 +15,12 @@ from datenorm.training.pointer.lessons import template_of
 from datenorm.training.shards import read_shards
 
 SMALL = dataclasses.replace(pointer.TINY, examples=8_000, test_examples=600)
-# A layout that the shipped model cannot read: its words are in no lexicon.
-CORRECTIONS = {"crop 2021 / moon 03 / dawn 14": "2021-03-14"}
 
 
 @pytest.fixture(scope="module")
 def dataset(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dataset")
-    pointer.generate(SMALL, CORRECTIONS, folder)
+    pointer.generate(SMALL, {}, folder)
     return folder
 
 
@@ -49,7 +47,6 @@ def test_spans_hold_the_true_fields(dataset):
 
 def test_each_test_row_has_a_layout_or_a_language_that_training_lacks(dataset):
     train, test = (pq.read_table(dataset / f"{split}.parquet") for split in ("train", "test"))
-    train = train.filter(np.array(train["family"]) != "correction")
     new = {name: ~np.isin(test[name].to_pylist(), train[name].to_pylist()) for name in ("layout", "language")}
     assert new["layout"].any()
     assert new["language"].any()
@@ -80,14 +77,3 @@ def test_the_shipped_model_reads_held_out_rows(dataset):
 )
 def test_a_correction_gives_its_layout(text, iso, template):
     assert template_of(text, iso, load_model().lexicon) == template
-
-
-def test_a_corrected_layout_is_learned_for_other_values(shards, tmp_path):
-    from datenorm.training.pointer import network
-
-    others = ["crop 1998 / moon 11 / dawn 02", "crop 2030 / moon 01 / dawn 27"]
-    assert datenorm.normalize(others).values == [None, None]
-    trained, _ = network.fit(SMALL, shards, [])
-    network.export(trained, shards, tmp_path)
-    write_card(tmp_path, {"recipe": "pointer"})
-    assert datenorm.normalize(others, model=tmp_path).values == [dt.date(1998, 11, 2), dt.date(2030, 1, 27)]

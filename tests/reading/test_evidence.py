@@ -165,7 +165,10 @@ class TestCentury:
         assert self.years(years) == list(years)
 
     def test_a_run_that_fits_two_centuries_is_ambiguous(self):
-        assert set(self.years(range(27, 57))) == {"open_century"}
+        assert set(self.years(range(27, 57))) == set(self.years([27, 41, 56])) == {"open_century"}
+
+    def test_a_sparse_column_leaves_its_future_years_open(self):
+        assert self.years([30, 52, 71, 88]) == ["open_century", 1952, 1971, 1988]
 
     @pytest.mark.parametrize(
         ("header", "first"), [("date_of_birth", 1928), ("Geburtsdatum", 1928), ("ExpiryDate", 2028)]
