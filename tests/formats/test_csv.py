@@ -147,6 +147,15 @@ def test_an_encoding_that_shows_late_still_counts(table_of):
     assert table.describe()["encoding"] == "cp1252"
 
 
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("late", [r'"5\""', r'"a \"b\", c"', r'"C:\dir\"'])
+def test_a_backslash_before_a_quote_is_judged_where_it_shows(rewrite, late):
+    before = "x,d\n" + f'"a",{A}\n' * 300 + f"{late},{B}\n" + f'"b",{A}\n' * 300
+    assert rewrite(before).decode() == before.replace(A, f"{ISO_A},").replace(B, f"{ISO_B},").replace(
+        "d\n", "d,d_raw\n"
+    )
+
+
 def test_bytes_survive_a_wrong_encoding(rewrite):
     before = b"x,d\n\x81\xff,14 Mar 2021\n1,\xe4\x81\n"
     assert rewrite(before, encoding="utf-8") == b"x,d,d_raw\n\x81\xff,2021-03-14,\n1,,\xe4\x81\n"

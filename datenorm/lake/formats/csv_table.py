@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import FileError
-from datenorm.lake.formats.dialect import SEP_LINE, find_dialect, usual_width
+from datenorm.lake.formats.dialect import SEP_LINE, escapes_with_backslash, find_dialect, usual_width
 from datenorm.lake.formats.encoding import guess_encoding
 from datenorm.lake.formats.margins import BREADTH, DEPTH, Body, find_header, footer_length
 from datenorm.lake.formats.records import Dialect, Records, last_record_end, split
@@ -144,10 +144,12 @@ class CsvTable:
         self.splits = _Splits()
         head, whole = self._read_head()
         self._whole = head if whole else None
-        self._settle_encoding(head)
+        if not (self._encoding or head.isascii()):
+            self._encoding = guess_encoding(self._chunks())
         default = "\t" if re.search(r"\.(tsv|tab)\b", name, re.IGNORECASE) else ","
         block = head + b"\n" if whole else head
         self.dialect = find_dialect(block, self._encoding or "utf-8", stated.delimiter, default)
+        self._backslash: bool | None = self.dialect.backslash or None
         end = self._record_end(block, 0, last=whole)
         records = split(block, end, self.dialect)
         self._block_bytes = min(max(end // max(len(records), 1) * BLOCK_ROWS, len(head)), MAX_BLOCK_BYTES)
@@ -218,8 +220,7 @@ class CsvTable:
                 # Reading one step ahead keeps a footer whole, in the last block.
                 chunk, ahead = ahead, text.read(max(self._block_bytes, len(rest)))
                 block = b"".join((rest, chunk, ahead, b"\n")) if text.ended else rest + chunk
-                if self._settle_encoding(block):
-                    self.dialect = replace(self.dialect, encoding=self._encoding or "utf-8")
+                self._settle_dialect(block)
                 end = self._record_end(block, offset, last=text.ended)
                 if end:
                     yield CsvBatch(self, self.dialect, block, end, offset, text.ended, text.progress)
@@ -255,9 +256,11 @@ class CsvTable:
                 break
         return line
 
-    def _settle_encoding(self, block: bytes) -> bool:
-        """ASCII fits every encoding, so the question is put off until another byte turns up, however late."""
-        if self._encoding or block.isascii():
-            return False
-        self._encoding = guess_encoding(self._chunks())
-        return True
+    def _settle_dialect(self, block: bytes) -> None:
+        """The first byte that is not ASCII, or the first escaped quote, may come late. Earlier blocks fit anything."""
+        if not (self._encoding or block.isascii()):
+            self._encoding = guess_encoding(self._chunks())
+            self.dialect = replace(self.dialect, encoding=self._encoding)
+        if self._backslash is None:
+            self._backslash = escapes_with_backslash(block, self.dialect, len(self.names))
+            self.dialect = replace(self.dialect, backslash=bool(self._backslash))

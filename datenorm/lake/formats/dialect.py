@@ -46,6 +46,16 @@ def find_dialect(head: bytes, encoding: str, delimiter: str | None, default: str
     return best
 
 
+def escapes_with_backslash(block: bytes, dialect: Dialect, width: int) -> bool | None:
+    """Whether `\\"` is a quote inside quotes, going by which way gives more full rows. None for a tie."""
+    if not (dialect.quote and b"\\" in block and b"\\" + dialect.quote.encode() in block):
+        return None
+    plain, escaped = (
+        np.count_nonzero(_records(block, replace(dialect, backslash=way)).widths == width) for way in (False, True)
+    )
+    return None if plain == escaped else bool(escaped > plain)
+
+
 def _records(head: bytes, dialect: Dialect) -> Records:
     return split(head, last_record_end(head, dialect), dialect)
 
