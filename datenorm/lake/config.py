@@ -3,17 +3,15 @@
 import dataclasses
 import functools
 import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fsspec.utils import glob_translate
-
 from datenorm.errors import UsageError
 from datenorm.lake.corrections import check_correction, load_corrections
 from datenorm.lake.formats import Stated
+from datenorm.lake.paths import anchored, compile_glob, matches
 from datenorm.lake.storage import digest
 from datenorm.reading import ARROW_TYPES, Options
 
@@ -51,32 +49,20 @@ def _check(rule: Rule, allowed: Sequence[str]) -> None:
     Stated(**_pick(rule, _DIALECT))
 
 
-def _checked_rule(rule: Rule) -> Rule:
+def _checked_rule(rule: Rule, folder: Path) -> Rule:
     if "column" in rule and (wrong := _pick(rule, _OF_FILE)):
         raise UsageError(f"{next(iter(wrong))} is about a whole file: move it to a rule without a column")
     if "date" in rule and "column" not in rule:
         raise UsageError('date needs a column: add column = "NAME"')
     _check(rule, ("path", "column", "date", "corrections", *_OF_COLUMN, *_OF_FILE))
+    if "path" in rule:
+        rule = rule | {"path": anchored(rule["path"], folder)}
+        compile_glob(rule["path"])
     if "corrections" not in rule:
         return rule
     if not isinstance(rule["corrections"], dict):
         raise UsageError('a rule\'s corrections are a table: write corrections."text" = "2021-03-14"')
     return rule | {"corrections": {text: check_correction(text, iso) for text, iso in rule["corrections"].items()}}
-
-
-@functools.cache
-def _pattern(glob: str) -> re.Pattern[str]:
-    """Matches the end of a path, or of one of its folders."""
-    glob = re.sub(r"^(\.\.?/)+", "", glob).rstrip("/")
-    try:
-        return re.compile(("^" if glob.startswith("/") else "(?:^|/)") + glob_translate(glob))
-    except (ValueError, re.error):
-        raise UsageError(f"path is {glob!r}: use * within a name, and ** alone between slashes") from None
-
-
-def _matches(glob: str, url: str) -> bool:
-    parts = url.split("/")
-    return any(_pattern(glob).search("/".join(parts[:end])) for end in range(len(parts), 0, -1))
 
 
 @dataclass(frozen=True)
@@ -181,7 +167,7 @@ class Config:
 
     def settings(self, url: str) -> Settings:
         chosen = tuple(
-            index for index, rule in enumerate(self.rules) if "path" not in rule or _matches(rule["path"], url)
+            index for index, rule in enumerate(self.rules) if "path" not in rule or matches(rule["path"], url)
         )
         if chosen not in self._settings:
             rules = [self.defaults, *(self.rules[index] for index in chosen), self.arguments]
@@ -216,8 +202,7 @@ def load_config(path: "str | os.PathLike[str] | Config | None" = None) -> Config
             raise UsageError("rules are a list: start each with [[rule]]")
         for number, rule in enumerate(listed or (), 1):
             where = f"{path}: rule {number}"
-            rules.append(_checked_rule(rule))
-            _pattern(rule.get("path", "*"))
+            rules.append(_checked_rule(rule, path.parent))
     except UsageError as error:
         raise UsageError(f"{where}: {error}") from None
     file = path.parent / corrections if corrections else None

@@ -15,6 +15,7 @@ from datenorm.reading import Evidence, Plan, Proofs, Status, apply, names_a_date
 
 # A stray date or two in one file's column of notes must not make it a date column of its whole dataset.
 ENOUGH_DATES = 5
+_LIKE_CODES = "its values could be dates, but its name suggests codes"
 
 
 @dataclass
@@ -68,15 +69,16 @@ def _judge(screen: Screen, sample: Sample, evidence: Evidence, plan: Plan) -> tu
         return None, f"only {dates:,} of its {filled:,} non-empty cells are dates" if near else None
     if plan.written * 5 > filled:
         if named is False and _could_be_codes(evidence):
-            return None, "its values could be dates, but its name suggests codes"
+            return None, _LIKE_CODES
         return "values", None
-    if named is not None:
-        return "header" if named else None, None
+    if named:
+        return "header", None
     if _is_a_calendar(screen, sample, evidence, plan):
-        return "values", None
+        return ("values", None) if named is None else (None, _LIKE_CODES)
     # Most amounts of five digits could be dates, so naming them all would be noise.
-    near = not serials or names_a_date(screen.header) or screen.options.numbers
-    return None, "its values could be dates, but also ids or amounts, and its name does not say" if near else None
+    if named is None and (not serials or names_a_date(screen.header) or screen.options.numbers):
+        return None, "its values could be dates, but also ids or amounts, and its name does not say"
+    return None, None
 
 
 def _finding(screen: Screen, sample: Sample, evidence: Evidence, *, stated: bool) -> Finding:
@@ -101,7 +103,7 @@ def _usable(scanner: Scanner, raws: set[int]) -> Iterator[int]:
 def find_dates(scanner: Scanner, progress: Progress | None = None) -> Facts:
     names, scan = scanner.table.names, scanner.scan
     normalised, raws = find_normalised(
-        scanner.table, scanner.settings.to, lambda cells: Status.OK in scanner.screen(0).statuses(cells)
+        scanner.table, scanner.settings.to, lambda cells: scanner.screen(0).statuses(cells)
     )
     usable = list(_usable(scanner, raws))
     scanner.discover([index for index in usable if index not in normalised], progress)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from datenorm.lake.formats import Table
 from datenorm.lake.formats.buffers import contents
+from datenorm.reading import Status
 
 _OUR_TEXT = r"^(\d{4}(-\d\d(-\d\d(T\d\d:\d\d:\d\d(\.\d+)?([+-]\d\d:\d\d)?)?)?)?)?$"
 
@@ -31,7 +32,7 @@ def _pairs_by_name(table: Table) -> dict[int, int]:
     return {index: places[stem[1]] for index, stem in stems if stem and stem[1] in places}
 
 
-def _pairs_by_content(table: Table, reads: Callable[[pa.Array], bool]) -> dict[int, int]:
+def _pairs_by_content(table: Table, statuses: Callable[[pa.Array], np.ndarray]) -> dict[int, int]:
     """With no header, `_raw` columns are the last ones, and are filled where their date column is short of a day."""
     batch = next(table.batches(), None)
     if batch is None:
@@ -40,18 +41,19 @@ def _pairs_by_content(table: Table, reads: Callable[[pa.Array], bool]) -> dict[i
     for index in reversed(range(raw)):
         if index < raw and _is_ours(batch.column(index)):
             lengths, originals = (np.diff(contents(batch.column(each))[1]) for each in (index, raw))
-            dated = (lengths > 4).any() or (originals.any() and not reads(batch.column(raw).slice(0, 100)))
+            # A column that was all ambiguous is empty now.
+            read = () if lengths.any() else statuses(batch.column(raw).slice(0, 100))
+            dated = (lengths > 4).any() or (Status.AMBIGUOUS in read and min(read) > Status.PARTIAL)
             if dated and 2 * np.count_nonzero(originals[lengths >= 10]) <= np.count_nonzero(originals):
                 pairs[raw], raw = index, raw - 1
     return pairs
 
 
-def find_normalised(table: Table, to: str | None, reads: Callable[[pa.Array], bool]) -> tuple[set[int], set[int]]:
-    """The columns that are normalised already and have their `_raw`, and all the `_raw` columns.
-
-    `reads` tells whether any of some cells would be `ok`.
-    """
-    pairs = _pairs_by_name(table) if table.has_header else _pairs_by_content(table, reads)
+def find_normalised(
+    table: Table, to: str | None, statuses: Callable[[pa.Array], np.ndarray]
+) -> tuple[set[int], set[int]]:
+    """The columns that are normalised already and have their `_raw`, and all the `_raw` columns."""
+    pairs = _pairs_by_name(table) if table.has_header else _pairs_by_content(table, statuses)
     normalised = {index for index in pairs.values() if pa.types.is_temporal(table.types[index])}
     if table.format == "csv" and to != "parquet":
         normalised = set(pairs.values())

@@ -4,13 +4,14 @@ import datetime as dt
 import glob
 import json
 import shlex
+from pathlib import Path
 from typing import Any
 
 from datenorm import __version__
 from datenorm.lake.columns import DateColumn
 from datenorm.lake.datasets import Decision
 from datenorm.lake.discovery import Facts
-from datenorm.lake.paths import series_glob
+from datenorm.lake.paths import rule_path, series_glob
 from datenorm.lake.results import Report
 from datenorm.lake.storage import FORMAT_VERSION, Place
 
@@ -41,6 +42,7 @@ def build_report(source: Place, facts: Facts, decision: Decision, columns: list[
         "unresolved": any(column["unresolved"] for column in described),
         "clean": True,
     }
+    path = rule_path(source, Path(parts["options"]["config"] or "").parent)
     return {
         "format_version": FORMAT_VERSION,
         "datenorm": __version__,
@@ -53,7 +55,7 @@ def build_report(source: Place, facts: Facts, decision: Decision, columns: list[
         "sidecars": {},
         "dataset": {
             **{"id": decision.dataset, "files": decision.files, "year": decision.year},
-            **{"glob": series_glob(source.name), "file_glob": glob.escape(source.name)},
+            **{"glob": series_glob(path), "file_glob": glob.escape(path)},
         },
         "drift": decision.drift,
         "near_misses": _near_misses(facts, decision),

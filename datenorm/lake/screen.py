@@ -81,7 +81,9 @@ class Screen:
         if not evidence.kinds:
             return False
         plan = self.plan(evidence)
-        bare = 0 if not plan.written and header_says(self.header) is False else plan.bare
+        # Under the name of an id, only a column of nothing but dates is worth a mention.
+        doubted = not plan.written and plan.bare < filled and header_says(self.header) is False
+        bare = 0 if doubted else plan.bare
         # Where half the cells are dates, about one sample in a million has so few.
         return (plan.written + bare) * 12 >= filled
 

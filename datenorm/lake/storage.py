@@ -81,7 +81,11 @@ class Place:
         return cls(fs, path.rstrip("/"), name.rstrip("/"))
 
     def __truediv__(self, relative: str) -> "Place":
-        return replace(self, path=posixpath.join(self.path, relative), name=posixpath.join(self.name, relative))
+        return replace(
+            self,
+            path=posixpath.join(self.path, relative),
+            name=posixpath.join("" if self.name == "." else self.name, relative),
+        )
 
     @property
     def parent(self) -> "Place":
@@ -183,6 +187,10 @@ class Place:
             text = str(error)
         elif isinstance(error, FileNotFoundError):
             text = f"{self.name}: no such file or folder: check the path"
+        elif isinstance(error, NotADirectoryError | FileExistsError):
+            text = f"{self.name}: a file stands where a folder is needed: move it, or choose another folder"
+        elif isinstance(error, PermissionError):
+            text = f"{self.name}: {error.strerror or error}: check the permissions"
         else:
             cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
             text = f"{self.name}: {cause}: " + (

@@ -103,3 +103,15 @@ def test_corrections_may_be_typed_parquet_or_have_no_rows():
 def test_a_wrong_correction_is_refused(content, message):
     with pytest.raises(datenorm.UsageError, match=f"c.csv: .*{message}"):
         lake.load_corrections(put("c.csv", content))
+
+
+@pytest.mark.parametrize("config", ["datenorm.toml", "settings/d.toml"])
+def test_the_paths_in_a_report_name_no_other_dataset(config):
+    others = ["log_us.csv", "log_2021-03-04_us.csv", "us/log_2021-03-04.csv", "us/in/log_2021-03-04.csv"]
+    for name in ["log_2021-03-04.csv", "log_2021-03-05.csv", *others]:
+        dated(f"in/{name}", ["04/11/2011", "05/08/2009"])
+    put(config, "")
+    dataset = clean(config=config).files[0].report["dataset"]
+    for key, settled in (("file_glob", 1), ("glob", 2)):
+        put(config, f'[[rule]]\npath = "{dataset[key]}"\norder = "DMY"')
+        assert [file.unresolved for file in clean(config=config).files].count(0) == settled

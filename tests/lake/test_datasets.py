@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from datenorm.lake.paths import dataset_pattern, series_glob
+from datenorm.lake.paths import dataset_pattern, matches, series_glob
 from tests.lake.files import DAY_FIRST, MONTH_FIRST, NAMED, OPEN, clean, dated, got, outcomes, put
 
 TIMED = ["14 Mar 2021 10:30", "15 Mar 2021 11:00"]
@@ -42,7 +42,7 @@ HEX = ["3f2a9c1e-0b7d-4e55-9a10-77c2d1e0ab34", "aaaa9c1e-1111-4e55-bbbb-77c2d1e0
 def test_paths_lend_only_across_dates_and_part_numbers(first, second, lends):
     assert dataset_pattern(first) == dataset_pattern(second)
     assert (series_glob(first) == series_glob(second)) is lends
-    assert Path(first).match(series_glob(second)) is lends
+    assert matches(series_glob(second), first) is lends
 
 
 def test_a_later_run_borrows_from_a_file_that_is_gone():

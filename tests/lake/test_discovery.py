@@ -99,6 +99,11 @@ def test_a_near_miss_is_named_with_a_flag_that_keeps_the_other_columns():
     assert (miss["name"], miss["example"], miss["flag"]) == ("due by", NAMED[0], "--column d --column 'due by'")
 
 
+def test_real_dates_under_the_name_of_an_id_are_a_near_miss():
+    columns, misses = found("ref", DATES["x"])
+    assert (columns, [miss["name"] for miss in misses]) == ([], ["ref"])
+
+
 def test_naming_columns_cleans_those_alone():
     put("in/t.csv", d=NAMED, ref=["20210314", "20210315"])
     clean(columns=["ref"])

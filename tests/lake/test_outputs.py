@@ -61,6 +61,7 @@ def test_a_column_named_raw_is_not_overwritten():
         "d\nMarch 2010\nNovember 2010\nDecember 2011\n",
         "1,14 Mar 2021,a\n2,15 Mar 2021,b\n3,March 2021,c\n4,31 Feb 2021,d\n",
         "1,14 Mar 2021,1 May 2020\n2,15 Mar 2021,2 May 2020\n",
+        "1,14 Mar 2021,,a\n2,15 Mar 2021,,b\n3,n/a,,c\n4,March 2021,,d\n",
         "1,04/11/2019,a\n2,05/08/2017,b\n",
     ],
 )
