@@ -39,8 +39,13 @@ def evaluate(arguments: Namespace) -> int:
 
 def train(arguments: Namespace) -> int:
     require_extra("train", "Training")
+    from datenorm.lake import load_config
     from datenorm.pipeline.local import local_prefect
+    from datenorm.training.recipes import parameters_of
 
+    # The flow checks these too, but only after the seconds that a Prefect server takes to start.
+    parameters_of(arguments.recipe, arguments.size, dict(arguments.parameters))
+    load_config(arguments.config)
     with local_prefect():
         from datenorm.pipeline.training import train as train_flow
 

@@ -63,12 +63,12 @@ def _column_lines(columns: list[Report]) -> Iterator[str]:
 def _blocks(reports: list[Report]) -> Iterator[list[str]]:
     yield [PREFACE]
     rules: dict[tuple[str, ...], list[Report]] = defaultdict(list)
-    for report in reports:
+    # A later rule wins, so that of a file which drifts comes after its dataset's.
+    for report in sorted(reports, key=lambda report: bool(report["drift"])):
         for column in report["columns"]:
             rules[tuple(column_head(report, column["name"]))].append(column)
-    # A later rule wins, and a short or wild path may also match the files of a longer, exact one.
-    for head in sorted(rules, key=lambda head: (head[1].count("/"), "*" not in head[1] and "[" not in head[1])):
-        yield [*head, *_column_lines(rules[head])]
+    for head, columns in rules.items():
+        yield [*head, *_column_lines(columns)]
 
     asides: dict[tuple[str, ...], str] = {}
     for report in reports:

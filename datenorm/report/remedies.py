@@ -14,15 +14,14 @@ _NUMBER_DIGITS = {"excel": range(5, 6), "epoch": range(9, 20)}
 
 
 class Choice(NamedTuple):
-    """One answer: the settings that it states, if options can give it, and its lines."""
+    """One answer: the setting that it states, unless it is a list of corrections, and its lines."""
 
     settings: Mapping[str, Any]
     lines: list[str]
 
 
-def _stating(settings: Mapping[str, Any], effect: str) -> Choice:
-    *first, last = toml_lines(settings)
-    return Choice(settings, [*first, f"{last}  # {effect}"])
+def _stating(name: str, value: Any, effect: str) -> Choice:
+    return Choice({name: value}, [f"{name} = {toml_value(value)}  # {effect}"])
 
 
 def rule_head(report: Report, column: str | None, this_file: bool = False) -> list[str]:
@@ -48,25 +47,31 @@ def _number_choices(examples: list[Report]) -> Iterator[Choice]:
     digits = {len(example["text"].strip().partition(".")[0]) for example in examples}
     for kind, usual in _NUMBER_DIGITS.items():
         if digits.intersection(usual):
-            yield _stating({"numbers": kind}, f"if they are {NUMBERS[kind]}")
+            yield _stating("numbers", kind, f"if they are {NUMBERS[kind]}")
 
 
-def _option_choices(cause: Report) -> list[Choice]:
-    found: dict[str, Choice] = {}
-    cost = ", and cells of another order become invalid" * (cause["reason"] == "mixed_orders")
+def _option_choices(cause: Report) -> Iterator[Choice]:
+    """A line for each answer to this one question. Half of an answer in two lines could give a wrong date."""
+    name = cause["remedy"]
+    answers: dict[Any, tuple[str, list[Report]]] = {}
     for example in cause["examples"]:
-        for each in example.get("alternatives") or ():
-            if each["iso"] and each["settles"]:
-                effect = f"{clipped(example['text'])} is {each['iso']}{cost}"
-                found.setdefault(repr(each["settles"]), _stating(each["settles"], effect))
-    return list(found.values())
+        readings = [each for each in example.get("alternatives") or () if each["iso"] and name in each["settles"]]
+        for value in (each["settles"][name] for each in readings):
+            answers.setdefault(value, (example["text"], [each for each in readings if each["settles"][name] == value]))
+    for value, (text, readings) in answers.items():
+        effect = f"{clipped(text)} is {' or '.join(answers_of({'alternatives': readings}))}"
+        if len(readings) > 1:
+            effect += f", depending on the {' and the '.join(key for key in readings[0]['settles'] if key != name)}"
+        if cause["reason"] == "mixed_orders":
+            effect += ", and cells of another order become invalid"
+        yield _stating(name, value, effect)
 
 
 def choices(cause: Report) -> list[Choice]:
     """The answers to choose from, for cells that share a status and a reason. Options come before corrections."""
     if cause["remedy"] == "timezone":
-        return [_stating({"timezone": RIGHT_ZONE}, "write the zone that the name stands for")]
-    options = _option_choices(cause) if cause["status"] == "ambiguous" else []
+        return [_stating("timezone", RIGHT_ZONE, "write the zone that the name stands for")]
+    options = list(_option_choices(cause)) if cause["status"] == "ambiguous" else []
     if options and cause["reason"] != "mixed_orders":
         return options
     if cause["remedy"] == "numbers":
@@ -82,8 +87,8 @@ def limit_choices(column: Report) -> list[Choice]:
     """The ways to accept a column that is over its limit."""
     share = math.ceil(column["unresolved_share"] * 100) / 100
     return [
-        _stating({"max_unresolved": share}, "accept this many unresolved cells"),
-        _stating({"date": False}, "leave the column alone"),
+        _stating("max_unresolved", share, "accept this many unresolved cells"),
+        _stating("date", False, "leave the column alone"),
     ]
 
 

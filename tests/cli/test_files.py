@@ -85,6 +85,7 @@ def test_controls_in_cells_and_headers_do_not_reach_the_terminal(datenorm, write
         (["explain", "a.csv"], "--row"),
         (["explain", "1 May 2020", "--save", "why.gif"], ".svg"),
         (["train", "--set", "epochs"], "NAME=NUMBER"),
+        (["train", "--set", "epoch=2"], "epochs"),
         (["up", "--prefect-port", "70000"], "70000"),
     ],
 )

@@ -150,3 +150,39 @@ def test_the_page_does_not_grow_with_the_file(datenorm, write):
         datenorm("clean", "a.csv")
         sizes.append(len(Page("a.csv").source))
     assert sizes[1] < sizes[0] * 1.1 < 40_000
+
+
+def test_the_views_of_a_wide_file_show_its_worst_column(datenorm, write):
+    write("a.csv", {f"day{n}": PROVEN for n in range(110)} | {"last": [*PROVEN[:3], "soon"]})
+    shown = datenorm("clean", "a.csv").out
+    assert shown.splitlines()[1].startswith("  last ")
+    assert "and 99 more columns" in shown
+    page = Page("a.csv")
+    assert page.tags.count("section") == 100
+    assert 'column = "last"' in page.rule_with("soon")
+
+
+@pytest.mark.parametrize(("proven", "other"), [("log_2021-03-04.csv", "log_us.csv"), ("sales.csv", "us/sales.csv")])
+def test_a_plan_states_no_order_for_a_file_of_another_dataset(datenorm, write, cleaned, proven, other):
+    write(proven, {"day": PROVEN})
+    write(other, {"day": OPEN})
+    configure(datenorm("plan", proven).out)
+    datenorm("clean", ".")
+    assert cleaned(other, "day") == ["", "", ""]
+
+
+def test_two_doubts_about_one_cell_are_asked_one_after_the_other(datenorm, write, cleaned):
+    write("a.csv", {"day": [f"0{year % 7 + 1}/11/{year}" for year in range(32, 57, 3)] + ["03/04/27", "05/06/30"]})
+    for line in ('order = "DMY"', "century_start = 1900"):
+        configure(uncommented(datenorm("plan", "a.csv").out, line))
+    assert datenorm("clean", "a.csv").code == 0
+    assert cleaned("a.csv", "day")[-2:] == ["1927-04-03", "1930-06-05"]
+
+
+def test_a_plan_keeps_the_order_of_a_file_that_drifts(datenorm, write, cleaned):
+    write("in/2021-08-01.csv", {"day": ["03/25/2021", "06/30/2021", "07/28/2021", "03/04/2021"]})
+    for day in (2, 3):
+        write(f"in/2021-08-0{day}.csv", {"day": PROVEN * 3})
+    configure(datenorm("plan", "in").out)
+    assert datenorm("clean", "in").code == 0
+    assert (cleaned("2021-08-01.csv", "day")[3], cleaned("2021-08-02.csv", "day")[1]) == ("2021-03-04", "2021-04-03")
