@@ -28,7 +28,7 @@ _HEADLINES = {
     "unresolved": ("Cleaned, with some cells to review", "ambiguous"),
     "over_limit": ("Too many cells are unresolved", "invalid"),
     "drift": ("This file departs from its dataset", "invalid"),
-    "no_dates": ("Nothing was changed", "empty"),
+    "no_dates": ("No dates to clean", "empty"),
 }
 _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
