@@ -7,13 +7,14 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from datenorm.lake.config import Settings
-from datenorm.lake.discovery import ENOUGH_DATES, Facts
+from datenorm.lake.discovery import Facts
 from datenorm.lake.ledger import Ledger, Record
 from datenorm.lake.paths import dataset_pattern, series_glob
 from datenorm.lake.storage import digest
 from datenorm.reading import Proofs, Reason, merge_proofs, names_a_date, widest
 from datenorm.reading.orders import PLENTIFUL, survivors
 
+ENOUGH_DATES = 5  # fewer may be strays
 Drift = dict[str, Any]
 
 
@@ -78,14 +79,13 @@ def _shared_types(members: list[Member]) -> dict[str, str]:
     for name in {name for member in members for name in (*member.facts.findings, *(member.published or ()))}:
         findings = [member.facts.findings[name] for member in members if name in member.facts.findings]
         qualified = [finding for finding in findings if finding.found]
-        dates, filled = (
-            sum(each.dates for each in qualified),
-            sum(member.facts.filled.get(name, 0) for member in members),
-        )
-        plain = dates >= ENOUGH_DATES or dates * 2 >= filled or any(each.found == "stated" for each in qualified)
+        dates = sum(each.dates for each in qualified)
+        filled = sum(member.facts.filled.get(name, 0) for member in members)
+        # One odd file must neither turn a column of notes into dates, nor keep a date column from being one.
+        plain = dates * (10 if dates >= ENOUGH_DATES else 2) >= filled
         if published := widest((member.published or {}).get(name) for member in members):
             types[name] = published
-        elif qualified and (plain or names_a_date(name)):
+        elif qualified and (plain or names_a_date(name) or any(each.found == "stated" for each in qualified)):
             types[name] = widest(finding.kind for finding in findings) or "date"
     return types
 

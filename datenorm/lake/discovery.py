@@ -13,8 +13,6 @@ from datenorm.lake.scan import Progress, Scanner
 from datenorm.lake.screen import Sample, Screen
 from datenorm.reading import Evidence, Plan, Proofs, Status, apply, names_a_date
 
-# A stray date or two in one file's column of notes must not make it a date column of its whole dataset.
-ENOUGH_DATES = 5
 _LIKE_CODES = "its values could be dates, but its name suggests codes"
 
 
@@ -85,8 +83,9 @@ def _finding(screen: Screen, sample: Sample, evidence: Evidence, *, stated: bool
     plan = screen.plan(evidence)
     found, why = ("stated", None) if stated else _judge(screen, sample, evidence, plan)
     finding = Finding(found, plan.written + plan.bare, plan.kind, evidence.proofs, plan.proven or {}, why)
-    if len(sample.cells) and (why or (found and finding.dates < ENOUGH_DATES)):
-        finding.example = sample.cells[int(np.argmin(screen.statuses(sample.cells)))].as_py()[:200]
+    if len(sample.cells) and (why or found):
+        best = int(np.argmin(screen.statuses(sample.cells))) if why else 0
+        finding.example = sample.cells.cast(pa.large_binary())[best].as_py().decode(errors="replace")[:200]
     return finding
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from datenorm.errors import UsageError
+from datenorm.errors import FileError, UsageError
 from datenorm.lake.folder import SIDECARS
 from datenorm.lake.formats import format_of
 from datenorm.lake.results import FileResult
@@ -82,7 +82,7 @@ def _expand(given: Place, output: Place | None) -> Iterator[Source | FileResult]
     else:
         if info["type"] != "directory":
             if given.local and info["type"] != "file":
-                raise OSError("this is a pipe or a device, and an input is read twice; save it as a file first")
+                raise FileError(f"{given.name}: a pipe or a device cannot be read twice: save it as a file first")
             yield Source(given, posixpath.basename(given.url), given.stat(info))
             return
         if output and given.real == output.real:

@@ -22,7 +22,7 @@ def _near_misses(facts: Facts, decision: Decision) -> list[dict[str, str]]:
     return [
         {
             "name": name,
-            "why": finding.why or "it holds no dates in the dataset's other files",
+            "why": finding.why or "it holds other text in the dataset's other files",
             "example": finding.example,
             "flag": " ".join(f"--column {shlex.quote(each)}" for each in (*decision.types, name)),
         }

@@ -55,13 +55,15 @@ class Stat(NamedTuple):
 
 @dataclass(frozen=True)
 class Place:
-    fs: Any = field(repr=False, compare=False)  # its repr could show keys
-    path: str  # absolute, so that it means the same on a worker
+    fs: Any = field(repr=False, compare=False)  # it, like the path, may hold secrets
+    path: str = field(repr=False)  # absolute, so that it means the same on a worker
     name: str  # as the user gave it, without secrets
 
     @classmethod
     def of(cls, url: str | os.PathLike[str], storage_options: dict[str, Any] | None = None) -> "Place":
         text, name = os.fspath(url), public_name(url)
+        if not text:
+            raise UsageError("a path is empty: give a file or a folder, or . for this one")
         protocol = text.partition("://")[0] if "://" in text else "file"
         if protocol == "file":
             fs = fsspec.filesystem("file")

@@ -129,10 +129,12 @@ def test_a_vanished_column_is_drift_until_it_is_allowed():
     assert list(outcomes(clean(quarantine=True)).values()) == ["unchanged", "cleaned", "unchanged"]
 
 
-def test_a_stray_date_in_one_file_does_not_take_over_a_column_of_notes():
-    dated("in/part-0.csv", ["", NAMED[0]])
-    dated("in/part-1.csv", ["call back", "no answer", "paid"])
-    assert [file.report["columns"] for file in clean().files] == [[], []]
+@pytest.mark.parametrize(("dates", "notes"), [(1, 3), (8, 100)])
+def test_dates_in_one_file_do_not_take_over_a_column_of_notes(dates, notes):
+    dated("in/part-0.csv", NAMED[:1] * dates)
+    dated("in/part-1.csv", ["call back"] * notes)
+    reports = [file.report for file in clean().files]
+    assert [(each["columns"], len(each["near_misses"])) for each in reports] == [([], 1), ([], 0)]
 
 
 def test_a_date_column_stays_one_in_a_file_where_it_is_junk():

@@ -139,6 +139,11 @@ def test_output_folders_inside_the_input_are_not_cleaned_again(inputs):
     assert [outcomes(clean(inputs, "in/out")) for _ in range(2)] == [{"t[1].csv": "cleaned"}, {"t[1].csv": "unchanged"}]
 
 
+def test_an_empty_path_is_not_taken_for_the_working_folder():
+    with pytest.raises(datenorm.UsageError, match="a path is empty"):
+        clean("")
+
+
 def test_an_unusable_output_folder_is_one_clear_error():
     dated("in/t.csv", NAMED)
     put("out", "a file")
