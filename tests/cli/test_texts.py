@@ -2,10 +2,14 @@ import shlex
 import sys
 from pathlib import Path
 
+import numpy as np
+import onnx
 import pytest
 
 import datenorm as package
 from datenorm.cli.arguments import build_parser
+from datenorm.model.folder import write_card
+from datenorm.model.translator import OUTPUT_SYMBOLS
 
 BOOKED = ["25/03/2021", "03/04/2021", "30/06/2021", "", "31/02/2021"]
 COMMANDS = ["clean", "plan", "parse", "explain", "evaluate", "train", "init", "up"]
@@ -129,3 +133,31 @@ def test_the_examples_in_the_help_are_accepted(capsys, command):
     assert examples
     for example in examples:
         assert build_parser().parse_args(shlex.split(example.split(">>")[0])[1:]).handler.endswith(command)
+
+
+@pytest.fixture
+def translator(tmp_path):
+    """A seq2seq model that needs no training: it writes 1979-05-03 for one text, looking along its first characters."""
+    symbols = np.eye(11, dtype=np.float32)[[OUTPUT_SYMBOLS.index(char) for char in "1979-05-03"]]
+    answers = {"symbols": symbols[None], "attention": np.eye(10, 30, dtype=np.float32)[None]}
+    graph = onnx.helper.make_graph(
+        [onnx.helper.make_node("Constant", [], [n], value=onnx.numpy_helper.from_array(v)) for n, v in answers.items()],
+        "translator",
+        [onnx.helper.make_tensor_value_info("characters", onnx.TensorProto.INT32, [1, 30])],
+        [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in answers],
+    )
+    opset = onnx.helper.make_opsetid("", 15)
+    onnx.save(onnx.helper.make_model(graph, opset_imports=[opset], ir_version=8), tmp_path / "model.onnx")
+    write_card(tmp_path, {"recipe": "seq2seq"})
+    return tmp_path
+
+
+def test_a_seq2seq_model_parses_and_explains_but_does_not_clean(datenorm, write, translator):
+    assert "1979-05-03  ok  translated" in datenorm("parse", "3 May 1979", "--model", translator).out
+    shown = datenorm("explain", "3 May 1979", "--model", translator, "--save", "why.svg").out
+    assert [line.split().index("█") for line in shown.splitlines() if line.strip().startswith("year")] == [2, 3, 4, 5]
+    assert "month 5" in Path("why.svg").read_text(encoding="utf-8")
+    assert datenorm("parse", "3 May 1979", "--model", translator, "--order", "DMY").code == 2
+    write("a.csv", {"booked": BOOKED})
+    done = datenorm("clean", "a.csv", "--model", translator)
+    assert (done.code, "invent" in done.err) == (1, True)
