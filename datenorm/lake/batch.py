@@ -21,7 +21,7 @@ KEPT_BYTES = 96 << 20
 
 def settings_key(job: Job, record: Record | None) -> str:
     """A bad file is tried again by a new release too."""
-    return job.settings.key(record.facts.names) if record and record.facts else job.settings.key([]) + __version__
+    return job.settings.key(record.facts.names) if record and record.facts else job.settings.key(None) + __version__
 
 
 @dataclass

@@ -129,9 +129,10 @@ class Settings:
             name: digest([file, vars(each) | {"options": vars(each.options)}]) for name, each in self._columns.items()
         }
 
-    def key(self, names: Iterable[str]) -> str:
-        """Changes only with a setting that bears on a file with these columns."""
-        return digest([self._keys[None], {name: self._keys[name] for name in names if name in self._keys}])
+    def key(self, names: Iterable[str] | None) -> str:
+        """Changes only with a setting that bears on a file with these columns; with None, on any columns."""
+        named = self._keys.keys() - {None} if names is None else self._keys.keys() & names
+        return digest([self._keys[None], {name: self._keys[name] for name in named}])
 
     def describe(self) -> dict[str, Any]:
         usual = self.column(None)

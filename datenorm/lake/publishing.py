@@ -21,7 +21,7 @@ class Publisher:
         self._batch, self._folder, self._force = batch, folder, force
         with storage_faults(folder.root):
             self._ledger = batch.ledger = read_ledger(folder.ledger)
-        self._ours = {relative for relative, record in self._ledger.items() if record.publication}
+        self._published = {relative for relative, record in self._ledger.items() if record.publication}
         self._saved, self._saved_at = ledger_bytes(self._ledger), time.monotonic()
 
     def _save(self) -> None:
@@ -42,8 +42,9 @@ class Publisher:
     def _refusal(self, job: Job, inputs: set[str]) -> str | None:
         """Why this file must not be written where it belongs."""
         output, record = self._target(job.relative)[OUTPUT], self._ledger.get(job.relative)
-        if output.real in inputs:
-            return f"its output would replace the input {output.name}: choose another output folder"
+        for place in (output, self._target(job.relative, quarantined=True)[OUTPUT]):
+            if place.real in inputs:
+                return f"its output would replace the input {place.name}: choose another output folder"
         if job.relative in self._batch.jobs:
             other = self._batch.jobs[job.relative].source.place.name
             return f"{other} also goes to {output.name}: give their common folder, or use two output folders"
@@ -141,16 +142,15 @@ class Publisher:
         )
         self._batch.finish(job.relative, result)
 
+    def _is_foreign(self, target: Target) -> bool:
+        """Whether something has the output's name that no run is known to have put there."""
+        stamp = self._folder.stamp
+        return bool(stamp(target[OUTPUT])) and not (target.relative in self._published or stamp(target[CELLS]))
+
     def _publish(self, job: Job, written: Written, decision: Decision) -> Publication:
         report = written.report
         target, fingerprint = self._target(job.relative, report["quarantined"]), report["output"]["fingerprint"]
-        ours = (
-            self._force
-            or not self._folder.stamp(target[OUTPUT])
-            or self._folder.stamp(target[CELLS])
-            or self._folder.stamp(target[REPORT])
-        )
-        if not ours and job.relative not in self._ours and target[OUTPUT].fingerprint() != fingerprint:
+        if not self._force and self._is_foreign(target) and target[OUTPUT].fingerprint() != fingerprint:
             message = f"{target[OUTPUT].name} exists and is not an earlier output: move it, or use --force"
             raise FileError(f"{job.source.place.name}: {message}")
         stamps = self._folder.publish(written.staged, target)

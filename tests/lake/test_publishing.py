@@ -139,6 +139,21 @@ def test_output_folders_inside_the_input_are_not_cleaned_again(inputs):
     assert [outcomes(clean(inputs, "in/out")) for _ in range(2)] == [{"t[1].csv": "cleaned"}, {"t[1].csv": "unchanged"}]
 
 
+def test_a_quarantined_copy_that_is_given_as_an_input_is_not_removed():
+    dated("in/t.csv", OPEN)
+    [file] = clean(quarantine=True).files
+    assert "would replace the input" in clean(file.output, force=True).files[0].error
+    assert Path(file.output).exists()
+
+
+def test_a_file_that_failed_by_a_rule_is_tried_again_without_it():
+    put("in/t.parquet", d=NAMED, flag=[True, False])
+    put("datenorm.toml", '[[rule]]\ncolumn = "flag"')
+    assert "in/t.parquet: column 'flag' holds bool" in clean().files[0].error
+    put("datenorm.toml", "")
+    assert outcomes(clean()) == {"t.parquet": "cleaned"}
+
+
 def test_an_empty_path_is_not_taken_for_the_working_folder():
     with pytest.raises(datenorm.UsageError, match="a path is empty"):
         clean("")
