@@ -1,5 +1,6 @@
 """Show how training is getting on, on stderr: a bar while a step runs on a terminal, and a line when it ends."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 
 def say(line: str) -> None:
-    Console(stderr=True).print(line, markup=False, highlight=False, soft_wrap=True)
+    print(line, file=sys.stderr)  # a running bar catches this, and keeps it above itself
 
 
 @contextmanager
