@@ -19,12 +19,14 @@ from datenorm.report import totals, visible
 
 
 def _may_pass(_task: object, _task_run: object, state: State) -> bool:
-    return isinstance(state.data, PassingError) or is_passing(state.data)
+    error: Any = state.data
+    return isinstance(error, PassingError) or is_passing(error)
 
 
 @task(name="clean", retries=2, retry_delay_seconds=[2, 10], retry_condition_fn=_may_pass, cache_policy=NO_CACHE)
 def clean_files(settings: dict[str, Any], dask_address: str | None, outcomes: Outcomes) -> None:
     """One task for all files: a dataset's files decide together, and a retry skips those that are finished."""
+    outcomes.begin_attempt()
     try:
         with ExitStack() as stack:
             spread = None

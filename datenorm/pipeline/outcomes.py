@@ -56,13 +56,22 @@ class Outcomes:
     def run(self) -> Run:
         return Run([self._results[name] for name in sorted(self._results)])
 
+    def begin_attempt(self) -> None:
+        """Forget what is about to be tried again. A folder that could not be listed has no later outcome of its own."""
+        self._results = {
+            name: result
+            for name, result in self._results.items()
+            if not result.passing and result.outcome != "deferred"
+        }
+
     def progress(self, stage: str, path: str, *_bytes: int) -> None:
         if stage == "waiting":
             self._logger.info("Waiting for another run to finish with %s", visible(path))
 
     def record(self, result: FileResult) -> None:
-        if not result.fresh and result.input in self._results:
-            return  # a retry only remembers what this same run has just done
+        earlier = self._results.get(result.input)
+        if earlier and (not result.fresh or (result.error and result.error == earlier.error)):
+            return  # a retry only repeats what this same run has just found
         self._results[result.input] = result
         if result.fresh and needs_review(result):
             self._logger.warning("%s", outcome_text(result))

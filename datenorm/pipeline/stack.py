@@ -67,20 +67,27 @@ def _end_abandoned_runs() -> None:
     from prefect.client.schemas.filters import FlowRunFilter, WorkPoolFilter
     from prefect.states import Crashed
 
-    under_way = FlowRunFilter(state={"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}})
+    under_way = FlowRunFilter.model_validate({"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}})
+    ours = WorkPoolFilter.model_validate({"name": {"any_": [POOL]}})
     with get_client(sync_client=True) as client:
-        for run in client.read_flow_runs(
-            flow_run_filter=under_way, work_pool_filter=WorkPoolFilter(name={"any_": [POOL]})
-        ):
+        for run in client.read_flow_runs(flow_run_filter=under_way, work_pool_filter=ours):
             client.set_flow_run_state(run.id, Crashed(message="`datenorm up` stopped during this run."), force=True)
 
 
-def _prefect(*arguments: str) -> None:
-    command = [sys.executable, "-P", "-m", "prefect", "--no-prompt", *arguments]
+def _deploy() -> None:
+    from prefect import get_client
+    from prefect.client.schemas.actions import WorkPoolCreate
+    from prefect.exceptions import ObjectAlreadyExists
+    from prefect.workers.process import ProcessWorker
+
+    pool = WorkPoolCreate(name=POOL, type="process", base_job_template=ProcessWorker.get_default_base_job_template())
+    with get_client(sync_client=True) as client, suppress(ObjectAlreadyExists):
+        client.create_work_pool(pool)
+    command = [sys.executable, "-P", "-m", "prefect", "--no-prompt", "deploy", "--all"]
     log = LOGS / "deploy.log"
     with log.open("w") as file:
         if subprocess.run(command, stdout=file, stderr=file, start_new_session=True).returncode:
-            raise DatenormError(f"`prefect {' '.join(arguments)}` failed: see {log}")
+            raise DatenormError(f"prefect.yaml could not be deployed: see {log}")
 
 
 def _has_worker(name: str) -> bool:
@@ -102,14 +109,13 @@ def _mlflow_server(port: int) -> Service:
 
 
 def _serve(stack: ExitStack, prefect_port: int, mlflow_port: int | None) -> None:
-    server = stack.enter_context(prefect_server("Prefect server", prefect_port, os.environ))
-    services = [server, stack.enter_context(_mlflow_server(mlflow_port))] if mlflow_port else [server]
-    _prefect("work-pool", "create", POOL, "--type", "process", "--overwrite")
-    _prefect("deploy", "--all")
+    services = [stack.enter_context(_mlflow_server(mlflow_port))] if mlflow_port else []
+    services.append(stack.enter_context(prefect_server("Prefect server", prefect_port, os.environ)))
+    _deploy()
     _end_abandoned_runs()
     stack.callback(_end_abandoned_runs)
     if mlflow_port:  # before any run, which would make the same database
-        services[-1].wait_until(lambda: is_healthy(mlflow_port, "/health"))
+        services[0].wait_until(lambda: is_healthy(mlflow_port, "/health"))
 
     # No limit on runs: each has its own process, so `incoming` never queues behind a training run.
     name = f"up-{uuid.uuid4().hex[:8]}"

@@ -46,11 +46,11 @@ def alerts(state):
 
 @pytest.fixture
 def flaky():
-    """A file system, flaky://, that times out on opening the files named in `faults`, once for each mention."""
+    """A file system, flaky://, that times out on the files and folders named in `faults`, once for each mention."""
 
     class Flaky(LocalFileSystem):
         protocol = "flaky"
-        cachable = False
+        cachable = local_file = False
         faults = []  # noqa: RUF012
 
         @classmethod
@@ -60,10 +60,17 @@ def flaky():
         def unstrip_protocol(self, name):
             return f"flaky://{self._strip_protocol(name)}"
 
-        def _open(self, path, *args, **kwargs):
+        def _stumble(self, path):
             if Path(path).name in self.faults:
                 self.faults.remove(Path(path).name)
                 raise TimeoutError("timed out")
+
+        def info(self, path, **kwargs):
+            self._stumble(path)
+            return super().info(path, **kwargs)
+
+        def _open(self, path, *args, **kwargs):
+            self._stumble(path)
             return super()._open(path, *args, **kwargs)
 
     fsspec.register_implementation("flaky", Flaky, clobber=True)
@@ -102,10 +109,11 @@ def test_a_bad_file_fails_the_run_once_and_is_not_retried():
     assert alerts(state) == [("datenorm.file.failed", "bad.parquet", "error")]
 
 
-def test_a_passing_fault_is_retried_and_the_first_attempt_still_counts(project, flaky):
+@pytest.mark.parametrize("name", ["shaky.csv", "incoming"])
+def test_a_passing_fault_is_retried_and_the_first_attempt_still_counts(project, flaky, name):
     write("data/incoming/steady.csv", PROVEN)
     write("data/incoming/shaky.csv", PROVEN)
-    flaky.faults += ["shaky.csv"]
+    flaky.faults += [name]
     state = run_flow(inputs=[f"flaky://{project}/data/incoming"])
     assert state.name == "Completed"
     assert outcomes(state) == {"steady.csv": "cleaned", "shaky.csv": "cleaned"}

@@ -38,7 +38,8 @@ def stack(folder, home):
     """The `up` process and a client of its API. On the way out, nothing that it started may stay."""
     prefect, mlflow = free_port(), free_port()
     theirs = {"PREFECT_HOME": str(home), "PREFECT_API_URL": f"http://{HOST}:{mlflow}/not-this-one"}
-    options = {"cwd": folder, "env": os.environ | theirs, "stdout": subprocess.PIPE}
+    eager = {"PREFECT_WORKER_QUERY_SECONDS": "1"}
+    options = {"cwd": folder, "env": os.environ | theirs | eager, "stdout": subprocess.PIPE}
     with running("datenorm", "up", "--prefect-port", prefect, "--mlflow-port", mlflow, **options) as process:
         lines = [process.stdout.readline() for _ in range(3)]
         assert [line.split()[-1] for line in lines[:2]] == [f"http://{HOST}:{prefect}", f"http://{HOST}:{mlflow}"]
