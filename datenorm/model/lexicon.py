@@ -31,6 +31,12 @@ class Word:
     key: str
     senses: dict[str, tuple[Sense, ...]] = field(default_factory=dict)
 
+    @functools.cached_property
+    def is_name(self) -> bool:
+        """A month or a weekday, and no number or zone, whose value would matter to a layout."""
+        kinds = self.senses.keys()
+        return not kinds.isdisjoint(("month", "weekday")) and kinds.isdisjoint(("zone", "number", "roman"))
+
     def likeliest(self, kind: str, languages: frozenset[str] = frozenset()) -> list[Sense]:
         """The best-ranked senses of one kind, from the given languages if the word has any there."""
         senses = self.senses.get(kind, ())

@@ -19,7 +19,7 @@ _JOINERS = frozenset(".-'/_॰")
 _SAME_MARK = str.maketrans("‐‑‒−’‘`ʼ´،、٫。", "----''''',,..")
 _UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "YI")
 # A piece is a run of digits, a word, one letter of a script without spaces, or a mark; `i` is an invisible character.
-_PIECE = re.compile(r"0(?:i*0)*|a(?:i*[am])*|um*|[.m]")
+_PIECE = re.compile(r"0+|a(?:i*[am])*|um*|[.m]")
 
 
 class _Classes(dict[int, str]):
@@ -59,16 +59,28 @@ class Piece(NamedTuple):
     key: str
     start: int
     end: int
+    spaced: bool
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _mark(char: str) -> str:
+    return fold(char.translate(_SAME_MARK))
 
 
 def pieces_of(text: str) -> list[Piece]:
-    pieces = []
-    for match in _PIECE.finditer(text.translate(_CLASSES)):
+    classes, pieces = text.translate(_CLASSES), list[Piece]()
+    for match in _PIECE.finditer(classes):
         start, end = match.span()
-        kind = match[0][0]
-        key = match[0] if kind == "0" else fold(text[start:end] if kind in "au" else text[start].translate(_SAME_MARK))
-        pieces.append(Piece(kind, key, start, end))
+        kind = classes[start]
+        key = "" if kind == "0" else fold(text[start:end]) if kind in "au" else _mark(text[start])
+        pieces.append(Piece(kind, key, start, end, bool(pieces) and " " in classes[pieces[-1].end : start]))
     return pieces
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _digit_tokens(start: int, end: int, flags: int) -> tuple[Token, ...]:
+    names = DIGIT_NAMES[end - start] if end - start <= LONGEST_RUN else [UNKNOWN] * (end - start)
+    return tuple(Token("0", at, at + 1, name, flags * (at == start)) for at, name in enumerate(names, start))
 
 
 def growing_keys(pieces: list[Piece], first: int, known: dict[str, str] | None = None) -> list[tuple[int, str]]:
@@ -103,15 +115,10 @@ def tokenize(text: str, lexicon: Lexicon) -> list[Token]:
     tokens = [Token(NOWHERE, 0, 0, NOWHERE, 0)]
     index = 0
     while index < len(pieces):
-        kind, key, start, end = pieces[index]
-        before = tokens[-1]
-        flags = _BIT["spaced"] if len(tokens) > 1 and " " in text[before.end : start].translate(_CLASSES) else 0
+        kind, key, start, end, spaced = pieces[index]
+        before, flags = tokens[-1], _BIT["spaced"] * spaced
         if kind == "0":
-            places = [start + i for i, char in enumerate(key) if char == "0"]
-            names = DIGIT_NAMES[len(places)] if len(places) <= LONGEST_RUN else [UNKNOWN] * len(places)
-            for at, name in zip(places, names, strict=True):
-                tokens.append(Token("0", at, at + 1, name, flags))
-                flags = 0
+            tokens += _digit_tokens(start, end, flags)
         elif kind in "au":
             known = [found for found in growing_keys(pieces, index, entries) if entries.get(found[1])]
             index, key = known[-1] if known else (index, key)
@@ -156,7 +163,7 @@ def worth_reading(tokens: list[Token]) -> bool:
     An unknown word has a place only in an aside or in the name of a zone.
     """
     words = [(index, token.word) for index, token in enumerate(tokens) if token.word]
-    digits = sum(token.text == "0" for token in tokens)
+    digits = [token.text for token in tokens].count("0")
     if len(tokens) > MOST_TOKENS or not (digits or any("number" in word.senses for _, word in words)):
         return False
     unknown = [index for index, word in words if not word.senses]

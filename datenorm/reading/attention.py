@@ -7,7 +7,7 @@ import pyarrow as pa
 from datenorm.model import Model
 from datenorm.model.fields import EDGES
 from datenorm.model.pointer import sight_of
-from datenorm.reading.layouts import Shape
+from datenorm.reading.slots import Shape
 
 SCHEMA = pa.schema(
     {

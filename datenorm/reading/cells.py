@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from datenorm.reading.groups import Group
 from datenorm.reading.iso import NO_OFFSET, iso_text, validity
-from datenorm.reading.layouts import Shape
 from datenorm.reading.numbers import DAY, SECOND
 from datenorm.reading.shapes import compact
+from datenorm.reading.slots import Shape
 from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason, Status
 
 NO_CUT = 7

@@ -77,11 +77,11 @@ def _named_offsets(name: str, year: int) -> dict[str, int]:
 
 def _hours(part: Part, group: Group) -> np.ndarray:
     hour = group.slots["hour"]
-    if all(shape.periods[0] < 0 for shape in group.shapes):
+    if all(shape.meanings.periods[0] < 0 for shape in group.shapes):
         return hour
     found = []
-    for sense in (0, 1)[: 1 + any(shape.periods[0] != shape.periods[1] for shape in group.shapes)]:
-        starts = group.by_shape([shape.periods[sense] + 1 for shape in group.shapes], np.int16)
+    for sense in (0, 1)[: 1 + any(shape.meanings.periods[0] != shape.meanings.periods[1] for shape in group.shapes)]:
+        starts = group.by_shape([shape.meanings.periods[sense] + 1 for shape in group.shapes], np.int16)
         found.append(_HOURS.take(starts * 100 + hour))
     part.refuse(found[0] != found[-1], Reason.OPEN_WORD)
     return found[0]

@@ -10,7 +10,7 @@ import numpy as np
 from datenorm.model.lexicon import Sense
 from datenorm.reading.calendars import BY_SCRIPT, years_of
 from datenorm.reading.groups import Group
-from datenorm.reading.layouts import SEASON, SHORT_MONTH, YEAR
+from datenorm.reading.layouts import SEASON, SHORT_MONTH
 from datenorm.reading.numbers import epoch_time, epoch_unit, serial_time
 from datenorm.reading.reader import Chunk
 from datenorm.reading.shapes import distinct
@@ -189,7 +189,7 @@ def profile(chunk: Chunk) -> Evidence:
             _count_weekdays(evidence, group)
         if layout.family == SEASON:
             _count_seasons(evidence, group)
-        if layout.digits and layout.family != YEAR:
+        if layout.digits and not (layout.digits == 8 and group.possible.all()):  # yyyymmdd is read as written
             _count_numbers(evidence, group)
         if layout.named_month:
             for word, name in {(w, name) for shape in group.shapes for name, w in shape.words.items()}:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from datenorm.reading.calendars import gregorian_days, weekday_bits
-from datenorm.reading.layouts import Cut, Layout, Shape, Slot
+from datenorm.reading.layouts import Cut, Layout
 from datenorm.reading.shapes import PAD, Text
+from datenorm.reading.slots import Shape, Slot
 
 
 @dataclass(eq=False)
@@ -67,7 +68,7 @@ class Group:
         return bits
 
     def fits_weekday(self, days: np.ndarray) -> np.ndarray:
-        return weekday_bits(days) & self.by_shape([shape.weekdays for shape in self.shapes], np.uint8) != 0
+        return weekday_bits(days) & self.by_shape([shape.meanings.weekdays for shape in self.shapes], np.uint8) != 0
 
     def weekday_years(self, cut: Cut) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each full year that a cut could mean, and where the written weekday fits it."""

@@ -14,17 +14,17 @@ from datenorm.model.pointer import Sight, sight_of
 from datenorm.model.tokens import Token, worth_reading
 from datenorm.reading.attention import attention_table
 from datenorm.reading.cells import Outcome
-from datenorm.reading.checks import number_spans
 from datenorm.reading.containers import as_text
 from datenorm.reading.groups import Group, groups_of
-from datenorm.reading.layouts import REFUSED, Shape, compile_shape
+from datenorm.reading.layouts import Outline, outline_of, traits_of
 from datenorm.reading.locales import preference_of
-from datenorm.reading.readings import Reading, proposals, standing
+from datenorm.reading.readings import Reading, proposals
 from datenorm.reading.shapes import TAGS, compact, shapes_of, text_of
+from datenorm.reading.slots import REFUSED, Shape, compile_shape
 from datenorm.reading.statuses import Reason
 
 LONGEST_CELL = 300  # bytes, not counting the spaces around them; anything longer is not a date
-KEPT_SHAPES = 50_000  # past this the cache starts afresh, so memory stays bounded whatever the input
+KEPT_SHAPES = 30_000  # past this the cache starts afresh, so memory stays bounded whatever the input
 _NOTHING = frozenset(
     [
         "",
@@ -94,6 +94,7 @@ class Reader:
         self._corrections = dict(corrections or {})
         self._shapes: dict[Key, Shape] = {}
         self._proposals: dict[Sight, list[Reading]] = {}
+        self._outlines: dict[tuple[Sight, object], Outline | Reason] = {}
         self._learning = threading.Lock()
 
     def read(self, array: pa.Array) -> Chunk:
@@ -137,7 +138,7 @@ class Reader:
             pass
         with self._learning:  # the second thread to meet a shape waits for it rather than work it out again
             if len(self._shapes) > KEPT_SHAPES:
-                self._shapes, self._proposals = {}, {}
+                self._shapes, self._proposals, self._outlines = {}, {}, {}
             new = [key for key in keys if key not in self._shapes]
             learned: dict[Key, Shape] = {}
             for first in range(0, len(new), 8192):
@@ -150,26 +151,21 @@ class Reader:
         asked: list[tuple[Key, list[Token], Sight]] = []
         for key in keys:
             shapes[key], raw = REFUSED[Reason.NO_DATE], key[0]
-            if len(raw.strip()) > LONGEST_CELL:
+            if len(raw.strip()) > LONGEST_CELL or "\ufffd" in (text := raw.decode(errors="replace")):
                 continue
-            text, has_digits = raw.decode(errors="replace"), b"0" in raw
-            if not has_digits and len(text.strip()) < 20 and fold(text.strip()).strip(_FILL) in _NOTHING:
+            if b"0" not in raw and len(text.strip()) < 20 and fold(text.strip()).strip(_FILL) in _NOTHING:
                 shapes[key] = REFUSED[Reason.BLANK]
-            elif (has_digits or not raw.isascii()) and worth_reading(tokens := self.model.tokenize(text)):
+            elif (b"0" in raw or not raw.isascii()) and worth_reading(tokens := self.model.tokenize(text)):
                 asked.append((key, tokens, sight_of(tokens, self.model.lexicon)))
         for answers in self.model.answer([sight for *_, sight in asked if sight not in self._proposals]):
             self._proposals.update(zip(answers.sights, proposals(answers), strict=True))
         for key, tokens, sight in asked:
-            number, proposed = number_spans(tokens), self._proposals[sight]
-            readings, drops = standing(tokens, proposed)
-            # Only a whole number may carry a fraction without seconds, and none is a date with a minus before it.
-            spans = readings[0].spans if readings else {}
-            if (number and tokens[number[0][0] - 1].name == "-") or (
-                not number and "fraction" in spans and "second" not in spans
-            ):
-                readings = []
-            if readings or number:
-                shapes[key] = compile_shape(*key, tokens, readings, number, drops, self._language)
-            elif proposed:
-                shapes[key] = REFUSED[Reason.LEFTOVER]
+            alike = (sight, traits_of(tokens))
+            if (outline := self._outlines.get(alike)) is None:
+                outline = self._outlines[alike] = outline_of(tokens, self._proposals[sight])
+            shapes[key] = (
+                REFUSED[outline]
+                if isinstance(outline, Reason)
+                else compile_shape(*key, tokens, outline, self._language)
+            )
         return shapes
