@@ -29,7 +29,8 @@ def _spread(client: Client, function: Callable[[Any], Any], jobs: list[Any]) -> 
         for _ in futures:
             yield _next_done(client, done).result()
     except (KilledWorker, CancelledError, OSError) as error:
-        raise PassingError(f"the Dask cluster could not finish: {error}") from error
+        reason = " ".join(str(error).split())
+        raise PassingError(f"the Dask cluster could not finish: {reason}") from error
 
 
 def _next_done(client: Client, done: "queue.SimpleQueue[Future]") -> Future:

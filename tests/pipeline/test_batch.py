@@ -66,7 +66,8 @@ def flaky():
                 raise TimeoutError("timed out")
 
         def info(self, path, **kwargs):
-            self._stumble(path)
+            if Path(path).is_dir():
+                self._stumble(path)
             return super().info(path, **kwargs)
 
         def _open(self, path, *args, **kwargs):
