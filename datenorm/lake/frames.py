@@ -29,10 +29,10 @@ class _FrameTable:
     format, has_header = "parquet", True
 
     def __init__(self, names: list[str], columns: list[pa.ChunkedArray]) -> None:
-        from datenorm.lake.formats.parquet_table import _is_readable
+        from datenorm.lake.formats.parquet_table import is_readable
 
         self.names, self._columns, self.types = names, columns, [column.type for column in columns]
-        self.readable = [index for index, kind in enumerate(self.types) if _is_readable(kind)]
+        self.readable = [index for index, kind in enumerate(self.types) if is_readable(kind)]
 
     def describe(self) -> dict[str, Any]:
         return {}

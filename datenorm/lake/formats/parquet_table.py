@@ -59,7 +59,7 @@ def _leaves(kind: pa.DataType) -> int:
     return sum(_leaves(kind.field(index).type) for index in range(kind.num_fields)) or 1
 
 
-def _is_readable(kind: pa.DataType) -> bool:
+def is_readable(kind: pa.DataType) -> bool:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     return kind in (*_TEXT, pa.null(), pa.float32(), pa.float64()) or pa.types.is_integer(kind)
 
@@ -98,7 +98,7 @@ class ParquetTable:
                 raise FileError(f"{name}: its columns are encrypted: decrypt the file first")
             self.groups = [Group(group) for group in footer[part.ROW_GROUPS][1]]
         self.types = self.schema.types
-        self.readable = [index for index, kind in enumerate(self.types) if _is_readable(kind)]
+        self.readable = [index for index, kind in enumerate(self.types) if is_readable(kind)]
         # Column i is stored as the leaves from leaves[i] up to leaves[i + 1].
         self.leaves = [0, *accumulate(map(_leaves, self.types))]
 
