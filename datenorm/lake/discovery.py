@@ -73,8 +73,9 @@ def _judge(screen: Screen, sample: Sample, evidence: Evidence, plan: Plan) -> tu
         return "header", None
     if _is_a_calendar(screen, sample, evidence, plan):
         return ("values", None) if named is None else (None, _LIKE_CODES)
-    # Most amounts of five digits could be dates, so naming them all would be noise.
-    if named is None and (not serials or names_a_date(screen.header) or screen.options.numbers):
+    # Many short ids and most amounts of five digits could be dates, so naming them all would be noise.
+    likely = dates >= 0.95 * filled and (not serials or names_a_date(screen.header) or screen.options.numbers)
+    if named is None and likely:
         return None, "its values could be dates, but also ids or amounts, and its name does not say"
     return None, None
 

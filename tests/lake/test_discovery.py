@@ -99,6 +99,10 @@ def test_a_near_miss_is_named_with_a_flag_that_keeps_the_other_columns():
     assert (miss["name"], miss["example"], miss["flag"]) == ("due by", NAMED[0], "--column d --column 'due by'")
 
 
+def test_ids_that_count_past_the_end_of_a_month_are_not_even_a_near_miss():
+    assert found("order", [f"{number:06}" for number in range(310, 340)]) == ([], [])
+
+
 def test_real_dates_under_the_name_of_an_id_are_a_near_miss():
     columns, misses = found("ref", DATES["x"])
     assert (columns, [miss["name"] for miss in misses]) == ([], ["ref"])
