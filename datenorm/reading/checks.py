@@ -52,6 +52,11 @@ def means(token: Token, kind: str, rank: int = 99) -> bool:
     return bool(token.word and any(sense.rank <= rank for sense in token.word.senses.get(kind, ())))
 
 
+def is_idle(token: Token) -> bool:
+    """Whether a word may stand unread beside the fields."""
+    return bool(token.word and not _IDLE_WORDS.isdisjoint(token.word.senses))
+
+
 def digits_from(tokens: list[Token], first: int, stop: int) -> range:
     end = first
     while end < stop and tokens[end].text == "0" and (end == first or tokens[end].start == tokens[end - 1].end):
@@ -164,7 +169,7 @@ def leftovers(tokens: list[Token], spans: Spans) -> str | None:
             ignored_era = (
                 index + 1 == spans["year"][0] and tokens[index - 1].text != "0" and means(token, "era", COMMON)
             )
-            if _IDLE_WORDS.isdisjoint(token.word.senses) or (ignored_era and len(spans["year"]) < 4):
+            if not is_idle(token) or (ignored_era and len(spans["year"]) < 4):
                 return None
             dropped = "aside" if means(token, "label") and not means(token, "filler") else dropped
         elif token.text == "0" or (_is_symbol(token) and index not in inside):

@@ -10,7 +10,7 @@ from datenorm.reading.evidence import Evidence, Orders, Proofs, is_settled
 from datenorm.reading.layouts import FIXED, NAMED, SEASON, SHORT_MONTH, YEAR
 from datenorm.reading.locales import preference_of
 from datenorm.reading.options import Options
-from datenorm.reading.regularity import are_months, far_tighter, order_near_path, regular_order
+from datenorm.reading.regularity import are_months, far_tighter, is_yearly, order_near_path, regular_orders
 from datenorm.reading.statuses import Reason
 
 Votes = Counter[Orders]
@@ -132,7 +132,9 @@ class Judge:
         if preferred in left and family != NAMED:
             return Choice((preferred,), Reason.LOCALE)
         choice = self._by_regularity(family, left)
-        if len(choice.orders) == 1:
+        if choice.orders == ("DMY",) and family in (".", NAMED):
+            return Choice(choice.orders, Reason.CONVENTION)  # the plainer of two reasons that agree
+        if len(choice.orders) == 1 or choice.reason is Reason.MIXED_ORDERS:
             return choice
         borrowed = self._borrowed(family, choice.orders)
         if family in (".", NAMED) and "DMY" in choice.orders:
@@ -166,17 +168,24 @@ class Judge:
         for leading in (False, True):
             chosen = tuple(order for order in orders if order in (("YMD",) if leading else ("DMY", "MDY")))
             if chosen and spans[leading].any() and far_tighter(spans[leading], spans[not leading], self.now):
-                return chosen
+                return tuple(order for order in orders if order in chosen or len(order) < 3)
         return orders
 
     def _by_regularity(self, family: str, orders: Orders) -> Choice:
-        if not is_settled(self.evidence.votes(family)):
-            dates = {order: self.evidence.dates[family, order] for order in orders}
-            if order := regular_order(dates, self.now):
-                return Choice((order,), Reason.REGULARITY)
-            if order := order_near_path(dates, self.context.path, self.now):
-                return Choice((order,), Reason.PATH)
-        return Choice(self._tighter(family, orders), Reason.REGULARITY)
+        tighter = self._tighter(family, orders)
+        if is_settled(self.evidence.votes(family)):
+            return Choice(tighter, Reason.REGULARITY)
+        dates = {order: self.evidence.dates[family, order] for order in orders}
+        series = regular_orders(dates, self.now)
+        if family in (".", NAMED) and "DMY" in orders and is_yearly(dates["DMY"], self.now):
+            # The convention reads a series too. Hardly anyone writes a name between a short year and a day.
+            return Choice(orders, Reason.MIXED_ORDERS if family == "." and "YMD" in series else Reason.OPEN_ORDER)
+        if list(series.values()) == [True]:
+            return Choice(tuple(series), Reason.REGULARITY)
+        if order := order_near_path(dates, self.context.path, self.now):
+            return Choice((order,), Reason.PATH)
+        claims = series.keys() | {order for order in orders if is_yearly(dates[order], self.now)}
+        return Choice(tighter if claims <= set(tighter) else orders, Reason.REGULARITY)
 
     def _borrowed(self, family: str, orders: Orders) -> Choice:
         def lent(proofs: Proofs) -> Votes:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from datenorm.model.fields import DATE_FIELDS, FIELDS, NO_DATE, ORDERS, pointer_of
+from datenorm.model.lexicon import COMMON, RARE
 from datenorm.model.pointer import Answers
 from datenorm.model.tokens import Token
-from datenorm.reading.checks import Spans, are_digits, date_span, fits, leftovers, means, zone_of
+from datenorm.reading.checks import Spans, are_digits, date_span, fits, is_idle, leftovers, means, zone_of
 
 LIKELY = 0.01  # an order less probable than this is not proposed
 SURE = 0.5  # the confidence below which the network's answer is not used
@@ -73,11 +74,24 @@ def _rivals(tokens: list[Token], reading: Reading) -> Iterator[Reading]:
             yield Reading(order, rival, pointers, 0.0, reading.confidence)
 
 
+def _without_fillers(tokens: list[Token], reading: Reading) -> Reading:
+    """The network may take a filler for a name. `as` is hardly a weekday, and a unit of time is no day period."""
+    spans = dict(reading.spans)
+    for field, rank in (("weekday", COMMON), ("day_period", RARE)):
+        if (
+            len(span := spans.get(field, ())) == 1
+            and is_idle(tokens[span[0]])
+            and not means(tokens[span[0]], field, rank)
+        ):
+            del spans[field]
+    return reading._replace(spans=spans)
+
+
 def standing(tokens: list[Token], proposed: list[Reading]) -> tuple[list[Reading], bool]:
     """The readings that pass the checks, with their rivals; and whether they drop an aside."""
     found: dict[str, Reading] = {}
     drops = False
-    for reading in proposed:
+    for reading in (_without_fillers(tokens, reading) for reading in proposed):
         spans = reading.spans
         if reading.order in found or not fits(tokens, reading.order, spans):
             continue

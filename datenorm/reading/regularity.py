@@ -37,13 +37,21 @@ def _regular(dates: np.ndarray, now: int) -> bool | None:
         return True if long_enough else None
     if (day == day[0]).all():
         return bool(long_enough and len(days) >= 0.9 * (months[-1] - months[0] + 1))
-    return bool(len(days) >= 0.65 * (days[-1] - days[0] + 1))  # a run of days, perhaps without its weekends
+    # A run of days, perhaps without its weekends. Twelve days of one month could be one day of twelve months.
+    return bool(len(days) > 12 and len(days) >= 0.65 * (days[-1] - days[0] + 1))
 
 
-def regular_order(dates: Dates, now: int) -> str | None:
+def regular_orders(dates: Dates, now: int) -> dict[str, bool]:
+    """The orders under which the column is a series, and whether each is long enough to prove its order."""
     verdicts = {order: _regular(found, now) for order, found in dates.items()}
-    claims = [order for order, verdict in verdicts.items() if verdict is not False]
-    return claims[0] if len(claims) == 1 and verdicts[claims[0]] else None
+    return {order: bool(verdict) for order, verdict in verdicts.items() if verdict is not False}
+
+
+def is_yearly(dates: np.ndarray, now: int) -> bool:
+    """One day of each year up to now. With its year and day swapped, it is a run of days."""
+    years = _series(dates, now)[1] // 12
+    one_day = len(years) > 1 and np.ptp(dates % 10_000) == 0
+    return bool(one_day and years[-1] <= now and len(years) >= 0.9 * (np.ptp(years) + 1))
 
 
 def year_span(years: np.ndarray) -> int:
@@ -55,16 +63,17 @@ def year_span(years: np.ndarray) -> int:
 def far_tighter(years: np.ndarray, rival: np.ndarray, now: int) -> bool:
     """Whether one field is plainly the year, and the rival field is spread as days of the month are."""
     cells, span, rival_span = int(years.sum()), year_span(years), year_span(rival)
-    numbers = int(np.count_nonzero(rival))
-    late = np.flatnonzero(years)
-    if numbers < 4 or rival_span < 2 * span or ((late > now % 100) & (late < 32)).all():
+    written, rivals = np.flatnonzero(years), np.flatnonzero(rival)
+    if len(rivals) < 4 or len(written) * 2 < span or (written > now % 100).all():
         return False
     # Days of the month fill their range; years since 2000 stop at the present.
-    could_be_days = (np.flatnonzero(rival)[-1] / 30) ** min(numbers, 30) > 0.01
-    likely = min(cells, numbers * 2) * math.log(rival_span / span) >= 9
+    ahead = np.count_nonzero(rivals > now % 100)
+    could_be_days = (rivals[-1] / 30) ** min(len(rivals), 30) > 0.01
+    tighter = rival_span >= 2 * span or (ahead >= 2 and written[-1] <= now % 100)
+    likely = min(cells, len(rivals) * 2) * math.log(rival_span / span) >= 9
     # A series on the 1st or the 15th of each month has one "year" too.
-    pay_days = years[[1, 15]].sum() == cells and not rival[now % 100 + 2 : 32].any() and numbers < 12
-    return bool(could_be_days and likely and not pay_days)
+    pay_days = years[[1, 15]].sum() == cells and not ahead and len(rivals) < 12
+    return bool(could_be_days and tighter and likely and not pay_days)
 
 
 def order_near_path(dates: Dates, path: str, now: int) -> str | None:

@@ -95,8 +95,11 @@ class TestRegularity:
         assert answers(written(dates, layout)) == isos(dates)
 
     def test_a_run_of_days(self):
-        dates = days("2021-03-02", 10)
-        assert answers(written(dates, "%m/%d/%Y")) == isos(dates)
+        dates = days("2021-03-02", 14)
+        assert answers(written(dates, "%y/%m/%d")) == isos(dates)
+
+    def test_twelve_days_of_a_month_could_be_a_day_of_twelve_months(self):
+        assert set(answers([f"05/{number:02}/2024" for number in range(1, 13)])) == {"ambiguous", "2024-05-05"}
 
     def test_one_year_of_month_starts_proves_nothing(self):
         assert answers([f"01/{month:02}/2024" for month in range(1, 13)])[1:] == ["ambiguous"] * 11
@@ -113,6 +116,19 @@ class TestRegularity:
     def test_one_day_of_each_month_is_not_one_year(self, day):
         dates = [dt.date(year, month, day) for year in range(2003, 2024) for month in range(1, 13)]
         assert answers(written(dates, "%d-%b-%y")) == isos(dates)
+
+    def test_years_that_stop_at_the_present_beside_days_that_pass_it(self):
+        dates = random.Random(0).sample(days("2002-01-01", 7000), 200)
+        assert answers(written(dates, "%d/%m/%y")) == answers(written(dates, "%y.%m.%d")) == isos(dates)
+
+    def test_one_day_of_each_year_is_not_a_run_of_days(self):
+        dates = [dt.date(year, 4, 5) for year in range(2004, 2020) if year != 2005]
+        assert answers(written(dates, "%d-%b-%y")) == isos(dates)
+        assert set(answers(written(dates, "%d.%m.%y"))) == {"ambiguous"}
+
+    def test_month_starts_are_not_the_year_2001(self):
+        dates = [dt.date(year, month, 1) for year in range(2001, 2026) for month in range(2, 13)]
+        assert not {answer[:4] for answer in answers(written(dates, "%d/%m/%y"))[20:]} & {"2001"}
 
     def test_year_ends_are_not_a_run_of_days(self):
         dates = [dt.date(year, 12, 31) for year in range(2001, 2021)]
