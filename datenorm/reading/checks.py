@@ -132,9 +132,10 @@ def zone_of(tokens: list[Token], spans: Spans) -> Zone | None:
 def _harmless_aside(tokens: list[Token], aside: list[int], spans: Spans) -> bool:
     """An aside may hold anything but what would change the date, or be another."""
     digits = sum(tokens[index].text == "0" for index in aside)
-    kinds = ["era"] if len(aside) == 3 and len(tokens[aside[1]].text) > 1 else []
+    lone_word = len(aside) == 3 and len(tokens[aside[1]].text) > 1
+    kinds = ["era"] * lone_word
     if "hour" in spans:
-        kinds += [kind for kind in ("zone", "day_period") if kind not in spans and len(aside) == 3]
+        kinds += [kind for kind in ("zone", "day_period") if kind not in spans and lone_word]
         if digits and "zone" not in spans and any(tokens[index].name in ("+", "-") for index in aside):
             return False
     kinds += ["month"] * bool(digits)

@@ -14,6 +14,7 @@ from datenorm.reading.numbers import SECOND
 from datenorm.reading.statuses import Reason
 
 _DAY = 86_400
+_EITHER = 98  # in place of an hour
 _STEP = 6 * _DAY  # no zone has changed its clocks twice in less
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 
@@ -83,15 +84,17 @@ def _hours(part: Part, group: Group) -> np.ndarray:
     for sense in (0, 1)[: 1 + any(shape.meanings.periods[0] != shape.meanings.periods[1] for shape in group.shapes)]:
         starts = group.by_shape([shape.meanings.periods[sense] + 1 for shape in group.shapes], np.int16)
         found.append(_HOURS.take(starts * 100 + hour))
-    part.refuse(found[0] != found[-1], Reason.OPEN_WORD)
+    part.refuse((found[0] != found[-1]) | (found[0] == _EITHER), Reason.OPEN_WORD)
     return found[0]
 
 
 def _hour_table() -> np.ndarray:
-    """For no day period and for each one's first hour: what each written hour means, or 99."""
+    """For no day period and for each one's first hour: what each written hour means, or 99 for nothing."""
     written, start = np.arange(100), np.arange(24)[:, None]
     within = (start + (written - start) % 12) % 24
     table = np.where((written <= 12) | (within == written), within, 99)
+    # AM and PM have sharp edges. "At night" has none: 7 o'clock may be either end of it.
+    table[(start % 12 != 0) & (written <= 12) & ((written - start + 1) % 12 < 2)] = _EITHER
     return np.vstack([written, table]).astype(np.uint8).ravel()
 
 
