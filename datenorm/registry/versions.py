@@ -38,11 +38,11 @@ def log_values(client: MlflowClient, run_id: str, metrics: dict[str, float], ste
 
 def log_folder(client: MlflowClient, run_id: str, folder: Path) -> None:
     """Give a run its model, and what the model's card says."""
-    card: dict[str, Any] = {"metrics": {}, "parameters": {}} | read_card(folder)
+    card = read_card(folder)
     tags = {
         "recipe": card["recipe"],
         "hash": folder_hash(folder),
-        DESCRIPTION: (folder / README).read_text(encoding="utf-8") if (folder / README).exists() else "",
+        DESCRIPTION: (folder / README).read_text(encoding="utf-8"),
     }
     log_values(
         client,
