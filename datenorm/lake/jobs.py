@@ -3,6 +3,7 @@
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -113,11 +114,13 @@ def _scanner(job: Job) -> Scanner:
 
 
 def _profile(job: Job, progress: Progress | None) -> Profiled:
-    fingerprint = job.source.place.fingerprint()
-    if fingerprint == job.known:
-        return Profiled(fingerprint)
-    scanner = _scanner(job)
-    profiled = Profiled(fingerprint, find_dates(scanner, progress), scanner.scan, scanner.table)
+    with ThreadPoolExecutor(1) as pool:
+        fingerprint = pool.submit(job.source.place.fingerprint)  # a new file is hashed while it is profiled
+        if job.known and fingerprint.result() == job.known:
+            return Profiled(job.known)
+        scanner = _scanner(job)
+        facts = find_dates(scanner, progress)
+        profiled = Profiled(fingerprint.result(), facts, scanner.scan, scanner.table)
     if isinstance(job.model, SharedModel):
         profiled.lighten(job.source.stat.size)
     return profiled

@@ -1,6 +1,7 @@
 """Write cells.parquet and attention.parquet."""
 
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -32,10 +33,18 @@ class CellsWriter:
             column_encoding={"row": "DELTA_BINARY_PACKED"},
             write_statistics=["row"],
             store_schema=False,
+            write_batch_size=1 << 14,
         )
         self._writer.add_key_value_metadata(_METADATA)
+        self._thread, self._pending = ThreadPoolExecutor(1), list[Future[None]]()
 
     def write(self, first_row: int, name: str, cells: Cells) -> None:
+        """On a thread of its own, a few batches behind: the caller has the output to write."""
+        self._pending.append(self._thread.submit(self._write, first_row, name, cells))
+        if len(self._pending) > 2:
+            self._pending.pop(0).result()
+
+    def _write(self, first_row: int, name: str, cells: Cells) -> None:
         outcomes, at = cells.outcomes, indices(cells.outcome)
 
         def spread(values: list[Any], kind: pa.DataType) -> pa.Array:
@@ -55,7 +64,10 @@ class CellsWriter:
         self._writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=_CELLS))
 
     def close(self) -> None:
+        self._thread.shutdown()
         self._writer.close()
+        for written in self._pending:
+            written.result()
 
 
 def attention_of(columns: Iterable[DateColumn]) -> pa.Table:

@@ -10,6 +10,7 @@ from datenorm.reading.numbers import SECOND
 
 NO_OFFSET = 9999
 _LARGEST_OFFSET = 16 * 60
+_USUAL_DAYS = range(-25_567, 47_482)  # 1900 to 2099
 
 
 def validity(valid: np.ndarray) -> pa.Buffer | None:
@@ -39,12 +40,25 @@ def _tables() -> dict[str, np.ndarray]:
     }
 
 
-def _dates(days: np.ndarray) -> np.ndarray:
-    first, last = int(days.min()), int(days.max())
-    if last - first < len(days) // 4:  # far fewer days than cells: write each once
-        return _dates(np.arange(first, last + 1, dtype=np.int32)).take(days - first)
+def _written(days: np.ndarray) -> np.ndarray:
     text = pa.Array.from_buffers(pa.date32(), len(days), [None, pa.py_buffer(days)]).cast(pa.string())
     return np.frombuffer(text.buffers()[2], "V10", len(days))
+
+
+@functools.cache
+def _usual_dates() -> np.ndarray:
+    return _written(np.arange(_USUAL_DAYS.start, _USUAL_DAYS.stop, dtype=np.int32))
+
+
+def _dates(days: np.ndarray) -> np.ndarray:
+    """Looking a date up is five times as quick as writing it, once there are enough to pay for the table."""
+    if len(days) < 10_000:
+        return _written(np.clip(days, FIRST_DAY, LAST_DAY))
+    dates = _usual_dates().take(days - _USUAL_DAYS.start, mode="clip")
+    unusual = np.flatnonzero((days < _USUAL_DAYS.start) | (days >= _USUAL_DAYS.stop))
+    if len(unusual):
+        dates[unusual] = _written(np.clip(days[unusual], FIRST_DAY, LAST_DAY))
+    return dates
 
 
 def iso_text(
@@ -54,9 +68,7 @@ def iso_text(
     size, valid = len(days), lengths > 0
     if not valid.any():
         return pa.nulls(size, pa.string())
-    columns = [
-        _dates(np.clip(days if valid.all() else np.where(valid, days, days[valid.argmax()]), FIRST_DAY, LAST_DAY))
-    ]
+    columns = [_dates(days)]
     if nanos is not None:
         tables, timed = _tables(), lengths == 19
         seconds = nanos // SECOND

@@ -7,6 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
+import numpy as np
+
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
@@ -21,6 +23,8 @@ def in_threads(function: Callable[[Item], Done], items: Iterable[Item]) -> Itera
     if len(first) < 2:
         yield from map(function, first)
         return
+    # Once glibc has freed a block this large, it reuses smaller ones rather than ask the kernel for each anew.
+    np.empty(31 << 20, np.uint8)
     with ThreadPoolExecutor(THREADS) as pool:
         running: deque[Future[Done]] = deque()
         for item in chain(first, items):

@@ -19,7 +19,7 @@ from datenorm.lake.formats.table import MAX_COLUMNS, Opener, Stated, spread, uni
 MAX_RECORD_BYTES = 32 << 20
 HEAD_BYTES = 1 << 19
 # A block should hold enough rows to pay for the calls made on each column, and still be small in memory.
-BLOCK_ROWS, MAX_BLOCK_BYTES = 1 << 16, 8 << 20
+BLOCK_ROWS, MAX_BLOCK_BYTES = 1 << 17, 8 << 20
 # The second pass reuses this much of the first one's splitting.
 KEPT_SPLIT_BYTES = 96 << 20
 _LINE_END = re.compile(rb"\r\n?|\n")

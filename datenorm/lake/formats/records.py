@@ -14,6 +14,7 @@ from datenorm.lake.formats.buffers import constant, contents, gather
 from datenorm.lake.formats.encoding import decode, lead_bytes
 
 LF, CR, SPACE = b"\n\r "
+_CACHED = 1 << 19  # bytes that stay in the cache from one comparison to the next
 _NONE = np.empty(0, np.intp)
 
 
@@ -142,8 +143,9 @@ class Records:
 
     def bounds(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """The start and end of a field, quotes included. A record too short for it has it empty, at its end."""
-        ends = self.end_of(index + 1)
-        return np.minimum(self.end_of(index) + 1, ends), ends
+        starts, ends = self.end_of(index), self.end_of(index + 1)
+        starts += 1
+        return np.minimum(starts, ends, out=starts), ends
 
     def unquoted(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The same bounds without the quotes around them."""
@@ -186,16 +188,11 @@ class Records:
 def split(block: bytes, end: int, dialect: Dialect) -> Records:
     """Split a block up to the record end at `end`."""
     data = np.frombuffer(block, np.uint8, end + 1)
-    marked = data == LF
-    if CR in block:
-        marked |= data == CR
-    if not dialect.lone:
-        marked |= data == ord(dialect.delimiter)
+    wanted = [LF, *[CR] * (CR in block), *[ord(dialect.delimiter)] * (not dialect.lone)]
+    marked = _bits(data, wanted)
     if quoted := _has_quotes(block, dialect):
-        switched = np.zeros(len(data), bool)
-        switched[_switches(*_quotes(data, dialect))] = True
-        marked &= ~_inside(switched)
-    marks = np.flatnonzero(marked)
+        marked &= ~_inside(_switches(*_quotes(data, dialect)), len(marked))
+    marks = np.flatnonzero(np.unpackbits(marked.view(np.uint8), bitorder="little").view(bool))
     if leads := _leads(dialect):
         marks = marks[~((data[marks] > CR) & _escaped(data, marks, leads))]
     line_ends = np.flatnonzero(data.take(marks) != ord(dialect.delimiter))
@@ -211,11 +208,24 @@ def split(block: bytes, end: int, dialect: Dialect) -> Records:
     return Records(data, dialect, quoted, marks, first, widths)
 
 
-def _inside(switched: np.ndarray) -> np.ndarray:
-    """A running exclusive-or, 64 bytes at a time: NumPy's own takes them one by one."""
-    bits = np.packbits(switched, bitorder="little")
-    words = np.append(bits, np.zeros(-len(bits) % 8, np.uint8)).view("<u8")
+def _bits(data: np.ndarray, wanted: list[int]) -> np.ndarray:
+    """A bit for each byte, in words of 64: whether it is one of those wanted."""
+    bits = np.zeros(-(-len(data) // 64) * 8, np.uint8)
+    for start in range(0, len(data), _CACHED):
+        part = data[start : start + _CACHED]
+        found = part == wanted[0]
+        for byte in wanted[1:]:
+            found |= part == byte
+        packed = np.packbits(found, bitorder="little")
+        bits[start // 8 :][: len(packed)] = packed
+    return bits.view("<u8")
+
+
+def _inside(switches: np.ndarray, size: int) -> np.ndarray:
+    """The bits between each opening quote and its closing one: a running exclusive-or, a word at a time."""
+    words = np.zeros(size, "<u8")
+    np.add.at(words, switches >> 6, np.uint64(1) << (switches & 63).astype(np.uint64))
     for shift in (1, 2, 4, 8, 16, 32):
         words ^= words << shift
     words[1:] ^= -np.bitwise_xor.accumulate(words[:-1] >> 63)
-    return np.unpackbits(words.view(np.uint8), count=len(switched), bitorder="little").view(bool)
+    return words
