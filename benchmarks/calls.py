@@ -15,7 +15,7 @@ import polars as pl
 from benchmarks.peers import polars_dates
 
 SAMPLE = {"pandas": 50_000, "dateparser": 1_000}  # these are timed on a sample, and scaled
-REPEATS, PATIENCE = 7, 3.0  # the best of so many calls, or of those that fit in so many seconds
+REPEATS, PATIENCE = 15, 2.0  # the best of so many calls, or of those that fit in so many seconds
 
 
 def _datenorm(frame: pl.DataFrame, container: str) -> Callable[[], Any]:
@@ -67,7 +67,7 @@ def _peer(tool: str, frame: pl.DataFrame, formats: Sequence[str]) -> Callable[[]
     from dateparser import parse
 
     texts = frame["text"].to_list()
-    return lambda: pl.Series([parse(text) for text in texts], strict=False)
+    return lambda: [(moment := parse(text)) and moment.replace(tzinfo=None) for text in texts]
 
 
 def main(tool: str, container: str, path: str, *formats: str) -> None:

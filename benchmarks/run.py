@@ -82,7 +82,7 @@ def files(name: str, rows: int, peers: Sequence[str], scratch: Path, dated: int 
     timings = {}
     for tool, command in commands.items():
         runs = []
-        for _ in range(3 if rows > 1000 else 9):
+        for _ in range(4 if rows > 1000 else 9):
             target.unlink(missing_ok=True)
             os.sync()  # no run pays for writing out the one before it
             runs.append(_process(command, scratch)[:2])

@@ -12,11 +12,11 @@ from datenorm.reading.containers import like, to_arrow
 from datenorm.reading.evidence import Evidence, profile
 from datenorm.reading.options import Options
 from datenorm.reading.orders import Context
-from datenorm.reading.parallel import in_threads
+from datenorm.reading.parallel import THREADS, in_threads
 from datenorm.reading.plan import ARROW_TYPES, Plan, decide
 from datenorm.reading.reader import Chunk, Reader
 
-CHUNK = 1 << 18
+CHUNK = 350_000  # cells. Fewer, and the threads wait for the interpreter; more, and they wait for memory
 
 
 class Result:
@@ -39,7 +39,7 @@ class Result:
 
 def chunks_of(column: pa.ChunkedArray) -> Iterator[pa.Array]:
     """Equal chunks, and always at least one. The column's own may be of any size."""
-    pieces = max(1, -(-len(column) // CHUNK))
+    pieces = -(-len(column) // (CHUNK * THREADS)) * THREADS if len(column) > CHUNK // 2 else 1
     size = max(1, -(-len(column) // pieces))
     for first in range(0, max(len(column), 1), size):
         piece = column.slice(first, size)

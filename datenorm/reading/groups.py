@@ -1,6 +1,7 @@
 """The cells of a chunk that share a layout, with their digits copied out."""
 
 import functools
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -141,25 +142,32 @@ def _copy_digits(group: Group, data: np.ndarray, starts: np.ndarray | int) -> No
             group.slots[name] = _number(group, slots, fetched, slots[0].end - first, length)
 
 
+def _rows_of_each(layout_ids: list[int], ids: np.ndarray) -> list[np.ndarray]:
+    """The rows of each layout, given the layout of each shape and the shape of each cell."""
+    small = np.min_scalar_type(max(layout_ids))
+    of_cells = np.array(layout_ids, small).take(ids)
+    ordered = np.argsort(of_cells, kind="stable")  # a radix sort, on numbers this small
+    firsts = [bisect_left(ordered, layout, key=of_cells.item) for layout in range(1, max(layout_ids) + 1)]
+    return np.split(ordered, firsts)
+
+
 def groups_of(text: Text, shapes: list[Shape], ids: np.ndarray | None, weights: np.ndarray | None) -> list[Group]:
-    cells = len(text.offsets) - 1
     members: dict[Layout, dict[Shape, int]] = {}
     places = [(alike := members.setdefault(shape.layout, {})).setdefault(shape, len(alike)) for shape in shapes]
-    all_rows: list[np.ndarray | slice] = [slice(None)]
+    numbers = {layout: number for number, layout in enumerate(members)}
+    all_rows: Sequence[np.ndarray | slice] = [slice(None)]
     if ids is not None and len(members) > 1:
-        numbers = {layout: number for number, layout in enumerate(members)}
-        small = np.min_scalar_type(len(members))
-        layout_ids = np.array([numbers[shape.layout] for shape in shapes], small).take(ids)
-        ordered = np.argsort(layout_ids, kind="stable")  # a radix sort, on numbers this small
-        all_rows = list(
-            np.split(ordered, np.searchsorted(layout_ids.take(ordered), np.arange(1, len(members), dtype=small)))
-        )
-    place_of = np.array(places, np.min_scalar_type(max(places)))
+        all_rows = _rows_of_each([numbers[shape.layout] for shape in shapes], ids)
+    place_of, starts = np.array(places, np.min_scalar_type(max(places))), text.offsets[:-1]
     groups = []
     for (layout, alike), rows in zip(members.items(), all_rows, strict=True):
-        size = cells if isinstance(rows, slice) else len(rows)
-        shape_ids = place_of.take(ids[rows]) if ids is not None and len(alike) > 1 else None
+        size = len(starts if isinstance(rows, slice) else rows)
+        shape_ids = place_of.take(_at(ids, rows)) if ids is not None and len(alike) > 1 else None
         groups.append(Group(layout, list(alike), size, rows, shape_ids, None if weights is None else weights[rows], {}))
         if layout.slots:
-            _copy_digits(groups[-1], text.data, int(text.offsets[1]) if ids is None else text.offsets[:-1][rows])
+            _copy_digits(groups[-1], text.data, int(text.offsets[1]) if ids is None else _at(starts, rows))
     return groups
+
+
+def _at(values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+    return values if isinstance(rows, slice) else values.take(rows, mode="clip")  # quicker than indexing

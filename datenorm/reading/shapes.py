@@ -38,7 +38,7 @@ def _with_ascii_digits(text: Text) -> Text:
     data, offsets, _ = text
     found = []
     for lead, length in _LEADS.items():
-        at = np.flatnonzero(data[: len(data) - length + 1] == lead)
+        at = np.flatnonzero(data[PAD : len(data) - length + 1] == lead) + PAD
         if len(at):
             code = np.full(len(at), lead & (0xFF >> (length + 1)), np.intp)
             for later in range(1, length):
@@ -49,7 +49,7 @@ def _with_ascii_digits(text: Text) -> Text:
                 found.append((length, at[digits], values[digits], code[digits] & ~15))
     if not found:
         return text
-    keep = np.ones(len(data), bool)
+    data, keep = data.copy(), np.ones(len(data), bool)
     tags, lost = np.zeros(len(offsets) - 1, np.uint8), np.zeros(len(offsets), np.int64)
     for length, at, values, block in found:
         data[at] = values + ZERO
@@ -69,9 +69,9 @@ def text_of(array: pa.Array) -> Text:
     offsets = np.frombuffer(offset_buffer, np.int64 if array.type == pa.large_string() else np.int32)
     offsets = offsets[array.offset : array.offset + len(array) + 1]
     first, size = int(offsets[0]), int(offsets[-1] - offsets[0])
-    data = np.empty(PAD + size, np.uint8)
-    data[:PAD] = 0
-    data[PAD:] = np.frombuffer(data_buffer or b"", np.uint8, size, first)
+    data = np.frombuffer(data_buffer or b"", np.uint8, first + size)
+    # A later slice of an array has its spare bytes already, and is not copied.
+    data = data[first - PAD :] if first >= PAD else np.concatenate([np.zeros(PAD - first, np.uint8), data])
     text = Text(data, offsets - offsets[0], None)
     return _with_ascii_digits(text) if data.max() >= min(_LEADS) else text
 
@@ -101,7 +101,7 @@ def shapes_of(text: Text) -> Shapes:
         kind, cells, [None, pa.py_buffer(offsets), pa.py_buffer(masked)]
     ).dictionary_encode()
     shapes = encoded.dictionary.to_pylist()
-    ids = np.frombuffer(encoded.indices.buffers()[1], np.int32, cells).astype(np.intp)
+    ids = np.frombuffer(encoded.indices.buffers()[1], np.int32, cells)
     if tags is None:
         return Shapes([(shape, "") for shape in shapes], ids)
     used, ids = compact(ids * len(TAGS) + tags)
