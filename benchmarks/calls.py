@@ -22,7 +22,7 @@ def _datenorm(frame: pl.DataFrame, container: str) -> Callable[[], Any]:
     import pyarrow as pa
 
     import datenorm
-    from datenorm import api
+    from datenorm.reading import shared_reader
 
     text = frame["text"]
     if container == "frame":
@@ -39,7 +39,7 @@ def _datenorm(frame: pl.DataFrame, container: str) -> Callable[[], Any]:
     datenorm.normalize(["1 Jan 2000"]).to_arrow()  # loads the model
 
     def call() -> Any:
-        api._reader.cache_clear()  # no call may gain from the shapes that the one before it met
+        shared_reader.cache_clear()  # no call may gain from the shapes that the one before it met
         result = datenorm.normalize(values)
         if container == "table":
             result.to_arrow()

@@ -1,13 +1,12 @@
 """The Python API."""
 
-import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from datenorm.errors import UsageError, require_extra
-from datenorm.model import SHIPPED, Model, load_model
-from datenorm.reading import Options, Reader, Result, normalize_column
+from datenorm.model import SHIPPED, load_model
+from datenorm.reading import Options, Result, normalize_column, shared_reader
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -25,12 +24,6 @@ def find_model(model: str | Path | None) -> tuple[Path, dict[str, Any]]:
     from datenorm import registry
 
     return registry.fetch(str(model))
-
-
-@functools.lru_cache(maxsize=8)
-def _reader(model: Model, locale: str | None) -> Reader:
-    """Kept between calls, so that a shape is read once however many columns have it."""
-    return Reader(model, locale)
 
 
 def normalize(
@@ -56,7 +49,7 @@ def normalize(
         model: A model folder or an MLflow URI such as `models:/datenorm@champion`. By default, the shipped model.
     """
     options = Options(order, locale, calendar, timezone, century_start, numbers)
-    return normalize_column(values, options, _reader(load_model(find_model(model)[0]), locale))
+    return normalize_column(values, options, shared_reader(load_model(find_model(model)[0]), locale))
 
 
 def clean_frame(

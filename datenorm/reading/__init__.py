@@ -13,7 +13,7 @@ from datenorm.reading.headers import names_a_date
 from datenorm.reading.options import Options
 from datenorm.reading.orders import Context
 from datenorm.reading.plan import ARROW_TYPES, Plan, decide, widest
-from datenorm.reading.reader import Chunk, Reader
+from datenorm.reading.reader import Chunk, Reader, shared_reader
 from datenorm.reading.statuses import Reason, Status
 
 __all__ = [
@@ -38,5 +38,6 @@ __all__ = [
     "names_a_date",
     "normalize_column",
     "profile",
+    "shared_reader",
     "widest",
 ]

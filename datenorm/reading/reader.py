@@ -1,5 +1,6 @@
 """Read chunks of cells. The network is asked once for each shape, and only about those that could be a date."""
 
+import functools
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -169,3 +170,9 @@ class Reader:
                 else compile_shape(*key, tokens, outline, self._language)
             )
         return shapes
+
+
+@functools.lru_cache(maxsize=8)
+def shared_reader(model: Model, locale: str | None) -> Reader:
+    """Kept between calls, so that a shape is read once however many columns have it."""
+    return Reader(model, locale)

@@ -1,30 +1,24 @@
 """Read a column with a model folder of either recipe."""
 
-import functools
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from datenorm.model import Model, load_model
+from datenorm.model import load_model
 from datenorm.model.folder import read_card
 from datenorm.model.translator import load_translator
-from datenorm.reading import Options, Reader, normalize_column
+from datenorm.reading import Options, normalize_column, shared_reader
 from datenorm.reading.containers import as_text, to_arrow
 
 ANSWER = pa.schema({"iso": pa.string(), "status": pa.string(), "reason": pa.string(), "confidence": pa.float64()})
-
-
-@functools.lru_cache(maxsize=8)
-def _reader(model: Model, locale: str | None) -> Reader:
-    return Reader(model, locale)
 
 
 def answer_column(folder: Path, values: Any, options: Options) -> pa.Table:
     """A row of ANSWER for each cell. The translator reads each cell alone and knows no options."""
     column = to_arrow(values)
     if read_card(folder)["recipe"] == "pointer":
-        reader = _reader(load_model(folder), options.locale)
+        reader = shared_reader(load_model(folder), options.locale)
         return normalize_column(column, options, reader).to_arrow().select(ANSWER.names)
     texts = as_text(column.combine_chunks()).dictionary_encode()
     translations = load_translator(folder).translate(texts.dictionary.to_pylist())

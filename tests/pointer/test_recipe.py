@@ -6,9 +6,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-import datenorm
 from datenorm.model import SHIPPED, load_model
-from datenorm.model.folder import write_card
 from datenorm.training import pointer
 from datenorm.training.pointer.generate import examples
 from datenorm.training.pointer.lessons import template_of
@@ -42,7 +40,11 @@ def test_spans_hold_the_true_fields(dataset):
     for row in rows:
         date = dt.date.fromisoformat(row["iso"][:10])
         written = {span["field"]: row["text"][span["start"] : span["end"]] for span in row["spans"]}
-        assert (int(written["day"]), int(written["month"]), int(written["year"]) % 100) == (date.day, date.month, date.year % 100)
+        assert (int(written["day"]), int(written["month"]), int(written["year"]) % 100) == (
+            date.day,
+            date.month,
+            date.year % 100,
+        )
 
 
 def test_each_test_row_has_a_layout_or_a_language_that_training_lacks(dataset):
