@@ -79,7 +79,7 @@ def _without_fillers(tokens: list[Token], reading: Reading) -> Reading:
     spans = dict(reading.spans)
     for field, rank in (("weekday", COMMON), ("day_period", RARE)):
         if (
-            len(span := spans.get(field, ())) == 1
+            len(span := spans.get(field, range(0))) == 1
             and is_idle(tokens[span[0]])
             and not means(tokens[span[0]], field, rank)
         ):
