@@ -70,7 +70,7 @@ class Part:
     def outcomes(self) -> tuple[list[Outcome], np.ndarray]:
         keys = self.reasons + self.cuts * np.uint16(64)
         used, places = compact(keys if self.group.shape_ids is None else self.group.shape_ids * np.intp(512) + keys)
-        return [_outcome(self.group.shapes[key >> 9], key >> 6 & 7, key & 63) for key in used], places
+        return [_outcome(self.group.shapes[key >> 9], key >> 6 & 7, key & 63) for key in used.tolist()], places
 
 
 @functools.lru_cache(maxsize=1 << 14)

@@ -100,10 +100,10 @@ class Reader:
 
     def read(self, array: pa.Array) -> Chunk:
         indices = weights = None
-        if pa.types.is_dictionary(array.type) and 0 < len(array.dictionary) * 2 < len(array):
+        if pa.types.is_dictionary(array.type) and 0 < len(array.dictionary) * 4 < len(array):
             known = len(array.dictionary)
             used, indices = compact(array.indices.cast(pa.int64()).fill_null(known).to_numpy())
-            array = array.dictionary.take(pa.array([index if index < known else None for index in used], pa.int64()))
+            array = array.dictionary.take(pa.array(used, mask=used == known))
             weights = np.bincount(indices)
         if not len(array):
             return Chunk([], 0)

@@ -105,7 +105,7 @@ def shapes_of(text: Text) -> Shapes:
     if tags is None:
         return Shapes([(shape, "") for shape in shapes], ids)
     used, ids = compact(ids * len(TAGS) + tags)
-    return Shapes([(shapes[key // len(TAGS)], TAGS[key % len(TAGS)]) for key in used], ids)
+    return Shapes([(shapes[key // len(TAGS)], TAGS[key % len(TAGS)]) for key in used.tolist()], ids)
 
 
 def distinct(values: np.ndarray) -> np.ndarray:
@@ -114,9 +114,9 @@ def distinct(values: np.ndarray) -> np.ndarray:
     return values[np.diff(values, prepend=values[:1] - 1) != 0]
 
 
-def compact(keys: np.ndarray) -> tuple[list[int], np.ndarray]:
+def compact(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values of small whole numbers, and each one's place among them."""
     counts = np.bincount(keys)
     used = np.flatnonzero(counts)
     counts[used] = np.arange(len(used))
-    return used.tolist(), counts.take(keys)
+    return used, counts.take(keys)

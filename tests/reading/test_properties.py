@@ -66,7 +66,7 @@ def test_chunking_changes_nothing(column, size):
 
 @given(columns)
 def test_a_dictionary_column_reads_as_a_plain_one(column):
-    plain = pa.array([*column, None] * 3)
+    plain = pa.array([*column, None] * 5)
     assert rows(plain.dictionary_encode()) == rows(plain)
 
 
