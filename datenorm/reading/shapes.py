@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 ZERO = ord("0")
+_BLOCK_BYTES = 1 << 20  # masked and hashed while they are in the cache
 PAD = 24  # spare bytes before the first cell, so that a field's digits can be counted back from its end
 # The script of a cell's digits hints at its calendar, so it is kept as the cell's tag.
 TAGS = ("", "arabic", "persian", "thai", "corrected")
@@ -77,34 +78,40 @@ def text_of(array: pa.Array) -> Text:
 
 
 def _masked(data: np.ndarray) -> np.ndarray:
-    masked = np.empty_like(data)
-    for first in range(0, len(data), 1 << 18):  # blocks that stay in the cache between the four passes
-        block, out = data[first : first + (1 << 18)], masked[first : first + (1 << 18)]
-        np.subtract(block, ZERO, out=out)
-        out *= (out < 10).view(np.uint8)
-        np.subtract(block, out, out=out)
-    return masked
+    masked = data - np.uint8(ZERO)
+    masked *= (masked < 10).view(np.uint8)
+    return np.subtract(data, masked, out=masked)
+
+
+def _block_shapes(data: np.ndarray, offsets: np.ndarray) -> tuple[list[bytes], np.ndarray | None]:
+    """The distinct shapes of some cells, and each cell's; None if there is one, which needs no hashing."""
+    masked, offsets = _masked(data[offsets[0] : offsets[-1]]), offsets - offsets[0]
+    cells, width = len(offsets) - 1, int(offsets[1])
+    even = len(masked) == cells * width and (offsets[1:] - offsets[:-1] == width).all()
+    if even and (masked[width:] == masked[: len(masked) - width]).all():
+        return [masked[:width].tobytes()], None
+    kind = pa.large_binary() if offsets.dtype == np.int64 else pa.binary()
+    encoded = pa.Array.from_buffers(kind, cells, [None, pa.py_buffer(offsets), pa.py_buffer(masked)]).dictionary_encode()
+    return encoded.dictionary.to_pylist(), np.frombuffer(encoded.indices.buffers()[1], np.int32, cells)
 
 
 def shapes_of(text: Text) -> Shapes:
-    masked, offsets, tags = _masked(text.data[PAD:]), text.offsets, text.tags
-    cells, width = len(offsets) - 1, int(offsets[1])
-    alike = len(masked) == cells * width and (tags is None or (tags == tags[0]).all())
-    if (
-        alike
-        and (offsets[1:] - offsets[:-1] == width).all()
-        and (masked[width:] == masked[: len(masked) - width]).all()
-    ):
-        return Shapes([(masked[:width].tobytes(), "" if tags is None else TAGS[tags[0]])], None)
-    kind = pa.large_binary() if offsets.dtype == np.int64 else pa.binary()
-    encoded = pa.Array.from_buffers(
-        kind, cells, [None, pa.py_buffer(offsets), pa.py_buffer(masked)]
-    ).dictionary_encode()
-    shapes = encoded.dictionary.to_pylist()
-    ids = np.frombuffer(encoded.indices.buffers()[1], np.int32, cells)
+    data, offsets, tags = text.data[PAD:], text.offsets, text.tags
+    cells, known = len(offsets) - 1, dict[bytes, int]()
+    step = max(cells * _BLOCK_BYTES // max(len(data), 1), 1)
+    blocks = []
+    for first in range(0, cells, step):
+        found, places = _block_shapes(data, offsets[first : first + step + 1])
+        blocks.append((first, np.array([known.setdefault(shape, len(known)) for shape in found]), places))
+    shapes = list(known)
+    if len(shapes) == 1 and (tags is None or (tags == tags[0]).all()):
+        return Shapes([(shapes[0], "" if tags is None else TAGS[tags[0]])], None)
+    ids = np.empty(cells, np.min_scalar_type(len(shapes)))
+    for first, numbers, places in blocks:
+        ids[first : first + step] = numbers if places is None else numbers.astype(ids.dtype).take(places)
     if tags is None:
         return Shapes([(shape, "") for shape in shapes], ids)
-    used, ids = compact(ids * len(TAGS) + tags)
+    used, ids = compact(ids * np.intp(len(TAGS)) + tags)
     return Shapes([(shapes[key // len(TAGS)], TAGS[key % len(TAGS)]) for key in used.tolist()], ids)
 
 
