@@ -39,7 +39,8 @@ def _datenorm(frame: pl.DataFrame, container: str) -> Callable[[], Any]:
     datenorm.normalize(["1 Jan 2000"]).to_arrow()  # loads the model
 
     def call() -> Any:
-        shared_reader.cache_clear()  # no call may gain from the shapes that the one before it met
+        if container != "again":  # no other call may gain from the shapes that the one before it met
+            shared_reader.cache_clear()
         result = datenorm.normalize(values)
         if container == "table":
             result.to_arrow()

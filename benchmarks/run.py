@@ -104,6 +104,8 @@ WORKS: dict[str, Work] = {
     "100,000 different shapes": lambda scratch: calls(
         data.different_shapes(100_000), [""], ["dateparser"], "arrow", scratch
     ),
+    "2M dates, 8 layouts, shapes met before": column(MIXED, container="again"),
+    "2M times, 8 layouts, shapes met before": column(MIXED_TIMES, container="again"),
     "2M dates, 8 other layouts": column(OTHERS),
     "2M dates, 4 non-Latin layouts": column(NON_LATIN),
     "2M times, 3 layouts with zones": column(ZONED),

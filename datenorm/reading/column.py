@@ -16,7 +16,7 @@ from datenorm.reading.parallel import THREADS, in_threads
 from datenorm.reading.plan import ARROW_TYPES, Plan, decide
 from datenorm.reading.reader import Chunk, Reader
 
-CHUNK = 350_000  # cells. Fewer, and the threads wait for the interpreter; more, and they wait for memory
+CHUNK = 1 << 20  # cells. With fewer, the threads spend their time waiting for the interpreter
 
 
 class Result:
@@ -39,7 +39,7 @@ class Result:
 
 def chunks_of(column: pa.ChunkedArray) -> Iterator[pa.Array]:
     """Equal chunks, and always at least one. The column's own may be of any size."""
-    pieces = -(-len(column) // (CHUNK * THREADS)) * THREADS if len(column) > CHUNK // 2 else 1
+    pieces = -(-len(column) // (CHUNK * THREADS)) * THREADS if len(column) > CHUNK // 8 else 1
     size = max(1, -(-len(column) // pieces))
     for first in range(0, max(len(column), 1), size):
         piece = column.slice(first, size)

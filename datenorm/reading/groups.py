@@ -4,13 +4,13 @@ import functools
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from datenorm.reading.calendars import gregorian_days, weekday_bits
 from datenorm.reading.layouts import Cut, Layout
-from datenorm.reading.shapes import PAD, Text
+from datenorm.reading.shapes import BLOCK_BYTES, PAD, Text
 from datenorm.reading.slots import Shape, Slot
 
 
@@ -120,26 +120,45 @@ def _number(group: Group, slots: Sequence[Slot], data: np.ndarray, end: int, ste
     return number if np.ndim(number) else np.full(group.size, number)
 
 
-def _copy_digits(group: Group, data: np.ndarray, starts: np.ndarray | int) -> None:
-    """`starts` is where each cell starts, or the width that they all have.
+class _Stretch(NamedTuple):
+    """Slots that keep their distance from each other in every shape of a group, and so are fetched together."""
 
-    Slots that keep their distance from each other in every shape are fetched together, as one stretch of bytes.
-    """
-    stretches: dict[tuple[int, ...], dict[str, tuple[Slot, ...]]] = {}
-    for name, slots in zip(group.layout.slots, zip(*(shape.slots for shape in group.shapes), strict=True), strict=True):
-        if isinstance(starts, int) or not any(slot.width for slot in slots):
-            group.slots[name] = _number(
-                group, slots, data, PAD + slots[0].end, starts if isinstance(starts, int) else 0
-            )
+    group: Group
+    slots: dict[str, tuple[Slot, ...]]
+    first: int  # in the group's first shape
+    starts: np.ndarray
+    fetched: np.ndarray
+
+
+def _slots_of(group: Group) -> dict[str, tuple[Slot, ...]]:
+    return dict(zip(group.layout.slots, zip(*(shape.slots for shape in group.shapes), strict=True), strict=True))
+
+
+def _stretches(group: Group, starts: np.ndarray) -> Iterator[_Stretch]:
+    alike: dict[tuple[int, ...], dict[str, tuple[Slot, ...]]] = {}
+    for name, slots in _slots_of(group).items():
+        if any(slot.width for slot in slots):
+            alike.setdefault(tuple(slot.end - slots[0].end for slot in slots), {})[name] = slots
         else:
-            stretches.setdefault(tuple(slot.end - slots[0].end for slot in slots), {})[name] = slots
-    for shifts, members in stretches.items():
+            group.slots[name] = _number(group, slots, starts, 0, 0)
+    for shifts, members in alike.items():
         first = min(slots[0].end - _word_size(max(slot.width for slot in slots)) for slots in members.values())
         length = max(slots[0].end for slots in members.values()) - first
-        windows = np.ndarray(len(data) - length + 1, f"V{length}", data, strides=(1,))
-        fetched = windows[starts + group.by_shape([PAD + first + shift for shift in shifts], np.intp)]
+        at = starts + group.by_shape([PAD + first + shift for shift in shifts], np.intp)
+        yield _Stretch(group, members, first, at, np.empty(group.size, f"V{length}"))
+
+
+def _copy_digits(stretches: list[_Stretch], data: np.ndarray) -> None:
+    """The groups take turns over each part of the text, so that it is brought into the cache once."""
+    parts = len(data) // BLOCK_BYTES + 1 if 1 < len(stretches) < 50 else 1
+    for part in range(parts):
+        for *_, starts, fetched in stretches:
+            rows = slice(len(starts) * part // parts, len(starts) * (part + 1) // parts)
+            windows = np.ndarray(len(data) - fetched.itemsize + 1, fetched.dtype, data, strides=(1,))
+            fetched[rows] = windows[starts[rows]]
+    for group, members, first, _, fetched in stretches:
         for name, slots in members.items():
-            group.slots[name] = _number(group, slots, fetched, slots[0].end - first, length)
+            group.slots[name] = _number(group, slots, fetched, slots[0].end - first, fetched.itemsize)
 
 
 def _rows_of_each(layout_ids: list[int], ids: np.ndarray) -> list[np.ndarray]:
@@ -159,13 +178,17 @@ def groups_of(text: Text, shapes: list[Shape], ids: np.ndarray | None, weights: 
     if ids is not None and len(members) > 1:
         all_rows = _rows_of_each([numbers[shape.layout] for shape in shapes], ids)
     place_of, starts = np.array(places, np.min_scalar_type(max(places))), text.offsets[:-1]
-    groups = []
+    groups, stretches = list[Group](), list[_Stretch]()
     for (layout, alike), rows in zip(members.items(), all_rows, strict=True):
         size = len(starts if isinstance(rows, slice) else rows)
         shape_ids = place_of.take(_at(ids, rows)) if ids is not None and len(alike) > 1 else None
         groups.append(Group(layout, list(alike), size, rows, shape_ids, None if weights is None else weights[rows], {}))
-        if layout.slots:
-            _copy_digits(groups[-1], text.data, int(text.offsets[1]) if ids is None else _at(starts, rows))
+        if ids is None:  # one shape: each field stands at a fixed stride
+            for name, slots in _slots_of(groups[0]).items():
+                groups[0].slots[name] = _number(groups[0], slots, text.data, PAD + slots[0].end, int(text.offsets[1]))
+        elif layout.slots:
+            stretches += _stretches(groups[-1], _at(starts, rows))
+    _copy_digits(stretches, text.data)
     return groups
 
 

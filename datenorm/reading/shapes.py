@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 ZERO = ord("0")
-_BLOCK_BYTES = 1 << 20  # masked and hashed while they are in the cache
+BLOCK_BYTES = 1 << 20  # masked and hashed while they are in the cache
 PAD = 24  # spare bytes before the first cell, so that a field's digits can be counted back from its end
 # The script of a cell's digits hints at its calendar, so it is kept as the cell's tag.
 TAGS = ("", "arabic", "persian", "thai", "corrected")
@@ -91,14 +91,16 @@ def _block_shapes(data: np.ndarray, offsets: np.ndarray) -> tuple[list[bytes], n
     if even and (masked[width:] == masked[: len(masked) - width]).all():
         return [masked[:width].tobytes()], None
     kind = pa.large_binary() if offsets.dtype == np.int64 else pa.binary()
-    encoded = pa.Array.from_buffers(kind, cells, [None, pa.py_buffer(offsets), pa.py_buffer(masked)]).dictionary_encode()
+    encoded = pa.Array.from_buffers(
+        kind, cells, [None, pa.py_buffer(offsets), pa.py_buffer(masked)]
+    ).dictionary_encode()
     return encoded.dictionary.to_pylist(), np.frombuffer(encoded.indices.buffers()[1], np.int32, cells)
 
 
 def shapes_of(text: Text) -> Shapes:
     data, offsets, tags = text.data[PAD:], text.offsets, text.tags
     cells, known = len(offsets) - 1, dict[bytes, int]()
-    step = max(cells * _BLOCK_BYTES // max(len(data), 1), 1)
+    step = max(cells * BLOCK_BYTES // max(len(data), 1), 1)
     blocks = []
     for first in range(0, cells, step):
         found, places = _block_shapes(data, offsets[first : first + step + 1])

@@ -6,6 +6,7 @@ import random
 import pyarrow as pa
 import pytest
 
+import datenorm
 from datenorm.model import load_model
 from datenorm.reading import Context, Options, Reader, alternatives, apply, decide, profile
 from tests.reading.helpers import answers, reasons, rows
@@ -43,7 +44,14 @@ class TestOrder:
         assert reasons(column) == ["column", "cell"]
 
     def test_proof_in_the_last_of_many_chunks_counts(self):
-        assert answers(["03/04/2021"] * 600_000 + ["04/25/2021"])[0] == "2021-03-04"
+        column = pa.concat_arrays([pa.repeat("03/04/2021", 2_200_000), pa.array(["04/25/2021"])])
+        assert datenorm.normalize(column).values[0].as_py() == dt.date(2021, 3, 4)
+
+    def test_a_long_mixed_column(self):
+        dates = days("1890-01-01", 80_000) * 2
+        layouts = ("%d/%m/%Y", "%B %d, %Y", "%Y%m%d", "%Y年%m月%d日", "%A %d.%m.%Y")
+        column = [date.strftime(layouts[number % 5]) for number, date in enumerate(dates)]
+        assert datenorm.normalize(column).to_arrow()["iso"].to_pylist() == isos(dates)
 
     def test_open_cells_are_ambiguous_unless_both_orders_agree(self):
         assert answers(["03/04/2021", "05/05/2021"]) == ["ambiguous", "2021-05-05"]

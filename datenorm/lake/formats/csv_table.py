@@ -77,14 +77,18 @@ class CsvBatch:
 
     def sample(self, index: int, size: int) -> tuple[pa.Array, int]:
         records = self.records
-        starts, ends = records.bounds(index)
-        lengths = ends - starts
+        lengths = records.lengths(index)
         filled = lengths > 0
+
+        def bounds(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            ends = records.end_of(index + 1)[rows]
+            return ends - lengths[rows], ends
+
         if records.quoted:
             short = np.flatnonzero(lengths == 2)
-            filled[short] = np.less(*records.unquoted(starts[short], ends[short]))
+            filled[short] = np.less(*records.unquoted(*bounds(short)))
         chosen, count = spread(filled, size)
-        return records.cells(starts[chosen], ends[chosen]), count
+        return records.cells(*bounds(chosen)), count
 
 
 class _Splits:
@@ -142,6 +146,7 @@ class CsvTable:
         self.name, self._opener = name, opener
         self.wrapping, self._encoding = find_wrapping(opener, name, stated.encoding)
         self.splits = _Splits()
+        self._ends: dict[tuple[int, int], int] = {}  # of each block's last record, so that only one pass seeks it
         head, whole = self._read_head()
         self._whole = head if whole else None
         if not (self._encoding or head.isascii()):
@@ -220,8 +225,9 @@ class CsvTable:
                 # Reading one step ahead keeps a footer whole, in the last block.
                 chunk, ahead = ahead, text.read(max(self._block_bytes, len(rest)))
                 block = b"".join((rest, chunk, ahead, b"\n")) if text.ended else rest + chunk
-                self._settle_dialect(block)
-                end = self._record_end(block, offset, last=text.ended)
+                if (end := self._ends.get((offset, len(block)))) is None:
+                    self._settle_dialect(block)
+                    end = self._ends[offset, len(block)] = self._record_end(block, offset, last=text.ended)
                 if end:
                     yield CsvBatch(self, self.dialect, block, end, offset, text.ended, text.progress)
                 if text.ended:

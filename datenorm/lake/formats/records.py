@@ -136,16 +136,19 @@ class Records:
         return self.marks.nbytes + (0 if isinstance(self.first, range) else 2 * self.first.nbytes)
 
     def end_of(self, fields: int) -> np.ndarray:
-        """Where each record's first so many fields end."""
+        """Where each record's first so many fields end. It may be a view of the marks."""
         if isinstance(first := self.first, range) and first:
-            return self.marks[first.start + min(int(self.widths[0]), fields) :: first.step][: len(first)].copy()
+            return self.marks[first.start + min(int(self.widths[0]), fields) :: first.step][: len(first)]
         return self.marks.take(self._firsts() + np.minimum(self.widths, fields))
 
     def bounds(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """The start and end of a field, quotes included. A record too short for it has it empty, at its end."""
-        starts, ends = self.end_of(index), self.end_of(index + 1)
-        starts += 1
+        starts, ends = self.end_of(index) + 1, self.end_of(index + 1).copy()
         return np.minimum(starts, ends, out=starts), ends
+
+    def lengths(self, index: int) -> np.ndarray:
+        """Of a field, quotes included; -1 in a record too short for it."""
+        return self.end_of(index + 1) - self.end_of(index) - 1
 
     def unquoted(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The same bounds without the quotes around them."""
