@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 # Where each row's slice of some bytes starts and ends.
 Span = tuple[np.ndarray, np.ndarray]
@@ -47,4 +48,4 @@ def weave(data: np.ndarray, spans: Sequence[Span], rows: int) -> pa.BinaryArray:
     for place, edge in enumerate(edge for span in spans for edge in span):
         offsets[1 + place : -1 : 2 * len(spans)] = edge
     slices = pa.Array.from_buffers(pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
-    return slices.take(indices(np.arange(1, len(slices), 2, dtype=np.int32)))
+    return pc.take(slices, indices(np.arange(1, len(slices), 2, dtype=np.int32)), boundscheck=False)
