@@ -68,6 +68,8 @@ def _peer(tool: str, frame: pl.DataFrame, formats: Sequence[str]) -> Callable[[]
     from dateparser import parse
 
     texts = frame["text"].to_list()
+    for text in texts:  # its first pass loads each language, which a whole column would pay for only once
+        parse(text)
     return lambda: [(moment := parse(text)) and moment.replace(tzinfo=None) for text in texts]
 
 

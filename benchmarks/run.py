@@ -155,7 +155,9 @@ def _chart(results: dict[str, Timings], path: Path) -> None:
     bars = axes.barh(list(results), [lead - 1 for lead in leads], left=1, color="#2a6f97")
     axes.bar_label(bars, [f" {lead:.1f}x {peer}" for peer, lead in zip(peers, leads, strict=True)], fontsize=9)
     axes.set(
-        xscale="log", xlim=(min(0.9, *leads), max(leads) * 5), xlabel="datenorm's speed, as a multiple of the peer's"
+        xscale="log",
+        xlim=(min(0.9, *leads) / 3, max(leads) * 5),
+        xlabel="datenorm's speed, as a multiple of the peer's",
     )
     axes.xaxis.set_major_formatter("{x:g}x")
     axes.spines[["top", "right"]].set_visible(False)

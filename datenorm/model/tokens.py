@@ -3,6 +3,7 @@
 import functools
 import re
 import unicodedata
+from itertools import pairwise
 from typing import NamedTuple
 
 from datenorm.model.lexicon import COMMON, KINDS, TYPO, Lexicon, Word, fold
@@ -54,6 +55,9 @@ class Token(NamedTuple):
     word: Word | None = None
 
 
+_FIRST = Token(NOWHERE, 0, 0, NOWHERE, 0)
+
+
 class Piece(NamedTuple):
     kind: str
     key: str
@@ -67,14 +71,25 @@ def _mark(char: str) -> str:
     return fold(char.translate(_SAME_MARK))
 
 
+@functools.lru_cache(maxsize=1 << 16)
+def _piece(kind: str, written: str, start: int, spaced: bool) -> Piece:
+    key = "" if kind == "0" else fold(written) if kind in "au" else _mark(written)
+    return Piece(kind, key, start, start + len(written), spaced)
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _cuts(classes: str) -> list[tuple[str, int, int, bool]]:
+    """The kind, start and end of each piece, and whether a space stands between it and the one before."""
+    spans = [match.span() for match in _PIECE.finditer(classes)]
+    gaps = ["", *(classes[end:start] for (_, end), (start, _) in pairwise(spans))]
+    return [(classes[start], start, end, " " in gap) for (start, end), gap in zip(spans, gaps, strict=False)]
+
+
 def pieces_of(text: str) -> list[Piece]:
-    classes, pieces = text.translate(_CLASSES), list[Piece]()
-    for match in _PIECE.finditer(classes):
-        start, end = match.span()
-        kind = classes[start]
-        key = "" if kind == "0" else fold(text[start:end]) if kind in "au" else _mark(text[start])
-        pieces.append(Piece(kind, key, start, end, bool(pieces) and " " in classes[pieces[-1].end : start]))
-    return pieces
+    """Texts have most of their pieces and tokens in common, so each is made once."""
+    return [
+        _piece(kind, text[start:end], start, spaced) for kind, start, end, spaced in _cuts(text.translate(_CLASSES))
+    ]
 
 
 @functools.lru_cache(maxsize=1 << 12)
@@ -110,27 +125,36 @@ def _flags_of(word: Word) -> int:
     return flags
 
 
+@functools.lru_cache(maxsize=1 << 16)
+def _word_token(written: str, start: int, word: Word, flags: int) -> Token:
+    flags |= _flags_of(word) | (_BIT["capitals"] if written.isupper() and "month" not in word.senses else 0)
+    return Token(written, start, start + len(written), word.key, flags, word)
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _mark_token(written: str, start: int, flags: int) -> Token:
+    return Token(written, start, start + 1, _mark(written), flags)
+
+
 def tokenize(text: str, lexicon: Lexicon) -> list[Token]:
     pieces, entries = pieces_of(text), lexicon.entries
-    tokens = [Token(NOWHERE, 0, 0, NOWHERE, 0)]
-    index = 0
-    while index < len(pieces):
-        kind, key, start, end, spaced = pieces[index]
-        before, flags = tokens[-1], _BIT["spaced"] * spaced
+    tokens, last = [_FIRST], -1
+    for index, (kind, key, start, end, spaced) in enumerate(pieces):
+        if index <= last:  # inside a name of several pieces
+            continue
+        flags = _BIT["spaced"] if spaced else 0
         if kind == "0":
             tokens += _digit_tokens(start, end, flags)
         elif kind in "au":
-            known = [found for found in growing_keys(pieces, index, entries) if entries.get(found[1])]
-            index, key = known[-1] if known else (index, key)
-            end, word = pieces[index].end, lexicon.word(key)
+            for longer, name in growing_keys(pieces, index, entries)[1:]:
+                if entries.get(name):
+                    last, key, end = longer, name, pieces[longer].end
+            word, before = lexicon.word(key), tokens[-1]
             if kind == "u" and not word.senses and not flags and before.word and not before.word.senses:
                 start, flags = before.start, tokens.pop().flags  # unknown letters with no spaces make one word
-            written = text[start:end]
-            flags |= _flags_of(word) | (_BIT["capitals"] if written.isupper() and "month" not in word.senses else 0)
-            tokens.append(Token(written, start, end, key, flags, word))
+            tokens.append(_word_token(text[start:end], start, word, flags))
         else:
-            tokens.append(Token(text[start:end], start, end, key, flags))
-        index += 1
+            tokens.append(_mark_token(text[start], start, flags))
     return tokens
 
 

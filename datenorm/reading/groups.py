@@ -108,8 +108,9 @@ def _number(group: Group, slots: Sequence[Slot], data: np.ndarray, end: int, ste
     number = group.by_shape(values, dtype)
     for done in range(0, max(widths), size):
         word = np.ndarray(group.size, f"<u{size}", data, end - done - size, (step,)).copy()
-        wanted = [(b"\x0f" * min(width - done, size)).rjust(size, b"\0") for width in widths]
-        word &= group.by_shape([int.from_bytes(mask, "little") for mask in wanted], word.dtype.type)
+        wanted = {width: (b"\x0f" * min(width - done, size)).rjust(size, b"\0") for width in set(widths)}
+        masks = {width: int.from_bytes(mask, "little") for width, mask in wanted.items()}
+        word &= group.by_shape([masks[width] for width in widths], word.dtype.type)
         for merged in (1, 2, 4)[: size.bit_length() - 1]:
             if merged > 1:
                 word &= 0x00FF00FF00FF00FF >> 64 - 8 * size if merged == 2 else 0x0000FFFF0000FFFF

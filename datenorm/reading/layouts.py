@@ -1,5 +1,6 @@
 """Layouts: shapes that differ only in their names and in where their fields stand are worked on together."""
 
+import functools
 from typing import NamedTuple
 
 from datenorm.model.fields import DATE_FIELDS
@@ -53,13 +54,14 @@ class Outline(NamedTuple):
 
 def traits_of(tokens: list[Token]) -> tuple[object, ...]:
     """What the checks see of the tokens beyond what the network does. Shapes alike in both have one outline."""
-    return tuple(
-        (min(len(token.text), 4), token.text.isascii(), could_be_zone(token))
-        if token.word and token.word.is_name
-        else token.text
-        for token in tokens
-        if token.text != "0"
-    )
+    return tuple([_trait(token) for token in tokens if token.text != "0"])
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _trait(token: Token) -> object:
+    if token.word and token.word.is_name:
+        return min(len(token.text), 4), token.text.isascii(), could_be_zone(token)
+    return token.text
 
 
 def _family(tokens: list[Token], readings: list[Reading]) -> str:

@@ -26,6 +26,7 @@ from datenorm.reading.statuses import Reason
 
 LONGEST_CELL = 300  # bytes, not counting the spaces around them; anything longer is not a date
 KEPT_SHAPES = 30_000  # past this the cache starts afresh, so memory stays bounded whatever the input
+_LEARNED_AT_ONCE = 1024  # shapes: enough to fill the network's batches, few enough for their tokens to die young
 _NOTHING = frozenset(
     [
         "",
@@ -142,8 +143,8 @@ class Reader:
                 self._shapes, self._proposals, self._outlines = {}, {}, {}
             new = [key for key in keys if key not in self._shapes]
             learned: dict[Key, Shape] = {}
-            for first in range(0, len(new), 8192):
-                learned |= self._learn(new[first : first + 8192])
+            for first in range(0, len(new), _LEARNED_AT_ONCE):
+                learned |= self._learn(new[first : first + _LEARNED_AT_ONCE])
             self._shapes.update({key: shape for key, shape in learned.items() if len(key[0]) <= LONGEST_CELL})
             return [learned.get(key) or self._shapes[key] for key in keys]
 
@@ -167,7 +168,7 @@ class Reader:
             shapes[key] = (
                 REFUSED[outline]
                 if isinstance(outline, Reason)
-                else compile_shape(*key, tokens, outline, self._language)
+                else compile_shape(*key, tokens, outline, self._language, self.model)
             )
         return shapes
 

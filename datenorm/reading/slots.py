@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from datenorm.model import Model
 from datenorm.model.lexicon import Word
 from datenorm.model.tokens import Token
 from datenorm.reading.calendars import JAPANESE_ERAS
@@ -43,7 +44,7 @@ class Shape:
     text: str = ""
     slots: tuple[Slot, ...] = ()
     readings: list[Reading] = field(default_factory=list)
-    tokens: list[Token] = field(default_factory=list)
+    model: Model | None = None  # to cut the text again: tokens are many, and only a pattern needs them
     words: dict[str, Word] = field(default_factory=dict)  # by field
     meanings: Meanings = field(default_factory=Meanings)
     sign: int = 1
@@ -56,9 +57,9 @@ class Shape:
 
     def pattern(self, reading: Reading) -> str:
         """Such as `DD/MM/YYYY hh:mm`."""
-        text = self.text
+        text, tokens = self.text, self.model.tokenize(self.text) if self.model else []
         for name, span in sorted(reading.spans.items(), key=lambda item: -item[1][0]):
-            start, end = self.tokens[span[0]].start, self.tokens[span[-1]].end
+            start, end = tokens[span[0]].start, tokens[span[-1]].end
             sign = "w" if (reading.order, name) == ("YWD", "month") else _SIGNS.get(name, "")
             word = "AM" if name == "day_period" else name.title()
             text = text[:start] + (sign * len(span) if sign and text[start] == "0" else word) + text[end:]
@@ -107,24 +108,30 @@ def _spelled(word: Word) -> Slot:
     return Slot(value=int(senses[0].value.split()[0]))
 
 
-def compile_shape(raw: bytes, tag: str, tokens: list[Token], outline: Outline, language: str | None) -> Shape:
-    text, plain = raw.decode(), raw.isascii()
+# Shapes share their slots and their words, which spares the garbage collector a walk through millions of them.
+_slot = functools.lru_cache(maxsize=1 << 14)(Slot)
+_words = functools.lru_cache(maxsize=1 << 14)(dict[str, Word])
 
-    def slot(source: range | int) -> Slot:
+
+def compile_shape(
+    raw: bytes, tag: str, tokens: list[Token], outline: Outline, language: str | None, model: Model
+) -> Shape:
+    text, plain, slots = raw.decode(), raw.isascii(), []
+    for source in outline.sources:
         if isinstance(source, int):
-            return Slot(value=source)
-        if not source:
-            return Slot()
-        last = tokens[source[-1]]
-        if last.word:
-            return _spelled(last.word)
-        return Slot(last.end if plain else len(text[: last.end].encode()), len(source))
-
-    words = {name: word for name, index in outline.words.items() if (word := tokens[index].word)}
-    era_leads = "era" in words and outline.words["era"] < outline.readings[0].spans["year"][0]
-    meanings, layout = _meanings(tuple(words.items()), era_leads, language), outline.layout
+            slots.append(_slot(0, 0, source))
+        elif not source:
+            slots.append(_slot())
+        elif (last := tokens[source[-1]]).word:
+            slots.append(_spelled(last.word))
+        else:
+            slots.append(_slot(last.end if plain else len(text[: last.end].encode()), len(source)))
+    words = tuple([(name, tokens[index].word) for name, index in outline.words.items()])
+    era_leads = "era" in outline.words and outline.words["era"] < outline.readings[0].spans["year"][0]
+    meanings, layout = _meanings(words, era_leads, language), outline.layout
     script = tag or ("" if plain else next((name for name, letters in _SCRIPTS.items() if letters.search(text)), ""))
     if script or meanings.calendar:
         layout = layout._replace(script=script, calendar=meanings.calendar)
-    slots = tuple(map(slot, outline.sources))
-    return Shape(layout, text, slots, outline.readings, tokens, words, meanings, outline.sign, outline.zone)
+    return Shape(
+        layout, text, tuple(slots), outline.readings, model, _words(words), meanings, outline.sign, outline.zone
+    )
