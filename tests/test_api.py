@@ -53,6 +53,11 @@ def test_times_give_timestamps_and_zones_give_utc():
     ]
 
 
+def test_the_ends_of_the_calendar_keep_their_instants():
+    column = ["9999-12-31T23:59:59-08:00", "0001-01-01T00:00:00+01:00"]
+    assert datenorm.normalize(column).values == [dt.datetime.fromisoformat(text) for text in column]
+
+
 def test_a_spreadsheet_s_mixed_column():
     column = [
         dt.date(2021, 3, 14),

@@ -78,8 +78,13 @@ def _to_list(typed: pa.ChunkedArray) -> list[Any]:
     if not pa.types.is_date(typed.type):
         if typed.type.tz is None:
             return typed.to_numpy().tolist()
-        since = typed.cast(pa.int64()).fill_null(0).to_numpy().astype("m8[us]").astype(object)
-        objects = since + np.array(dt.datetime(1970, 1, 1, tzinfo=dt.UTC), object)
+        since = typed.cast(pa.int64()).fill_null(0).to_numpy().astype("m8[us]")
+        moments = since + np.datetime64("1970")
+        # In UTC, `9999-12-31T23:59-08:00` is past Python's last year. At another offset the same instant is not.
+        edge = (moments >= np.datetime64("10000")).astype(int) - (moments < np.datetime64("0001"))
+        zones = (dt.UTC, dt.timezone(dt.timedelta(hours=-16)), dt.timezone(dt.timedelta(hours=16)))
+        epochs = np.array([dt.datetime(1970, 1, 1, tzinfo=dt.UTC).astimezone(zone) for zone in zones], object)
+        objects = since.astype(object) + epochs[edge]
         objects[typed.is_null().to_numpy()] = None
         return objects.tolist()
     # Dates repeat, so each object is made once.
