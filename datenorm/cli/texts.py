@@ -65,8 +65,8 @@ def parse(arguments: Namespace) -> int:
 
 
 def _subject(arguments: Namespace) -> "Explanation":
-    from datenorm.lake.formats import format_of
     from datenorm.report.explanation import explain_cell
+    from datenorm.tables import format_of
 
     subject, cell = arguments.subject, (arguments.column, arguments.row)
     if cell == (None, None) and not format_of(subject):

@@ -8,19 +8,19 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import FileError, UsageError
-from datenorm.lake.columns import plan_columns
-from datenorm.lake.config import Config
-from datenorm.lake.datasets import decide_datasets
-from datenorm.lake.discovery import find_dates
-from datenorm.lake.formats.buffers import indices
-from datenorm.lake.formats.table import unique_names
-from datenorm.lake.ledger import Record
-from datenorm.lake.rewrite import cells_of
-from datenorm.lake.scan import Readers, Scanner
+from datenorm.lake.datasets.decisions import decide_datasets
+from datenorm.lake.datasets.ledger import Record
+from datenorm.lake.discovery.findings import find_dates
+from datenorm.lake.discovery.scan import Readers, Scanner
+from datenorm.lake.outputs.columns import plan_columns
+from datenorm.lake.outputs.rewrite import cells_of
+from datenorm.lake.settings.config import Config
 from datenorm.model import Model
+from datenorm.parallel import in_threads
 from datenorm.reading import Options
 from datenorm.reading.containers import as_text, library_of, like, to_arrow
-from datenorm.reading.parallel import in_threads
+from datenorm.tables.buffers import indices
+from datenorm.tables.protocol import unique_names
 
 
 class _FrameTable:
@@ -29,7 +29,7 @@ class _FrameTable:
     format, has_header = "parquet", True
 
     def __init__(self, names: list[str], columns: list[pa.ChunkedArray]) -> None:
-        from datenorm.lake.formats.parquet_table import is_readable
+        from datenorm.tables.parquet.table import is_readable
 
         self.names, self._columns, self.types = names, columns, [column.type for column in columns]
         self.readable = [index for index, kind in enumerate(self.types) if is_readable(kind)]
@@ -38,7 +38,7 @@ class _FrameTable:
         return {}
 
     def batches(self, columns: Sequence[int] | None = None) -> Iterator[Any]:
-        from datenorm.lake.formats.parquet_table import BATCH_ROWS, ParquetBatch
+        from datenorm.tables.parquet.table import BATCH_ROWS, ParquetBatch
 
         rows = len(self._columns[0]) if self._columns else 0
         for first in range(0, rows, BATCH_ROWS):

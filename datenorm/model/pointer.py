@@ -15,23 +15,23 @@ from datenorm.model.tokens import FLAGS, UNKNOWN, Token, tokenize
 
 BATCH = 128
 # What the network sees of a text: for each token, its vocabulary id above its flags. Many shapes share one.
-Sight = tuple[int, ...]
+ModelInput = tuple[int, ...]
 
 
 class Answers(NamedTuple):
-    sights: list[Sight]
-    orders: np.ndarray  # sight, order
-    attention: np.ndarray  # sight, pointer, token
+    model_inputs: list[ModelInput]
+    orders: np.ndarray  # model_input, order
+    attention: np.ndarray  # model_input, pointer, token
 
 
-def sight_of(tokens: list[Token], lexicon: Lexicon) -> Sight:
+def model_input_of(tokens: list[Token], lexicon: Lexicon) -> ModelInput:
     ids, unknown, shift = lexicon.ids, lexicon.ids[UNKNOWN], len(FLAGS)
     return tuple([ids.get(token.name, unknown) << shift | token.flags for token in tokens])
 
 
-def network_inputs(sights: np.ndarray) -> dict[str, np.ndarray]:
-    flags = sights[..., None] >> np.arange(len(FLAGS)) & 1
-    return {"ids": (sights >> len(FLAGS)).astype(np.int32), "flags": flags.astype(np.float32)}
+def network_inputs(model_inputs: np.ndarray) -> dict[str, np.ndarray]:
+    flags = model_inputs[..., None] >> np.arange(len(FLAGS)) & 1
+    return {"ids": (model_inputs >> len(FLAGS)).astype(np.int32), "flags": flags.astype(np.float32)}
 
 
 class Model:
@@ -52,11 +52,11 @@ class Model:
     def tokenize(self, text: str) -> list[Token]:
         return tokenize(text, self.lexicon)
 
-    def answer(self, sights: Sequence[Sight]) -> Iterator[Answers]:
+    def answer(self, model_inputs: Sequence[ModelInput]) -> Iterator[Answers]:
         """Answers in batches of one length. Nothing is padded, so no answer depends on its batch."""
         by_length = defaultdict(list)
-        for sight in dict.fromkeys(sights):
-            by_length[len(sight)].append(sight)
+        for model_input in dict.fromkeys(model_inputs):
+            by_length[len(model_input)].append(model_input)
         for alike in by_length.values():
             for first in range(0, len(alike), BATCH):
                 batch = alike[first : first + BATCH]

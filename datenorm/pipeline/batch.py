@@ -12,18 +12,20 @@ from pydantic import Field
 from datenorm import api
 from datenorm.errors import DatenormError, require_extra
 from datenorm.lake import Run
-from datenorm.lake.storage import is_passing
-from datenorm.pipeline.faults import FilesFailed, FilesUnreachable, PassingError
+from datenorm.lake.storage.place import is_transient
+from datenorm.pipeline.faults import FilesFailed, FilesUnreachable, TransientError
 from datenorm.pipeline.outcomes import Outcomes, needs_review
 from datenorm.report import totals, visible
 
 
-def _may_pass(_task: object, _task_run: object, state: State) -> bool:
+def _is_worth_retrying(_task: object, _task_run: object, state: State) -> bool:
     error: Any = state.data
-    return isinstance(error, PassingError) or is_passing(error)
+    return isinstance(error, TransientError) or is_transient(error)
 
 
-@task(name="clean", retries=2, retry_delay_seconds=[2, 10], retry_condition_fn=_may_pass, cache_policy=NO_CACHE)
+@task(
+    name="clean", retries=2, retry_delay_seconds=[2, 10], retry_condition_fn=_is_worth_retrying, cache_policy=NO_CACHE
+)
 def clean_files(settings: dict[str, Any], dask_address: str | None, outcomes: Outcomes) -> None:
     """One task for all files: a dataset's files decide together, and a retry skips those that are finished."""
     outcomes.begin_attempt()
@@ -40,7 +42,7 @@ def clean_files(settings: dict[str, Any], dask_address: str | None, outcomes: Ou
             )
     except DatenormError as error:
         # Prefect logs a cause in full, and a storage library's may quote a signed URL.
-        raise (PassingError(error) if is_passing(error.__cause__ or error) else error) from None
+        raise (TransientError(error) if is_transient(error.__cause__ or error) else error) from None
     if faults := [result for result in run.files if result.passing]:
         raise FilesUnreachable(faults[0].error)
 

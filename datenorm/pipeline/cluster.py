@@ -11,7 +11,7 @@ from distributed import Client, Future, KilledWorker
 from prefect_dask import DaskTaskRunner
 
 from datenorm.errors import UsageError
-from datenorm.pipeline.faults import PassingError
+from datenorm.pipeline.faults import TransientError
 
 WORKER_PATIENCE_SECONDS = 60
 
@@ -30,7 +30,7 @@ def _spread(client: Client, function: Callable[[Any], Any], jobs: list[Any]) -> 
             yield _next_done(client, done).result()
     except (KilledWorker, CancelledError, OSError) as error:
         reason = " ".join(str(error).split())
-        raise PassingError(f"the Dask cluster could not finish: {reason}") from error
+        raise TransientError(f"the Dask cluster could not finish: {reason}") from error
 
 
 def _next_done(client: Client, done: "queue.SimpleQueue[Future]") -> Future:
@@ -40,7 +40,7 @@ def _next_done(client: Client, done: "queue.SimpleQueue[Future]") -> Future:
             return done.get(timeout=WORKER_PATIENCE_SECONDS)
         except queue.Empty:
             if not client.nthreads():
-                raise PassingError(
+                raise TransientError(
                     "the Dask cluster has no workers: start some, or leave `dask_address` empty"
                 ) from None
 
@@ -54,5 +54,5 @@ def cluster_map(address: str) -> Iterator[Callable[..., Iterator[Any]]]:
         except ValueError as error:
             raise UsageError(f"{address!r} is not a Dask scheduler's address, such as tcp://host:8786") from error
         except OSError as error:
-            raise PassingError(f"the Dask scheduler at {address} does not answer") from error
+            raise TransientError(f"the Dask scheduler at {address} does not answer") from error
         yield partial(_spread, client)

@@ -4,11 +4,11 @@ from datenorm.errors import DatenormError, FileError
 from datenorm.lake import Run
 
 
-class PassingError(DatenormError):
+class TransientError(DatenormError):
     """Storage, the registry or the cluster did not answer. Unlike a bad file or option, it is worth a retry."""
 
 
-class FilesUnreachable(PassingError):
+class FilesUnreachable(TransientError):
     """Storage failed for some files. The others are done."""
 
 

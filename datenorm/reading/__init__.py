@@ -5,16 +5,17 @@ chunk and the plan into cells.
 """
 
 from datenorm.reading.alternatives import Alternative, alternatives
-from datenorm.reading.apply import apply
-from datenorm.reading.cells import Cells, Outcome
 from datenorm.reading.column import Result, normalize_column
-from datenorm.reading.evidence import Evidence, Proofs, merge_proofs, profile
-from datenorm.reading.headers import names_a_date
+from datenorm.reading.evidence.counts import Evidence, Proofs, merge_proofs, profile
+from datenorm.reading.evidence.headers import names_a_date
+from datenorm.reading.judge.discovery import is_promising, qualify
+from datenorm.reading.judge.orders import Context, conclusions
+from datenorm.reading.judge.plan import ARROW_TYPES, Plan, decide, widest
 from datenorm.reading.options import Options
-from datenorm.reading.orders import Context
-from datenorm.reading.plan import ARROW_TYPES, Plan, decide, widest
-from datenorm.reading.reader import Chunk, Reader, shared_reader
+from datenorm.reading.shapes.reader import Chunk, Reader, shared_reader
 from datenorm.reading.statuses import Reason, Status
+from datenorm.reading.values.apply import apply
+from datenorm.reading.values.cells import Cells, Outcome
 
 __all__ = [
     "ARROW_TYPES",
@@ -33,11 +34,14 @@ __all__ = [
     "Status",
     "alternatives",
     "apply",
+    "conclusions",
     "decide",
+    "is_promising",
     "merge_proofs",
     "names_a_date",
     "normalize_column",
     "profile",
+    "qualify",
     "shared_reader",
     "widest",
 ]

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from datenorm.model.lexicon import COMMON
-from datenorm.reading.apply import apply
-from datenorm.reading.centuries import window
-from datenorm.reading.evidence import profile
+from datenorm.reading.evidence.counts import profile
+from datenorm.reading.judge.centuries import window
+from datenorm.reading.judge.orders import Choice
+from datenorm.reading.judge.plan import Plan, decide
 from datenorm.reading.options import CHOICES, Options
-from datenorm.reading.orders import Choice
-from datenorm.reading.plan import Plan, decide
-from datenorm.reading.reader import Chunk, Reader
+from datenorm.reading.shapes.reader import Chunk, Reader
 from datenorm.reading.statuses import Reason
+from datenorm.reading.values.apply import apply
 
 
 class Alternative(NamedTuple):

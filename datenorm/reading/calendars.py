@@ -44,9 +44,9 @@ def _months(calendar: str) -> np.ndarray:
 
 def _first_day(calendar: str, year: int, month: int) -> dt.date:
     if calendar == "persian":
-        import jdatetime
+        from persiantools.jdatetime import JalaliDate
 
-        return jdatetime.date(year, month, 1).togregorian()
+        return JalaliDate(year, month, 1).to_gregorian()
     import hijridate
 
     return hijridate.Hijri(year, month, 1).to_gregorian()

@@ -6,15 +6,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from datenorm.reading.apply import apply
-from datenorm.reading.cells import Cells
+from datenorm.parallel import THREADS, in_threads
 from datenorm.reading.containers import like, to_arrow
-from datenorm.reading.evidence import Evidence, profile
+from datenorm.reading.evidence.counts import Evidence, profile
+from datenorm.reading.judge.orders import Context
+from datenorm.reading.judge.plan import ARROW_TYPES, Plan, decide
 from datenorm.reading.options import Options
-from datenorm.reading.orders import Context
-from datenorm.reading.parallel import THREADS, in_threads
-from datenorm.reading.plan import ARROW_TYPES, Plan, decide
-from datenorm.reading.reader import Chunk, Reader
+from datenorm.reading.shapes.reader import Chunk, Reader
+from datenorm.reading.values.apply import apply
+from datenorm.reading.values.cells import Cells
 
 CHUNK = 1 << 20  # cells. With fewer, the threads spend their time waiting for the interpreter
 
@@ -56,10 +56,10 @@ def normalize_column(values: Any, options: Options, reader: Reader) -> Result:
 
     def finish(chunk: Chunk) -> tuple[Cells, pa.Array]:
         cells = apply(chunk, plan)
-        return cells, cells.typed(plan.kind)
+        return cells, cells.typed(plan.column_type)
 
     chunks, evidence = zip(*in_threads(study, chunks_of(to_arrow(values))), strict=True)
     name = getattr(values, "name", None)
     plan = decide(functools.reduce(Evidence.__add__, evidence), options, Context(name if isinstance(name, str) else ""))
     cells, typed = zip(*in_threads(finish, chunks), strict=True)
-    return Result(like(values, pa.chunked_array(typed, ARROW_TYPES[plan.kind or "date"])), list(cells), plan)
+    return Result(like(values, pa.chunked_array(typed, ARROW_TYPES[plan.column_type or "date"])), list(cells), plan)

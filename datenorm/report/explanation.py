@@ -192,7 +192,7 @@ def explain_cell(output: str, name: str, row: int) -> Explanation:
         source += " · digits masked, as the input is gone or changed"
     causes = [each for each in column["causes"] if (each["status"], each["reason"]) == (cell["status"], cell["reason"])]
     example: Report = {"text": text or ""}
-    options: list[remedies.Choice] = []
+    options: list[remedies.Remedy] = []
     for cause in causes:
         example = next((each for each in cause["examples"] if each["text"] == text), example)
         # The report weighs only a few cells of each cause. What settles those settles this one, if an option does.

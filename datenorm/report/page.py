@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from datenorm.report import wording
 from datenorm.report.drawing import heat_grid, histogram, svg
 from datenorm.report.heatmap import COLOURS, HeatMap, pointer_map
-from datenorm.report.remedies import Choice, answers_of, choices, column_head, drift_rule, limit_choices, rule_head
+from datenorm.report.remedies import Remedy, answers_of, choices, column_head, drift_rule, limit_choices, rule_head
 from datenorm.report.text import counted, toml_lines, visible
 from datenorm.report.wording import STATUS_COLOURS, TYPES, Report, spaced
 
@@ -76,7 +76,7 @@ def _rule(caption: str, head: list[str], lines: list[str]) -> Markup:
     return _html(template, caption, *(_joined(_html("{}\n", line) for line in part) for part in (head, lines)))
 
 
-def _rules(head: list[str], options: list[Choice]) -> Iterator[Markup]:
+def _rules(head: list[str], options: list[Remedy]) -> Iterator[Markup]:
     for index, option in enumerate(options):
         caption = "Or this" if index else "To settle it, add this to datenorm.toml"
         yield _rule(caption, head, option.lines)

@@ -13,15 +13,15 @@ RIGHT_DATE, RIGHT_TIME, RIGHT_ZONE = "YYYY-MM-DD", "YYYY-MM-DDThh:mm:ss", "Area/
 _NUMBER_DIGITS = {"excel": range(5, 6), "epoch": range(9, 20)}
 
 
-class Choice(NamedTuple):
+class Remedy(NamedTuple):
     """One answer: the setting that it states, unless it is a list of corrections, and its lines."""
 
     settings: Mapping[str, Any]
     lines: list[str]
 
 
-def _stating(name: str, value: Any, effect: str) -> Choice:
-    return Choice({name: value}, [f"{name} = {toml_value(value)}  # {effect}"])
+def _stating(name: str, value: Any, effect: str) -> Remedy:
+    return Remedy({name: value}, [f"{name} = {toml_value(value)}  # {effect}"])
 
 
 def rule_head(report: Report, column: str | None, this_file: bool = False) -> list[str]:
@@ -43,14 +43,14 @@ def answers_of(example: Report) -> list[str]:
     return list(dict.fromkeys(each["iso"] for each in example.get("alternatives") or () if each["iso"]))
 
 
-def _number_choices(examples: list[Report]) -> Iterator[Choice]:
+def _number_choices(examples: list[Report]) -> Iterator[Remedy]:
     digits = {len(example["text"].strip().partition(".")[0]) for example in examples}
     for kind, usual in _NUMBER_DIGITS.items():
         if digits.intersection(usual):
             yield _stating("numbers", kind, f"if they are {NUMBERS[kind]}")
 
 
-def _option_choices(cause: Report) -> Iterator[Choice]:
+def _option_choices(cause: Report) -> Iterator[Remedy]:
     """A line for each answer to this one question. Half of an answer in two lines could give a wrong date."""
     name = cause["remedy"]
     answers: dict[Any, tuple[str, list[Report]]] = {}
@@ -67,7 +67,7 @@ def _option_choices(cause: Report) -> Iterator[Choice]:
         yield _stating(name, value, effect)
 
 
-def choices(cause: Report) -> list[Choice]:
+def choices(cause: Report) -> list[Remedy]:
     """The answers to choose from, for cells that share a status and a reason. Options come before corrections."""
     if cause["remedy"] == "timezone":
         return [_stating("timezone", RIGHT_ZONE, "write the zone that the name stands for")]
@@ -79,11 +79,11 @@ def choices(cause: Report) -> list[Choice]:
     # The report cuts a very long text short, and a correction needs all of it.
     whole = [example for example in cause["examples"] if not example["text"].endswith("…")]
     if whole and is_unresolved(cause["status"]):
-        options.append(Choice({}, [_correction(example, cause["reason"]) for example in whole]))
+        options.append(Remedy({}, [_correction(example, cause["reason"]) for example in whole]))
     return options
 
 
-def limit_choices(column: Report) -> list[Choice]:
+def limit_choices(column: Report) -> list[Remedy]:
     """The ways to accept a column that is over its limit."""
     share = math.ceil(column["unresolved_share"] * 100) / 100
     return [
@@ -104,5 +104,5 @@ def column_head(report: Report, column: str) -> list[str]:
     return rule_head(report, column, this_file=flipped)
 
 
-def commented(options: list[Choice]) -> list[str]:
+def commented(options: list[Remedy]) -> list[str]:
     return [f"# {line}" for choice in options for line in choice.lines]

@@ -22,7 +22,7 @@ GENERATED, SHARDS = Path("data/generated"), Path("data/shards")
 PACKAGE = Path(datenorm.__file__).parent
 # Listed the safe way round: a parameter that is not named here makes a new dataset.
 _FIT_ONLY = ("epochs", "batch_size", "learning_rate", "decay", "clip_norm", "width")
-_DATA_LIBRARIES = ("babel", "faker", "hijridate", "jdatetime", "tzdata")
+_DATA_LIBRARIES = ("babel", "faker", "hijridate", "persiantools", "tzdata")
 
 
 def _hash(value: Any) -> str:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from datenorm.lake import storage
+from datenorm.lake.storage.place import Place
 
 
 @pytest.fixture(autouse=True)
@@ -13,11 +13,11 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def opened(monkeypatch):
     """The names of the files that are opened for reading."""
-    names, real = [], storage.Place.open
+    names, real = [], Place.open
 
     def spy(place):
         names.append(Path(place.path).name)
         return real(place)
 
-    monkeypatch.setattr(storage.Place, "open", spy)
+    monkeypatch.setattr(Place, "open", spy)
     return names

@@ -50,7 +50,7 @@ def test_attention_points_at_the_fields_and_sums_to_one():
 
 def test_prose_and_ids_cost_no_call_of_the_network(monkeypatch):
     model, asked = load_model(), []
-    monkeypatch.setattr(model, "answer", lambda sights: asked.extend(sights) or ())
+    monkeypatch.setattr(model, "answer", lambda model_inputs: asked.extend(model_inputs) or ())
     Reader(model).read(
         pa.array([f"order {n} shipped to warehouse {'x' * n}" for n in range(50)] + ["9f8e7dcb-4bad-11ee"])
     )

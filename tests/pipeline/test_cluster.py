@@ -12,7 +12,7 @@ from distributed import Client
 from datenorm.model import SHIPPED
 from datenorm.model.folder import LEXICON
 from datenorm.pipeline import cluster
-from datenorm.pipeline.faults import PassingError
+from datenorm.pipeline.faults import TransientError
 from datenorm.pipeline.services import free_port
 from tests.pipeline.helpers import OPEN, OPEN_DAY_FIRST, PROVEN, eventually, outcomes, run_flow, running, write
 
@@ -37,7 +37,7 @@ def cleaned(folder):
 
 def test_a_cluster_without_workers_is_not_waited_on_for_ever(scheduler, monkeypatch):
     monkeypatch.setattr(cluster, "WORKER_PATIENCE_SECONDS", 0.2)
-    with cluster.cluster_map(scheduler.scheduler.address) as spread, pytest.raises(PassingError, match="no workers"):
+    with cluster.cluster_map(scheduler.scheduler.address) as spread, pytest.raises(TransientError, match="no workers"):
         list(spread(abs, [-1]))
 
 

@@ -16,7 +16,7 @@ _TIME_SKELETONS = ("hm", "hms", "Hm", "Hms", "hmsv", "Hmv", "Bhm", "Bhms", "h", 
 
 
 @dataclass(frozen=True)
-class Dialect:
+class LocaleStyle:
     """How one locale writes dates. Patterns are templates such as `{d}. {MMMM} {y}`."""
 
     language: str
@@ -63,7 +63,7 @@ def _day_periods(locale: Locale) -> list[tuple[str, int]]:
     return periods
 
 
-def _dialect(name: str) -> Dialect:
+def _locale_style(name: str) -> LocaleStyle:
     locale = Locale.parse(name)
     skeletons = locale.datetime_skeletons
 
@@ -74,7 +74,7 @@ def _dialect(name: str) -> Dialect:
         return [name for name in zone.get("long", {}).values() if "∅" not in name]
 
     widths = ("wide", "abbreviated")
-    return Dialect(
+    return LocaleStyle(
         language=locale.language,
         months={w: [_names(locale.months, (w,), month) for month in range(1, 13)] for w in widths},
         weekdays={w: [_names(locale.days, (w,), day) for day in range(7)] for w in (*widths, "short")},
@@ -96,11 +96,11 @@ def _dialect(name: str) -> Dialect:
 
 
 @functools.cache
-def dialects() -> dict[str, list[Dialect]]:
+def locale_styles() -> dict[str, list[LocaleStyle]]:
     """The locales of each language."""
-    found: dict[str, list[Dialect]] = {}
+    found: dict[str, list[LocaleStyle]] = {}
     for name in sorted(set(localedata.locale_identifiers()) - {"root"}):
-        dialect = _dialect(name)
-        if dialect not in found.setdefault(dialect.language, []):
-            found[dialect.language].append(dialect)
+        locale_style = _locale_style(name)
+        if locale_style not in found.setdefault(locale_style.language, []):
+            found[locale_style.language].append(locale_style)
     return found

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from datenorm.model.fields import FIELDS, ORDERS
 from datenorm.model.folder import LEXICON
 from datenorm.model.lexicon import Lexicon
-from datenorm.model.pointer import sight_of
+from datenorm.model.pointer import model_input_of
 from datenorm.model.tokens import FLAGS, MOST_TOKENS, Token, tokenize, worth_reading
 from datenorm.training.shards import write_shards
 
@@ -38,16 +38,22 @@ def _encode_split(path: Path, lexicon: Lexicon) -> dict[str, np.ndarray]:
             tokens = tokenize(row["text"], lexicon)
             # What never reaches the network in use need not be learned.
             if row["order"] in ORDERS and worth_reading(tokens) and (edges := _edges(tokens, row["spans"])):
-                kept.append((sight_of(tokens, lexicon), ORDERS.index(row["order"]), edges))
+                kept.append((model_input_of(tokens, lexicon), ORDERS.index(row["order"]), edges))
     # `Mar 14` has no year and `Mar 67` has one. Where a look-alike has the very shape of a date, the column decides.
-    dated, undated = (Counter(sight for sight, order, _ in kept if bool(order) == wanted) for wanted in (True, False))
-    kept = [(sight, order, edges) for sight, order, edges in kept if order or dated[sight] * 4 < undated[sight]]
-    sights = np.zeros((len(kept), MOST_TOKENS), np.int64)
-    for index, (sight, _, _) in enumerate(kept):
-        sights[index, : len(sight)] = sight
+    dated, undated = (
+        Counter(model_input for model_input, order, _ in kept if bool(order) == wanted) for wanted in (True, False)
+    )
+    kept = [
+        (model_input, order, edges)
+        for model_input, order, edges in kept
+        if order or dated[model_input] * 4 < undated[model_input]
+    ]
+    model_inputs = np.zeros((len(kept), MOST_TOKENS), np.int64)
+    for index, (model_input, _, _) in enumerate(kept):
+        model_inputs[index, : len(model_input)] = model_input
     return {
-        "sights": sights,
-        "lengths": np.array([len(sight) for sight, _, _ in kept], np.int16),
+        "sights": model_inputs,
+        "lengths": np.array([len(model_input) for model_input, _, _ in kept], np.int16),
         "orders": np.array([order for _, order, _ in kept], np.int8),
         "edges": np.array([edges for _, _, edges in kept], np.int8),
     }

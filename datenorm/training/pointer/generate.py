@@ -13,13 +13,13 @@ from faker import Faker
 
 from datenorm.model.fields import NO_DATE
 from datenorm.model.folder import LEXICON
-from datenorm.training.pointer.cldr import dialects
+from datenorm.training.pointer.cldr import locale_styles
 from datenorm.training.pointer.grammar.families import FAMILIES
 from datenorm.training.pointer.grammar.lookalikes import lookalike
 from datenorm.training.pointer.grammar.phrases import Draft, often
 from datenorm.training.pointer.lessons import template_of
 from datenorm.training.pointer.parameters import Parameters
-from datenorm.training.pointer.render import Piece, render
+from datenorm.training.pointer.render import Fragment, render
 from datenorm.training.pointer.spellings import COMMON_LANGUAGES, PLAIN_WORDS, listed
 from datenorm.training.pointer.words import build_lexicon, words_in
 
@@ -38,41 +38,41 @@ def _aside(rng: Random, faker: Faker) -> str:
     return often(rng, " ({})", "({})", " [{}]", "[{}]").format(words or " ".join(faker.words(3)))
 
 
-def _mess(rng: Random, faker: Faker, pieces: list[Piece]) -> list[Piece]:
+def _mess(rng: Random, faker: Faker, fragments: list[Fragment]) -> list[Fragment]:
     """What happens to a date between a keyboard and a file."""
     if rng.random() < 0.22:
         case = rng.choice((str.lower, str.lower, str.upper, str.title))
-        pieces = [Piece(case(piece.text), piece.field) for piece in pieces]
+        fragments = [Fragment(case(fragment.text), fragment.field) for fragment in fragments]
     chance = rng.random()
     if chance < 0.03:
-        return [*pieces, Piece(_aside(rng, faker))]
+        return [*fragments, Fragment(_aside(rng, faker))]
     if chance < 0.045:
         label = rng.choice(_LABELS).title() + often(rng, " ", ": ", " on ", ":", " " + rng.choice(_LABELS) + ": ")
-        return [Piece(label), *pieces]
+        return [Fragment(label), *fragments]
     if chance < 0.05:
-        return [*pieces, Piece(" " + rng.choice(_LABELS))]
+        return [*fragments, Fragment(" " + rng.choice(_LABELS))]
     if chance < 0.065:
         opening, closing = rng.choice(("[]", "[]", "()", '""', "''", "##", ("'", ""), ('="', '"')))
-        return [Piece(opening), *pieces, Piece(closing)]
+        return [Fragment(opening), *fragments, Fragment(closing)]
     if chance < 0.075:
-        return [*pieces, Piece(rng.choice(".,*;.") if pieces[-1].text[-1:] != "." else "")]
+        return [*fragments, Fragment(rng.choice(".,*;.") if fragments[-1].text[-1:] != "." else "")]
     if chance < 0.095:
         spacing = rng.choice(((", ", ","), (", ", " "), (", ", " , "), (". ", "."), (" ", "  ")))
-        return [piece if piece.field else Piece(piece.text.replace(*spacing)) for piece in pieces]
-    return pieces
+        return [fragment if fragment.field else Fragment(fragment.text.replace(*spacing)) for fragment in fragments]
+    return fragments
 
 
-def _order(template: str, pieces: list[Piece]) -> str:
+def _order(template: str, fragments: list[Fragment]) -> str:
     if "{ww}" in template or "{DDD}" in template:
         return "YWD" if "{ww}" in template else "YD"
-    return "".join(piece.field[0].upper() for piece in pieces if piece.field in ("year", "month", "day"))
+    return "".join(fragment.field[0].upper() for fragment in fragments if fragment.field in ("year", "month", "day"))
 
 
 def examples(seed: int, lessons: Sequence[str] = ()) -> Iterator[dict[str, Any]]:
     """An endless, seeded stream of rows. `lessons` are further templates."""
     rng, faker = Random(seed), Faker("en_US")
     faker.seed_instance(seed)
-    by_language = dialects()
+    by_language = locale_styles()
     languages = sorted(by_language)
     pool = languages + sorted(COMMON_LANGUAGES) * 6
     shares = {name: share for name, (_, share) in FAMILIES.items()}
@@ -80,32 +80,32 @@ def examples(seed: int, lessons: Sequence[str] = ()) -> Iterator[dict[str, Any]]
     while True:
         [family] = rng.choices(list(shares), list(shares.values()))
         english = rng.random() < {"cldr": 0.05, "machine": 0.9}.get(family, 0.5)
-        dialect = rng.choice(by_language["en" if english else rng.choice(pool)])
+        locale_style = rng.choice(by_language["en" if english else rng.choice(pool)])
         if family == "lookalike":
-            draft = Draft(lookalike(rng, dialect, faker))
+            draft = Draft(lookalike(rng, locale_style, faker))
         else:
-            draft = Draft(rng.choice(lessons)) if family == "correction" else FAMILIES[family][0](rng, dialect)
+            draft = Draft(rng.choice(lessons)) if family == "correction" else FAMILIES[family][0](rng, locale_style)
         if draft.language:
-            dialect = rng.choice(by_language[draft.language])
+            locale_style = rng.choice(by_language[draft.language])
         elif family != "cldr" and re.search(
-            r"\d", "".join(dialect.months["abbreviated"][0] + dialect.months["wide"][0])
+            r"\d", "".join(locale_style.months["abbreviated"][0] + locale_style.months["wide"][0])
         ):
-            dialect = by_language["en"][0]  # months that are digits with a unit fit only their own patterns
-        pieces, iso = render(rng, draft, dialect)
-        pieces = _mess(rng, faker, pieces)
+            locale_style = by_language["en"][0]  # months that are digits with a unit fit only their own patterns
+        fragments, iso = render(rng, draft, locale_style)
+        fragments = _mess(rng, faker, fragments)
         is_date = family != "lookalike"
         spans, at = [], 0
-        for piece in pieces:
-            if piece.field and is_date:
-                spans.append({"field": piece.field, "start": at, "end": at + len(piece.text)})
-            at += len(piece.text)
+        for fragment in fragments:
+            if fragment.field and is_date:
+                spans.append({"field": fragment.field, "start": at, "end": at + len(fragment.text)})
+            at += len(fragment.text)
         yield {
-            "text": "".join(piece.text for piece in pieces),
+            "text": "".join(fragment.text for fragment in fragments),
             "iso": iso if is_date else None,
             "family": family,
             "layout": draft.template,
-            "language": dialect.language,
-            "order": _order(draft.template, pieces) if is_date else NO_DATE,
+            "language": locale_style.language,
+            "order": _order(draft.template, fragments) if is_date else NO_DATE,
             "calendar": draft.calendar,
             "spans": spans,
         }

@@ -1,6 +1,6 @@
 """Fill a template with a moment, keeping where each field stands and the true value.
 
-Placeholders are CLDR's letters (`{y}`, `{MMM}`, `{EEEE}`, `{hh}`, `{a}`, `{G}`, `{zzzz}`) and those in `Writer.field`.
+Placeholders are CLDR's letters (`{y}`, `{MMM}`, `{EEEE}`, `{hh}`, `{a}`, `{G}`, `{zzzz}`), or are in `Renderer.field`.
 """
 
 import datetime as dt
@@ -10,10 +10,10 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import hijridate
-import jdatetime
+from persiantools.jdatetime import JalaliDate
 
 from datenorm.training.pointer import spellings
-from datenorm.training.pointer.cldr import Dialect
+from datenorm.training.pointer.cldr import LocaleStyle
 from datenorm.training.pointer.grammar.phrases import Draft, maybe, often
 from datenorm.training.pointer.spellings import cjk_numeral, listed
 from datenorm.training.pointer.words import iana_names
@@ -43,7 +43,7 @@ _FIELD_OF = {
 }
 
 
-class Piece(NamedTuple):
+class Fragment(NamedTuple):
     text: str
     field: str | None = None
 
@@ -65,7 +65,7 @@ def _moment(rng: Random, draft: Draft) -> dt.datetime:
 def _in_calendar(date: dt.date, calendar: str) -> tuple[str, int, int, int]:
     """The era, year, month and day."""
     if calendar == "persian":
-        persian = jdatetime.date.fromgregorian(date=date)
+        persian = JalaliDate(date)
         return calendar, persian.year, persian.month, persian.day
     if calendar == "islamic":
         return calendar, *hijridate.Gregorian.fromdate(date).to_hijri().datetuple()
@@ -75,11 +75,11 @@ def _in_calendar(date: dt.date, calendar: str) -> tuple[str, int, int, int]:
     return calendar, date.year + {"buddhist": 543, "roc": -1911}.get(calendar, 0), date.month, date.day
 
 
-class Writer:
+class Renderer:
     """Writes the fields of one moment."""
 
-    def __init__(self, rng: Random, draft: Draft, dialect: Dialect) -> None:
-        self.rng, self.draft, self.dialect = rng, draft, dialect
+    def __init__(self, rng: Random, draft: Draft, locale_style: LocaleStyle) -> None:
+        self.rng, self.draft, self.locale_style = rng, draft, locale_style
         self.moment = _moment(rng, draft)
         self.era, self.year, self.month, self.day = _in_calendar(self.moment.date(), draft.calendar)
         if "{ww}" in draft.template:
@@ -87,46 +87,46 @@ class Writer:
         self.fraction = ""
         self.offset: int | None = None
 
-    def field(self, code: str) -> list[Piece]:
+    def field(self, code: str) -> list[Fragment]:
         rng, moment = self.rng, self.moment
         match code:
             case "noon":
                 hour = rng.choice((12, 12, 0))
                 self.moment = moment.replace(hour=hour)
-                return [Piece(often(rng, *listed(spellings.HOURS[hour])), "hour")]
+                return [Fragment(often(rng, *listed(spellings.HOURS[hour])), "hour")]
             case "yc" | "Mc" | "dc" | "Hc" | "hc" | "mc" | "sc":
                 number = self._number(code[0])
-                return [Piece("元" if number == 1 and code == "yc" else cjk_numeral(number), _FIELD_OF[code[0]])]
+                return [Fragment("元" if number == 1 and code == "yc" else cjk_numeral(number), _FIELD_OF[code[0]])]
             case "th":
-                return [Piece("th" if 10 < self.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(self.day % 10, "th"))]
+                return [Fragment("th" if 10 < self.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(self.day % 10, "th"))]
             case "spelled":
                 names = rng.choice((spellings.ORDINALS, spellings.ORDINALS, spellings.CARDINALS))
-                return [Piece(names[self.day - 1].replace("-", rng.choice("- ")), "day")]
+                return [Fragment(names[self.day - 1].replace("-", rng.choice("- ")), "day")]
             case "roman":
-                return [Piece(spellings.ROMAN[self.month - 1], "month")]
+                return [Fragment(spellings.ROMAN[self.month - 1], "month")]
             case "ww":
-                return [Piece(f"{moment.isocalendar().week:02}", "month")]
+                return [Fragment(f"{moment.isocalendar().week:02}", "month")]
             case "u":
-                return [Piece(str(moment.isoweekday()), "day")]
+                return [Fragment(str(moment.isoweekday()), "day")]
             case "DDD":
-                return [Piece(f"{moment.timetuple().tm_yday:03}", "day")]
+                return [Fragment(f"{moment.timetuple().tm_yday:03}", "day")]
             case "zero":  # a whole number that passed through a float
-                return [Piece("0", "fraction")]
+                return [Fragment("0", "fraction")]
             case "zulu" | "gmt" | "iana" | "Z" | "Z+" | "Zm" | "Z+name" | "Z+Z":
-                return [Piece(self._zone(code), "zone")]
+                return [Fragment(self._zone(code), "zone")]
         letter, width = code[0], len(code)
         if letter == "M" and width > 2:
             return self._month_name(width)
-        return [Piece(self._lettered(letter, width), _FIELD_OF[letter])]
+        return [Fragment(self._lettered(letter, width), _FIELD_OF[letter])]
 
     def _lettered(self, letter: str, width: int) -> str:
-        rng, moment, dialect = self.rng, self.moment, self.dialect
+        rng, moment, locale_style = self.rng, self.moment, self.locale_style
         match letter:
             case "y":
                 return f"{self.year % 100:02}" if width == 2 else f"{self.year:0{width}}"
             case "E":
-                days = dialect.weekdays["wide" if width == 4 else often(rng, *["abbreviated"] * 3, "short")]
-                return rng.choice(days[moment.weekday()] or dialect.weekdays["wide"][moment.weekday()])
+                days = locale_style.weekdays["wide" if width == 4 else often(rng, *["abbreviated"] * 3, "short")]
+                return rng.choice(days[moment.weekday()] or locale_style.weekdays["wide"][moment.weekday()])
             case "a" | "B":
                 return self._day_period(flexible=letter == "B")
             case "S":
@@ -138,12 +138,12 @@ class Writer:
                 return self.fraction
             case "G":
                 if self.era == "gregorian":
-                    return rng.choice(dialect.eras[1] or ["AD"])
+                    return rng.choice(locale_style.eras[1] or ["AD"])
                 names = _ERA_NAMES[self.era]
                 if self.draft.calendar == "japanese":
                     return often(rng, names[0], names[3].upper(), names[3].upper(), names[1], names[4], names[2])
                 return rng.choice(
-                    [name for name in names if name.isascii() == (dialect.language == "en")] or names
+                    [name for name in names if name.isascii() == (locale_style.language == "en")] or names
                 ).upper()
             case "z":
                 return self._zone("long" if width == 4 else "short")
@@ -153,31 +153,33 @@ class Writer:
         hour, minute, second = self.moment.hour, self.moment.minute, self.moment.second
         return (self.year, self.month, self.day, hour, hour % 12 or 12, minute, second)["yMdHhms".index(letter)]
 
-    def _month_name(self, width: int) -> list[Piece]:
-        rng, dialect, month = self.rng, self.dialect, self.month
+    def _month_name(self, width: int) -> list[Fragment]:
+        rng, locale_style, month = self.rng, self.locale_style, self.month
         if self.draft.calendar in spellings.CALENDAR_MONTHS:
             names = listed(spellings.CALENDAR_MONTHS[self.draft.calendar].split(",")[month - 1])
-            return [Piece(rng.choice([n for n in names if n.isascii() == (dialect.language == "en")]), "month")]
-        name = rng.choice(dialect.months["wide" if width == 4 else "abbreviated"][month - 1])
+            return [Fragment(rng.choice([n for n in names if n.isascii() == (locale_style.language == "en")]), "month")]
+        name = rng.choice(locale_style.months["wide" if width == 4 else "abbreviated"][month - 1])
         if digits := re.search(r"\d+", name):
-            return [Piece(name[: digits.start()]), Piece(digits[0], "month"), Piece(name[digits.end() :])]
-        if dialect.language == "en" and len(name) > 6 and rng.random() < 0.08:
+            return [Fragment(name[: digits.start()]), Fragment(digits[0], "month"), Fragment(name[digits.end() :])]
+        if locale_style.language == "en" and len(name) > 6 and rng.random() < 0.08:
             at = rng.randrange(2, len(name) - 2)
             name = rng.choice((name[:at] + name[at + 1 :], name[:at] + name[at + 1] + name[at] + name[at + 2 :]))
-        return [Piece(name, "month")]
+        return [Fragment(name, "month")]
 
     def _day_period(self, flexible: bool) -> str:
         hour = self.moment.hour
-        fitting = [name for name, start in self.dialect.day_periods if 4 <= (hour - start) % 24 < 8] if flexible else []
+        fitting = (
+            [name for name, start in self.locale_style.day_periods if 4 <= (hour - start) % 24 < 8] if flexible else []
+        )
         if fitting:
             return self.rng.choice(fitting)
-        if self.dialect.language == "en" or self.rng.random() < 0.15:
+        if self.locale_style.language == "en" or self.rng.random() < 0.15:
             letter = "ap"[hour >= 12]
             return often(self.rng, f"{letter.upper()}M", f"{letter}m", f"{letter}.m.", f"{letter.upper()}.M.", letter)
-        return self.rng.choice(self.dialect.am_pm[hour >= 12])
+        return self.rng.choice(self.locale_style.am_pm[hour >= 12])
 
     def _zone(self, code: str) -> str:
-        rng, dialect = self.rng, self.dialect
+        rng, locale_style = self.rng, self.locale_style
         if code == "zulu":
             self.offset = 0
             return often(rng, "Z", "Z", "Z", "z")
@@ -191,10 +193,10 @@ class Writer:
         if (
             code == "long"
             and style < 0.75
-            and (known := [n for n in dialect.zone_names if not n.isascii() or "Standard" not in n])
+            and (known := [n for n in locale_style.zone_names if not n.isascii() or "Standard" not in n])
         ):
             name = rng.choice(known)
-            self.offset = 0 if name in dialect.utc_names else None
+            self.offset = 0 if name in locale_style.utc_names else None
             return name
         if code == "short" and style < 0.6:
             name, self.offset = rng.choice((("UTC", 0), ("GMT", 0), rng.choice(_ABBREVIATIONS)))
@@ -226,13 +228,15 @@ class Writer:
                 rng.choice(_ABBREVIATIONS)[0],
                 "UTC",
                 rng.choice(_IANA),
-                rng.choice(dialect.zone_names or ["MSK"]),
+                rng.choice(locale_style.zone_names or ["MSK"]),
                 "VLAT",
             )
             tail = f"[{name}]" if "/" in name else f" ({name})" if " " in name else often(rng, f" {name}", f" ({name})")
             return maybe(rng, 0.3, "GMT") + sign + often(rng, forms[1], forms[0]) + tail
         written = sign + (rng.choice(forms) if minutes or rng.random() < 0.5 else str(hours))
-        return often(rng, "GMT%s", "UTC%s", dialect.gmt_format, dialect.gmt_format, "GMT %s", "UTC %s") % written
+        return (
+            often(rng, "GMT%s", "UTC%s", locale_style.gmt_format, locale_style.gmt_format, "GMT %s", "UTC %s") % written
+        )
 
     def iso(self, fields: set[str | None]) -> str:
         moment = self.moment
@@ -247,10 +251,10 @@ class Writer:
         return text + "{}{:02}:{:02}".format("-" if self.offset < 0 else "+", *divmod(abs(self.offset), 60))
 
 
-def render(rng: Random, draft: Draft, dialect: Dialect) -> tuple[list[Piece], str]:
-    """The pieces of the text, and its value in ISO form."""
-    writer = Writer(rng, draft, dialect)
-    pieces: list[Piece] = []
+def render(rng: Random, draft: Draft, locale_style: LocaleStyle) -> tuple[list[Fragment], str]:
+    """The fragments of the text, and its value in ISO form."""
+    renderer = Renderer(rng, draft, locale_style)
+    fragments: list[Fragment] = []
     for index, part in enumerate(_PLACEHOLDER.split(draft.template)):
-        pieces += writer.field(part) if index % 2 else [Piece(part)]
-    return pieces, writer.iso({piece.field for piece in pieces})
+        fragments += renderer.field(part) if index % 2 else [Fragment(part)]
+    return fragments, renderer.iso({fragment.field for fragment in fragments})

@@ -9,7 +9,7 @@ from importlib.resources import files
 from datenorm.model.lexicon import COMMON, ENGLISH, RARE, Lexicon
 from datenorm.model.tokens import DIGIT_NAMES, NOWHERE, UNKNOWN, growing_keys, pieces_of
 from datenorm.training.pointer import spellings
-from datenorm.training.pointer.cldr import Dialect, dialects
+from datenorm.training.pointer.cldr import LocaleStyle, locale_styles
 from datenorm.training.pointer.spellings import listed
 
 MARKS = "-/.,:;+()[]'\"_|#\\?*@–—~<>=$%°&!"
@@ -25,11 +25,11 @@ def iana_names() -> list[str]:
 
 def _keys(spelling: str) -> list[str]:
     """The keys of a name's beginnings and, last, of the whole; nothing if it cannot be one token."""
-    pieces = pieces_of(spelling)
-    letters = [index for index, piece in enumerate(pieces) if piece.kind in "au"]
-    if not letters or any(piece.kind == "0" for piece in pieces):
+    fragments = pieces_of(spelling)
+    letters = [index for index, fragment in enumerate(fragments) if fragment.kind in "au"]
+    if not letters or any(fragment.kind == "0" for fragment in fragments):
         return []
-    keys = growing_keys(pieces, letters[0])
+    keys = growing_keys(fragments, letters[0])
     return [key for _, key in keys] if keys[-1][0] == letters[-1] else []
 
 
@@ -55,9 +55,9 @@ def _inflected(name: str, language: str) -> Iterator[str]:
     return (stem + ending for stem in stems for ending in on.split() if len(stem) > 1)
 
 
-def _names(dialect: Dialect, kind: str, table: dict[str, list[list[str]]]) -> Iterator[Entry]:
-    language = dialect.language
-    glued = re.findall(r"(\w*)\{M{3,4}\}(\w*)", " ".join(dialect.dates + dialect.months_only))
+def _names(locale_style: LocaleStyle, kind: str, table: dict[str, list[list[str]]]) -> Iterator[Entry]:
+    language = locale_style.language
+    glued = re.findall(r"(\w*)\{M{3,4}\}(\w*)", " ".join(locale_style.dates + locale_style.months_only))
     for width, names in table.items():
         for value, name in ((index + (kind == "month"), name) for index, found in enumerate(names) for name in found):
             if re.search(r"\d", name):  # `3月`, `Thứ 2`: the digits are read, and the word says what they are
@@ -70,7 +70,7 @@ def _names(dialect: Dialect, kind: str, table: dict[str, list[list[str]]]) -> It
                 yield from (
                     (a + name + b, kind, value, language, False) for a, b in glued if (a + b) and a + b < "\u0e00"
                 )
-            if width == "wide" and dialect.common and " " not in name and name < "\u0e00":
+            if width == "wide" and locale_style.common and " " not in name and name < "\u0e00":
                 others = [other.casefold() for found in names if name not in found for other in found]
                 clipped = (name[:end] for end in range(3, len(name)) if unicodedata.category(name[end])[0] == "L")
                 derived = [c for c in clipped if not any(other.startswith(c.casefold()) for other in others)]
@@ -78,33 +78,37 @@ def _names(dialect: Dialect, kind: str, table: dict[str, list[list[str]]]) -> It
                 yield from ((spelling, kind, value, language, True) for spelling in derived)
 
 
-def _zone_words(dialect: Dialect) -> list[str]:
+def _zone_words(locale_style: LocaleStyle) -> list[str]:
     """The words, or in a script without spaces the endings and beginnings, that most of a locale's zone names share."""
     counts = Counter(
-        word for name in dialect.zone_names for word in set(words_in(name)) if len(word) > 2 or word > "\u0e00"
+        word for name in locale_style.zone_names for word in set(words_in(name)) if len(word) > 2 or word > "\u0e00"
     )
-    for name in dialect.zone_names:
+    for name in locale_style.zone_names:
         if pieces_of(name)[0].kind == "u":
             counts.update({name[-2:], name[-3:]} if name > "\u2e80" else {name[:4]})
-    frequent = {word for word, count in counts.items() if count >= max(12, len(dialect.zone_names) / 12)}
+    frequent = {word for word, count in counts.items() if count >= max(12, len(locale_style.zone_names) / 12)}
     return sorted(frequent - set(spellings.PLAIN_WORDS["filler"].split()))
 
 
-def _from_cldr(dialect: Dialect) -> Iterator[Entry]:
-    yield from _names(dialect, "month", dialect.months)
-    yield from _names(dialect, "weekday", dialect.weekdays)
-    halves = [(name, start) for start, names in zip((0, 12), dialect.am_pm, strict=True) for name in names]
+def _from_cldr(locale_style: LocaleStyle) -> Iterator[Entry]:
+    yield from _names(locale_style, "month", locale_style.months)
+    yield from _names(locale_style, "weekday", locale_style.weekdays)
+    halves = [(name, start) for start, names in zip((0, 12), locale_style.am_pm, strict=True) for name in names]
     # A name for half the day may also name a part of it. The half is the wider claim.
-    periods = dict(dialect.day_periods) | dict(halves)
-    templates = " ".join(dialect.dates + dialect.months_only + dialect.times + dialect.joins)
+    periods = dict(locale_style.day_periods) | dict(halves)
+    templates = " ".join(locale_style.dates + locale_style.months_only + locale_style.times + locale_style.joins)
     found: list[tuple[str, str, object]] = [
         *((name, "day_period", start) for name, start in periods.items()),
-        *((name, "era", era) for era, names in zip(("bc", "gregorian"), dialect.eras, strict=True) for name in names),
-        *((name, "zone", 0) for name in dialect.utc_names + words_in(_LITERALS.sub(" ", dialect.gmt_format))),
-        *((word, "zone_word", "") for word in _zone_words(dialect)),
+        *(
+            (name, "era", era)
+            for era, names in zip(("bc", "gregorian"), locale_style.eras, strict=True)
+            for name in names
+        ),
+        *((name, "zone", 0) for name in locale_style.utc_names + words_in(_LITERALS.sub(" ", locale_style.gmt_format))),
+        *((word, "zone_word", "") for word in _zone_words(locale_style)),
         *((word, "filler", "") for word in words_in(_LITERALS.sub(" ", templates))),
     ]
-    yield from ((*entry, dialect.language, False) for entry in found)
+    yield from ((*entry, locale_style.language, False) for entry in found)
 
 
 def _everyday() -> Iterator[Entry]:
@@ -114,7 +118,7 @@ def _everyday() -> Iterator[Entry]:
                 yield from ((name, kind, value, language, False) for name in listed(names))
     # Arabic news gives a month both its Western and its Levantine name.
     for month in range(12):
-        arabic = {name for dialect in dialects()["ar"] for name in dialect.months["wide"][month]}
+        arabic = {name for locale_style in locale_styles()["ar"] for name in locale_style.months["wide"][month]}
         yield from ((f"{a} {b}", "month", month + 1, "ar", False) for a in arabic for b in arabic - {a})
     found: list[tuple[str, str, object]] = []
     for calendar, line in spellings.CALENDAR_MONTHS.items():
@@ -149,7 +153,9 @@ def _everyday() -> Iterator[Entry]:
 
 def build_lexicon(fillers: Sequence[str] = ()) -> Lexicon:
     """`fillers` are further words that may stand in a date, such as those of a user's corrections."""
-    found = {entry for group in dialects().values() for dialect in group for entry in _from_cldr(dialect)}
+    found = {
+        entry for group in locale_styles().values() for locale_style in group for entry in _from_cldr(locale_style)
+    }
     qualifiers = set(spellings.QUALIFIERS.split())
     found = {entry for entry in found if entry[1] != "filler" or entry[0] not in qualifiers}
     found |= {*_everyday(), *((word, "filler", "", "", False) for word in fillers)}
@@ -179,8 +185,8 @@ def build_lexicon(fillers: Sequence[str] = ()) -> Lexicon:
     full_months = {
         keys[-1]
         for language in spellings.COMMON_LANGUAGES
-        for dialect in dialects()[language]
-        for names in dialect.months["wide"]
+        for locale_style in locale_styles()[language]
+        for names in locale_style.months["wide"]
         for name in names
         if (keys := _keys(name)) and len(keys) == 1 and len(name) >= (5 if language == "en" else 6)
     }

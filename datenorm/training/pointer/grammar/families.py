@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
-from datenorm.training.pointer.cldr import Dialect
+from datenorm.training.pointer.cldr import LocaleStyle
 from datenorm.training.pointer.grammar.machines import machine
 from datenorm.training.pointer.grammar.phrases import (
     FILLERS,
@@ -20,7 +20,7 @@ from datenorm.training.pointer.grammar.phrases import (
 from datenorm.training.pointer.grammar.regions import east_asian, other_calendar, vietnamese
 
 
-def coarse(rng: Random, dialect: Dialect) -> Draft:
+def coarse(rng: Random, locale_style: LocaleStyle) -> Draft:
     """A month or a year."""
     name = often(rng, "{MMM}", "{MMMM}", "{MMM}.")
     mark = often(rng, " ", "-", ", ", "/", ".", "", " de ", " of ", "_", " - ", ",")
@@ -86,27 +86,27 @@ def coarse(rng: Random, dialect: Dialect) -> Draft:
         rare,
         years,
         [slash.join(parts) for parts in holes],
-        dialect.months_only,
+        locale_style.months_only,
     )
     return Draft(rng.choice(rng.choice(groups) or named))
 
 
-def cldr(rng: Random, dialect: Dialect) -> Draft:
-    date = rng.choice(dialect.dates)
+def cldr(rng: Random, locale_style: LocaleStyle) -> Draft:
+    date = rng.choice(locale_style.dates)
     if rng.random() < 0.45:
         return Draft(date)
     if rng.random() < 0.15:
         return Draft(with_time(rng, date))
     # Babel lacks CLDR's `at` joins, so any filler may stand for one.
     join = (
-        rng.choice(dialect.joins)
+        rng.choice(locale_style.joins)
         if rng.random() < 0.75
         else f"<date>{maybe(rng, 0.2, ',')} {rng.choice(FILLERS)} <time>"
     )
-    return Draft(join.replace("<date>", date).replace("<time>", rng.choice(dialect.times)))
+    return Draft(join.replace("<date>", date).replace("<time>", rng.choice(locale_style.times)))
 
 
-Family = Callable[[Random, Dialect], Draft]
+Family = Callable[[Random, LocaleStyle], Draft]
 # Each family with its share of the rows.
 FAMILIES: dict[str, tuple[Family, float]] = {
     "cldr": (cldr, 25),

@@ -4,7 +4,7 @@ from random import Random
 
 from faker import Faker
 
-from datenorm.training.pointer.cldr import Dialect
+from datenorm.training.pointer.cldr import LocaleStyle
 from datenorm.training.pointer.grammar.phrases import (
     clock,
     maybe,
@@ -63,7 +63,7 @@ def _range(rng: Random) -> str:
     )
 
 
-def _yearless(rng: Random, dialect: Dialect) -> str:
+def _yearless(rng: Random, locale_style: LocaleStyle) -> str:
     name = often(rng, "{MMM}", "{MMMM}")
     date = rng.choice(
         (
@@ -82,7 +82,7 @@ def _yearless(rng: Random, dialect: Dialect) -> str:
             "{M}월 {d}일",
             "--{MM}-{dd}",
             f"{name} {{spelled}}",
-            rng.choice(dialect.yearless or ["{d}/{M}"]),
+            rng.choice(locale_style.yearless or ["{d}/{M}"]),
         )
     )
     date = with_weekday(rng, date) if rng.random() < 0.3 else date
@@ -120,14 +120,14 @@ def _digits(rng: Random) -> str:
     )
 
 
-def lookalike(rng: Random, dialect: Dialect, faker: Faker) -> str:
+def lookalike(rng: Random, locale_style: LocaleStyle, faker: Faker) -> str:
     kind = rng.random()
     if kind < 0.33:
         return _range(rng)
     if kind < 0.56:
-        return _yearless(rng, dialect)
+        return _yearless(rng, locale_style)
     if kind < 0.65:
-        time = often(rng, clock(rng), rng.choice(dialect.times), "{mm}:{ss}.{S}")
+        time = often(rng, clock(rng), rng.choice(locale_style.times), "{mm}:{ss}.{S}")
         return maybe(rng, 0.15, "{EEE} ") + time + maybe(rng, 0.25, zone(rng))
     if kind < 0.72:
         periods = (

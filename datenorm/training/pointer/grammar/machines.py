@@ -2,7 +2,7 @@
 
 from random import Random
 
-from datenorm.training.pointer.cldr import Dialect
+from datenorm.training.pointer.cldr import LocaleStyle
 from datenorm.training.pointer.grammar.phrases import (
     Draft,
     maybe,
@@ -11,7 +11,7 @@ from datenorm.training.pointer.grammar.phrases import (
 )
 
 
-def machine(rng: Random, _dialect: Dialect) -> Draft:
+def machine(rng: Random, _locale_style: LocaleStyle) -> Draft:
     fraction = maybe(rng, 0.4, ".{S}", ".{S}", ",{S}")
     place = maybe(rng, 0.55, "{Z}", "{zulu}", " {Z}", " {z}", "{Z+name}", " {Z+name}", zone(rng), " {Z+Z}")
     hms = "{HH}:{mm}:{ss}"

@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-from datenorm.training.pointer.cldr import Dialect
+from datenorm.training.pointer.cldr import LocaleStyle
 from datenorm.training.pointer.grammar.phrases import (
     Draft,
     maybe,
@@ -28,7 +28,7 @@ def _east_asian_time(rng: Random, hour: str, minute: str, second: str) -> str:
     return time + maybe(rng, 0.15, " {z}", " {zzzz}", " [{zzzz}]", " {gmt}", " ({z})")
 
 
-def east_asian(rng: Random, _dialect: Dialect) -> Draft:
+def east_asian(rng: Random, _locale_style: LocaleStyle) -> Draft:
     language = rng.choice(("zh", "ja", "ko"))
     calendar = "gregorian" if rng.random() < 0.6 else {"zh": "roc", "ja": "japanese", "ko": "gregorian"}[language]
     units = "년월일" if language == "ko" else often(rng, "年月日", "年月日", "年月日", "年月号", "年月 ")
@@ -72,7 +72,7 @@ def east_asian(rng: Random, _dialect: Dialect) -> Draft:
     return Draft(date, calendar, language)
 
 
-def other_calendar(rng: Random, _dialect: Dialect) -> Draft:
+def other_calendar(rng: Random, _locale_style: LocaleStyle) -> Draft:
     calendar, language = rng.choice(
         (("buddhist", "th"), ("persian", "fa"), ("islamic", "ar"), ("islamic", "en"), ("persian", "en"))
     )
@@ -108,7 +108,7 @@ def other_calendar(rng: Random, _dialect: Dialect) -> Draft:
     return Draft(written(rng, date), calendar, language)
 
 
-def vietnamese(rng: Random, _dialect: Dialect) -> Draft:
+def vietnamese(rng: Random, _locale_style: LocaleStyle) -> Draft:
     date = often(
         rng,
         "ngày {d} tháng {M} năm {y}",

@@ -1,0 +1,1 @@
+"""Profile a table and find its date columns. It may touch `settings`."""

@@ -1,0 +1,103 @@
+"""Judge a column by samples, so that free text and random ids are never read cell by cell."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from datenorm.reading import (
+    Chunk,
+    Context,
+    Evidence,
+    Options,
+    Plan,
+    Reader,
+    Status,
+    apply,
+    decide,
+    is_promising,
+    profile,
+)
+from datenorm.reading.containers import as_text
+from datenorm.tables import Batch
+from datenorm.tables.buffers import indices
+from datenorm.tables.protocol import spread
+
+BATCH_SAMPLE, FILE_SAMPLE = 24, 96
+
+
+class Sample(NamedTuple):
+    cells: pa.Array
+    filled: int  # the non-empty cells that it stands for
+
+
+def merge_samples(samples: list[Sample]) -> Sample:
+    """One that stands for them all, each in proportion to the cells that it was drawn from."""
+    if len(samples) == 1:
+        return samples[0]
+    cells = pa.concat_arrays([pa.nulls(0, pa.large_string()), *(sample.cells for sample in samples)])
+    total = sum(sample.filled for sample in samples)
+    if len(cells) > FILE_SAMPLE:
+        weights = np.concatenate([np.full(len(each), filled / max(len(each), 1)) for each, filled in samples])
+        marks = (np.arange(FILE_SAMPLE) + 0.5) * total / FILE_SAMPLE
+        cells = cells.take(indices(np.searchsorted(np.cumsum(weights), marks)))
+    return Sample(cells, total)
+
+
+@dataclass
+class Screen:
+    """For one column."""
+
+    index: int
+    header: str
+    options: Options
+    reader: Reader
+
+    def read(self, cells: pa.Array) -> tuple[Chunk, Evidence]:
+        chunk = self.reader.read(cells)
+        return chunk, profile(chunk)
+
+    def plan(self, evidence: Evidence) -> Plan:
+        """By the column alone."""
+        return decide(evidence, self.options, Context(self.header))
+
+    def statuses(self, cells: pa.Array) -> np.ndarray:
+        chunk, evidence = self.read(cells)
+        return apply(chunk, self.plan(evidence)).status
+
+    def days(self, sample: Sample, plan: Plan) -> np.ndarray:
+        """The days of the sample's cells that are read in full."""
+        cells = apply(self.reader.read(sample.cells), plan)
+        return cells.days[cells.status == Status.OK]
+
+    def sample(self, batch: Batch) -> Sample:
+        cells, filled = batch.sample(self.index, BATCH_SAMPLE)
+        return Sample(as_text(cells).cast(pa.large_string()), filled)
+
+    def deep_sample(self, batch: Batch) -> Sample:
+        """One that looks past `n/a` and its like, which may hide either dates or prose."""
+        if not batch.rows:
+            return merge_samples([])
+        encoded = as_text(batch.column(self.index)).cast(pa.large_string()).dictionary_encode()
+        codes = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))
+        counts = np.bincount(codes)
+        usual = np.argsort(-counts, kind="stable")[:BATCH_SAMPLE]
+        wanted = np.ones(len(counts), bool)
+        wanted[usual] = self.statuses(encoded.dictionary.take(indices(usual))) != Status.EMPTY
+        chosen, filled = spread(wanted[codes], BATCH_SAMPLE)
+        return Sample(encoded.dictionary.take(indices(codes[chosen])), filled)
+
+    def is_promising(self, sample: Sample) -> bool | None:
+        """Whether the column is worth reading in full. None if words for nothing leave too little to go by."""
+        _, evidence = self.read(sample.cells)
+        filled = evidence.cells - evidence.empty
+        if filled * 2 <= evidence.cells and filled < BATCH_SAMPLE:
+            return None
+        return bool(evidence.kinds) and is_promising(self.header, evidence, self.plan(evidence))
+
+    def passes(self, batch: Batch, sample: Sample) -> bool:
+        verdict = self.is_promising(sample)
+        if verdict is None and sample.filled > BATCH_SAMPLE:
+            verdict = self.is_promising(self.deep_sample(batch))
+        return verdict is not False

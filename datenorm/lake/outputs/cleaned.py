@@ -1,0 +1,92 @@
+"""Look into a cleaned file through its sidecars."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from datenorm.errors import FileError, UsageError
+from datenorm.lake.outputs.folder import ATTENTION, CELLS, OUTPUT, REPORT, Target
+from datenorm.lake.run.results import Report
+from datenorm.lake.storage.place import Place
+from datenorm.tables import CsvOptions, format_of, open_table, read_cell
+
+
+@dataclass
+class Cleaned:
+    target: Target
+    report: Report
+    storage_options: dict[str, Any] | None = None
+
+    def attention(self) -> pa.Table:
+        with self.target[ATTENTION].open() as file:
+            return pq.ParquetFile(file).read(use_threads=False)
+
+    def _outcome(self, column: str, row: int) -> dict[str, Any]:
+        with self.target[CELLS].open() as file:
+            cells = pq.ParquetFile(file)
+            rows = (cells.metadata.row_group(group).column(0).statistics for group in range(cells.num_row_groups))
+            table = cells.read_row_groups(
+                [group for group, each in enumerate(rows) if each.min <= row <= each.max], use_threads=False
+            )
+        return table.filter(pc.and_(pc.equal(table["row"], row), pc.equal(table["column"], column))).to_pylist()[0]
+
+    def _dialect(self, place: Place) -> CsvOptions:
+        """The input's, so that the rows are counted as they were."""
+        written = self.report["input"]["format"]
+        same = written["format"] == "csv" and format_of(place.name) != "parquet"
+        return CsvOptions(written["encoding"], written["delimiter"], written["header"]) if same else CsvOptions()
+
+    def _original(self, index: int, row: int) -> str | None:
+        with suppress(Exception):  # the input may be anywhere by now
+            source = Place.of(self.report["input"]["url"], self.storage_options)
+            if source.fingerprint() == self.report["input"]["fingerprint"]:
+                return read_cell(open_table(source.open, source.name, self._dialect(source)), index, row)
+        return None
+
+    def cell(self, column: str, row: int) -> dict[str, Any]:
+        """A cell's row of cells.parquet, with its `value`, its `raw`, and its `text` if the input is still there."""
+        output, columns = self.target[OUTPUT], {each["name"]: each for each in self.report["columns"]}
+        if column not in columns:
+            known = f"use one of {', '.join(map(repr, columns))}" if columns else "it has none"
+            raise UsageError(f"{output.name} has no date column {column!r}: {known}")
+        if not 0 <= row < self.report["rows"]:
+            raise UsageError(f"{output.name} has no row {row}: it has {self.report['rows']:,}, counted from 0")
+        table, index = open_table(output.open, output.name, self._dialect(output)), columns[column]["index"]
+        raws = [name for name, each in columns.items() if each["raw_column"]]
+        raw = (
+            read_cell(table, len(table.names) - len(raws) + raws.index(column), row) or None if column in raws else None
+        )
+        value = read_cell(table, index, row) or None
+        return self._outcome(column, row) | {"value": value, "raw": raw, "text": raw or self._original(index, row)}
+
+
+def _find_target(output: Place) -> Target:
+    root = output
+    while (parent := root.parent).path not in (root.path, ""):
+        root = parent
+        target = Target(root, output.path[len(root.path) :].lstrip("/"))
+        if target[REPORT].exists():
+            return target
+    raise FileError(f"{output.name} has no sidecars: give a file in the output folder of `datenorm clean`")
+
+
+def open_output(output: str | os.PathLike[str], storage_options: dict[str, Any] | None = None) -> Cleaned:
+    """Find a cleaned file's sidecars, and check that they and the file belong together."""
+    place = Place.of(output, storage_options)
+    try:
+        place.stat()
+        target = _find_target(place)
+        report = target[REPORT].read_json()
+        matching = target.matches(report)
+    except (ValueError, KeyError, TypeError):
+        matching = False
+    except OSError as error:
+        raise FileError(place.explain(error)) from error
+    if not matching:
+        raise FileError(f"{place.name} and its sidecars do not match: clean its input again")
+    return Cleaned(target, report, storage_options)

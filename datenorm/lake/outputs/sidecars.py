@@ -1,0 +1,84 @@
+"""Write cells.parquet and attention.parquet."""
+
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from datenorm.lake.outputs.columns import DateColumn
+from datenorm.lake.storage.place import FORMAT_VERSION
+from datenorm.reading import Cells, Reason, Status
+from datenorm.reading.shapes.attention import SCHEMA as ATTENTION_SCHEMA
+from datenorm.tables.buffers import indices
+
+_METADATA = {"datenorm.format_version": str(FORMAT_VERSION)}
+_WORD = pa.dictionary(pa.int32(), pa.string())
+_REQUIRED = {"row": pa.int64(), "column": _WORD, "status": _WORD, "reason": _WORD, "confidence": pa.float64()}
+_CELLS = pa.schema([*(pa.field(*each, nullable=False) for each in _REQUIRED.items()), ("reading_id", pa.int64())])
+
+
+class CellsWriter:
+    def __init__(self, sink: Any) -> None:
+        self._statuses = pa.array([status.label for status in Status])
+        self._reasons = pa.array([reason.label for reason in Reason])
+        # Without Arrow's own schema, every reader sees plain text where this writes dictionaries.
+        self._writer = pq.ParquetWriter(
+            sink,
+            _CELLS,
+            compression="snappy",
+            use_dictionary=_CELLS.names[1:],
+            column_encoding={"row": "DELTA_BINARY_PACKED"},
+            write_statistics=["row"],
+            store_schema=False,
+            write_batch_size=1 << 14,
+        )
+        self._writer.add_key_value_metadata(_METADATA)
+        self._thread, self._pending = ThreadPoolExecutor(1), list[Future[None]]()
+
+    def write(self, first_row: int, name: str, cells: Cells) -> None:
+        """On a thread of its own, a few batches behind: the caller has the output to write."""
+        self._pending.append(self._thread.submit(self._write, first_row, name, cells))
+        if len(self._pending) > 2:
+            self._pending.pop(0).result()
+
+    def _write(self, first_row: int, name: str, cells: Cells) -> None:
+        outcomes, at = cells.outcomes, indices(cells.outcome)
+
+        def spread(values: list[Any], kind: pa.DataType) -> pa.Array:
+            return pa.array(values, kind).take(at)
+
+        def words(codes: pa.Array, labels: pa.Array) -> pa.Array:
+            return pa.DictionaryArray.from_arrays(codes, labels, safe=False)
+
+        columns = [
+            indices(np.arange(first_row, first_row + len(cells))),
+            words(indices(np.zeros(len(cells), np.int32)), pa.array([name])),
+            words(spread([int(outcome.status) for outcome in outcomes], pa.int32()), self._statuses),
+            words(spread([int(outcome.reason) for outcome in outcomes], pa.int32()), self._reasons),
+            spread([outcome.confidence for outcome in outcomes], pa.float64()),
+            spread([outcome.reading_id for outcome in outcomes], pa.int64()),
+        ]
+        self._writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=_CELLS))
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._writer.close()
+        for written in self._pending:
+            written.result()
+
+
+def attention_of(columns: Iterable[DateColumn]) -> pa.Table:
+    """Each reading once, though two columns may share it."""
+    tables, seen = [], set[str]()
+    for column in columns:
+        outcomes = [each for each in column.tally.outcomes if each.reading_id is not None and each.shape not in seen]
+        seen.update(each.shape for each in outcomes)
+        tables.append(column.reader.attention(outcomes))
+    return pa.concat_tables(tables) if tables else pa.Table.from_batches([], ATTENTION_SCHEMA)
+
+
+def write_attention(table: pa.Table, sink: Any) -> None:
+    pq.write_table(table.replace_schema_metadata(_METADATA), sink, compression="zstd")

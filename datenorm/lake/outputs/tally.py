@@ -1,0 +1,155 @@
+"""Count what became of a column's cells, batch by batch, in a space that does not grow with the rows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from datenorm.reading import Cells, Outcome, Status
+from datenorm.reading.containers import as_text
+from datenorm.tables.buffers import indices
+
+LAYOUT_EXAMPLES, CAUSE_EXAMPLES, LONGEST_EXAMPLE = 3, 5, 200
+MOST_LAYOUTS, MOST_BINS = 12, 100
+# A group of one repeated text never fills up, so it is searched in a few batches only.
+_SEARCHES, _GROUPS_SEARCHED = 3, 200
+
+
+class Counts(NamedTuple):
+    """Of one batch. Made on any thread."""
+
+    outcomes: np.ndarray
+    first_day: int
+    days: np.ndarray
+
+    @classmethod
+    def of(cls, cells: Cells) -> "Counts":
+        outcomes = np.bincount(cells.outcome, minlength=len(cells.outcomes))
+        all_read = all(outcome.status <= Status.PARTIAL for outcome in cells.outcomes)
+        days = cells.days if all_read else cells.days[cells.status <= int(Status.PARTIAL)]
+        first = int(days.min()) if len(days) else 0
+        return cls(outcomes, first, np.bincount(days - first))
+
+
+def _groups_of(outcome: Outcome) -> list[tuple[Hashable, int]]:
+    """The layout and the cause that a cell is an example of, with the number of examples that each wants."""
+    layout = [(outcome.pattern, LAYOUT_EXAMPLES)] * (outcome.status <= Status.PARTIAL)
+    return [*layout, *[(outcome.reason, CAUSE_EXAMPLES)] * (outcome.status not in (Status.OK, Status.EMPTY))]
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.outcomes: Counter[Outcome] = Counter()
+        self.examples: defaultdict[Hashable, dict[str, dict[str, Any]]] = defaultdict(dict)  # by pattern or reason
+        self._searches: Counter[Hashable] = Counter()
+        self._first_day, self._days = 0, np.zeros(0, np.int64)
+
+    def add(self, first_row: int, cells: Cells, counts: Counts, texts: Callable[[], pa.Array]) -> None:
+        wanted: defaultdict[tuple[Hashable, int], list[int]] = defaultdict(list)
+        for place, (outcome, count) in enumerate(zip(cells.outcomes, counts.outcomes.tolist(), strict=True)):
+            if count:
+                self.outcomes[outcome] += count
+                for group, most in _groups_of(outcome):
+                    room = len(self._searches) < _GROUPS_SEARCHED or not isinstance(group, str)
+                    if room and self._searches[group] < _SEARCHES and len(self.examples[group]) < most:
+                        wanted[group, most].append(place)
+        if wanted:
+            self._find_examples(first_row, cells, texts(), wanted)
+        self._add_days(counts.first_day, counts.days)
+
+    def _find_examples(
+        self, first_row: int, cells: Cells, texts: pa.Array, wanted: dict[tuple[Hashable, int], list[int]]
+    ) -> None:
+        iso = cells.iso()
+        for (group, most), places in wanted.items():
+            self._searches[group] += 1
+            member = np.zeros(len(cells.outcomes), bool)
+            member[places] = True
+            rows = np.flatnonzero(member[cells.outcome])[: 10 * most]
+            found = as_text(texts.take(indices(rows))).cast(pa.large_binary()).to_pylist()
+            for row, written in zip(rows.tolist(), found, strict=True):
+                text = written.decode(errors="replace")
+                text = text if len(text) <= LONGEST_EXAMPLE else f"{text[:LONGEST_EXAMPLE]}…"
+                if len(self.examples[group]) < most and text not in self.examples[group]:
+                    reading = cells.outcomes[cells.outcome[row]].reading_id
+                    self.examples[group][text] = {
+                        "row": first_row + row,
+                        "text": text,
+                        "iso": iso[row].as_py(),
+                        "reading_id": reading,
+                    }
+
+    def _add_days(self, first: int, days: np.ndarray) -> None:
+        if not len(self._days):
+            self._first_day, self._days = first, days
+        elif len(days):
+            before, after = self._first_day - first, first + len(days) - self._first_day - len(self._days)
+            if before > 0 or after > 0:
+                self._first_day, self._days = (
+                    min(first, self._first_day),
+                    np.pad(self._days, (max(before, 0), max(after, 0))),
+                )
+            self._days[first - self._first_day :][: len(days)] += days
+
+    def _counted(self, key: Callable[[Outcome], Any]) -> Counter[Any]:
+        counts: Counter[Any] = Counter()
+        for outcome, count in self.outcomes.items():
+            counts[key(outcome)] += count
+        return counts
+
+    def _histogram(self) -> dict[str, Any]:
+        if not len(self._days):
+            return {"first": None, "last": None, "histogram": {"unit": "day", "bins": []}}
+        present = np.flatnonzero(self._days)
+        days = (present + self._first_day).astype("M8[D]")
+        years = days.astype("M8[Y]").astype(int) + 1970
+        units = {
+            "day": days,
+            "month": days.astype("M8[M]"),
+            "year": years,
+            "decade": years // 10,
+            "century": years // 100,
+        }
+        unit = next(unit for unit, at in units.items() if (at[-1] - at[0]).astype(int) < MOST_BINS)
+        counts = np.bincount((units[unit] - units[unit][0]).astype(int), self._days[present]).astype(int)
+        labels = units[unit][0] + np.arange(len(counts))
+        labels = labels * (10 if unit == "decade" else 100) if unit in ("decade", "century") else labels
+        bins = [list(each) for each in zip(labels.astype(str).tolist(), counts.tolist(), strict=True)]
+        return {"first": str(days[0]), "last": str(days[-1]), "histogram": {"unit": unit, "bins": bins}}
+
+    def describe(self, alternatives: Callable[[str], list[dict[str, Any]]]) -> dict[str, Any]:
+        statuses, reasons = self._counted(lambda outcome: outcome.status), self._counted(lambda outcome: outcome.reason)
+        patterns = self._counted(lambda outcome: outcome.pattern if outcome.status <= Status.PARTIAL else None)
+        del patterns[None]
+        unresolved = sum(count for status, count in statuses.items() if status.unresolved)
+        layouts = []
+        for pattern, count in sorted(patterns.items(), key=lambda item: (-item[1], item[0]))[:MOST_LAYOUTS]:
+            examples = list(self.examples[pattern].values())
+            reading = examples[0]["reading_id"] if examples else None
+            layouts.append({"pattern": pattern, "count": count, "reading_id": reading, "examples": examples})
+        causes = [
+            {
+                **{"status": reason.status.label, "reason": reason.label, "meaning": reason.meaning},
+                **{"remedy": reason.remedy, "count": count},
+                "examples": [
+                    example | {"alternatives": alternatives(text) if place < 3 and reason.status.unresolved else []}
+                    for place, (text, example) in enumerate(self.examples[reason].items())
+                ],
+            }
+            for reason, count in sorted(
+                reasons.items(), key=lambda item: (not item[0].status.unresolved, -item[1], item[0])
+            )
+            if reason.status not in (Status.OK, Status.EMPTY)
+        ]
+        return {
+            "counts": {status.label: statuses[status] for status in Status},
+            "reasons": {reason.label: count for reason, count in sorted(reasons.items())},
+            "unresolved": unresolved,
+            "unresolved_share": unresolved / max(statuses.total() - statuses[Status.EMPTY], 1),
+            **self._histogram(),
+            "layout_count": len(patterns),
+            "layouts": layouts,
+            "causes": causes,
+        }

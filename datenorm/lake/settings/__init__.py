@@ -1,0 +1,1 @@
+"""datenorm.toml, corrections and path patterns. It may touch `storage`."""

@@ -1,0 +1,1 @@
+"""Paths on any filesystem, and locks. It touches no other room."""

@@ -1,0 +1,137 @@
+"""Compile a shape, once, into the byte positions of its fields and the values of its words."""
+
+import functools
+import hashlib
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from datenorm.model import Model
+from datenorm.model.lexicon import Word
+from datenorm.model.tokens import Token
+from datenorm.reading.calendars import JAPANESE_ERAS
+from datenorm.reading.shapes.layouts import Layout, Outline
+from datenorm.reading.shapes.readings import Reading
+from datenorm.reading.statuses import Reason
+
+_SCRIPTS = {
+    "thai": re.compile("[\u0e01-\u0e5b]"),
+    "persian": re.compile("[پچژگکی]"),
+    "cjk": re.compile("[\u3040-\ud7af]"),
+}
+_SIGNS = {"year": "Y", "month": "M", "day": "D", "hour": "h", "minute": "m", "second": "s", "fraction": "f"}
+
+
+class Slot(NamedTuple):
+    """Digits to copy, counted back from the byte where they end; or a number written as a word."""
+
+    end: int = 0
+    width: int = 0
+    value: int = 0
+
+
+class Meanings(NamedTuple):
+    """What the names in a cell say."""
+
+    calendar: str | None = None  # `open` if they disagree
+    weekdays: int = 0x7F  # a bit for each day that the weekday can mean
+    periods: tuple[int, int] = (-1, -1)  # the first hour of the day period, in its earliest and its latest sense
+
+
+@dataclass(eq=False, slots=True)
+class Shape:
+    layout: Layout
+    text: str = ""
+    slots: tuple[Slot, ...] = ()
+    readings: list[Reading] = field(default_factory=list)
+    model: Model | None = None  # to cut the text again: tokens are many, and only a pattern needs them
+    words: dict[str, Word] = field(default_factory=dict)  # by field
+    meanings: Meanings = field(default_factory=Meanings)
+    sign: int = 1
+    zone: str = ""
+
+    def reading_id(self, reading: Reading) -> int:
+        """The same in every chunk, file and process. 53 bits, which JSON readers keep whole."""
+        digest = hashlib.blake2b(f"{reading.order} {self.text}".encode(), digest_size=7).digest()
+        return int.from_bytes(digest) >> 3
+
+    def pattern(self, reading: Reading) -> str:
+        """Such as `DD/MM/YYYY hh:mm`."""
+        text, tokens = self.text, self.model.tokenize(self.text) if self.model else []
+        for name, span in sorted(reading.spans.items(), key=lambda item: -item[1][0]):
+            start, end = tokens[span[0]].start, tokens[span[-1]].end
+            sign = "w" if (reading.order, name) == ("YWD", "month") else _SIGNS.get(name, "")
+            word = "AM" if name == "day_period" else name.title()
+            text = text[:start] + (sign * len(span) if sign and text[start] == "0" else word) + text[end:]
+        return text.strip()
+
+
+REFUSED = {reason: Shape(Layout(refusal=reason)) for reason in (Reason.BLANK, Reason.NO_DATE, Reason.LEFTOVER)}
+
+
+def _languages(words: dict[str, Word], language: str | None) -> frozenset[str]:
+    """The languages that all the cell's names belong to, narrowed to the stated one if it is among them."""
+    each = [frozenset().union(*(s.languages for s in word.senses[name])) for name, word in words.items()]
+    known = [languages for languages in each if languages]
+    shared = frozenset.intersection(*known) if known else frozenset()
+    return frozenset([language]) if language and (language in shared or not shared) else shared
+
+
+def _calendar(words: dict[str, Word], era_leads: bool, languages: frozenset[str]) -> str | None:
+    found = set()
+    if "era" in words:
+        eras = {sense.value for sense in words["era"].likeliest("era", languages)}
+        found = (eras & JAPANESE_ERAS.keys() if era_leads else set()) or eras - JAPANESE_ERAS.keys() or {"open"}
+    if "month" in words:
+        found |= {calendar for s in words["month"].likeliest("month") for calendar in s.value.split()[1:]}
+    return found.pop() if len(found) == 1 else "open" if found else None
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _meanings(named: tuple[tuple[str, Word], ...], era_leads: bool, language: str | None) -> Meanings:
+    words = dict(named)
+    languages = _languages(words, language)
+    meanings = Meanings(_calendar(words, era_leads, languages))
+    if weekday := words.get("weekday"):
+        days = {int(sense.value) for sense in weekday.likeliest("weekday", languages)}
+        meanings = meanings._replace(weekdays=sum(1 << day for day in days))
+    if period := words.get("day_period"):
+        starts = [int(sense.value) for sense in period.likeliest("day_period", languages)]
+        halves = [start for start in starts if start in (0, 12)] or starts
+        meanings = meanings._replace(periods=(min(halves), max(halves)))
+    return meanings
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _spelled(word: Word) -> Slot:
+    senses = next(senses for kind in ("roman", "hour", "number", "month") if (senses := word.likeliest(kind)))
+    return Slot(value=int(senses[0].value.split()[0]))
+
+
+# Shapes share their slots and their words, which spares the garbage collector a walk through millions of them.
+_slot = functools.lru_cache(maxsize=1 << 14)(Slot)
+_words = functools.lru_cache(maxsize=1 << 14)(dict[str, Word])
+
+
+def compile_shape(
+    raw: bytes, tag: str, tokens: list[Token], outline: Outline, language: str | None, model: Model
+) -> Shape:
+    text, plain, slots = raw.decode(), raw.isascii(), []
+    for source in outline.sources:
+        if isinstance(source, int):
+            slots.append(_slot(0, 0, source))
+        elif not source:
+            slots.append(_slot())
+        elif (last := tokens[source[-1]]).word:
+            slots.append(_spelled(last.word))
+        else:
+            slots.append(_slot(last.end if plain else len(text[: last.end].encode()), len(source)))
+    words = tuple([(name, tokens[index].word) for name, index in outline.words.items()])
+    era_leads = "era" in outline.words and outline.words["era"] < outline.readings[0].spans["year"][0]
+    meanings, layout = _meanings(words, era_leads, language), outline.layout
+    script = tag or ("" if plain else next((name for name, letters in _SCRIPTS.items() if letters.search(text)), ""))
+    if script or meanings.calendar:
+        layout = layout._replace(script=script, calendar=meanings.calendar)
+    return Shape(
+        layout, text, tuple(slots), outline.readings, model, _words(words), meanings, outline.sign, outline.zone
+    )

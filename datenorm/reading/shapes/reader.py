@@ -1,0 +1,181 @@
+"""Read chunks of cells. The network is asked once for each shape, and only about those that could be a date."""
+
+import functools
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from datenorm.model import Model
+from datenorm.model.lexicon import fold
+from datenorm.model.pointer import ModelInput, model_input_of
+from datenorm.model.tokens import Token, worth_reading
+from datenorm.reading.containers import as_text
+from datenorm.reading.kernels.masking import TAGS, compact, shapes_of, text_of
+from datenorm.reading.locales import preference_of
+from datenorm.reading.shapes.attention import attention_table
+from datenorm.reading.shapes.compiled import REFUSED, Shape, compile_shape
+from datenorm.reading.shapes.groups import Group, groups_of
+from datenorm.reading.shapes.layouts import Outline, outline_of, traits_of
+from datenorm.reading.shapes.readings import Reading, proposals
+from datenorm.reading.statuses import Reason
+from datenorm.reading.values.cells import Outcome
+
+LONGEST_CELL = 300  # bytes, not counting the spaces around them; anything longer is not a date
+KEPT_SHAPES = 30_000  # past this the cache starts afresh, so memory stays bounded whatever the input
+_LEARNED_AT_ONCE = 1024  # shapes: enough to fill the network's batches, few enough for their tokens to die young
+_NOTHING = frozenset(
+    [
+        "",
+        "na",
+        "n/a",
+        "n.a",
+        "#n/a",
+        "<na>",
+        "null",
+        "(null)",
+        "<null>",
+        "[null]",
+        "\\n",
+        "none",
+        "(none)",
+        "nan",
+        "nat",
+        "nil",
+        "undefined",
+        "unknown",
+        "missing",
+        "blank",
+        "(blank)",
+        "empty",
+        "not available",
+        "not applicable",
+        "no data",
+        "no date",
+        "n.d",
+        "n/d",
+        "nd",
+        "s/d",
+        "s/f",
+        "k.a",
+        "n.v.t",
+        "н/д",
+        "нет",
+        "无",
+        "無",
+        "なし",
+        "不明",
+        "없음",
+    ]
+)
+_FILL = " -–—./?_:\u200b\u200e\u200f\ufeff"
+
+Key = tuple[bytes, str]
+
+
+@dataclass
+class Chunk:
+    groups: list[Group]
+    size: int  # of the values that the groups hold
+    indices: np.ndarray | None = None  # each cell's value, in a dictionary column
+
+    @property
+    def nbytes(self) -> int:
+        held = sum(11 * group.size + sum(slot.nbytes for slot in group.slots.values()) for group in self.groups)
+        return held + (0 if self.indices is None else self.indices.nbytes)
+
+
+class Reader:
+    """Remembers the shapes that it has met. Several threads may share one."""
+
+    def __init__(self, model: Model, locale: str | None = None, corrections: Mapping[str, str] | None = None) -> None:
+        self.model, self._language = model, preference_of(locale).language
+        self._corrections = dict(corrections or {})
+        self._shapes: dict[Key, Shape] = {}
+        self._proposals: dict[ModelInput, list[Reading]] = {}
+        self._outlines: dict[tuple[ModelInput, object], Outline | Reason] = {}
+        self._learning = threading.Lock()
+
+    def read(self, array: pa.Array) -> Chunk:
+        indices = weights = None
+        if pa.types.is_dictionary(array.type) and 0 < len(array.dictionary) * 4 < len(array):
+            known = len(array.dictionary)
+            used, indices = compact(array.indices.cast(pa.int64()).fill_null(known).to_numpy())
+            array = array.dictionary.take(pa.array(used, mask=used == known))
+            weights = np.bincount(indices)
+        if not len(array):
+            return Chunk([], 0)
+        array, corrected = self._corrected(as_text(array))
+        text = text_of(array)
+        if corrected is not None:
+            tags = np.where(corrected, TAGS.index("corrected"), 0 if text.tags is None else text.tags)
+            text = text._replace(tags=tags)
+        keys, ids = shapes_of(text)
+        return Chunk(groups_of(text, self._shapes_for(keys), ids, weights), len(array), indices)
+
+    def attention(self, outcomes: Iterable[Outcome]) -> pa.Table:
+        """The network's attention for every reading of these outcomes' shapes."""
+        texts = sorted({outcome.shape for outcome in outcomes if outcome.reading_id is not None})
+        return attention_table(self.model, self._shapes_for([(text.encode(), "") for text in texts]))
+
+    def _corrected(self, array: pa.Array) -> tuple[pa.Array, np.ndarray | None]:
+        """The cells with each corrected text replaced by its value, and which those are."""
+        if not self._corrections:
+            return array, None
+        texts = pa.array([text.strip() for text in self._corrections], array.type)
+        found = pc.index_in(pc.utf8_trim_whitespace(array), texts)
+        if found.null_count == len(found):
+            return array, None
+        values = pa.array(list(self._corrections.values()), array.type).take(found)
+        return pc.coalesce(values, array), found.is_valid().to_numpy(zero_copy_only=False)
+
+    def _shapes_for(self, keys: list[Key]) -> list[Shape]:
+        known = self._shapes
+        try:
+            return [known[key] for key in keys]
+        except KeyError:
+            pass
+        with self._learning:  # the second thread to meet a shape waits for it rather than work it out again
+            if len(self._shapes) > KEPT_SHAPES:
+                self._shapes, self._proposals, self._outlines = {}, {}, {}
+            new = [key for key in keys if key not in self._shapes]
+            learned: dict[Key, Shape] = {}
+            for first in range(0, len(new), _LEARNED_AT_ONCE):
+                learned |= self._learn(new[first : first + _LEARNED_AT_ONCE])
+            self._shapes.update({key: shape for key, shape in learned.items() if len(key[0]) <= LONGEST_CELL})
+            return [learned.get(key) or self._shapes[key] for key in keys]
+
+    def _learn(self, keys: list[Key]) -> dict[Key, Shape]:
+        shapes: dict[Key, Shape] = {}
+        asked: list[tuple[Key, list[Token], ModelInput]] = []
+        for key in keys:
+            shapes[key], raw = REFUSED[Reason.NO_DATE], key[0]
+            if len(raw.strip()) > LONGEST_CELL or "\ufffd" in (text := raw.decode(errors="replace")):
+                continue
+            if b"0" not in raw and len(text.strip()) < 20 and fold(text.strip()).strip(_FILL) in _NOTHING:
+                shapes[key] = REFUSED[Reason.BLANK]
+            elif (b"0" in raw or not raw.isascii()) and worth_reading(tokens := self.model.tokenize(text)):
+                asked.append((key, tokens, model_input_of(tokens, self.model.lexicon)))
+        for answers in self.model.answer(
+            [model_input for *_, model_input in asked if model_input not in self._proposals]
+        ):
+            self._proposals.update(zip(answers.model_inputs, proposals(answers), strict=True))
+        for key, tokens, model_input in asked:
+            alike = (model_input, traits_of(tokens))
+            if (outline := self._outlines.get(alike)) is None:
+                outline = self._outlines[alike] = outline_of(tokens, self._proposals[model_input])
+            shapes[key] = (
+                REFUSED[outline]
+                if isinstance(outline, Reason)
+                else compile_shape(*key, tokens, outline, self._language, self.model)
+            )
+        return shapes
+
+
+@functools.lru_cache(maxsize=8)
+def shared_reader(model: Model, locale: str | None) -> Reader:
+    """Kept between calls, so that a shape is read once however many columns have it."""
+    return Reader(model, locale)

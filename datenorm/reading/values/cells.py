@@ -1,0 +1,212 @@
+"""The values and statuses of a chunk. Each view of them is built only when it is asked for."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from datenorm.reading.kernels.iso import NO_OFFSET, iso_text, validity
+from datenorm.reading.kernels.masking import compact
+from datenorm.reading.shapes.compiled import Shape
+from datenorm.reading.shapes.groups import Group
+from datenorm.reading.shapes.numbers import DAY, SECOND
+from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason, Status
+
+NO_CUT = 7
+_STATUS_OF = np.array([reason.status for reason in REASONS], np.uint8)
+_PLAIN = int(Reason.SAME_DATE)  # reasons up to this one say less than an assumption does
+
+
+class Outcome(NamedTuple):
+    """What cells of one shape, reading and reason have in common."""
+
+    status: Status
+    reason: Reason
+    confidence: float
+    reading_id: int | None = None
+    shape: str = ""
+    order: str | None = None
+    pattern: str = ""
+
+
+@dataclass
+class Part:
+    """The values of one group. Those of cells that are not read mean nothing."""
+
+    group: Group
+    reasons: np.ndarray
+    cuts: np.ndarray
+    days: np.ndarray
+    nanos: np.ndarray | None = None  # into the day, by the wall clock
+    decimals: Any = 0  # of a second, as written
+    offsets: np.ndarray | None = None  # minutes east of UTC
+
+    @classmethod
+    def of(cls, group: Group, reason: Reason, cut: int = NO_CUT) -> "Part":
+        size = group.size
+        return cls(group, np.full(size, reason, np.uint8), np.full(size, cut, np.uint8), np.zeros(size, np.int32))
+
+    def copy(self) -> "Part":
+        return dataclasses.replace(self, reasons=self.reasons.copy())
+
+    def _replace_reasons(self, where: Any, reason: Reason, below: int) -> None:
+        if where is True or (where is not False and where.any()):
+            chosen = (self.reasons < below) & where
+            self.reasons += chosen.view(np.uint8) * (np.uint8(reason) - self.reasons)
+
+    def refuse(self, where: Any, reason: Reason) -> None:
+        """The first refusal of a cell stands."""
+        self._replace_reasons(where, reason, FIRST_UNREAD)
+
+    qualify = refuse  # a cell that is read in part may still be refused later
+
+    def assume(self, where: Any, reason: Reason) -> None:
+        self._replace_reasons(where, reason, _PLAIN + 1)
+
+    def outcomes(self) -> tuple[list[Outcome], np.ndarray]:
+        keys = self.reasons + self.cuts * np.uint16(64)
+        used, places = compact(keys if self.group.shape_ids is None else self.group.shape_ids * np.intp(512) + keys)
+        return [_outcome(self.group.shapes[key >> 9], key >> 6 & 7, key & 63) for key in used.tolist()], places
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _outcome(shape: Shape, cut: int, code: int) -> Outcome:
+    reason = REASONS[code]
+    if cut == NO_CUT:
+        return Outcome(reason.status, reason, reason.trust, None, shape.text, None, "number" * bool(shape.text))
+    reading = shape.readings[cut]
+    described = (shape.reading_id(reading), shape.text, reading.order, shape.pattern(reading))
+    return Outcome(reason.status, reason, round(reading.confidence * reason.trust, 3), *described)
+
+
+class Cells:
+    def __init__(self, parts: list[Part], size: int, indices: np.ndarray | None) -> None:
+        self._parts, self._size, self._indices = parts, size, indices
+
+    def __len__(self) -> int:
+        return self._size if self._indices is None else len(self._indices)
+
+    def _values(self, of: Callable[[Part], Any], dtype: type) -> np.ndarray:
+        """Something of each part, put back in the order of the rows."""
+        found = [of(part) for part in self._parts]
+        if len(found) == 1 and np.ndim(found[0]):
+            return found[0].astype(dtype, copy=False)
+        usual = next((value for value in found if not np.ndim(value)), 0)
+        values: np.ndarray = np.full(self._size, usual, dtype)
+        for part, value in zip(self._parts, found, strict=True):
+            if np.ndim(value) or value != usual:
+                values[part.group.rows] = value
+        return values
+
+    def _spread(self, values: np.ndarray) -> np.ndarray:
+        return values if self._indices is None else values.take(self._indices)
+
+    @functools.cached_property
+    def _reasons(self) -> np.ndarray:
+        return self._values(lambda part: part.reasons, np.uint8)
+
+    @functools.cached_property
+    def _days(self) -> np.ndarray:
+        return self._values(lambda part: part.days, np.int32)
+
+    @functools.cached_property
+    def _read(self) -> np.ndarray:
+        return self._values(
+            lambda part: bool(part.reasons.max() < FIRST_UNREAD) or part.reasons < FIRST_UNREAD, np.bool_
+        )
+
+    @property
+    def days(self) -> np.ndarray:
+        return self._spread(self._days)
+
+    @functools.cached_property
+    def status(self) -> np.ndarray:
+        return self._spread(_STATUS_OF.take(self._reasons))
+
+    def typed(self, kind: str | None) -> pa.Array:
+        """Dates or timestamps. A time with an offset is moved to UTC; any other keeps its wall clock."""
+
+        def micros(part: Part) -> np.ndarray:
+            values = part.days * np.int64(DAY // 1000)
+            if part.nanos is not None:
+                values += part.nanos // 1000
+            if part.offsets is not None and kind == "timestamp_utc":
+                values -= (part.offsets * (part.offsets != NO_OFFSET)) * np.int64(60 * SECOND // 1000)
+            return values
+
+        dated = kind in ("date", None)
+        values = self._spread(self._days if dated else self._values(micros, np.int64))
+        arrow_type = pa.date32() if dated else pa.timestamp("us", "UTC" if kind == "timestamp_utc" else None)
+        return pa.Array.from_buffers(
+            arrow_type, len(values), [validity(self._spread(self._read)), pa.py_buffer(values)]
+        )
+
+    def iso(self) -> pa.Array:
+        def length(part: Part) -> Any:
+            if part.nanos is not None or all(cut.day for cut in part.group.layout.cuts):
+                return 10 if part.nanos is None else 19
+            coarse = (part.reasons == int(Reason.MONTH_ONLY), part.reasons == int(Reason.YEAR_ONLY))
+            return 10 - 3 * coarse[0] - 6 * coarse[1]
+
+        timed = any(part.nanos is not None for part in self._parts)
+        zoned = any(part.offsets is not None for part in self._parts)
+        text = iso_text(
+            self._values(length, np.uint8) * self._read,
+            self._days,
+            self._values(lambda part: 0 if part.nanos is None else part.nanos, np.int64) if timed else None,
+            self._values(lambda part: part.decimals, np.uint8),
+            self._values(lambda part: NO_OFFSET if part.offsets is None else part.offsets, np.int16) if zoned else None,
+        )
+        if self._indices is None:
+            return text
+        return text.take(pa.Array.from_buffers(pa.int64(), len(self), [None, pa.py_buffer(self._indices)]))
+
+    def drops(self, kind: str | None) -> np.ndarray:
+        """Where the value loses something of the text: as ISO text (None), or in a column of this type."""
+
+        def loses(part: Part) -> Any:
+            if part.group.layout.drops or part.group.layout.script == "corrected":
+                return True
+            if kind is None or part.nanos is None:
+                return False
+            if kind == "date" or (part.offsets is None and kind == "timestamp_utc"):
+                return True
+            finer = np.max(part.decimals) > 6 and part.nanos % 1000 != 0
+            return finer if part.offsets is None else finer | (part.offsets != 0) | (kind == "timestamp")
+
+        return self._spread(self._values(loses, np.bool_) & self._read)
+
+    @functools.cached_property
+    def _outcomes(self) -> tuple[list[Outcome], np.ndarray]:
+        outcomes: list[Outcome] = []
+
+        def places(part: Part) -> np.ndarray:
+            found, at = part.outcomes()
+            outcomes.extend(found)
+            return at + (len(outcomes) - len(found))
+
+        return outcomes, self._spread(self._values(places, np.int32))
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return self._outcomes[0]
+
+    @property
+    def outcome(self) -> np.ndarray:
+        """Each cell's place in `outcomes`."""
+        return self._outcomes[1]
+
+    def table(self) -> pa.Table:
+        outcomes, at = self.outcomes, pa.array(self.outcome)
+        return pa.table(
+            {
+                "status": pa.array([outcome.status.label for outcome in outcomes], pa.string()).take(at),
+                "reason": pa.array([outcome.reason.label for outcome in outcomes], pa.string()).take(at),
+                "confidence": pa.array([outcome.confidence for outcome in outcomes], pa.float64()).take(at),
+                "reading_id": pa.array([outcome.reading_id for outcome in outcomes], pa.int64()).take(at),
+            }
+        )

@@ -1,0 +1,1 @@
+"""Delimited text. It may touch the protocol and the buffers."""

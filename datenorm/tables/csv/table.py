@@ -1,0 +1,272 @@
+"""Read a CSV file in blocks of whole records."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from datenorm.errors import FileError
+from datenorm.tables.csv.dialect import SEP_LINE, escapes_with_backslash, find_dialect, usual_width
+from datenorm.tables.csv.encoding import guess_encoding
+from datenorm.tables.csv.margins import BREADTH, DEPTH, Body, find_header, footer_length
+from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
+from datenorm.tables.csv.stream import find_wrapping, open_text
+from datenorm.tables.protocol import MAX_COLUMNS, CsvOptions, Opener, spread, unique_names
+
+MAX_RECORD_BYTES = 32 << 20
+HEAD_BYTES = 1 << 19
+# A block should hold enough rows to pay for the calls made on each column, and still be small in memory.
+BLOCK_ROWS, MAX_BLOCK_BYTES = 1 << 17, 8 << 20
+# The second pass reuses this much of the first one's splitting.
+KEPT_SPLIT_BYTES = 96 << 20
+_LINE_END = re.compile(rb"\r\n?|\n")
+
+
+@dataclass
+class CsvBatch:
+    table: "CsvTable"
+    dialect: Dialect
+    block: bytes
+    end: int
+    offset: int
+    last: bool
+    progress: float
+    # Not a `cached_property`: before Python 3.12 that holds one lock for all batches.
+    _records: Records | None = None
+    _footer_start: int | None = None
+
+    @property
+    def first(self) -> bool:
+        return self.offset == 0
+
+    @property
+    def records(self) -> Records:
+        """The data rows: no title, header or footer."""
+        if self._records is None:
+            self._records = self._split() if self.last else self.table.splits.reuse(self, self._split)
+        return self._records
+
+    def _split(self) -> Records:
+        table, records = self.table, split(self.block, self.end, self.dialect)
+        if self.first:
+            records = records[int(np.searchsorted(records.end_of(0), table.body_start)) :]
+        if self.last and len(records):
+            footer = footer_length(*_look_at(self.block, records[-DEPTH:]), table.body, len(table.names))
+            if footer:
+                self._footer_start = int(records[-footer:].end_of(0)[0])
+                records = records[:-footer]
+        return _without(records, table.header_text) if table.header_text else records
+
+    @property
+    def rows(self) -> int:
+        return len(self.records)
+
+    def margins(self) -> dict[str, str]:
+        """The text of the title and of the footer, if they are in this batch."""
+        spans = {"title": (0, self.table.title_end if self.first else 0)}
+        if self.records is not None and self._footer_start is not None:
+            spans["footer"] = self._footer_start, self.end
+        texts = {key: self.block[start:end].strip(b"\r\n") for key, (start, end) in spans.items()}
+        return {key: text.decode(self.dialect.encoding, "replace") for key, text in texts.items() if text}
+
+    def column(self, index: int) -> pa.Array:
+        return self.records.cells(*self.records.bounds(index))
+
+    def sample(self, index: int, size: int) -> tuple[pa.Array, int]:
+        records = self.records
+        lengths = records.lengths(index)
+        filled = lengths > 0
+
+        def bounds(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            ends = records.end_of(index + 1)[rows]
+            return ends - lengths[rows], ends
+
+        if records.quoted:
+            short = np.flatnonzero(lengths == 2)
+            filled[short] = np.less(*records.unquoted(*bounds(short)))
+        chosen, count = spread(filled, size)
+        return records.cells(*bounds(chosen)), count
+
+
+class _Splits:
+    """Where the fields of blocks lie, without their bytes."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[int, int], Records] = {}
+        self._size = 0
+
+    def reuse(self, batch: CsvBatch, split: Callable[[], Records]) -> Records:
+        if (kept := self._kept.get((batch.offset, batch.end))) is not None:
+            data = np.frombuffer(batch.block, np.uint8, batch.end + 1)
+            return replace(kept, data=data, dialect=batch.dialect, marks=np.cumsum(kept.marks, dtype=np.int32))
+        records = split()
+        if self._size < KEPT_SPLIT_BYTES:
+            # The step from one mark to the next usually fits in a byte.
+            steps = np.ediff1d(records.marks, to_begin=records.marks[:1])
+            kept = replace(records, data=np.empty(0, np.uint8), marks=steps.astype(np.min_scalar_type(steps.max())))
+            self._kept[batch.offset, batch.end] = kept
+            self._size += kept.nbytes
+        return records
+
+
+def _without(records: Records, header: bytes) -> Records:
+    """Drop repeats of the header, which joined exports have. In an output they lack its `_raw` names."""
+    mark = re.escape(records.dialect.delimiter.encode())
+    added = re.search(rb"(?:%b[^%b]*_raw(?:_\d+)?\W?)+$" % (mark, mark), header) if b"_raw" in header else None
+    for repeat in [header, header[: added.start()]] if added and added.start() else [header]:
+        starts = records.end_of(0) + 1
+        rows = np.flatnonzero(records.data.take(starts) == repeat[0])
+        rows = rows[records.end_of(MAX_COLUMNS)[rows] - starts[rows] == len(repeat)]
+        for place, byte in enumerate(repeat):
+            if not len(rows):
+                break
+            rows = rows[records.data.take(starts[rows] + place) == byte]
+        else:
+            records = records[np.delete(np.arange(len(records)), rows)]
+    return records
+
+
+def _look_at(block: bytes, records: Records) -> tuple[list[list[str]], list[bool]]:
+    """The cells of some records, and which records follow a blank line or an empty row."""
+    rows = records.texts(BREADTH)
+    gaps = [block.endswith((b"\n\n", b"\r\r", b"\n\r\n"), 1, place + 1) for place in records.end_of(0).tolist()]
+    if all(gaps[1:]) and len(gaps) > 2:
+        # In a double-spaced file a blank line sets nothing apart.
+        gaps = [False] * len(gaps)
+    return rows, [gap or not any(above) for gap, above in zip(gaps, [["top"], *rows], strict=False)]
+
+
+class CsvTable:
+    format = "csv"
+
+    def __init__(self, opener: Opener, name: str, stated: CsvOptions) -> None:
+        self.name, self._opener = name, opener
+        self.wrapping, self._encoding = find_wrapping(opener, name, stated.encoding)
+        self.splits = _Splits()
+        self._ends: dict[tuple[int, int], int] = {}  # of each block's last record, so that only one pass seeks it
+        head, whole = self._read_head()
+        self._whole = head if whole else None
+        if not (self._encoding or head.isascii()):
+            self._encoding = guess_encoding(self._chunks())
+        default = "\t" if re.search(r"\.(tsv|tab)\b", name, re.IGNORECASE) else ","
+        block = head + b"\n" if whole else head
+        self.dialect = find_dialect(block, self._encoding or "utf-8", stated.delimiter, default)
+        self._backslash: bool | None = self.dialect.backslash or None
+        end = self._record_end(block, 0, last=whole)
+        records = split(block, end, self.dialect)
+        self._block_bytes = min(max(end // max(len(records), 1) * BLOCK_ROWS, len(head)), MAX_BLOCK_BYTES)
+        self._find_columns(block, records[1 if SEP_LINE.match(block) else 0 :], stated.header)
+        self.types = [pa.string()] * len(self.names)
+        self.readable = list(range(len(self.names)))
+        self._only_batch = CsvBatch(self, self.dialect, block, end, 0, True, 1.0) if whole else None
+
+    def _read_head(self) -> tuple[bytes, bool]:
+        """The start of the text as a block, with some records in it even if they are long, and whether it is all."""
+        with open_text(self._opener, self.name, self.wrapping) as text:
+            head = b"\n" + text.read(HEAD_BYTES)
+            while not text.ended and len(head) <= MAX_RECORD_BYTES and (head.count(b"\n") + head.count(b"\r") < 20):
+                head += text.read(len(head))
+            return head, text.ended
+
+    def _find_columns(self, block: bytes, records: Records, stated: int | None) -> None:
+        if stated:
+            # Line n starts after the n-th line end, as the block opens with one.
+            line_ends = [match.end() - 1 for match, _ in zip(_LINE_END.finditer(block), range(stated), strict=False)]
+            records = records[int(np.searchsorted(records.end_of(0), line_ends[-1])) :]
+            if not len(records) and len(block) > 2:
+                raise FileError(f"{self.name}: there is no header on line {stated:,}: correct the 'header' setting")
+        rows, gaps = _look_at(block, records[:DEPTH])
+        self.body = Body.of(rows)
+        start, self.has_header = 0, bool(rows and stated)
+        if rows and stated is None:
+            start, self.has_header = find_header(rows, gaps, self.body)
+        opening = records[start : start + 1]
+        below = records[start + self.has_header :]
+        self.header = opening if self.has_header else None
+        self.title_end = self.body_start = int(opening.end_of(0)[0]) if rows else len(block)
+        self._first_line = len(_LINE_END.findall(block, 0, self.title_end + 1))
+        self.header_text = b""
+        headers: list[str] = []
+        if self.has_header:
+            header_end = int(opening.end_of(len(block))[0])
+            self.header_text, self.body_start = block[self.title_end + 1 : header_end], header_end
+            headers = opening.texts(len(block))[0] if opening.widths[0] <= MAX_COLUMNS else [""] * opening.widths[0]
+        width = len(headers)
+        if len(below) and not self.has_header:
+            width = int(below.widths.max())
+        elif len(below) and (usual := usual_width(below.widths)) > width:
+            # Cells that nearly every row has beyond the header are columns without a name; a closing delimiter is not.
+            starts, ends = below.bounds(usual - 1)
+            if np.count_nonzero(below.widths == usual) > max(0.9 * len(below), 1):
+                width = usual if (ends > starts).any() else max(usual - 1, width)
+        self.names = unique_names(self.name, headers + [""] * (width - len(headers)))
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "format": self.format,
+            "compression": self.wrapping.compression,
+            "encoding": self.wrapping.transcoded or self.dialect.encoding,
+            "bom": bool(self.wrapping.bom),
+            "delimiter": None if self.dialect.lone else self.dialect.delimiter,
+            "header": self._first_line if self.has_header else False,
+        }
+
+    def batches(self, columns: Sequence[int] | None = None) -> Iterator[CsvBatch]:
+        if self._only_batch:
+            yield self._only_batch
+            return
+        with open_text(self._opener, self.name, self.wrapping) as text:
+            rest, offset = b"\n", 0
+            ahead = text.read(max(self._block_bytes, 4 * self.body_start))
+            while True:
+                # Reading one step ahead keeps a footer whole, in the last block.
+                chunk, ahead = ahead, text.read(max(self._block_bytes, len(rest)))
+                block = b"".join((rest, chunk, ahead, b"\n")) if text.ended else rest + chunk
+                if (end := self._ends.get((offset, len(block)))) is None:
+                    self._settle_dialect(block)
+                    end = self._ends[offset, len(block)] = self._record_end(block, offset, last=text.ended)
+                if end:
+                    yield CsvBatch(self, self.dialect, block, end, offset, text.ended, text.progress)
+                if text.ended:
+                    return
+                rest, offset = block[end:], offset + end
+
+    def _record_end(self, block: bytes, offset: int, *, last: bool) -> int:
+        end = last_record_end(block, self.dialect)
+        if last and end < len(block) - 1:
+            fault = "a quote opens in this record and never closes: close it or remove it"
+        elif len(block) - end > MAX_RECORD_BYTES:
+            fault = f"this record is over the limit of {MAX_RECORD_BYTES >> 20} MiB: look for a quote that never closes"
+        else:
+            return end
+        raise FileError(f"{self.name}: line {self._line_at(offset + end):,}: {fault}")
+
+    def _chunks(self) -> Iterator[bytes]:
+        if self._whole:
+            yield self._whole[1:]
+            return
+        with open_text(self._opener, self.name, self.wrapping) as text:
+            while not text.ended:
+                yield text.read(HEAD_BYTES)
+
+    def _line_at(self, offset: int) -> int:
+        line, before = 1, b""
+        for chunk in self._chunks():
+            part = chunk[:offset]
+            line += part.count(b"\n") + part.count(b"\r") - (before[-1:] + part).count(b"\r\n")
+            before, offset = part, offset - len(part)
+            if not offset:
+                break
+        return line
+
+    def _settle_dialect(self, block: bytes) -> None:
+        """The first byte that is not ASCII, or the first escaped quote, may come late. Earlier blocks fit anything."""
+        if not (self._encoding or block.isascii()):
+            self._encoding = guess_encoding(self._chunks())
+            self.dialect = replace(self.dialect, encoding=self._encoding)
+        if self._backslash is None:
+            self._backslash = escapes_with_backslash(block, self.dialect, len(self.names))
+            self.dialect = replace(self.dialect, backslash=bool(self._backslash))

@@ -1,0 +1,142 @@
+"""Write a CSV file again by splicing new cells into its own bytes."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from datenorm.tables.buffers import Span, constant, contents, flags, gather, weave
+from datenorm.tables.csv.records import Records
+from datenorm.tables.csv.table import CsvBatch, CsvTable
+from datenorm.tables.protocol import Change, Replacement, Writer
+
+
+class _Pool:
+    """A block followed by everything that is to be spliced into it, so that one `weave` makes the output."""
+
+    def __init__(self, data: np.ndarray) -> None:
+        self.parts, self.size = [data], len(data)
+
+    def add(self, data: bytes | np.ndarray) -> int:
+        self.parts.append(np.frombuffer(data, np.uint8))
+        self.size += len(data)
+        return self.size - len(data)
+
+    def add_cells(self, cells: pa.Array) -> Span:
+        data, offsets = contents(cells)
+        offsets += self.add(data)
+        return offsets[:-1], offsets[1:]
+
+
+class CsvWriter(Writer):
+    format = "csv"
+
+    def __init__(self, table: CsvTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
+        self._table, self._sink, self._changes = table, sink, changes
+
+    def batches(self) -> Iterator[CsvBatch]:
+        return self._table.batches()
+
+    def prepare(self, batch: CsvBatch, replacements: Sequence[Replacement]) -> Any:
+        # A block opens with the line end before it, and the last one closes with a line end that the file lacks.
+        start, stop = 1, batch.end + (not batch.last)
+        heading = b""
+        if batch.first and self._table.has_header:
+            start = self._table.body_start
+            heading = batch.block[1:start] + self._added_names()
+        rows, rest = self._splice(batch.records, replacements, start)
+        parts = [heading, rows, batch.block[rest:stop]]
+        return self._table.wrapping.wrap(parts, first=batch.first)
+
+    def write(self, piece: Any) -> None:
+        for part in piece:
+            self._sink.write(part)
+
+    def _added_names(self) -> bytes:
+        table, header, dialect = self._table, self._table.header, self._table.dialect
+        assert header is not None
+        names = []
+        for change in self._changes:
+            if (name := change.raw) is None:
+                continue
+            was_quoted = chr(header.data[header.bounds(change.column)[0][0]]) == dialect.quote
+            if dialect.quote and (was_quoted or any(mark in name for mark in (dialect.delimiter, "\r", "\n"))):
+                name = dialect.quote + name.replace(dialect.quote, dialect.quote * 2) + dialect.quote
+            names.append(name)
+        unnamed = [""] * (len(table.names) - int(header.widths[0])) if names else []
+        return dialect.delimiter.join(["", *unnamed, *names]).encode(dialect.encoding, "replace")
+
+    def _splice(self, records: Records, replacements: Sequence[Replacement], start: int) -> tuple[Any, int]:
+        """The new bytes from `start` to the last edit, and where the block's own bytes go on from there."""
+        if not self._changes or not len(records):
+            return b"", start
+        pool, width = _Pool(records.data), len(self._table.names)
+        # An edit puts a span of the pool in the place of a span of each record.
+        edits: dict[int, tuple[Span, Span]] = {}
+        originals = []
+        for change, (values, keep) in zip(self._changes, replacements, strict=True):
+            field = records.bounds(change.column)
+            edits[change.column] = _replace(records, pool, field, values, alone=width == 1 and change.raw is None)
+            if change.raw is not None and keep is not None:
+                originals.append((field, keep))
+        if originals:
+            place = records.end_of(width)
+            edits[width] = (place, place), _raw_cells(records, pool, originals, width)
+
+        spans: list[Span] = []
+        (_, resume), _ = edits[max(edits)]
+        copied_from = np.insert(resume[:-1], 0, start)
+        for column in sorted(edits):
+            (cut, cut_end), inserted = edits[column]
+            spans += [(copied_from, cut), inserted]
+            copied_from = cut_end
+        return contents(weave(np.concatenate(pool.parts), spans, len(records)))[0].data, int(resume[-1])
+
+
+def _replace(records: Records, pool: _Pool, field: Span, values: pa.Array, *, alone: bool) -> tuple[Span, Span]:
+    starts, ends = pool.add_cells(values.cast(pa.string()))
+    if values.null_count:
+        ends = starts + (ends - starts) * flags(values.is_valid())
+    emptied = np.flatnonzero(starts == ends)
+    # A date stays inside its quotes, and `""` stays as it is. A cell that loses its text loses them too.
+    cut = records.unquoted(*field)
+    losing = emptied[cut[0][emptied] < cut[1][emptied]]
+    cut[0][losing], cut[1][losing] = field[0][losing], field[1][losing]
+    if alone:
+        # An empty cell on a line of its own would be a blank line, and the row would be lost.
+        starts, ends = starts.copy(), ends.copy()
+        starts[losing] = pool.add(b'""')
+        ends[losing] = starts[losing] + 2
+    return cut, (starts, ends)
+
+
+def _raw_cells(records: Records, pool: _Pool, originals: list[tuple[Span, np.ndarray]], width: int) -> Span:
+    """What goes after a row's last column: padding if it is short, then its `_raw` cells. A surplus follows them."""
+    mark = records.dialect.delimiter
+    delimiters = mark.encode() * (width + len(originals))
+    padding = np.maximum(width - records.widths, 0).astype(np.int32)
+    # Most rows get only delimiters.
+    starts = np.full(len(records), pool.add(delimiters), np.int32)
+    ends = starts + padding + len(originals)
+    rows = np.flatnonzero(np.logical_or.reduce([keep for _, keep in originals]))
+    if len(rows):
+        cells = [gather(np.frombuffer(delimiters, np.uint8), np.zeros(len(rows)), padding[rows])]
+        for (opens, closes), keep in originals:
+            cells.append(gather(records.data, opens[rows], np.where(keep[rows], closes[rows], opens[rows])))
+        if records.dialect.lone:
+            # A lone column's cells may hold the delimiter bare. Beside another column they need quotes.
+            cells[1] = pc.if_else(pc.starts_with(cells[1], '"'), cells[1], quoted(cells[1], mark))
+        starts[rows], ends[rows] = pool.add_cells(pc.binary_join_element_wise(*cells, constant(mark.encode())))
+    return starts, ends
+
+
+def quoted(cells: pa.BinaryArray, delimiter: str) -> pa.BinaryArray:
+    """Put quotes around the cells that need them, and around empty text, to tell it from null."""
+    needed = pc.match_substring_regex(cells, f'^$|["\r\n{delimiter}]')
+    if not needed.true_count:
+        return cells
+    quote = constant(b'"')
+    wrapped = pc.binary_join_element_wise(quote, pc.replace_substring(cells, '"', '""'), quote, constant(b""))
+    return pc.if_else(needed, wrapped, cells)

@@ -1,0 +1,1 @@
+"""Parquet. It may touch the protocol and the buffers."""

@@ -1,0 +1,123 @@
+"""What every format offers: a table read in batches, and a writer that changes only some of its columns."""
+
+import codecs
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO, NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from datenorm.errors import FileError, UsageError
+
+MAX_COLUMNS = 20_000
+
+Opener = Callable[[], BinaryIO]
+# A changed column's new values, and which of its original cells go to the `_raw` column.
+Replacement = tuple[pa.Array, np.ndarray | None]
+
+
+@dataclass(frozen=True)
+class CsvOptions:
+    """What the user says about a CSV file. `header` is its line, counted from 1, or False for none."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    header: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.encoding is not None:
+            try:
+                "".encode(self.encoding)
+            except (LookupError, TypeError, UnicodeError):
+                raise UsageError(f"unknown encoding {self.encoding!r}: use a name such as cp1252") from None
+            object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
+        if self.delimiter in ("tab", "\\t"):
+            object.__setattr__(self, "delimiter", "\t")
+        if (mark := self.delimiter) is not None and not (
+            isinstance(mark, str) and len(mark) == 1 and mark.isascii() and not mark.isalnum() and mark not in '"\r\n'
+        ):
+            raise UsageError(f"delimiter {mark!r} cannot be used: give one ASCII mark, such as ';' or 'tab'")
+        if (
+            self.header is not None
+            and self.header is not False
+            and not (isinstance(self.header, int) and self.header > 0)
+        ):
+            raise UsageError(f"header {self.header!r} cannot be used: give its line, counted from 1, or false for none")
+
+
+class Change(NamedTuple):
+    """A column to replace, its type in Parquet output, and the name of the column to append for its originals."""
+
+    column: int
+    type: pa.DataType
+    raw: str | None
+
+
+class Batch(Protocol):
+    """Some rows. The work is done on first use, so that it can happen on another thread."""
+
+    progress: float
+
+    @property
+    def rows(self) -> int: ...
+
+    def column(self, index: int) -> pa.Array: ...
+
+    def sample(self, index: int, size: int) -> tuple[pa.Array, int]:
+        """Up to `size` non-empty cells from all over the batch, and how many there are in all."""
+
+
+class Table(Protocol):
+    format: str
+    has_header: bool
+    names: list[str]
+    types: list[pa.DataType]
+    readable: list[int]
+
+    def describe(self) -> dict[str, Any]: ...
+
+    def batches(self, columns: Sequence[int] | None = None) -> Iterator[Batch]:
+        """`columns` are those that will be asked for. Every pass is cut into the same batches, whatever they are."""
+
+
+class Writer(Protocol):
+    """`prepare` may run on any thread. `write` takes its pieces in the order of `batches`."""
+
+    format: str
+
+    def batches(self) -> Iterator[Batch]: ...
+
+    def prepare(self, batch: Any, replacements: Sequence[Replacement]) -> Any: ...
+
+    def write(self, piece: Any) -> None: ...
+
+    def finish(self) -> None:
+        """Write what follows the last row."""
+
+    def close(self) -> None:
+        """Let go of whatever is held open, finished or not."""
+
+
+def unique_names(file: str, headers: Iterable[str]) -> list[str]:
+    """Give every column a name of its own: a blank one is `column_3`, and a second `x` is `x_2`."""
+    headers = list(headers)
+    if len(headers) > MAX_COLUMNS:
+        raise FileError(f"{file}: {len(headers):,} columns, and the limit is {MAX_COLUMNS:,}: split the file")
+    written, names, copies = set(headers), dict[str, None](), dict[str, int]()
+    for number, header in enumerate(headers, 1):
+        name = stem = header if header.strip() else f"column_{number}"
+        while name in names or (name != header and name in written):
+            copies[stem] = copies.get(stem, 1) + 1
+            name = f"{stem}_{copies[stem]}"
+        names[name] = None
+    return list(names)
+
+
+def spread(filled: np.ndarray, size: int) -> tuple[np.ndarray, int]:
+    """Up to `size` of the filled rows, and how many there are."""
+    count = int(np.count_nonzero(filled))
+    # Golden-ratio steps cover the rows evenly and, unlike a stride, fall in with no cycle.
+    steps = np.sort(np.arange(size) * 0.6180339887498949 % 1 * count) if count > size else np.arange(count)
+    chosen = steps.astype(np.intp)
+    return chosen if count == len(filled) else np.flatnonzero(filled)[chosen], count
