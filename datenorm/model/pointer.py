@@ -20,8 +20,8 @@ ModelInput = tuple[int, ...]
 
 class Answers(NamedTuple):
     model_inputs: list[ModelInput]
-    orders: np.ndarray  # model_input, order
-    attention: np.ndarray  # model_input, pointer, token
+    orders: np.ndarray  # input, order
+    attention: np.ndarray  # input, pointer, token
 
 
 def model_input_of(tokens: list[Token], lexicon: Lexicon) -> ModelInput:

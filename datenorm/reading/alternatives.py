@@ -12,6 +12,7 @@ from datenorm.reading.judge.centuries import window
 from datenorm.reading.judge.orders import Choice
 from datenorm.reading.judge.plan import Plan, decide
 from datenorm.reading.options import CHOICES, Options
+from datenorm.reading.shapes.family import Form
 from datenorm.reading.shapes.reader import Chunk, Reader
 from datenorm.reading.statuses import Reason
 from datenorm.reading.values.apply import apply
@@ -66,16 +67,16 @@ def alternatives(reader: Reader, text: str, options: Options, plan: Plan | None 
     if layout.refusal is not None:
         return []
     # After a leading year the month is never in doubt, unless the column casts it.
-    plain = layout.family[:1] == "Y" and chosen.reason not in (Reason.HALF_CONVERTED, Reason.COLUMN)
-    if plain or chosen.order is None or len(layout.cuts) == 1 or not possible:
+    plain = layout.family.form is Form.YEAR_FIRST and chosen.reason not in (Reason.HALF_CONVERTED, Reason.COLUMN)
+    if plain or chosen.order is None or len(layout.assignments) == 1 or not possible:
         return _answers(chunk, plan, {})
     found = []
-    for order in (cut.order for cut in layout.cuts):
+    for order in (assignment.order for assignment in layout.assignments):
         if order not in possible:
             found.append(Alternative(order, None, Reason.NO_SUCH_DATE, {}))
             continue
         won = order == chosen.order and not chosen.status.unresolved
         choices = {(layout.family, possible): Choice((order,), chosen.reason if won else Reason.OPTION)}
-        stated = {"order": order} if order in CHOICES["order"] and layout.family[:1] != "Y" else {}
+        stated = {"order": order} if order in CHOICES["order"] and layout.family.form is not Form.YEAR_FIRST else {}
         found += _answers(chunk, dataclasses.replace(plan, choices=plan.choices | choices), stated)
     return found

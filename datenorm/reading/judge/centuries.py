@@ -35,10 +35,10 @@ def _by_default(written: np.ndarray, now: int) -> np.ndarray:
     """The window ends ten years from now, unless that would cut a run of years in two."""
     years = window(now - 89)
     present = np.sort(years[written > 0])
-    gaps, at_cut = np.diff(present), present[0] + 100 - present[-1]
-    if not len(gaps) or (at_cut > _GAP and (present[-1] < now or at_cut >= gaps.max())):
+    gaps, at_assignment = np.diff(present), present[0] + 100 - present[-1]
+    if not len(gaps) or (at_assignment > _GAP and (present[-1] < now or at_assignment >= gaps.max())):
         return years
-    if at_cut > _GAP:
+    if at_assignment > _GAP:
         # Too sparse to be a run, yet the years lie closer together if those from now on are of the other century.
         widest = gaps.argmax()
         both = present[widest + 1] >= 2000 and present[widest] + 100 <= now + 50

@@ -13,7 +13,9 @@ _LIKE_CODES = "its values could be dates, but its name suggests codes"
 
 def _is_a_calendar(evidence: Evidence, plan: Plan, sampled_days: Callable[[], np.ndarray]) -> bool:
     """Whether numbers of 8 or 14 digits are real dates every time, over months. Ids that count up are not."""
-    compact = sum(count for kind, count in evidence.kinds.items() if kind.digits in (8, 14) and kind.orders)
+    compact = sum(
+        count for cell_class, count in evidence.classes.items() if cell_class.digits in (8, 14) and cell_class.orders
+    )
     if compact < 0.99 * (evidence.cells - evidence.empty):
         return False
     days = np.unique(sampled_days()).astype("M8[D]")
@@ -26,7 +28,11 @@ def _is_a_calendar(evidence: Evidence, plan: Plan, sampled_days: Callable[[], np
 
 def _could_be_codes(evidence: Evidence) -> bool:
     """Three pairs of digits, as in `20-11-15`, make a bank's sort code or a version as well as a date."""
-    plain = all(kind.family in ("-", ".", " ") and not kind.clock for kind in evidence.kinds if kind.orders)
+    plain = all(
+        cell_class.family.label in ("-", ".", " ") and not cell_class.clock
+        for cell_class in evidence.classes
+        if cell_class.orders
+    )
     return plain and all(slot.width == 2 for slot in evidence.years)
 
 

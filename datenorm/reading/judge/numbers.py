@@ -38,15 +38,15 @@ def _around(dated: range, margin: int) -> range:
 
 def _written(evidence: Evidence, dated: range, stated: str | None) -> dict[int, range]:
     spans = {}
-    for digits in {kind.digits for kind in evidence.kinds if kind.digits and kind.orders}:
-        kinds = {kind: count for kind, count in evidence.kinds.items() if kind.digits == digits}
+    for digits in {cell_class.digits for cell_class in evidence.classes if cell_class.digits and cell_class.orders}:
+        classes = {cell_class: count for cell_class, count in evidence.classes.items() if cell_class.digits == digits}
         fitting = Counter[str]()
-        for kind, count in kinds.items():
-            fitting.update(dict.fromkeys(kind.orders, count))
+        for cell_class, count in classes.items():
+            fitting.update(dict.fromkeys(cell_class.orders, count))
         # Few numbers of 8 or 14 digits are dates by chance. Shorter ones often are, and so are some epochs.
         rare = digits in (8, 14, 17)
-        plausible = sum(n for kind, n in kinds.items() if kind.orders) if rare else max(fitting.values())
-        total, filled = sum(kinds.values()), evidence.cells - evidence.empty
+        plausible = sum(n for cell_class, n in classes.items() if cell_class.orders) if rare else max(fitting.values())
+        total, filled = sum(classes.values()), evidence.cells - evidence.empty
         if stated and not rare:
             continue
         if _borne_out(plausible, total, filled, 0.5 if rare else 0.8):

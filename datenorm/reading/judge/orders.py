@@ -11,7 +11,7 @@ from datenorm.reading.evidence.counts import Evidence, Orders, Proofs, is_settle
 from datenorm.reading.judge.regularity import are_months, far_tighter, is_yearly, order_near_path, regular_orders
 from datenorm.reading.locales import preference_of
 from datenorm.reading.options import Options
-from datenorm.reading.shapes.layouts import FIXED, NAMED, SEASON, SHORT_MONTH, YEAR
+from datenorm.reading.shapes.family import DOTS, ISO, NAMED, SLASHES, Family, Form
 from datenorm.reading.statuses import Reason
 
 Votes = Counter[Orders]
@@ -71,42 +71,37 @@ def conclusions(proofs: Proofs) -> list[Any]:
     return found
 
 
-def is_numeric(family: str) -> bool:
-    """Whether the family is of all-numeric layouts that leave the order open."""
-    return len(family) == 1 or (family.endswith("digits") and family not in (SEASON, SHORT_MONTH))
-
-
 class Judge:
     """Weighs the evidence of one column."""
 
     def __init__(self, evidence: Evidence, options: Options, context: Context, now: int) -> None:
         self.evidence, self.options, self.context, self.now = evidence, options, context, now
 
-    def choose(self, family: str, orders: Orders) -> Choice:
+    def choose(self, family: Family, orders: Orders) -> Choice:
         """For the cells of a family whose own fields allow these orders."""
-        if family == SHORT_MONTH:
+        if family.form is Form.SHORT_MONTH:
             dates = np.concatenate([dates for (f, _), dates in self.evidence.dates.items() if f == family])
             return Choice(orders, Reason.LAYOUT) if are_months(dates) else Choice((), Reason.NO_YEAR)
-        if family in (FIXED, YEAR, SEASON):
+        if family.form in (Form.FIXED, Form.YEAR, Form.SEASON):
             return Choice(orders, Reason.LAYOUT)
-        if family[0] == "Y":
+        if family.form is Form.YEAR_FIRST:
             return self._year_first(family, orders)
         stated = self.options.order
-        if stated in orders and (is_numeric(family) or (stated == "YMD" and len(orders) > 1)):
+        if stated in orders and (family.is_numeric or (stated == "YMD" and len(orders) > 1)):
             return Choice((stated,), Reason.OPTION)
         # `20210314` and `202103` do not leave the order open.
         fixed = (
-            family.endswith("digits")
+            family.form is Form.COMPACT
             and all(o[0] == "Y" or len(o) < 3 for o in orders)
-            and (family[0] != "6" or "YMD" not in orders)
+            and (family.digits != 6 or "YMD" not in orders)
         )
-        if stated and is_numeric(family) and not fixed:
+        if stated and family.is_numeric and not fixed:
             return Choice((), Reason.AGAINST_ORDER)
         if len(orders) == 1:
-            return Choice(orders, Reason.CELL if len(family) == 1 else Reason.LAYOUT)
+            return Choice(orders, Reason.CELL if family.form is Form.NUMERIC else Reason.LAYOUT)
         return self._weigh(family, orders)
 
-    def _year_first(self, family: str, orders: Orders) -> Choice:
+    def _year_first(self, family: Family, orders: Orders) -> Choice:
         votes = self.evidence.votes(family)
         swapped = votes["YDM",]
         if swapped >= 5 and (not votes["YMD",] or is_slip(votes["YMD",], swapped)):
@@ -117,13 +112,13 @@ class Judge:
             return Choice(orders, Reason.HALF_CONVERTED)
         return Choice(("YMD",), Reason.LAYOUT)
 
-    def _half_converted(self, family: str) -> bool:
+    def _half_converted(self, family: Family) -> bool:
         """A spreadsheet in another locale converts the cells that it can read, swapped, and leaves the rest."""
-        iso, slashed = self.evidence.votes(family), self.evidence.votes("/")
+        iso, slashed = self.evidence.votes(family), self.evidence.votes(SLASHES)
         left_open = any({"DMY", "MDY"} <= set(orders) for orders in slashed)
-        return family == "Y-" and iso.total() >= 4 and not iso["YMD",] and slashed.total() >= 3 and not left_open
+        return family == ISO and iso.total() >= 4 and not iso["YMD",] and slashed.total() >= 3 and not left_open
 
-    def _weigh(self, family: str, orders: Orders) -> Choice:
+    def _weigh(self, family: Family, orders: Orders) -> Choice:
         votes = self.evidence.votes(family)
         left = survivors(votes, orders)
         if left is None:
@@ -145,18 +140,18 @@ class Judge:
         if preferred in left and family != NAMED:
             return Choice((preferred,), Reason.LOCALE)
         choice = self._by_regularity(family, left)
-        if choice.orders == ("DMY",) and family in (".", NAMED):
+        if choice.orders == ("DMY",) and family in (DOTS, NAMED):
             return Choice(choice.orders, Reason.CONVENTION)  # the plainer of two reasons that agree
         if len(choice.orders) == 1 or choice.reason is Reason.MIXED_ORDERS:
             return choice
         borrowed = self._borrowed(family, choice.orders)
-        if family in (".", NAMED) and "DMY" in choice.orders:
+        if family in (DOTS, NAMED) and "DMY" in choice.orders:
             if borrowed.reason in (Reason.OTHER_COLUMN, Reason.DATASET) and "DMY" not in borrowed.orders:
                 return Choice(choice.orders, Reason.MIXED_ORDERS)
             return Choice(("DMY",), Reason.CONVENTION)
         return borrowed
 
-    def _proved_by_a_slip(self, family: str, votes: Votes, orders: Orders, left: Orders) -> Choice | None:
+    def _proved_by_a_slip(self, family: Family, votes: Votes, orders: Orders, left: Orders) -> Choice | None:
         """One mistyped day, as in `45/03/21`, must not make every other day a year."""
         against = _against(votes, orders)
         fitting = {order: sum(count for fits, count in votes.items() if order in fits) for order in orders}
@@ -169,14 +164,19 @@ class Judge:
         if tighter == (doubted,) and (slip or against[doubted] <= 2):
             tied = tuple(order for order in other_end if against[order] == against[doubted])
             return Choice(tied, Reason.REGULARITY if len(tied) == 1 else Reason.OPEN_ORDER)
-        unconventional = slip and family in (".", NAMED) and left == ("YMD",) and tighter != left
+        unconventional = slip and family in (DOTS, NAMED) and left == ("YMD",) and tighter != left
         return Choice(both, Reason.MIXED_ORDERS) if unconventional else None
 
-    def _tighter(self, family: str, orders: Orders) -> Orders:
+    def _tighter(self, family: Family, orders: Orders) -> Orders:
         """The orders that put the year where its span is far the tighter; else all of them."""
         spans = [np.zeros(100, np.int64), np.zeros(100, np.int64)]
-        for (kind, leading, width), years in self.evidence.years.items():
-            if kind.family == family and width == 2 and "YMD" in kind.orders and {"DMY", "MDY"} & set(kind.orders):
+        for (cell_class, leading, width), years in self.evidence.years.items():
+            if (
+                cell_class.family == family
+                and width == 2
+                and "YMD" in cell_class.orders
+                and {"DMY", "MDY"} & set(cell_class.orders)
+            ):
                 spans[leading] += years
         for leading in (False, True):
             chosen = tuple(order for order in orders if order in (("YMD",) if leading else ("DMY", "MDY")))
@@ -184,15 +184,15 @@ class Judge:
                 return tuple(order for order in orders if order in chosen or len(order) < 3)
         return orders
 
-    def _by_regularity(self, family: str, orders: Orders) -> Choice:
+    def _by_regularity(self, family: Family, orders: Orders) -> Choice:
         tighter = self._tighter(family, orders)
         if is_settled(self.evidence.votes(family)):
             return Choice(tighter, Reason.REGULARITY)
         dates = {order: self.evidence.dates[family, order] for order in orders}
         series = regular_orders(dates, self.now)
-        if family in (".", NAMED) and "DMY" in orders and is_yearly(dates["DMY"], self.now):
-            # The convention reads a series too. Hardly anyone writes a name between a short year and a day.
-            return Choice(orders, Reason.MIXED_ORDERS if family == "." and "YMD" in series else Reason.OPEN_ORDER)
+        if family in (DOTS, NAMED) and "DMY" in orders and is_yearly(dates["DMY"], self.now):
+            # DMY also gives a yearly series, so regularity cannot decide.
+            return Choice(orders, Reason.MIXED_ORDERS if family == DOTS and "YMD" in series else Reason.OPEN_ORDER)
         if list(series.values()) == [True]:
             return Choice(tuple(series), Reason.REGULARITY)
         if order := order_near_path(dates, self.context.path, self.now):
@@ -200,12 +200,16 @@ class Judge:
         claims = series.keys() | {order for order in orders if is_yearly(dates[order], self.now)}
         return Choice(tighter if claims <= set(tighter) else orders, Reason.REGULARITY)
 
-    def _borrowed(self, family: str, orders: Orders) -> Choice:
+    def _borrowed(self, family: Family, orders: Orders) -> Choice:
         def lent(proofs: Proofs) -> Votes:
-            return Counter({tuple(fitting.split()): n for fitting, n in proofs.get(family, {}).items()})
+            return Counter({tuple(fitting.split()): n for fitting, n in proofs.get(family.label, {}).items()})
 
         # Dots are day first in places where slashes are not, so other separators do not bear on them.
-        others = {k.family for k in self.evidence.kinds if len(k.family) == 1 and family not in (k.family, ".", NAMED)}
+        others = {
+            k.family
+            for k in self.evidence.classes
+            if k.family.form is Form.NUMERIC and family not in (k.family, DOTS, NAMED)
+        }
         sources = {
             Reason.OTHER_LAYOUT: sum((self.evidence.votes(other) for other in others), Counter[Orders]()),
             Reason.OTHER_COLUMN: lent(self.context.neighbours),
@@ -219,17 +223,19 @@ class Judge:
         return Choice(orders, Reason.OPEN_ORDER)
 
 
-def choose_orders(evidence: Evidence, options: Options, context: Context, now: int) -> dict[tuple[str, Orders], Choice]:
+def choose_orders(
+    evidence: Evidence, options: Options, context: Context, now: int
+) -> dict[tuple[Family, Orders], Choice]:
     judge = Judge(evidence, options, context, now)
-    choices = {key: judge.choose(*key) for key in sorted({(k.family, k.orders) for k in evidence.kinds if k.orders})}
+    choices = {key: judge.choose(*key) for key in sorted({(k.family, k.orders) for k in evidence.classes if k.orders})}
     # Where nearly all cells have the year at one end, the odd one that only fits the other end is a mistyped day.
-    ends: Counter[tuple[str, bool]] = Counter()
+    ends: Counter[tuple[Family, bool]] = Counter()
     for (family, orders), choice in choices.items():
         if len(choice.orders) == 1:
             ends[family, choice.orders == ("YMD",)] += evidence.votes(family)[orders]
     for (family, orders), choice in choices.items():
         leading = orders == ("YMD",)
-        open_ended = len(family) == 1 or (family == NAMED and leading)
+        open_ended = family.form is Form.NUMERIC or (family == NAMED and leading)
         if (
             open_ended
             and len(orders) == len(choice.orders) == 1

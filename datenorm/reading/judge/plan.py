@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from datenorm.reading.evidence.counts import LAST_YEAR, Evidence, Kind, Orders, votes_of
+from datenorm.reading.evidence.counts import LAST_YEAR, CellClass, Evidence, Orders, votes_of
 from datenorm.reading.judge.centuries import OPEN, full_years, real_years, window
 from datenorm.reading.judge.months import Witnesses, witnesses_among
 from datenorm.reading.judge.numbers import NumberPlan, plan_numbers
-from datenorm.reading.judge.orders import Choice, Context, choose_orders, is_numeric, survivors
+from datenorm.reading.judge.orders import Choice, Context, choose_orders, survivors
 from datenorm.reading.locales import preference_of
 from datenorm.reading.options import Options
-from datenorm.reading.shapes.layouts import SEASON, SHORT_MONTH, YEAR
+from datenorm.reading.shapes.family import Family, Form
 from datenorm.reading.statuses import Reason
 
 ARROW_TYPES = {"date": pa.date32(), "timestamp": pa.timestamp("us"), "timestamp_utc": pa.timestamp("us", "UTC")}
@@ -25,17 +25,17 @@ ARROW_TYPES = {"date": pa.date32(), "timestamp": pa.timestamp("us"), "timestamp_
 FOREIGN_YEARS = (range(1300, 1470), range(2460, 2620))
 
 
-def widest(kinds: Iterable[str | None]) -> str | None:
+def widest(types: Iterable[str | None]) -> str | None:
     """The type that holds them all."""
-    return max(filter(None, kinds), key=list(ARROW_TYPES).index, default=None)
+    return max(filter(None, types), key=list(ARROW_TYPES).index, default=None)
 
 
 @dataclass(frozen=True)
 class Plan:
     options: Options
     year: int  # the present, as the century window saw it
-    kinds: dict[Kind, int]
-    choices: dict[tuple[str, Orders], Choice]
+    classes: dict[CellClass, int]
+    choices: dict[tuple[Family, Orders], Choice]
     short_years: np.ndarray  # the two-digit years that are written
     full_years: np.ndarray  # for each of the years 00 to 99
     calendar: str | None  # for years without an era: stated, or else suggested by the column or the locale
@@ -44,27 +44,35 @@ class Plan:
     witnesses: Witnesses
     numbers: NumberPlan
 
-    def _is_dated(self, kind: Kind) -> bool:
-        if not kind.orders or (kind.digits and not self.numbers.written.get(kind.digits)):
+    def _is_dated(self, cell_class: CellClass) -> bool:
+        if not cell_class.orders or (cell_class.digits and not self.numbers.written.get(cell_class.digits)):
             return False
-        if kind.family == SHORT_MONTH:
-            return bool(self.choices[kind.family, kind.orders].orders)
-        return kind.family != SEASON or self.seasons is not Reason.SEASON
+        if cell_class.family.form is Form.SHORT_MONTH:
+            return bool(self.choices[cell_class.family, cell_class.orders].orders)
+        return cell_class.family.form is not Form.SEASON or self.seasons is not Reason.SEASON
 
     @functools.cached_property
-    def _dated(self) -> dict[Kind, int]:
+    def _dated(self) -> dict[CellClass, int]:
         """The cells that are written as dates, even if ambiguous or against the stated order."""
-        return {kind: count for kind, count in self.kinds.items() if self._is_dated(kind)}
+        return {cell_class: count for cell_class, count in self.classes.items() if self._is_dated(cell_class)}
 
     @property
     def written(self) -> int:
         """The cells that are plainly dates. Plain years are not counted."""
-        return sum(count for kind, count in self._dated.items() if not kind.bare and kind.family != YEAR)
+        return sum(
+            count
+            for cell_class, count in self._dated.items()
+            if not cell_class.bare and cell_class.family.form is not Form.YEAR
+        )
 
     @property
     def bare(self) -> int:
         """The cells that would be read as dates, though ids or versions look the same."""
-        bare = (count for kind, count in self._dated.items() if kind.bare and kind.family != YEAR)
+        bare = (
+            count
+            for cell_class, count in self._dated.items()
+            if cell_class.bare and cell_class.family.form is not Form.YEAR
+        )
         return sum(bare) + self.numbers.cells.total()
 
     @property
@@ -72,25 +80,29 @@ class Plan:
         """The key in ARROW_TYPES of the column's type; None if it holds no date."""
         timed = "timestamp_utc" if self.options.timezone else "timestamp"
         types = {"time": timed, "serial time": timed, "zone": "timestamp_utc", "epoch": "timestamp_utc"}
-        return widest(types.get(form, "date") for form in (*(kind.clock for kind in self._dated), *self.numbers.cells))
+        return widest(
+            types.get(form, "date") for form in (*(cell_class.clock for cell_class in self._dated), *self.numbers.cells)
+        )
 
     @property
     def proven(self) -> dict[str, str]:
         """The order of each all-numeric family whose own cells prove it."""
-        families = sorted({kind.family for kind in self._dated if is_numeric(kind.family)})
-        left = {family: survivors(votes_of(self.kinds, family), ("DMY", "MDY", "YMD")) or () for family in families}
+        families = sorted({cell_class.family for cell_class in self._dated if cell_class.family.is_numeric})
+        left = {family: survivors(votes_of(self.classes, family), ("DMY", "MDY", "YMD")) or () for family in families}
         return {
-            family: orders[0]
+            family.label: orders[0]
             for family, orders in left.items()
-            if len(orders) == 1 and (len(family) == 1 or orders != ("YMD",))
+            if len(orders) == 1 and (family.form is Form.NUMERIC or orders != ("YMD",))
         }
 
     def describe(self) -> dict[str, Any]:
         """The decisions, for reports."""
         orders: Counter[tuple[str, str, Reason]] = Counter()
-        for kind, cells in self._dated.items():
-            choice = self.choices[kind.family, kind.orders]
-            orders[kind.family or "fixed", choice.orders[0] if len(choice.orders) == 1 else "", choice.reason] += cells
+        for cell_class, cells in self._dated.items():
+            choice = self.choices[cell_class.family, cell_class.orders]
+            orders[
+                cell_class.family.label or "fixed", choice.orders[0] if len(choice.orders) == 1 else "", choice.reason
+            ] += cells
         years = sorted(set(self.full_years[self.short_years].tolist()) - {OPEN})
         numbers = ("epoch" if form == "epoch" else "excel" for form in self.numbers.cells)
         return {
@@ -106,17 +118,17 @@ class Plan:
 
 
 def _year_counts(
-    evidence: Evidence, choices: dict[tuple[str, Orders], Choice]
+    evidence: Evidence, choices: dict[tuple[Family, Orders], Choice]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Histograms of the two-digit years, of the longer ones, and of the longer ones outside bare numbers."""
     short, long, written = np.zeros(100, np.int64), np.zeros(LAST_YEAR + 1, np.int64), np.zeros(LAST_YEAR + 1, np.int64)
-    for (kind, leading, width), years in evidence.years.items():
-        orders = choices[kind.family, kind.orders].orders
+    for (cell_class, leading, width), years in evidence.years.items():
+        orders = choices[cell_class.family, cell_class.orders].orders
         # In six digits, YM and MY have a long year where the other orders have a short one.
-        fits = kind.family != "6 digits" or all((len(order) == 2) == (width == 4) for order in orders)
+        fits = cell_class.family.digits != 6 or all((len(order) == 2) == (width == 4) for order in orders)
         if orders and fits and all((order[0] == "Y") == leading for order in orders):
             (short if width == 2 else long)[:] += years
-            if width > 2 and not kind.digits:
+            if width > 2 and not cell_class.digits:
                 written += years
     return short, long, written
 
@@ -150,7 +162,7 @@ def decide(evidence: Evidence, options: Options, context: Context | None = None)
     return Plan(
         options=options,
         year=now,
-        kinds=evidence.kinds,
+        classes=evidence.classes,
         choices=choices,
         short_years=np.flatnonzero(short),
         full_years=years,

@@ -11,7 +11,9 @@ ZERO = ord("0")
 BLOCK_BYTES = 1 << 20  # masked and hashed while they are in the cache
 PAD = 24  # spare bytes before the first cell, so that a field's digits can be counted back from its end
 # The script of a cell's digits hints at its calendar, so it is kept as the cell's tag.
-TAGS = ("", "arabic", "persian", "thai", "corrected")
+# So is the fact that a correction replaced it.
+CORRECTED = "corrected"
+TAGS = ("", "arabic", "persian", "thai", CORRECTED)
 _TAG_OF_ZERO = {0x660: 1, 0x6F0: 2, 0xE50: 3}
 # The first UTF-8 byte of each block that holds digits, and the length of its characters.
 _LEADS = {0xD9: 2, 0xDB: 2, 0xDF: 2, 0xE0: 3, 0xE1: 3, 0xEA: 3, 0xEF: 3, 0xF0: 4}

@@ -1,6 +1,7 @@
 """Check what the network points at: each field must be able to be that field, and nothing may be left over."""
 
 import unicodedata
+from enum import Enum, auto
 from typing import NamedTuple
 
 from datenorm.model.fields import DATE_FIELDS
@@ -32,6 +33,14 @@ _WRAPPERS: tuple[tuple[list[str], list[str]], ...] = (
     (['"'], ['"']),
     (["=", '"'], ['"']),
 )
+
+
+class Leftover(Enum):
+    """What a text holds beside the fields of a reading."""
+
+    NOTHING = auto()
+    ASIDE = auto()  # a label or a remark in brackets, which is dropped
+    UNEXPLAINED = auto()
 
 
 class Zone(NamedTuple):
@@ -147,21 +156,20 @@ def _is_symbol(token: Token) -> bool:
     return token.name == "%" or (unicodedata.category(token.name[0])[0] != "P" and token.name not in ("|", "="))
 
 
-def leftovers(tokens: list[Token], spans: Spans) -> str | None:
-    """None if something is unaccounted for; else `aside` where words or digits are dropped, or an empty string."""
+def leftovers(tokens: list[Token], spans: Spans) -> Leftover:
     idle = set(range(1, len(tokens))).difference(*spans.values())
-    dropped, first = "", tokens[1]
+    dropped, first = Leftover.NOTHING, tokens[1]
     lettered = (
         len(first.text) == 1 and first.text.isascii() and first.word and len(tokens) > 2 and not is_spaced(tokens[2])
     )
     if lettered and tokens[2].name != "." and not any(1 in spans.get(field, ()) for field in ("era", "month")):
-        return None  # `v2020.04.03` and `A-2020-04-03` are a version and an id
+        return Leftover.UNEXPLAINED  # `v2020.04.03` and `A-2020-04-03` are a version and an id
     for aside in asides_of(tokens):
         if idle.issuperset(aside):
             if not _harmless_aside(tokens, list(aside), spans):
-                return None
+                return Leftover.UNEXPLAINED
             idle.difference_update(aside)
-            dropped = "aside"
+            dropped = Leftover.ASIDE
     inside = date_span(spans)
     for index in idle:
         token = tokens[index]
@@ -171,10 +179,10 @@ def leftovers(tokens: list[Token], spans: Spans) -> str | None:
                 index + 1 == spans["year"][0] and tokens[index - 1].text != "0" and means(token, "era", COMMON)
             )
             if not is_idle(token) or (ignored_era and len(spans["year"]) < 4):
-                return None
-            dropped = "aside" if means(token, "label") and not means(token, "filler") else dropped
+                return Leftover.UNEXPLAINED
+            dropped = Leftover.ASIDE if means(token, "label") and not means(token, "filler") else dropped
         elif token.text == "0" or (_is_symbol(token) and index not in inside):
-            return None
+            return Leftover.UNEXPLAINED
     return dropped
 
 

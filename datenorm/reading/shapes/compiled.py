@@ -10,7 +10,8 @@ from datenorm.model import Model
 from datenorm.model.lexicon import Word
 from datenorm.model.tokens import Token
 from datenorm.reading.calendars import JAPANESE_ERAS
-from datenorm.reading.shapes.layouts import Layout, Outline
+from datenorm.reading.kernels.masking import CORRECTED
+from datenorm.reading.shapes.layouts import Layout, ParsedShape
 from datenorm.reading.shapes.readings import Reading
 from datenorm.reading.statuses import Reason
 
@@ -44,7 +45,7 @@ class Shape:
     text: str = ""
     slots: tuple[Slot, ...] = ()
     readings: list[Reading] = field(default_factory=list)
-    model: Model | None = None  # to cut the text again: tokens are many, and only a pattern needs them
+    model: Model | None = None  # to tokenize the text again: tokens are many, and only a pattern needs them
     words: dict[str, Word] = field(default_factory=dict)  # by field
     meanings: Meanings = field(default_factory=Meanings)
     sign: int = 1
@@ -108,16 +109,16 @@ def _spelled(word: Word) -> Slot:
     return Slot(value=int(senses[0].value.split()[0]))
 
 
-# Shapes share their slots and their words, which spares the garbage collector a walk through millions of them.
+# Shapes share their slots and words, which limits garbage collection.
 _slot = functools.lru_cache(maxsize=1 << 14)(Slot)
 _words = functools.lru_cache(maxsize=1 << 14)(dict[str, Word])
 
 
 def compile_shape(
-    raw: bytes, tag: str, tokens: list[Token], outline: Outline, language: str | None, model: Model
+    raw: bytes, tag: str, tokens: list[Token], parsed: ParsedShape, language: str | None, model: Model
 ) -> Shape:
     text, plain, slots = raw.decode(), raw.isascii(), []
-    for source in outline.sources:
+    for source in parsed.sources:
         if isinstance(source, int):
             slots.append(_slot(0, 0, source))
         elif not source:
@@ -126,12 +127,12 @@ def compile_shape(
             slots.append(_spelled(last.word))
         else:
             slots.append(_slot(last.end if plain else len(text[: last.end].encode()), len(source)))
-    words = tuple([(name, tokens[index].word) for name, index in outline.words.items()])
-    era_leads = "era" in outline.words and outline.words["era"] < outline.readings[0].spans["year"][0]
-    meanings, layout = _meanings(words, era_leads, language), outline.layout
+    words = tuple([(name, tokens[index].word) for name, index in parsed.words.items()])
+    era_leads = "era" in parsed.words and parsed.words["era"] < parsed.readings[0].spans["year"][0]
+    meanings, layout = _meanings(words, era_leads, language), parsed.layout
     script = tag or ("" if plain else next((name for name, letters in _SCRIPTS.items() if letters.search(text)), ""))
-    if script or meanings.calendar:
+    if tag == CORRECTED:
+        layout = layout._replace(corrected=True)
+    elif script or meanings.calendar:
         layout = layout._replace(script=script, calendar=meanings.calendar)
-    return Shape(
-        layout, text, tuple(slots), outline.readings, model, _words(words), meanings, outline.sign, outline.zone
-    )
+    return Shape(layout, text, tuple(slots), parsed.readings, model, _words(words), meanings, parsed.sign, parsed.zone)

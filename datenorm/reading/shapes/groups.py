@@ -11,7 +11,7 @@ import numpy as np
 from datenorm.reading.calendars import gregorian_days, weekday_bits
 from datenorm.reading.kernels.masking import BLOCK_BYTES, PAD, Text
 from datenorm.reading.shapes.compiled import Shape, Slot
-from datenorm.reading.shapes.layouts import Cut, Layout
+from datenorm.reading.shapes.layouts import FieldAssignment, Layout
 
 
 @dataclass(eq=False)
@@ -42,54 +42,54 @@ class Group:
     def histogram(self, values: np.ndarray, bins: int) -> np.ndarray:
         return np.bincount(values, self.weights, bins).astype(np.int64, copy=False)
 
-    def fields(self, cut: Cut) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def fields(self, assignment: FieldAssignment) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Year, month and day as written; 1 for those that are not."""
-        year, month, day = (self.slots[name] if name else np.ones(self.size, np.uint8) for name in cut[1:4])
+        year, month, day = (self.slots[name] if name else np.ones(self.size, np.uint8) for name in assignment[1:4])
         return year, month, day
 
-    def _in_range(self, cut: Cut) -> np.ndarray:
-        year, month, day = self.fields(cut)
-        last_month, last_day = {"YWD": (53, 7), "YD": (1, 366)}.get(cut.order, (12, 31))
+    def _in_range(self, assignment: FieldAssignment) -> np.ndarray:
+        year, month, day = self.fields(assignment)
+        last_month, last_day = {"YWD": (53, 7), "YD": (1, 366)}.get(assignment.order, (12, 31))
         possible = (month - 1 < last_month) & (day - 1 < last_day)  # zero wraps round to a large number
-        if cut.year_width == 3:
+        if assignment.year_width == 3:
             possible &= year < 150
-        elif cut.year_width == 4 and (self.layout.bare or self.layout.family.endswith("digits") or not cut.month):
+        elif assignment.year_width == 4 and (self.layout.bare or self.layout.family.is_terse or not assignment.month):
             # Nothing but its size shows that these digits are a year.
-            possible &= ((year >= 1300) & (year < 2700)) | ((year == 9999) & bool(cut.day))
+            possible &= ((year >= 1300) & (year < 2700)) | ((year == 9999) & bool(assignment.day))
         if "fraction" in self.slots and "second" not in self.slots:
             possible &= self.slots["fraction"] == 0
         return possible
 
     @functools.cached_property
     def possible(self) -> np.ndarray:
-        """For each cell, a bit for each cut whose month and day are in range."""
+        """For each cell, a bit for each assignment whose month and day are in range."""
         bits = np.zeros(self.size, np.uint8)
-        for index, cut in enumerate(self.layout.cuts):
-            bits |= self._in_range(cut).view(np.uint8) * np.uint8(1 << index)
+        for index, assignment in enumerate(self.layout.assignments):
+            bits |= self._in_range(assignment).view(np.uint8) * np.uint8(1 << index)
         return bits
 
     def fits_weekday(self, days: np.ndarray) -> np.ndarray:
         return weekday_bits(days) & self.by_shape([shape.meanings.weekdays for shape in self.shapes], np.uint8) != 0
 
-    def weekday_years(self, cut: Cut) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each full year that a cut could mean, and where the written weekday fits it."""
-        written, month, day = self.fields(cut)
-        for century in (1900, 2000) if cut.year_width == 2 else (0,):
+    def weekday_years(self, assignment: FieldAssignment) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each full year that an assignment could mean, and where the written weekday fits it."""
+        written, month, day = self.fields(assignment)
+        for century in (1900, 2000) if assignment.year_width == 2 else (0,):
             year = written.astype(np.uint16) + century
             days, exists = gregorian_days(year, month, day)
             yield year, exists & self.fits_weekday(days)
 
     @functools.cached_property
     def agreeing(self) -> np.ndarray:
-        """Like `possible`, for the cuts that the written weekday fits."""
+        """Like `possible`, for the assignments that the written weekday fits."""
         bits = np.zeros(self.size, np.uint8)
-        for index, cut in enumerate(self.layout.cuts):
-            for _, fitting in self.weekday_years(cut):
+        for index, assignment in enumerate(self.layout.assignments):
+            for _, fitting in self.weekday_years(assignment):
                 bits |= fitting.view(np.uint8) * np.uint8(1 << index)
         return bits
 
     def orders(self, bits: int) -> tuple[str, ...]:
-        return tuple(cut.order for index, cut in enumerate(self.layout.cuts) if bits >> index & 1)
+        return tuple(assignment.order for index, assignment in enumerate(self.layout.assignments) if bits >> index & 1)
 
 
 def _word_size(digits: int) -> int:
@@ -121,7 +121,7 @@ def _number(group: Group, slots: Sequence[Slot], data: np.ndarray, end: int, ste
     return number if np.ndim(number) else np.full(group.size, number)
 
 
-class _Stretch(NamedTuple):
+class _SlotRun(NamedTuple):
     """Slots that keep their distance from each other in every shape of a group, and so are fetched together."""
 
     group: Group
@@ -135,7 +135,7 @@ def _slots_of(group: Group) -> dict[str, tuple[Slot, ...]]:
     return dict(zip(group.layout.slots, zip(*(shape.slots for shape in group.shapes), strict=True), strict=True))
 
 
-def _stretches(group: Group, starts: np.ndarray) -> Iterator[_Stretch]:
+def _slot_runs(group: Group, starts: np.ndarray) -> Iterator[_SlotRun]:
     alike: dict[tuple[int, ...], dict[str, tuple[Slot, ...]]] = {}
     for name, slots in _slots_of(group).items():
         if any(slot.width for slot in slots):
@@ -146,18 +146,18 @@ def _stretches(group: Group, starts: np.ndarray) -> Iterator[_Stretch]:
         first = min(slots[0].end - _word_size(max(slot.width for slot in slots)) for slots in members.values())
         length = max(slots[0].end for slots in members.values()) - first
         at = starts + group.by_shape([PAD + first + shift for shift in shifts], np.intp)
-        yield _Stretch(group, members, first, at, np.empty(group.size, f"V{length}"))
+        yield _SlotRun(group, members, first, at, np.empty(group.size, f"V{length}"))
 
 
-def _copy_digits(stretches: list[_Stretch], data: np.ndarray) -> None:
+def _copy_digits(slot_runs: list[_SlotRun], data: np.ndarray) -> None:
     """The groups take turns over each part of the text, so that it is brought into the cache once."""
-    parts = len(data) // BLOCK_BYTES + 1 if 1 < len(stretches) < 50 else 1
+    parts = len(data) // BLOCK_BYTES + 1 if 1 < len(slot_runs) < 50 else 1
     for part in range(parts):
-        for *_, starts, fetched in stretches:
+        for *_, starts, fetched in slot_runs:
             rows = slice(len(starts) * part // parts, len(starts) * (part + 1) // parts)
             windows = np.ndarray(len(data) - fetched.itemsize + 1, fetched.dtype, data, strides=(1,))
             fetched[rows] = windows[starts[rows]]
-    for group, members, first, _, fetched in stretches:
+    for group, members, first, _, fetched in slot_runs:
         for name, slots in members.items():
             group.slots[name] = _number(group, slots, fetched, slots[0].end - first, fetched.itemsize)
 
@@ -179,7 +179,7 @@ def groups_of(text: Text, shapes: list[Shape], ids: np.ndarray | None, weights: 
     if ids is not None and len(members) > 1:
         all_rows = _rows_of_each([numbers[shape.layout] for shape in shapes], ids)
     place_of, starts = np.array(places, np.min_scalar_type(max(places))), text.offsets[:-1]
-    groups, stretches = list[Group](), list[_Stretch]()
+    groups, slot_runs = list[Group](), list[_SlotRun]()
     for (layout, alike), rows in zip(members.items(), all_rows, strict=True):
         size = len(starts if isinstance(rows, slice) else rows)
         shape_ids = place_of.take(_at(ids, rows)) if ids is not None and len(alike) > 1 else None
@@ -188,8 +188,8 @@ def groups_of(text: Text, shapes: list[Shape], ids: np.ndarray | None, weights: 
             for name, slots in _slots_of(groups[0]).items():
                 groups[0].slots[name] = _number(groups[0], slots, text.data, PAD + slots[0].end, int(text.offsets[1]))
         elif layout.slots:
-            stretches += _stretches(groups[-1], _at(starts, rows))
-    _copy_digits(stretches, text.data)
+            slot_runs += _slot_runs(groups[-1], _at(starts, rows))
+    _copy_digits(slot_runs, text.data)
     return groups
 
 

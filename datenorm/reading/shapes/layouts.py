@@ -7,15 +7,14 @@ from datenorm.model.fields import DATE_FIELDS
 from datenorm.model.lexicon import COMMON
 from datenorm.model.tokens import Token, could_be_zone
 from datenorm.reading.shapes.checks import Zone, means, number_spans, zone_of
+from datenorm.reading.shapes.family import DOTS, NAMED, Family, Form
 from datenorm.reading.shapes.readings import Reading, is_compact, is_labelled, standing
 from datenorm.reading.statuses import Reason
 
 CLOCK_FIELDS = ("hour", "minute", "second", "fraction")
-# Families whose cells are weighed together. An all-numeric date's family is its separator, after `Y` if the year leads.
-NAMED, SHORT_MONTH, SEASON, YEAR, FIXED = "name", "month and two digits", "year and two digits", "year", ""
 
 
-class Cut(NamedTuple):
+class FieldAssignment(NamedTuple):
     """One reading of a layout: which slots are its year, month and day."""
 
     order: str
@@ -26,10 +25,11 @@ class Cut(NamedTuple):
 
 
 class Layout(NamedTuple):
-    cuts: tuple[Cut, ...] = ()
-    family: str = FIXED
+    assignments: tuple[FieldAssignment, ...] = ()
+    family: Family = Family()
     calendar: str | None = None  # as an era or a month's name says
     script: str = ""
+    corrected: bool = False  # the text was replaced by the value that a correction gives it
     named_month: bool = False
     weekday: bool = False
     clock: bool = False
@@ -41,7 +41,7 @@ class Layout(NamedTuple):
     slots: tuple[str, ...] = ()
 
 
-class Outline(NamedTuple):
+class ParsedShape(NamedTuple):
     """All that follows from a shape's tokens, whichever month or weekday it names."""
 
     layout: Layout
@@ -53,7 +53,7 @@ class Outline(NamedTuple):
 
 
 def traits_of(tokens: list[Token]) -> tuple[object, ...]:
-    """What the checks see of the tokens beyond what the network does. Shapes alike in both have one outline."""
+    """What the checks see of the tokens beyond what the network does. Shapes alike in both parse alike."""
     return tuple([_trait(token) for token in tokens if token.text != "0"])
 
 
@@ -64,30 +64,30 @@ def _trait(token: Token) -> object:
     return token.text
 
 
-def _family(tokens: list[Token], readings: list[Reading]) -> str:
+def _family(tokens: list[Token], readings: list[Reading]) -> Family:
     order, spans = readings[0].order, readings[0].spans
     places = sorted((spans[name] for name in DATE_FIELDS if name in spans), key=min)
     year = spans["year"]
     if order == "Y":
-        return YEAR
+        return Family(Form.YEAR)
     if "era" not in spans and is_compact(tokens, spans):
-        return f"{sum(map(len, places))} digits"
+        return Family(Form.COMPACT, digits=sum(map(len, places)))
     mark = tokens[places[0].stop].name if places[0].stop < places[1].start else " "
     if is_labelled(tokens, spans) or order in ("YWD", "YD"):
-        return FIXED
+        return Family()
     named = tokens[spans["month"][0]].word is not None
     if order in ("MY", "YM"):
         if len(year) == 2 and "era" not in spans and tokens[year[0] - 1].name != "'":
-            return SHORT_MONTH
-        return SEASON if order == "YM" and len(spans["month"]) == 2 and mark in "-/–" else FIXED
+            return Family(Form.SHORT_MONTH)
+        return Family(Form.SEASON if order == "YM" and len(spans["month"]) == 2 and mark in "-/–" else Form.FIXED)
     if named:
-        return NAMED if len(year) == 2 or order[0] != "Y" else FIXED
-    return "Y" + mark if order[0] == "Y" and (len(year) > 2 or "era" in spans) else mark
+        return NAMED if len(year) == 2 or order[0] != "Y" else Family()
+    return Family(Form.YEAR_FIRST if order[0] == "Y" and (len(year) > 2 or "era" in spans) else Form.NUMERIC, mark)
 
 
-def _is_bare(tokens: list[Token], reading: Reading, family: str) -> bool:
+def _is_bare(tokens: list[Token], reading: Reading, family: Family) -> bool:
     spans = reading.spans
-    if family.endswith("digits") and "second" not in spans and not any(t.word or t.name == ":" for t in tokens):
+    if family.is_terse and "second" not in spans and not any(t.word or t.name == ":" for t in tokens):
         return True  # `20210314-0001` is as likely an invoice
     if "hour" in spans or "weekday" in spans or "era" in spans:
         return False
@@ -97,23 +97,27 @@ def _is_bare(tokens: list[Token], reading: Reading, family: str) -> bool:
     if reading.order in ("MY", "YM"):
         unusual = any(token.name in (".", ",", "_") for token in tokens) or len(tokens) == len(spans["month"]) + 5
         return not means(month, "month") and (unusual or month.word is not None) and not is_labelled(tokens, spans)
-    if reading.order == "YD" or family.endswith("digits"):
+    if reading.order == "YD" or family.is_terse:
         return True
     short = len(spans["year"]) == 2 and not month.word
     uneven = short and min(len(spans["month"]), len(spans["day"])) == 1
-    return (uneven and family == ".") or (short and family not in ("/", "-", ".", FIXED))
+    return (uneven and family == DOTS) or (
+        short and family.separator not in ("/", "-", ".") and family.form is not Form.FIXED
+    )
 
 
-def _cuts(tokens: list[Token], readings: list[Reading]) -> tuple[tuple[Cut, ...], dict[str, range | int]]:
+def _assignments(
+    tokens: list[Token], readings: list[Reading]
+) -> tuple[tuple[FieldAssignment, ...], dict[str, range | int]]:
     spans = dict.fromkeys(reading.spans[name] for reading in readings for name in DATE_FIELDS if name in reading.spans)
     slots = {span: f"date {number}" for number, span in enumerate(spans)}
-    cuts = []
+    assignments = []
     for order, fields, *_ in readings:
         year, month, day = (slots[fields[name]] if name in fields else None for name in DATE_FIELDS)
         word = tokens[fields["year"][0]].word
         width = len(word.senses["number"][0].value) if word else len(fields["year"])
-        cuts.append(Cut(order, str(year), month, day, max(width, 2)))
-    return tuple(cuts), {name: span for span, name in slots.items()}
+        assignments.append(FieldAssignment(order, str(year), month, day, max(width, 2)))
+    return tuple(assignments), {name: span for span, name in slots.items()}
 
 
 def _offset(zone: Zone) -> tuple[int, dict[str, range | int]]:
@@ -123,9 +127,9 @@ def _offset(zone: Zone) -> tuple[int, dict[str, range | int]]:
     return sign, dict(zip(("offset hours", "offset minutes", "hours again", "minutes again"), sources, strict=False))
 
 
-def _dated(tokens: list[Token], readings: list[Reading], drops: bool, sources: dict[str, range | int]) -> Outline:
+def _dated(tokens: list[Token], readings: list[Reading], drops: bool, sources: dict[str, range | int]) -> ParsedShape:
     spans, family = readings[0].spans, _family(tokens, readings)
-    cuts, dates = _cuts(tokens, readings)
+    assignments, dates = _assignments(tokens, readings)
     zone = zone_of(tokens, spans) if "zone" in spans and "hour" in spans else None
     sign, offsets = _offset(zone or Zone())
     sources = sources | dates | {name: spans[name][:9] for name in CLOCK_FIELDS if name in spans} | offsets
@@ -137,7 +141,7 @@ def _dated(tokens: list[Token], readings: list[Reading], drops: bool, sources: d
     if "month" in words and means(tokens[words["month"]], "roman"):
         del words["month"]  # `V` and `X` are Roman months before they are anyone's abbreviation
     layout = Layout(
-        cuts=cuts,
+        assignments=assignments,
         family=family,
         named_month="month" in words,
         weekday="weekday" in words,
@@ -150,10 +154,10 @@ def _dated(tokens: list[Token], readings: list[Reading], drops: bool, sources: d
     name = (
         "" if not zone or offsets else "?" + tokens[spans["zone"][0]].text.upper() if zone.name == "open" else zone.name
     )
-    return Outline(layout, readings, list(sources.values()), words, sign or 1, name)
+    return ParsedShape(layout, readings, list(sources.values()), words, sign or 1, name)
 
 
-def outline_of(tokens: list[Token], proposed: list[Reading]) -> Outline | Reason:
+def parse_shape(tokens: list[Token], proposed: list[Reading]) -> ParsedShape | Reason:
     """Or else why the text is not a date."""
     number, (readings, drops) = number_spans(tokens), standing(tokens, proposed)
     if not number:
@@ -164,7 +168,7 @@ def outline_of(tokens: list[Token], proposed: list[Reading]) -> Outline | Reason
     whole, decimals = number
     sources: dict[str, range | int] = {"whole": whole, "decimals": decimals[:12]}
     negative = tokens[whole[0] - 1].name == "-"
-    outline = Outline(Layout(slots=tuple(sources)), [], list(sources.values()), {}, -1 if negative else 1)
+    parsed = ParsedShape(Layout(slots=tuple(sources)), [], list(sources.values()), {}, -1 if negative else 1)
     if readings and not negative:
-        outline = _dated(tokens, readings, drops, sources)
-    return outline._replace(layout=outline.layout._replace(digits=len(whole), bare=True))
+        parsed = _dated(tokens, readings, drops, sources)
+    return parsed._replace(layout=parsed.layout._replace(digits=len(whole), bare=True))

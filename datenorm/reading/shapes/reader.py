@@ -14,62 +14,23 @@ from datenorm.model.lexicon import fold
 from datenorm.model.pointer import ModelInput, model_input_of
 from datenorm.model.tokens import Token, worth_reading
 from datenorm.reading.containers import as_text
-from datenorm.reading.kernels.masking import TAGS, compact, shapes_of, text_of
+from datenorm.reading.kernels.masking import CORRECTED, TAGS, compact, shapes_of, text_of
 from datenorm.reading.locales import preference_of
 from datenorm.reading.shapes.attention import attention_table
 from datenorm.reading.shapes.compiled import REFUSED, Shape, compile_shape
 from datenorm.reading.shapes.groups import Group, groups_of
-from datenorm.reading.shapes.layouts import Outline, outline_of, traits_of
+from datenorm.reading.shapes.layouts import ParsedShape, parse_shape, traits_of
 from datenorm.reading.shapes.readings import Reading, proposals
 from datenorm.reading.statuses import Reason
 from datenorm.reading.values.cells import Outcome
 
 LONGEST_CELL = 300  # bytes, not counting the spaces around them; anything longer is not a date
 KEPT_SHAPES = 30_000  # past this the cache starts afresh, so memory stays bounded whatever the input
-_LEARNED_AT_ONCE = 1024  # shapes: enough to fill the network's batches, few enough for their tokens to die young
+_LEARNED_AT_ONCE = 1024  # shapes: fills the network's batches, and is small enough to limit garbage collection
 _NOTHING = frozenset(
-    [
-        "",
-        "na",
-        "n/a",
-        "n.a",
-        "#n/a",
-        "<na>",
-        "null",
-        "(null)",
-        "<null>",
-        "[null]",
-        "\\n",
-        "none",
-        "(none)",
-        "nan",
-        "nat",
-        "nil",
-        "undefined",
-        "unknown",
-        "missing",
-        "blank",
-        "(blank)",
-        "empty",
-        "not available",
-        "not applicable",
-        "no data",
-        "no date",
-        "n.d",
-        "n/d",
-        "nd",
-        "s/d",
-        "s/f",
-        "k.a",
-        "n.v.t",
-        "н/д",
-        "нет",
-        "无",
-        "無",
-        "なし",
-        "不明",
-        "없음",
-    ]
+    "|na|n/a|n.a|#n/a|<na>|null|(null)|<null>|[null]|\\n|none|(none)|nan|nat|nil|undefined|unknown|missing|blank|"  # noqa: SIM905
+    "(blank)|empty|not available|not applicable|no data|no date|n.d|n/d|nd|s/d|s/f|k.a|n.v.t|н/д|нет|无|無|なし|不明|"
+    "없음".split("|")
 )
 _FILL = " -–—./?_:\u200b\u200e\u200f\ufeff"
 
@@ -96,7 +57,7 @@ class Reader:
         self._corrections = dict(corrections or {})
         self._shapes: dict[Key, Shape] = {}
         self._proposals: dict[ModelInput, list[Reading]] = {}
-        self._outlines: dict[tuple[ModelInput, object], Outline | Reason] = {}
+        self._parsed: dict[tuple[ModelInput, object], ParsedShape | Reason] = {}
         self._learning = threading.Lock()
 
     def read(self, array: pa.Array) -> Chunk:
@@ -111,7 +72,7 @@ class Reader:
         array, corrected = self._corrected(as_text(array))
         text = text_of(array)
         if corrected is not None:
-            tags = np.where(corrected, TAGS.index("corrected"), 0 if text.tags is None else text.tags)
+            tags = np.where(corrected, TAGS.index(CORRECTED), 0 if text.tags is None else text.tags)
             text = text._replace(tags=tags)
         keys, ids = shapes_of(text)
         return Chunk(groups_of(text, self._shapes_for(keys), ids, weights), len(array), indices)
@@ -140,7 +101,7 @@ class Reader:
             pass
         with self._learning:  # the second thread to meet a shape waits for it rather than work it out again
             if len(self._shapes) > KEPT_SHAPES:
-                self._shapes, self._proposals, self._outlines = {}, {}, {}
+                self._shapes, self._proposals, self._parsed = {}, {}, {}
             new = [key for key in keys if key not in self._shapes]
             learned: dict[Key, Shape] = {}
             for first in range(0, len(new), _LEARNED_AT_ONCE):
@@ -165,12 +126,12 @@ class Reader:
             self._proposals.update(zip(answers.model_inputs, proposals(answers), strict=True))
         for key, tokens, model_input in asked:
             alike = (model_input, traits_of(tokens))
-            if (outline := self._outlines.get(alike)) is None:
-                outline = self._outlines[alike] = outline_of(tokens, self._proposals[model_input])
+            if (parsed := self._parsed.get(alike)) is None:
+                parsed = self._parsed[alike] = parse_shape(tokens, self._proposals[model_input])
             shapes[key] = (
-                REFUSED[outline]
-                if isinstance(outline, Reason)
-                else compile_shape(*key, tokens, outline, self._language, self.model)
+                REFUSED[parsed]
+                if isinstance(parsed, Reason)
+                else compile_shape(*key, tokens, parsed, self._language, self.model)
             )
         return shapes
 

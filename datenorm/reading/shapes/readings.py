@@ -7,7 +7,17 @@ from datenorm.model.fields import DATE_FIELDS, FIELDS, NO_DATE, ORDERS, pointer_
 from datenorm.model.lexicon import COMMON, RARE
 from datenorm.model.pointer import Answers
 from datenorm.model.tokens import Token
-from datenorm.reading.shapes.checks import Spans, are_digits, date_span, fits, is_idle, leftovers, means, zone_of
+from datenorm.reading.shapes.checks import (
+    Leftover,
+    Spans,
+    are_digits,
+    date_span,
+    fits,
+    is_idle,
+    leftovers,
+    means,
+    zone_of,
+)
 
 LIKELY = 0.01  # an order less probable than this is not proposed
 SURE = 0.5  # the confidence below which the network's answer is not used
@@ -24,7 +34,7 @@ class Reading(NamedTuple):
 
 
 def proposals(answers: Answers) -> Iterator[list[Reading]]:
-    """For each model_input, the readings that the network proposes, likeliest first."""
+    """For each input, the readings that the network proposes, likeliest first."""
     pointed, weights = answers.attention.argmax(axis=-1).tolist(), answers.attention.max(axis=-1).tolist()
     for probabilities, at, weight in zip(answers.orders.tolist(), pointed, weights, strict=True):
         dated, found = 1 - probabilities[0], []
@@ -96,9 +106,9 @@ def standing(tokens: list[Token], proposed: list[Reading]) -> tuple[list[Reading
         if reading.order in found or not fits(tokens, reading.order, spans):
             continue
         dropped = leftovers(tokens, spans)
-        if dropped is None or ("zone" in spans and not zone_of(tokens, spans)):
+        if dropped is Leftover.UNEXPLAINED or ("zone" in spans and not zone_of(tokens, spans)):
             continue
-        drops = bool(dropped)
+        drops = dropped is Leftover.ASIDE
         found = {other.order: other for other in (*_rivals(tokens, reading), reading)} | found
         if not is_compact(tokens, spans):  # only a run of digits can be cut in other places
             break

@@ -16,7 +16,7 @@ from datenorm.reading.shapes.groups import Group
 from datenorm.reading.shapes.numbers import DAY, SECOND
 from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason, Status
 
-NO_CUT = 7
+UNASSIGNED = 7
 _STATUS_OF = np.array([reason.status for reason in REASONS], np.uint8)
 _PLAIN = int(Reason.SAME_DATE)  # reasons up to this one say less than an assumption does
 
@@ -39,16 +39,18 @@ class Part:
 
     group: Group
     reasons: np.ndarray
-    cuts: np.ndarray
+    assignments: np.ndarray
     days: np.ndarray
     nanos: np.ndarray | None = None  # into the day, by the wall clock
     decimals: Any = 0  # of a second, as written
     offsets: np.ndarray | None = None  # minutes east of UTC
 
     @classmethod
-    def of(cls, group: Group, reason: Reason, cut: int = NO_CUT) -> "Part":
+    def of(cls, group: Group, reason: Reason, assignment: int = UNASSIGNED) -> "Part":
         size = group.size
-        return cls(group, np.full(size, reason, np.uint8), np.full(size, cut, np.uint8), np.zeros(size, np.int32))
+        return cls(
+            group, np.full(size, reason, np.uint8), np.full(size, assignment, np.uint8), np.zeros(size, np.int32)
+        )
 
     def copy(self) -> "Part":
         return dataclasses.replace(self, reasons=self.reasons.copy())
@@ -68,17 +70,17 @@ class Part:
         self._replace_reasons(where, reason, _PLAIN + 1)
 
     def outcomes(self) -> tuple[list[Outcome], np.ndarray]:
-        keys = self.reasons + self.cuts * np.uint16(64)
+        keys = self.reasons + self.assignments * np.uint16(64)
         used, places = compact(keys if self.group.shape_ids is None else self.group.shape_ids * np.intp(512) + keys)
         return [_outcome(self.group.shapes[key >> 9], key >> 6 & 7, key & 63) for key in used.tolist()], places
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def _outcome(shape: Shape, cut: int, code: int) -> Outcome:
+def _outcome(shape: Shape, assignment: int, code: int) -> Outcome:
     reason = REASONS[code]
-    if cut == NO_CUT:
+    if assignment == UNASSIGNED:
         return Outcome(reason.status, reason, reason.trust, None, shape.text, None, "number" * bool(shape.text))
-    reading = shape.readings[cut]
+    reading = shape.readings[assignment]
     described = (shape.reading_id(reading), shape.text, reading.order, shape.pattern(reading))
     return Outcome(reason.status, reason, round(reading.confidence * reason.trust, 3), *described)
 
@@ -127,27 +129,27 @@ class Cells:
     def status(self) -> np.ndarray:
         return self._spread(_STATUS_OF.take(self._reasons))
 
-    def typed(self, kind: str | None) -> pa.Array:
+    def typed(self, column_type: str | None) -> pa.Array:
         """Dates or timestamps. A time with an offset is moved to UTC; any other keeps its wall clock."""
 
         def micros(part: Part) -> np.ndarray:
             values = part.days * np.int64(DAY // 1000)
             if part.nanos is not None:
                 values += part.nanos // 1000
-            if part.offsets is not None and kind == "timestamp_utc":
+            if part.offsets is not None and column_type == "timestamp_utc":
                 values -= (part.offsets * (part.offsets != NO_OFFSET)) * np.int64(60 * SECOND // 1000)
             return values
 
-        dated = kind in ("date", None)
+        dated = column_type in ("date", None)
         values = self._spread(self._days if dated else self._values(micros, np.int64))
-        arrow_type = pa.date32() if dated else pa.timestamp("us", "UTC" if kind == "timestamp_utc" else None)
+        arrow_type = pa.date32() if dated else pa.timestamp("us", "UTC" if column_type == "timestamp_utc" else None)
         return pa.Array.from_buffers(
             arrow_type, len(values), [validity(self._spread(self._read)), pa.py_buffer(values)]
         )
 
     def iso(self) -> pa.Array:
         def length(part: Part) -> Any:
-            if part.nanos is not None or all(cut.day for cut in part.group.layout.cuts):
+            if part.nanos is not None or all(assignment.day for assignment in part.group.layout.assignments):
                 return 10 if part.nanos is None else 19
             coarse = (part.reasons == int(Reason.MONTH_ONLY), part.reasons == int(Reason.YEAR_ONLY))
             return 10 - 3 * coarse[0] - 6 * coarse[1]
@@ -165,18 +167,18 @@ class Cells:
             return text
         return text.take(pa.Array.from_buffers(pa.int64(), len(self), [None, pa.py_buffer(self._indices)]))
 
-    def drops(self, kind: str | None) -> np.ndarray:
+    def drops(self, column_type: str | None) -> np.ndarray:
         """Where the value loses something of the text: as ISO text (None), or in a column of this type."""
 
         def loses(part: Part) -> Any:
-            if part.group.layout.drops or part.group.layout.script == "corrected":
+            if part.group.layout.drops or part.group.layout.corrected:
                 return True
-            if kind is None or part.nanos is None:
+            if column_type is None or part.nanos is None:
                 return False
-            if kind == "date" or (part.offsets is None and kind == "timestamp_utc"):
+            if column_type == "date" or (part.offsets is None and column_type == "timestamp_utc"):
                 return True
             finer = np.max(part.decimals) > 6 and part.nanos % 1000 != 0
-            return finer if part.offsets is None else finer | (part.offsets != 0) | (kind == "timestamp")
+            return finer if part.offsets is None else finer | (part.offsets != 0) | (column_type == "timestamp")
 
         return self._spread(self._values(loses, np.bool_) & self._read)
 

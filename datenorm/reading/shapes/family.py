@@ -1,0 +1,41 @@
+"""Families: the layouts whose cells are each other's evidence, such as all those with slashes."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Form(StrEnum):
+    NUMERIC = "numeric"  # 14/03/2021, 21/03/14
+    YEAR_FIRST = "year first"  # 2021/03/14
+    COMPACT = "compact"  # 20210314
+    NAMED = "name"  # 14 Mar 21
+    SHORT_MONTH = "month and two digits"  # Mar-21, which may be a day with no year
+    SEASON = "year and two digits"  # 2010-11, which may be two years
+    YEAR = "year"
+    FIXED = ""  # 2021年3月14日, and all else that has one reading
+
+
+class Family(NamedTuple):
+    form: Form = Form.FIXED
+    separator: str = ""
+    digits: int = 0  # of a compact date
+
+    @property
+    def label(self) -> str:
+        """As reports and the ledger name it: `/`, `Y-`, `8 digits`."""
+        special = {Form.NUMERIC: self.separator, Form.YEAR_FIRST: f"Y{self.separator}"}
+        return f"{self.digits} digits" if self.digits else special.get(self.form, self.form.value)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether it is all digits and leaves the order open."""
+        return self.form in (Form.NUMERIC, Form.COMPACT)
+
+    @property
+    def is_terse(self) -> bool:
+        """Whether its fields are too few, or too close, to show by themselves that they are a date."""
+        return self.form in (Form.COMPACT, Form.SHORT_MONTH, Form.SEASON)
+
+
+SLASHES, DOTS = Family(Form.NUMERIC, "/"), Family(Form.NUMERIC, ".")
+ISO, NAMED = Family(Form.YEAR_FIRST, "-"), Family(Form.NAMED)
