@@ -36,10 +36,10 @@ def constant(text: bytes) -> pa.Scalar:
 
 def gather(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.BinaryArray:
     """The slices `data[start:end]`, in any order, as one binary array."""
-    return weave(data, [(starts, ends)], len(starts))
+    return interleave(data, [(starts, ends)], len(starts))
 
 
-def weave(data: np.ndarray, spans: Sequence[Span], rows: int) -> pa.BinaryArray:
+def interleave(data: np.ndarray, spans: Sequence[Span], rows: int) -> pa.BinaryArray:
     """For each row in turn, its slice of each span."""
     # Starts and ends, interleaved, are the offsets of an array whose every other cell is a wanted slice.
     # `take` never looks at the cells between them, which may run backwards.

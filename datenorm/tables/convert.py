@@ -12,22 +12,21 @@ import pyarrow.parquet as pq
 
 from datenorm.errors import FileError
 from datenorm.parallel import in_threads
+from datenorm.tables.arrow import new_columns
 from datenorm.tables.buffers import constant, contents, indices
 from datenorm.tables.csv.table import CsvBatch, CsvTable
 from datenorm.tables.csv.writer import quoted
 from datenorm.tables.parquet.table import ParquetBatch, ParquetTable
-from datenorm.tables.parquet.writer import new_columns
 from datenorm.tables.protocol import Change, Replacement, Writer, unique_names
 
 GROUP_BYTES = 64 << 20
 
 
 def _with_changes(
-    columns: list[Any], batch: Any, changes: Sequence[Change], replacements: Sequence[Replacement]
-) -> list[Any]:
-    new = new_columns(batch, changes, replacements)
+    columns: list[pa.Array], new: list[pa.Array], changes: Sequence[Change], positions: dict[str, int]
+) -> list[pa.Array]:
     for change, values in zip(changes, new, strict=False):
-        columns[change.column] = values
+        columns[positions[change.path]] = values
     return columns + new[len(changes) :]
 
 
@@ -43,15 +42,13 @@ class _Sink:
 class CsvToParquet(Writer):
     """Other columns become text. Title and footer lines go to the file's metadata."""
 
-    format = "parquet"
-
     def __init__(self, table: CsvTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         self._table, self._changes = table, changes
         # The surplus cells of long rows need columns too, and the schema must be known before the first row.
         self._width = max(len(table.names), *in_threads(_widest, table.batches()), 0)
         raws = [change.raw for change in changes if change.raw]
         names = unique_names(table.name, table.names + [""] * (self._width - len(table.names)) + raws)
-        types = {change.column: change.type for change in changes}
+        types = {table.positions[change.path]: change.type for change in changes}
         self._schema = pa.schema((name, types.get(index, pa.string())) for index, name in enumerate(names))
         self._writer = pq.ParquetWriter(_Sink(sink), self._schema, compression="zstd")
         self._waiting: list[pa.RecordBatch] = []
@@ -61,7 +58,8 @@ class CsvToParquet(Writer):
 
     def prepare(self, batch: CsvBatch, replacements: Sequence[Replacement]) -> Any:
         columns = [self._text(batch, index) for index in range(self._width)]
-        columns = _with_changes(columns, batch, self._changes, replacements)
+        new = new_columns(batch, self._changes, replacements)
+        columns = _with_changes(columns, new, self._changes, self._table.positions)
         return pa.RecordBatch.from_arrays(columns, schema=self._schema), batch.margins()
 
     def _text(self, batch: CsvBatch, index: int) -> pa.Array:
@@ -75,8 +73,8 @@ class CsvToParquet(Writer):
         filled = ends > starts
         return cells if filled.all() else cells.take(indices(np.arange(len(cells)), filled))
 
-    def write(self, piece: Any) -> None:
-        rows, margins = piece
+    def write(self, prepared: Any) -> None:
+        rows, margins = prepared
         if margins:
             self._writer.add_key_value_metadata({f"datenorm.{key}": text for key, text in margins.items()})
         self._waiting.append(rows)
@@ -98,7 +96,7 @@ class CsvToParquet(Writer):
 
 
 def _widest(batch: CsvBatch) -> int:
-    """The most cells that a row has, not counting the nothing after a closing delimiter."""
+    """The most cells that a row has, not counting the empty one after a closing delimiter."""
     records = batch.records
     widest = int(records.widths.max(initial=1))
     return widest if np.less(*records.bounds(widest - 1)).any() else widest - 1
@@ -107,8 +105,6 @@ def _widest(batch: CsvBatch) -> int:
 class ParquetToCsv(Writer):
     """UTF-8 with commas. Nested values become JSON, and bytes become hexadecimal."""
 
-    format = "csv"
-
     def __init__(self, table: ParquetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         self._table, self._sink, self._changes = table, sink, changes
         names = table.schema.names + [change.raw for change in changes if change.raw]
@@ -116,22 +112,23 @@ class ParquetToCsv(Writer):
             sink.write(_lines([pa.repeat(constant(name.encode()), 1) for name in names]))
 
     def batches(self) -> Iterator[ParquetBatch]:
-        return self._table.batches(range(len(self._table.names)))
+        return self._table.batches(self._table.names)
 
     def prepare(self, batch: ParquetBatch, replacements: Sequence[Replacement]) -> Any:
-        columns = [batch.column(index) for index in range(len(self._table.names))]
-        columns = _with_changes(columns, batch, self._changes, replacements)
+        columns = [batch.column(path) for path in self._table.names]
+        new = new_columns(batch, self._changes, replacements)
+        columns = _with_changes(columns, new, self._changes, self._table.positions)
         return _lines([_as_text(column).view(pa.binary()) for column in columns])
 
-    def write(self, piece: Any) -> None:
-        self._sink.write(piece)
+    def write(self, prepared: Any) -> None:
+        self._sink.write(prepared)
 
 
 def _as_text(column: pa.Array) -> pa.StringArray:
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
-    kind = column.type
-    if not (pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType) or "binary" in str(kind)):
+    data_type = column.type
+    if not (pa.types.is_nested(data_type) or isinstance(data_type, pa.BaseExtensionType) or "binary" in str(data_type)):
         return column.cast(pa.string())
 
     def plain(value: Any) -> str:

@@ -1,8 +1,11 @@
-"""What every format offers: a table read in batches, and a writer that changes only some of its columns."""
+"""What every format offers: a table read in batches, and a writer that changes only some of its fields.
+
+A field is named by its path. In a flat table that is the column's unique name.
+"""
 
 import codecs
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, BinaryIO, NamedTuple, Protocol
 
 import numpy as np
@@ -18,12 +21,30 @@ Replacement = tuple[pa.Array, np.ndarray | None]
 
 
 @dataclass(frozen=True)
+class Format:
+    """`table` and `writers` name classes, as `module:Class`. The table's takes the arguments of `open_table`."""
+
+    name: str
+    typed: bool  # it stores dates as dates, not as text
+    suffixes: str = ""  # a regular expression for what follows the dot
+    table: str = ""
+    writers: dict[str, str] = field(default_factory=dict)  # by the output's format
+
+
+class Hints(NamedTuple):
+    """What the caller knows of dates. It helps to find the header and the encoding of a text file."""
+
+    names_a_date: Callable[[str], bool]  # `Order date`
+    is_date_word: Callable[[str], bool]  # `März`, `年`
+
+
+@dataclass(frozen=True)
 class CsvOptions:
     """What the user says about a CSV file. `header` is its line, counted from 1, or False for none."""
 
     encoding: str | None = None
     delimiter: str | None = None
-    header: int | None = None
+    header: int | bool | None = None
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
@@ -38,18 +59,14 @@ class CsvOptions:
             isinstance(mark, str) and len(mark) == 1 and mark.isascii() and not mark.isalnum() and mark not in '"\r\n'
         ):
             raise UsageError(f"delimiter {mark!r} cannot be used: give one ASCII mark, such as ';' or 'tab'")
-        if (
-            self.header is not None
-            and self.header is not False
-            and not (isinstance(self.header, int) and self.header > 0)
-        ):
+        if not (self.header is None or self.header is False or (isinstance(self.header, int) and self.header > 0)):
             raise UsageError(f"header {self.header!r} cannot be used: give its line, counted from 1, or false for none")
 
 
 class Change(NamedTuple):
-    """A column to replace, its type in Parquet output, and the name of the column to append for its originals."""
+    """A field to replace, its type in a typed output, and the name of the column to append for its originals."""
 
-    column: int
+    path: str
     type: pa.DataType
     raw: str | None
 
@@ -62,41 +79,48 @@ class Batch(Protocol):
     @property
     def rows(self) -> int: ...
 
-    def column(self, index: int) -> pa.Array: ...
+    def column(self, path: str) -> pa.Array: ...
 
-    def sample(self, index: int, size: int) -> tuple[pa.Array, int]:
+    def sample(self, path: str, size: int) -> tuple[pa.Array, int]:
         """Up to `size` non-empty cells from all over the batch, and how many there are in all."""
 
 
 class Table(Protocol):
-    format: str
+    format: Format
     has_header: bool
-    names: list[str]
-    types: list[pa.DataType]
-    readable: list[int]
+    names: list[str]  # of the columns, in order
+    types: dict[str, pa.DataType]  # by path
+    readable: list[str]  # the paths of the fields that hold text or numbers
 
     def describe(self) -> dict[str, Any]: ...
 
-    def batches(self, columns: Sequence[int] | None = None) -> Iterator[Batch]:
-        """`columns` are those that will be asked for. Every pass is cut into the same batches, whatever they are."""
+    def batches(self, paths: Sequence[str] | None = None) -> Iterator[Batch]:
+        """`paths` are those that will be asked for. Every pass is cut into the same batches, whatever they are."""
 
 
 class Writer(Protocol):
-    """`prepare` may run on any thread. `write` takes its pieces in the order of `batches`."""
-
-    format: str
+    """`prepare` may run on any thread. `write` takes its results in the order of `batches`."""
 
     def batches(self) -> Iterator[Batch]: ...
 
     def prepare(self, batch: Any, replacements: Sequence[Replacement]) -> Any: ...
 
-    def write(self, piece: Any) -> None: ...
+    def write(self, prepared: Any) -> None: ...
 
     def finish(self) -> None:
         """Write what follows the last row."""
 
     def close(self) -> None:
         """Let go of whatever is held open, finished or not."""
+
+
+def read_cell(table: Table, path: str, row: int) -> str | None:
+    """The text of one cell, or None if it is null or there is no such row."""
+    for batch in table.batches([path]):
+        if 0 <= row < batch.rows:
+            return batch.column(path).slice(row, 1).cast(pa.string())[0].as_py()
+        row -= batch.rows
+    return None
 
 
 def unique_names(file: str, headers: Iterable[str]) -> list[str]:
@@ -114,10 +138,10 @@ def unique_names(file: str, headers: Iterable[str]) -> list[str]:
     return list(names)
 
 
-def spread(filled: np.ndarray, size: int) -> tuple[np.ndarray, int]:
+def sample_rows(filled: np.ndarray, size: int) -> tuple[np.ndarray, int]:
     """Up to `size` of the filled rows, and how many there are."""
     count = int(np.count_nonzero(filled))
-    # Golden-ratio steps cover the rows evenly and, unlike a stride, fall in with no cycle.
+    # Golden-ratio steps cover the rows evenly. A fixed stride could keep hitting one phase of a repeating pattern.
     steps = np.sort(np.arange(size) * 0.6180339887498949 % 1 * count) if count > size else np.arange(count)
     chosen = steps.astype(np.intp)
     return chosen if count == len(filled) else np.flatnonzero(filled)[chosen], count

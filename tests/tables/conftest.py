@@ -5,8 +5,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from datenorm.lake.settings.opening import HINTS
 from datenorm.parallel import in_threads
-from datenorm.tables import Change, CsvOptions, open_table, open_writer
+from datenorm.tables import Change, CsvOptions, open_table, open_writer, output_format
 from datenorm.tables.csv import table as csv_table
 from datenorm.tables.parquet import table as parquet_table
 
@@ -25,7 +26,7 @@ DATES = {
 def table_of():
     def table_of(content, name="t.csv", **stated):
         content = content.encode() if isinstance(content, str) else content
-        return open_table(lambda: io.BytesIO(content), name, CsvOptions(**stated))
+        return open_table(lambda: io.BytesIO(content), name, CsvOptions(**stated), HINTS)
 
     return table_of
 
@@ -36,20 +37,20 @@ def rewrite(table_of):
 
     def rewrite(content, columns=("d",), name="t.csv", to=None, raw=True, **stated):
         table, sink = table_of(content, name, **stated), io.BytesIO()
-        changes = [Change(table.names.index(each), pa.date32(), f"{each}_raw" if raw else None) for each in columns]
+        changes = [Change(each, pa.date32(), f"{each}_raw" if raw else None) for each in columns]
 
         def replacement(batch, change):
-            texts = batch.column(change.column).cast(pa.string()).to_pylist()
+            texts = batch.column(change.path).cast(pa.string()).to_pylist()
             values = pa.array([DATES.get(text) for text in texts], pa.date32())
             keep = np.array([bool(text) and text not in DATES for text in texts], bool)
-            return values.cast(pa.string()) if writer.format == "csv" else values, keep if raw else None
+            return values if output_format(table, to).typed else values.cast(pa.string()), keep if raw else None
 
         def work(batch):
             return writer.prepare(batch, [replacement(batch, change) for change in changes])
 
         with open_writer(table, sink, changes, to) as writer:
-            for piece in in_threads(work, writer.batches()):
-                writer.write(piece)
+            for prepared in in_threads(work, writer.batches()):
+                writer.write(prepared)
         return sink.getvalue()
 
     return rewrite

@@ -34,46 +34,43 @@ class Readers:
 
 @dataclass
 class Scan:
-    """What the passes over a table have found. Columns go by their index."""
+    """What the passes over a table have found. Columns go by their path."""
 
-    evidence: dict[int, Evidence] = field(default_factory=dict)  # of every cell of the column
-    samples: dict[int, Sample] = field(default_factory=dict)
+    evidence: dict[str, Evidence] = field(default_factory=dict)  # of every cell of the column
+    samples: dict[str, Sample] = field(default_factory=dict)
     chunks: dict[tuple[Any, ...], Chunk] = field(default_factory=dict)
     chunk_bytes: int = 0
 
 
-def _key(number: int, batch: Batch, index: int) -> tuple[Any, ...]:
+def _key(number: int, batch: Batch, path: str) -> tuple[Any, ...]:
     """A pass over other columns may cut its batches elsewhere, so the number alone does not name the rows."""
-    return index, number, batch.rows, batch.progress
+    return path, number, batch.rows, batch.progress
 
 
 class Scanner:
     def __init__(self, table: Table, settings: Settings, readers: Readers, scan: Scan | None = None) -> None:
         self.table, self.settings, self.readers, self.scan = table, settings, readers, scan or Scan()
 
-    def stated(self, index: int) -> ColumnSettings:
-        return self.settings.column(self.table.names[index])
+    def screen(self, path: str) -> Screen:
+        stated = self.settings.column(path)
+        return Screen(path, stated.options, self.readers.of(stated))
 
-    def screen(self, index: int) -> Screen:
-        stated = self.stated(index)
-        return Screen(index, self.table.names[index], stated.options, self.readers.of(stated))
+    def take_chunk(self, number: int, batch: Batch, path: str) -> Chunk:
+        kept = self.scan.chunks.pop(_key(number, batch, path), None)
+        return kept or self.readers.of(self.settings.column(path)).read(batch.column(path))
 
-    def take_chunk(self, number: int, batch: Batch, index: int) -> Chunk:
-        kept = self.scan.chunks.pop(_key(number, batch, index), None)
-        return kept or self.readers.of(self.stated(index)).read(batch.column(index))
-
-    def _keep(self, number: int, batch: Batch, index: int, chunk: Chunk, evidence: Evidence) -> None:
+    def _keep(self, number: int, batch: Batch, path: str, chunk: Chunk, evidence: Evidence) -> None:
         scan = self.scan
-        scan.evidence[index] = scan.evidence[index] + evidence if number else evidence
+        scan.evidence[path] = scan.evidence[path] + evidence if number else evidence
         if scan.chunk_bytes < KEPT_CHUNK_BYTES:
-            scan.chunks[_key(number, batch, index)] = chunk
+            scan.chunks[_key(number, batch, path)] = chunk
             scan.chunk_bytes += chunk.nbytes
 
     def _each(
-        self, columns: list[int], work: Callable[[int, Batch, Screen], Done], progress: Progress | None
-    ) -> Iterator[tuple[int, Batch, int, Done]]:
+        self, columns: list[str], work: Callable[[int, Batch, Screen], Done], progress: Progress | None
+    ) -> Iterator[tuple[int, Batch, str, Done]]:
         """One pass, on all cores: the work's result for each batch and column, in order."""
-        screens = [self.screen(index) for index in columns]
+        screens = [self.screen(path) for path in columns]
 
         def of_batch(numbered: tuple[int, Batch]) -> tuple[int, Batch, list[Done]]:
             return *numbered, [work(*numbered, screen) for screen in screens]
@@ -83,46 +80,47 @@ class Scanner:
             if progress:
                 progress(batch.progress)
 
-    def complete(self, columns: Iterable[int], progress: Progress | None = None) -> None:
+    def complete(self, columns: Iterable[str], progress: Progress | None = None) -> None:
         """Read in full those of the columns that have not been."""
-        missing = [index for index in columns if index not in self.scan.evidence]
-        self.scan.evidence |= {index: Evidence() for index in missing}
-        reads = self._each(missing, lambda _, batch, screen: screen.read(batch.column(screen.index)), progress)
-        for number, batch, index, read in reads:
-            self._keep(number, batch, index, *read)
+        missing = [path for path in columns if path not in self.scan.evidence]
+        self.scan.evidence |= {path: Evidence() for path in missing}
+        reads = self._each(missing, lambda _, batch, screen: screen.read(batch.column(screen.path)), progress)
+        for number, batch, path, read in reads:
+            self._keep(number, batch, path, *read)
 
-    def discover(self, columns: list[int], progress: Progress | None = None) -> None:
-        """One pass as a rule. A column that shows its dates only after the first batch costs another."""
-        samples: dict[int, list[Sample]] = {index: [] for index in columns}
-        # These two only save work: the sample of the whole file has the last word.
-        dismissed: set[int] = set()
-        trusted: set[int] = set()  # its last batch was mostly dates, so it is screened only now and then
+    def discover(self, columns: list[str], progress: Progress | None = None) -> None:
+        """Sample each column, and read the promising ones. Dates that start after the first batch cost a second pass."""
+        samples: dict[str, list[Sample]] = {path: [] for path in columns}
+        # These two only save work: a dismissed column is judged again on the sample of the whole file.
+        dismissed: set[str] = set()
+        trusted: set[str] = set()  # its last batch was mostly dates, so it is screened only now and then
 
         def work(number: int, batch: Batch, screen: Screen) -> tuple[Sample, tuple[Chunk, Evidence] | None]:
-            index, sample = screen.index, screen.sample(batch)
-            sure = self.stated(index).date or (index in trusted and number.bit_count() > 1)
-            wanted = index not in dismissed and (sure or screen.passes(batch, sample))
-            return sample, screen.read(batch.column(index)) if wanted else None
+            path, sample = screen.path, screen.sample(batch)
+            sure = self.settings.column(path).date or (path in trusted and number.bit_count() > 1)
+            wanted = path not in dismissed and (sure or screen.is_worth_reading(batch, sample))
+            return sample, screen.read(batch.column(path)) if wanted else None
 
-        self.scan.evidence |= {index: Evidence() for index in columns}
+        self.scan.evidence |= {path: Evidence() for path in columns}
         number = 0
-        for number, batch, index, (sample, read) in self._each(columns, work, progress):
-            samples[index] = [*samples[index], sample] if number % 64 else [merge_samples([*samples[index], sample])]
+        for number, batch, path, (sample, read) in self._each(columns, work, progress):
+            samples[path] = [*samples[path], sample] if number % 64 else [merge_samples([*samples[path], sample])]
             if read is None:
-                dismissed.add(index)
-                self.scan.evidence.pop(index, None)
-            elif index not in dismissed:
-                self._keep(number, batch, index, *read)
+                dismissed.add(path)
+                self.scan.evidence.pop(path, None)
+            elif path not in dismissed:
+                self._keep(number, batch, path, *read)
                 dated = 2 * sum(read[1].kinds.values()) > read[1].cells - read[1].empty
-                (trusted.add if dated else trusted.discard)(index)
-        self.scan.samples = {index: merge_samples(samples[index]) for index in columns}
+                (trusted.add if dated else trusted.discard)(path)
+        self.scan.samples = {path: merge_samples(samples[path]) for path in columns}
         if number:
-            self.complete(self._promising(sorted(dismissed), progress), progress)
+            self.complete(self._promising([path for path in columns if path in dismissed], progress), progress)
 
-    def _promising(self, columns: list[int], progress: Progress | None) -> list[int]:
-        verdicts = {index: self.screen(index).is_promising(self.scan.samples[index]) for index in columns}
-        deep: dict[int, list[Sample]] = {index: [] for index in columns if verdicts[index] is None}
-        for _, _, index, sample in self._each(list(deep), lambda _, batch, screen: screen.deep_sample(batch), progress):
-            deep[index].append(sample)
-        verdicts |= {index: self.screen(index).is_promising(merge_samples(each)) for index, each in deep.items()}
-        return [index for index in columns if verdicts[index]]
+    def _promising(self, columns: list[str], progress: Progress | None) -> list[str]:
+        verdicts = {path: self.screen(path).is_promising(self.scan.samples[path]) for path in columns}
+        resampled: dict[str, list[Sample]] = {path: [] for path in columns if verdicts[path] is None}
+        samples = self._each(list(resampled), lambda _, batch, screen: screen.sample_without_nulls(batch), progress)
+        for _, _, path, sample in samples:
+            resampled[path].append(sample)
+        verdicts |= {path: self.screen(path).is_promising(merge_samples(each)) for path, each in resampled.items()}
+        return [path for path in columns if verdicts[path]]

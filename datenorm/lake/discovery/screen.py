@@ -22,7 +22,7 @@ from datenorm.reading import (
 from datenorm.reading.containers import as_text
 from datenorm.tables import Batch
 from datenorm.tables.buffers import indices
-from datenorm.tables.protocol import spread
+from datenorm.tables.protocol import sample_rows
 
 BATCH_SAMPLE, FILE_SAMPLE = 24, 96
 
@@ -33,7 +33,7 @@ class Sample(NamedTuple):
 
 
 def merge_samples(samples: list[Sample]) -> Sample:
-    """One that stands for them all, each in proportion to the cells that it was drawn from."""
+    """One sample, to which each contributes in proportion to the cells that it was drawn from."""
     if len(samples) == 1:
         return samples[0]
     cells = pa.concat_arrays([pa.nulls(0, pa.large_string()), *(sample.cells for sample in samples)])
@@ -47,10 +47,9 @@ def merge_samples(samples: list[Sample]) -> Sample:
 
 @dataclass
 class Screen:
-    """For one column."""
+    """Samples and reads one column."""
 
-    index: int
-    header: str
+    path: str
     options: Options
     reader: Reader
 
@@ -59,8 +58,8 @@ class Screen:
         return chunk, profile(chunk)
 
     def plan(self, evidence: Evidence) -> Plan:
-        """By the column alone."""
-        return decide(evidence, self.options, Context(self.header))
+        """The plan from this column's evidence only, with no help from other columns or files."""
+        return decide(evidence, self.options, Context(self.path))
 
     def statuses(self, cells: pa.Array) -> np.ndarray:
         chunk, evidence = self.read(cells)
@@ -72,32 +71,32 @@ class Screen:
         return cells.days[cells.status == Status.OK]
 
     def sample(self, batch: Batch) -> Sample:
-        cells, filled = batch.sample(self.index, BATCH_SAMPLE)
+        cells, filled = batch.sample(self.path, BATCH_SAMPLE)
         return Sample(as_text(cells).cast(pa.large_string()), filled)
 
-    def deep_sample(self, batch: Batch) -> Sample:
-        """One that looks past `n/a` and its like, which may hide either dates or prose."""
+    def sample_without_nulls(self, batch: Batch) -> Sample:
+        """A sample without null markers such as `n/a`, which can crowd the real values out of a plain one."""
         if not batch.rows:
             return merge_samples([])
-        encoded = as_text(batch.column(self.index)).cast(pa.large_string()).dictionary_encode()
+        encoded = as_text(batch.column(self.path)).cast(pa.large_string()).dictionary_encode()
         codes = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))
         counts = np.bincount(codes)
         usual = np.argsort(-counts, kind="stable")[:BATCH_SAMPLE]
         wanted = np.ones(len(counts), bool)
         wanted[usual] = self.statuses(encoded.dictionary.take(indices(usual))) != Status.EMPTY
-        chosen, filled = spread(wanted[codes], BATCH_SAMPLE)
+        chosen, filled = sample_rows(wanted[codes], BATCH_SAMPLE)
         return Sample(encoded.dictionary.take(indices(codes[chosen])), filled)
 
     def is_promising(self, sample: Sample) -> bool | None:
-        """Whether the column is worth reading in full. None if words for nothing leave too little to go by."""
+        """Whether the column is worth reading in full. None if the sample is mostly null markers."""
         _, evidence = self.read(sample.cells)
         filled = evidence.cells - evidence.empty
         if filled * 2 <= evidence.cells and filled < BATCH_SAMPLE:
             return None
-        return bool(evidence.kinds) and is_promising(self.header, evidence, self.plan(evidence))
+        return bool(evidence.kinds) and is_promising(self.path, evidence, self.plan(evidence))
 
-    def passes(self, batch: Batch, sample: Sample) -> bool:
+    def is_worth_reading(self, batch: Batch, sample: Sample) -> bool:
         verdict = self.is_promising(sample)
         if verdict is None and sample.filled > BATCH_SAMPLE:
-            verdict = self.is_promising(self.deep_sample(batch))
+            verdict = self.is_promising(self.sample_without_nulls(batch))
         return verdict is not False

@@ -12,8 +12,9 @@ import pyarrow.parquet as pq
 from datenorm.errors import FileError, UsageError
 from datenorm.lake.outputs.folder import ATTENTION, CELLS, OUTPUT, REPORT, Target
 from datenorm.lake.run.results import Report
+from datenorm.lake.settings.opening import open_place
 from datenorm.lake.storage.place import Place
-from datenorm.tables import CsvOptions, format_of, open_table, read_cell
+from datenorm.tables import CsvOptions, format_of, read_cell
 
 
 @dataclass
@@ -45,7 +46,8 @@ class Cleaned:
         with suppress(Exception):  # the input may be anywhere by now
             source = Place.of(self.report["input"]["url"], self.storage_options)
             if source.fingerprint() == self.report["input"]["fingerprint"]:
-                return read_cell(open_table(source.open, source.name, self._dialect(source)), index, row)
+                table = open_place(source, self._dialect(source))
+                return read_cell(table, table.names[index], row)
         return None
 
     def cell(self, column: str, row: int) -> dict[str, Any]:
@@ -56,12 +58,10 @@ class Cleaned:
             raise UsageError(f"{output.name} has no date column {column!r}: {known}")
         if not 0 <= row < self.report["rows"]:
             raise UsageError(f"{output.name} has no row {row}: it has {self.report['rows']:,}, counted from 0")
-        table, index = open_table(output.open, output.name, self._dialect(output)), columns[column]["index"]
+        table, index = open_place(output, self._dialect(output)), columns[column]["index"]
         raws = [name for name, each in columns.items() if each["raw_column"]]
-        raw = (
-            read_cell(table, len(table.names) - len(raws) + raws.index(column), row) or None if column in raws else None
-        )
-        value = read_cell(table, index, row) or None
+        raw = read_cell(table, table.names[raws.index(column) - len(raws)], row) or None if column in raws else None
+        value = read_cell(table, table.names[index], row) or None
         return self._outcome(column, row) | {"value": value, "raw": raw, "text": raw or self._original(index, row)}
 
 

@@ -13,7 +13,18 @@ from datenorm.lake.discovery.normalised import raw_name
 from datenorm.lake.discovery.scan import Scanner
 from datenorm.lake.outputs.tally import Tally
 from datenorm.lake.settings.config import ColumnSettings
-from datenorm.reading import ARROW_TYPES, Cells, Context, Plan, Reader, Status, alternatives, decide, merge_proofs
+from datenorm.reading import (
+    ARROW_TYPES,
+    Cells,
+    Context,
+    Plan,
+    Proofs,
+    Reader,
+    Status,
+    alternatives,
+    decide,
+    merge_proofs,
+)
 from datenorm.reading.containers import as_text
 from datenorm.tables import Batch, Change
 from datenorm.tables.buffers import flags, indices
@@ -23,6 +34,7 @@ from datenorm.tables.protocol import Replacement
 @dataclass
 class DateColumn:
     name: str
+    index: int  # its position among the table's columns
     change: Change
     kind: str
     found: str
@@ -43,7 +55,7 @@ class DateColumn:
         if any(outcome.status is Status.EMPTY for outcome in cells.outcomes):
             # `n/a` is kept and a blank is not.
             empty = np.flatnonzero(cells.status == int(Status.EMPTY))
-            texts = as_text(batch.column(self.change.column).take(indices(empty)))
+            texts = as_text(batch.column(self.name).take(indices(empty)))
             keep[empty] = flags(pc.binary_length(pc.ascii_trim_whitespace(texts)).cast(pa.bool_()))
         return values, keep
 
@@ -54,7 +66,7 @@ class DateColumn:
     def describe(self) -> dict[str, Any]:
         tallied = self.tally.describe(self._alternatives)
         return {
-            **{"name": self.name, "index": self.change.column, "raw_column": self.change.raw, "type": self.kind},
+            **{"name": self.name, "index": self.index, "raw_column": self.change.raw, "type": self.kind},
             **{
                 "found": self.found,
                 "options": vars(self.settings.options),
@@ -66,24 +78,27 @@ class DateColumn:
         }
 
 
-def plan_columns(scanner: Scanner, facts: Facts, decision: Decision, path: str) -> list[DateColumn]:
-    places = {name: index for index, name in enumerate(facts.names) if name in decision.types}
-    scanner.complete(places.values())
-    proofs = {name: scanner.scan.evidence[index].proofs for name, index in places.items()}
+def plan_columns(scanner: Scanner, facts: Facts, decision: Decision, url: str) -> list[DateColumn]:
+    """The date columns of a file, as its dataset has decided."""
+    return date_columns(scanner, facts, decision.types, decision.year, decision.lent, url)
+
+
+def date_columns(
+    scanner: Scanner, facts: Facts, types: dict[str, str], year: int, lent: dict[str, Proofs], url: str = ""
+) -> list[DateColumn]:
+    """Plan each column of `types`. `lent` holds the proofs of other files, and `year` is the present one."""
+    positions = {name: index for index, name in enumerate(facts.names) if name in types}
+    scanner.complete(positions)
+    proofs = {name: scanner.scan.evidence[name].proofs for name in positions}
     columns, taken = [], set(facts.names)
-    for name, index in places.items():
-        settings, kind = scanner.stated(index), decision.types[name]
-        neighbours, lent = (
-            merge_proofs(each for other, each in proofs.items() if other != name),
-            decision.lent.get(name, {}),
-        )
-        plan = decide(
-            scanner.scan.evidence[index], settings.options, Context(name, path, decision.year, neighbours, lent)
-        )
+    for name, index in positions.items():
+        settings, from_dataset = scanner.settings.column(name), lent.get(name, {})
+        neighbours = merge_proofs(each for other, each in proofs.items() if other != name)
+        plan = decide(scanner.scan.evidence[name], settings.options, Context(name, url, year, neighbours, from_dataset))
         raw = None if settings.raw == "none" else raw_name(name, taken)
         taken.add(raw or name)
         found = (name in facts.findings and facts.findings[name].found) or "dataset"
-        evidence = {"proofs": proofs[name], "neighbours": neighbours, "dataset": lent}
-        change = Change(index, ARROW_TYPES[kind], raw)
-        columns.append(DateColumn(name, change, kind, found, settings, scanner.readers.of(settings), plan, evidence))
+        evidence = {"proofs": proofs[name], "neighbours": neighbours, "dataset": from_dataset}
+        change, reader = Change(name, ARROW_TYPES[types[name]], raw), scanner.readers.of(settings)
+        columns.append(DateColumn(name, index, change, types[name], found, settings, reader, plan, evidence))
     return columns

@@ -10,37 +10,39 @@ from datenorm.lake.outputs.sidecars import CellsWriter
 from datenorm.lake.outputs.tally import Counts
 from datenorm.parallel import in_threads
 from datenorm.reading import Cells, apply
-from datenorm.tables import Batch, Writer, open_writer
+from datenorm.tables import Batch, Writer, open_writer, output_format
 
 
 def cells_of(scanner: Scanner, column: DateColumn, number: int, batch: Batch) -> Cells:
-    return apply(scanner.take_chunk(number, batch, column.change.column), column.plan)
+    return apply(scanner.take_chunk(number, batch, column.name), column.plan)
 
 
-def _pass(
-    scanner: Scanner, columns: list[DateColumn], progress: Progress | None, writers: tuple[Writer, CellsWriter] | None
+def _second_pass(
+    scanner: Scanner,
+    columns: list[DateColumn],
+    progress: Progress | None,
+    writer: Writer | None = None,
+    sidecar: CellsWriter | None = None,
 ) -> int:
-    def work(numbered: tuple[int, Batch]) -> tuple[Batch, list[tuple[Cells, Counts]], Any]:
+    typed = output_format(scanner.table, scanner.settings.to).typed
+
+    def work(numbered: tuple[int, Batch]) -> tuple[Batch, list[tuple[DateColumn, Cells, Counts]], Any]:
         number, batch = numbered
-        read = [cells_of(scanner, column, number, batch) for column in columns]
-        piece = None
-        if writers:
-            typed = writers[0].format == "parquet"
-            replacements = [
-                column.replacement(batch, cells, typed=typed) for column, cells in zip(columns, read, strict=True)
-            ]
-            piece = writers[0].prepare(batch, replacements)
-        return batch, [(cells, Counts.of(cells)) for cells in read], piece
+        read = [(column, cells_of(scanner, column, number, batch)) for column in columns]
+        prepared = writer and writer.prepare(
+            batch, [each.replacement(batch, cells, typed=typed) for each, cells in read]
+        )
+        return batch, [(column, cells, Counts.of(cells)) for column, cells in read], prepared
 
     rows = 0
-    batches = writers[0].batches() if writers else scanner.table.batches([column.change.column for column in columns])
-    for batch, read, piece in in_threads(work, enumerate(batches)):
-        if writers:
-            writers[0].write(piece)
-        for column, (cells, counts) in zip(columns, read, strict=True):
-            column.tally.add(rows, cells, counts, functools.partial(batch.column, column.change.column))
-            if writers and len(cells):
-                writers[1].write(rows, column.name, cells)
+    batches = writer.batches() if writer else scanner.table.batches([column.name for column in columns])
+    for batch, read, prepared in in_threads(work, enumerate(batches)):
+        if writer:
+            writer.write(prepared)
+        for column, cells, counts in read:
+            column.tally.add(rows, cells, counts, functools.partial(batch.column, column.name))
+            if sidecar and len(cells):
+                sidecar.write(rows, column.name, cells)
         rows += batch.rows
         if progress:
             progress(batch.progress)
@@ -54,9 +56,9 @@ def rewrite(scanner: Scanner, columns: list[DateColumn], output: Any, cells: Any
         open_writer(scanner.table, output, changes, scanner.settings.to) as writer,
         closing(CellsWriter(cells)) as sidecar,
     ):
-        return _pass(scanner, columns, progress, (writer, sidecar))
+        return _second_pass(scanner, columns, progress, writer, sidecar)
 
 
 def dry_run(scanner: Scanner, columns: list[DateColumn], progress: Progress | None) -> int:
     """Fill the tallies and write nothing."""
-    return _pass(scanner, columns, progress, None)
+    return _second_pass(scanner, columns, progress)

@@ -39,7 +39,7 @@ class CellsWriter:
         self._thread, self._pending = ThreadPoolExecutor(1), list[Future[None]]()
 
     def write(self, first_row: int, name: str, cells: Cells) -> None:
-        """On a thread of its own, a few batches behind: the caller has the output to write."""
+        """Queue the batch for another thread, so that the caller can go on writing the output."""
         self._pending.append(self._thread.submit(self._write, first_row, name, cells))
         if len(self._pending) > 2:
             self._pending.pop(0).result()
@@ -47,8 +47,8 @@ class CellsWriter:
     def _write(self, first_row: int, name: str, cells: Cells) -> None:
         outcomes, at = cells.outcomes, indices(cells.outcome)
 
-        def spread(values: list[Any], kind: pa.DataType) -> pa.Array:
-            return pa.array(values, kind).take(at)
+        def per_cell(values: list[Any], data_type: pa.DataType) -> pa.Array:
+            return pa.array(values, data_type).take(at)
 
         def words(codes: pa.Array, labels: pa.Array) -> pa.Array:
             return pa.DictionaryArray.from_arrays(codes, labels, safe=False)
@@ -56,10 +56,10 @@ class CellsWriter:
         columns = [
             indices(np.arange(first_row, first_row + len(cells))),
             words(indices(np.zeros(len(cells), np.int32)), pa.array([name])),
-            words(spread([int(outcome.status) for outcome in outcomes], pa.int32()), self._statuses),
-            words(spread([int(outcome.reason) for outcome in outcomes], pa.int32()), self._reasons),
-            spread([outcome.confidence for outcome in outcomes], pa.float64()),
-            spread([outcome.reading_id for outcome in outcomes], pa.int64()),
+            words(per_cell([int(outcome.status) for outcome in outcomes], pa.int32()), self._statuses),
+            words(per_cell([int(outcome.reason) for outcome in outcomes], pa.int32()), self._reasons),
+            per_cell([outcome.confidence for outcome in outcomes], pa.float64()),
+            per_cell([outcome.reading_id for outcome in outcomes], pa.int64()),
         ]
         self._writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=_CELLS))
 

@@ -23,10 +23,11 @@ from datenorm.lake.outputs.sidecars import attention_of, write_attention
 from datenorm.lake.run.inputs import Source
 from datenorm.lake.run.results import FileResult, Report
 from datenorm.lake.settings.config import Settings
+from datenorm.lake.settings.opening import open_place
 from datenorm.lake.storage.place import Fingerprinter, Place
 from datenorm.model import SHIPPED, Model, load_model
 from datenorm.model.folder import CARD, LEXICON, NETWORK, folder_hash
-from datenorm.tables import Table, open_table
+from datenorm.tables import Table
 
 RenderHtml = Callable[[Report, pa.Table], str]
 _MODEL_FILES = (NETWORK, LEXICON, CARD)
@@ -108,9 +109,7 @@ class Delivery:
 def _scanner(job: Job) -> Scanner:
     place, kept = job.source.place, job.profiled or Profiled("")
     readers = job.model.readers() if isinstance(job.model, SharedModel) else job.model
-    return Scanner(
-        kept.table or open_table(place.open, place.name, job.settings.dialect), job.settings, readers, kept.scan
-    )
+    return Scanner(kept.table or open_place(place, job.settings.dialect), job.settings, readers, kept.scan)
 
 
 def _profile(job: Job, progress: Progress | None) -> Profiled:

@@ -1,1 +1,1 @@
-"""datenorm.toml, corrections and path patterns. It may touch `storage`."""
+"""datenorm.toml, corrections, path patterns, and opening a file under them. It may touch `storage`."""

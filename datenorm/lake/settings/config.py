@@ -8,71 +8,61 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from datenorm.errors import UsageError
 from datenorm.lake.settings.corrections import check_correction, load_corrections
 from datenorm.lake.settings.paths import anchored, compile_glob, matches
+from datenorm.lake.settings.schema import (
+    FILE_RECORDS,
+    ColumnOutput,
+    FileOutput,
+    RuleHead,
+    Stated,
+    TopLevel,
+    checked,
+    pick,
+)
 from datenorm.lake.storage.place import digest
-from datenorm.reading import ARROW_TYPES, Options
+from datenorm.reading import Options
 from datenorm.tables import CsvOptions
 
 DEFAULT_FILE = "datenorm.toml"
-_OPTIONS = tuple(Options.__dataclass_fields__)
-_DIALECT = tuple(CsvOptions.__dataclass_fields__)
-_OF_COLUMN = (*_OPTIONS, "raw", "max_unresolved", "type")
-_OF_FILE = (*_DIALECT, "to", "allow_drift")
-_CHOICES = {"to": ("csv", "parquet"), "raw": ("unresolved", "all", "none"), "type": tuple(ARROW_TYPES)}
-_TEXTS = ("path", "column", "labelled", "locale", "timezone")
-
-Rule = dict[str, Any]
-
-
-def _pick(rule: Rule, names: Iterable[str]) -> Rule:
-    return {name: rule[name] for name in names if name in rule}
-
-
-def _check(rule: Rule, allowed: Sequence[str]) -> None:
-    for name, value in rule.items():
-        if name not in allowed:
-            import difflib
-
-            near = difflib.get_close_matches(name, allowed, 1)
-            raise UsageError(f"{name!r} is not a setting here: use {near[0] if near else ', '.join(allowed)}")
-        if name in _CHOICES and value not in _CHOICES[name]:
-            raise UsageError(f"{name} is {value!r}: use one of {', '.join(_CHOICES[name])}")
-        if name in ("date", "allow_drift") and not isinstance(value, bool):
-            raise UsageError(f"{name} is {value!r}: use true or false")
-        if name in _TEXTS and not (isinstance(value, str) and value):
-            raise UsageError(f"{name} is {value!r}: use text in quotes")
-        if name == "max_unresolved" and not (type(value) in (int, float) and 0 <= value <= 1):
-            raise UsageError(f"max_unresolved is {value!r}: use a share from 0 to 1, such as 0.05")
-    Options(**_pick(rule, _OPTIONS))
-    CsvOptions(**_pick(rule, _DIALECT))
-
-
-def _checked_rule(rule: Rule, folder: Path) -> Rule:
-    if "column" in rule and (wrong := _pick(rule, _OF_FILE)):
-        raise UsageError(f"{next(iter(wrong))} is about a whole file: move it to a rule without a column")
-    if "date" in rule and "column" not in rule:
-        raise UsageError('date needs a column: add column = "NAME"')
-    _check(rule, ("path", "column", "date", "corrections", *_OF_COLUMN, *_OF_FILE))
-    if "path" in rule:
-        rule = rule | {"path": anchored(rule["path"], folder)}
-        compile_glob(rule["path"])
-    if "corrections" not in rule:
-        return rule
-    if not isinstance(rule["corrections"], dict):
-        raise UsageError('a rule\'s corrections are a table: write corrections."text" = "2021-03-14"')
-    return rule | {"corrections": {text: check_correction(text, iso) for text, iso in rule["corrections"].items()}}
+# The fields that format version 1 digests. Any other counts only once it is set, so adding one rewrites no output.
+_ALWAYS_DIGESTED = (
+    *("order", "locale", "calendar", "timezone", "century_start", "numbers"),
+    *("corrections", "date", "raw", "max_unresolved", "type"),
+)
 
 
 @dataclass(frozen=True)
-class ColumnSettings:
+class Rule(RuleHead):
+    stated: Stated = field(default_factory=dict)
+
+
+def _read_rule(entry: Stated, folder: Path) -> Rule:
+    if "column" in entry and (wrong := pick(entry, *FILE_RECORDS)):
+        raise UsageError(f"{next(iter(wrong))} is about a whole file: move it to a rule without a column")
+    if "date" in entry and "column" not in entry:
+        raise UsageError('date needs a column: add column = "NAME"')
+    stated = checked(entry, RuleHead)
+    rule = Rule(**{key: stated.pop(key) for key in pick(stated, RuleHead)}, stated=stated)
+    if path := rule.path and anchored(rule.path, folder):
+        compile_glob(path)
+    corrections = {text: check_correction(text, iso) for text, iso in rule.corrections.items()}
+    return dataclasses.replace(rule, path=path, corrections=corrections)
+
+
+@dataclass(frozen=True)
+class ColumnSettings(ColumnOutput):
     options: Options
     corrections: dict[str, str]
-    date: bool | None = None  # None: as the values show
-    raw: str = "unresolved"
-    max_unresolved: float = 0.05
-    type: str | None = None
+    date: bool | None = None  # None: discovery decides
+
+
+def _digested(record: object, default: object) -> dict[str, Any]:
+    kept = {key: value for key, value in vars(record).items() if key in _ALWAYS_DIGESTED or value != vars(default)[key]}
+    return msgspec.to_builtins(kept)
 
 
 @dataclass
@@ -84,53 +74,50 @@ class Settings:
     corrections: dict[str, str] = field(default_factory=dict)
     origin: dict[str, str | None] = field(default_factory=dict)  # the files that these came from
 
-    def _merged(self, column: str | None) -> Rule:
-        merged: Rule = {"corrections": {}}
+    def _merged(self, column: str | None) -> ColumnSettings:
+        stated, corrections, date = Stated(), self.corrections, None
         for rule in self.rules:
-            if rule.get("column") in (None, column):
-                named: Rule = {"date": merged.get("date", True)} if "column" in rule else {}
-                merged |= named | rule | {"corrections": merged["corrections"] | rule.get("corrections", {})}
-        return _pick(merged, ("date", "corrections", *_OF_COLUMN, *_OF_FILE))
+            if rule.column in (None, column):
+                stated, corrections = stated | rule.stated, corrections | rule.corrections
+                if rule.column and (rule.date is not None or date is None):
+                    date = rule.date is not False  # a rule that names a column makes it a date column
+        date = column in self.only if self.only else date
+        return ColumnSettings(Options(**pick(stated, Options)), corrections, date, **pick(stated, ColumnOutput))
 
     @functools.cached_property
-    def _of_file(self) -> Rule:
-        return self._merged(None)
+    def _of_file(self) -> Stated:
+        return {key: value for rule in self.rules for key, value in pick(rule.stated, *FILE_RECORDS).items()}
 
     @functools.cached_property
     def _columns(self) -> dict[str | None, ColumnSettings]:
-        found = {}
-        for name in {None, *(rule.get("column") for rule in self.rules), *(self.only or ())}:
-            merged: Rule = self._merged(name) | ({"date": name in self.only} if self.only else {})
-            stated = _pick(merged, ("date", "raw", "max_unresolved", "type"))
-            found[name] = ColumnSettings(
-                Options(**_pick(merged, _OPTIONS)), self.corrections | merged["corrections"], **stated
-            )
-        return found
+        """None stands for every column that is not named."""
+        return {name: self._merged(name) for name in {None, *(rule.column for rule in self.rules), *(self.only or ())}}
 
     def column(self, name: str | None) -> ColumnSettings:
         return self._columns.get(name) or self._columns[None]
 
     @property
     def dialect(self) -> CsvOptions:
-        return CsvOptions(**_pick(self._of_file, _DIALECT))
+        return CsvOptions(**pick(self._of_file, CsvOptions))
 
     @property
     def to(self) -> str | None:
-        return self._of_file.get("to")
+        return self._of_file.get("to", FileOutput.to)
 
     @property
     def allow_drift(self) -> bool:
-        return self._of_file.get("allow_drift", False)
+        return self._of_file.get("allow_drift", FileOutput.allow_drift)
 
     @functools.cached_property
     def _keys(self) -> dict[str | None, str]:
-        file = (_pick(self._of_file, _DIALECT), self.allow_drift)
+        file, default = (pick(self._of_file, CsvOptions), self.allow_drift), ColumnSettings(Options(), {})
         return {
-            name: digest([file, vars(each) | {"options": vars(each.options)}]) for name, each in self._columns.items()
+            name: digest([file, _digested(each, default) | {"options": _digested(each.options, default.options)}])
+            for name, each in self._columns.items()
         }
 
     def key(self, names: Iterable[str] | None) -> str:
-        """Changes only with a setting that bears on a file with these columns; with None, on any columns."""
+        """A digest of the settings that affect a file with these columns, or with any columns if `names` is None."""
         named = self._keys.keys() - {None} if names is None else self._keys.keys() & names
         return digest([self._keys[None], {name: self._keys[name] for name in named}])
 
@@ -143,35 +130,30 @@ class Settings:
 @dataclass(frozen=True)
 class Config:
     path: Path | None = None
-    defaults: Rule = field(default_factory=dict)
+    defaults: Stated = field(default_factory=dict)
     rules: list[Rule] = field(default_factory=list)
     corrections_file: Path | None = None
     labelled: Path | None = None
     listed_corrections: dict[str, str] = field(default_factory=dict)  # those of the corrections file
-    arguments: Rule = field(default_factory=dict)
+    arguments: Stated = field(default_factory=dict)
     only: list[str] | None = None
     _settings: dict[tuple[int, ...], Settings] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def corrections(self) -> dict[str, str]:
         """Those of the file and of every rule."""
-        return self.listed_corrections | {
-            text: iso for rule in self.rules for text, iso in rule.get("corrections", {}).items()
-        }
+        return self.listed_corrections | {text: iso for rule in self.rules for text, iso in rule.corrections.items()}
 
     def overridden(self, columns: Sequence[str] | None, **arguments: Any) -> "Config":
         """With a caller's arguments, which win over the file."""
-        arguments = {name: value for name, value in arguments.items() if value is not None}
-        _check(arguments, (*_OF_COLUMN, *_OF_FILE))
+        arguments = checked({name: value for name, value in arguments.items() if value is not None})
         only = [columns] if isinstance(columns, str) else list(columns or ())
         return dataclasses.replace(self, arguments=arguments, only=only or None, _settings={})
 
     def settings(self, url: str) -> Settings:
-        chosen = tuple(
-            index for index, rule in enumerate(self.rules) if "path" not in rule or matches(rule["path"], url)
-        )
+        chosen = tuple(index for index, rule in enumerate(self.rules) if not rule.path or matches(rule.path, url))
         if chosen not in self._settings:
-            rules = [self.defaults, *(self.rules[index] for index in chosen), self.arguments]
+            rules = [Rule(stated=self.defaults), *(self.rules[index] for index in chosen), Rule(stated=self.arguments)]
             files = {"config": self.path, "corrections": self.corrections_file}
             origin = {name: str(path) if path else None for name, path in files.items()}
             self._settings[chosen] = Settings(rules, self.only, self.listed_corrections, origin)
@@ -195,23 +177,12 @@ def load_config(path: "str | os.PathLike[str] | Config | None" = None) -> Config
         raise UsageError(f"{path} is not valid TOML: {error}") from None
     where, rules = str(path), []
     try:
-        _check(defaults, ("rule", "corrections", "labelled", *_OF_COLUMN, *_OF_FILE))
-        listed, corrections, labelled = (defaults.pop(name, None) for name in ("rule", "corrections", "labelled"))
-        if not isinstance(corrections, str | None):
-            raise UsageError('corrections names a file here: write corrections = "corrections.csv", or use a [[rule]]')
-        if not (listed is None or (isinstance(listed, list) and all(isinstance(rule, dict) for rule in listed))):
-            raise UsageError("rules are a list: start each with [[rule]]")
-        for number, rule in enumerate(listed or (), 1):
+        defaults = checked(defaults, TopLevel)
+        top = TopLevel(**{key: defaults.pop(key) for key in pick(defaults, TopLevel)})
+        for number, entry in enumerate(top.rule, 1):
             where = f"{path}: rule {number}"
-            rules.append(_checked_rule(rule, path.parent))
+            rules.append(_read_rule(entry, path.parent))
     except UsageError as error:
         raise UsageError(f"{where}: {error}") from None
-    file = path.parent / corrections if corrections else None
-    return Config(
-        path,
-        defaults,
-        rules,
-        file,
-        path.parent / labelled if labelled else None,
-        load_corrections(file) if file else {},
-    )
+    corrections, labelled = (path.parent / name if name else None for name in (top.corrections, top.labelled))
+    return Config(path, defaults, rules, corrections, labelled, load_corrections(corrections) if corrections else {})

@@ -7,9 +7,9 @@ import re
 import pyarrow as pa
 
 from datenorm.errors import FileError, UsageError
+from datenorm.lake.settings.opening import open_place
 from datenorm.lake.storage.place import Place
 from datenorm.reading.containers import as_text
-from datenorm.tables import open_table
 
 _ISO = re.compile(r"\d{4}(-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d:\d\d)?)?)?)?", re.ASCII)
 
@@ -18,17 +18,16 @@ def read_table(path: str | os.PathLike[str]) -> pa.Table:
     """A small CSV or Parquet file, whole. Every column of a CSV file is text."""
     place = Place.of(path)
     try:
-        table = open_table(place.open, place.name)
-        columns = range(len(table.names))
-        batches = [[batch.column(index) for index in columns] for batch in table.batches(columns)]
+        table = open_place(place)
+        batches = [[batch.column(path) for path in table.names] for batch in table.batches(table.names)]
     except OSError as error:
         raise FileError(place.explain(error)) from error
-    chunks = zip(*batches, strict=True) if batches else [[pa.nulls(0, kind)] for kind in table.types]
+    chunks = zip(*batches, strict=True) if batches else [[pa.nulls(0, table.types[path])] for path in table.names]
     return pa.table([pa.chunked_array(chunk) for chunk in chunks], names=table.names)
 
 
 def check_correction(text: str, iso: object) -> str:
-    """The value as text. A blank one makes the text a word for nothing."""
+    """The value as text. A blank one makes the text a null marker, like `n/a`."""
     iso = iso.isoformat() if isinstance(iso, dt.date) else iso
     if not text.strip():
         raise UsageError(f"the correction to {iso!r} has no text: add it, or remove the entry")

@@ -1,1 +1,1 @@
-"""Delimited text. It may touch the protocol and the buffers."""
+"""Delimited text. It may touch `protocol`, `formats` and `buffers`."""

@@ -8,11 +8,11 @@ import numpy as np
 
 from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
 
-# How far each delimiter is believed, all else being equal. Commas and spaces also turn up inside cells.
+# The prior weight of each delimiter. Commas and spaces also turn up inside cells.
 DELIMITERS = {"\t": 1.0, "\x01": 1.0, "\x1f": 1.0, ";": 0.98, "|": 0.96, ",": 0.94, "^": 0.8, "~": 0.8, " ": 0.5}
 SEP_LINE = re.compile(rb'\n"?sep=([^\w\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
 # A cell that shows a wrong split: it holds another delimiter, or half of a pair of quotes.
-_TORN = re.compile(
+_WRONGLY_SPLIT = re.compile(
     r"""[\t\x01\x1f]|[;|]\S|[;|]$|^\s*"|^[^"]*\D"$|^'[^']*'?$|\d,\d+[-./]\d+[-./]|[^\d\s],\S|\d,[^\d\s]"""
 )
 _NUMERIC_DATE = re.compile(r"\d+[-./]\w+[-./]\d+")
@@ -31,16 +31,16 @@ def find_dialect(head: bytes, encoding: str, delimiter: str | None, default: str
         delimiter = declared[1].decode("latin-1")
     marks = [delimiter] if delimiter else [mark for mark in DELIMITERS if ord(mark) in head]
     plain = Dialect(delimiter or default, encoding=encoding)
-    lone = replace(plain, lone=True)
-    lines = _records(head, lone)
-    best, best_score = plain if delimiter else lone, 0.0
+    single_column = replace(plain, single_column=True)
+    lines = _records(head, single_column)
+    best, best_score = plain if delimiter else single_column, 0.0
     for mark in marks:
-        trust = DELIMITERS.get(mark, 1.0)
+        prior = DELIMITERS.get(mark, 1.0)
         for dialect in _quotings(head, replace(plain, delimiter=mark)):
-            if trust <= best_score:
+            if prior <= best_score:
                 break
             records = _records(head, dialect)
-            score = trust * _regularity(records, head.count(b"\n") - 1)
+            score = prior * _regularity(records, head.count(b"\n") - 1)
             if score > best_score and (delimiter or not _is_one_column(records, lines)):
                 best, best_score = dialect, score
     return best
@@ -86,12 +86,12 @@ def usual_width(widths: np.ndarray) -> int:
 
 
 def _regularity(records: Records, lines: int) -> float:
-    """From 0 to 1: how many records have the usual width, and how few of their cells look torn."""
+    """From 0 to 1: how many records have the usual width, and how few of their cells look wrongly split."""
     if not len(records) or (width := usual_width(records.widths)) == 1:
         return 0.0
     regular = records[np.flatnonzero(records.widths == width)]
     cells = [cell for row in regular[:30].texts(20) for cell in row if cell]
-    whole = 1 - sum(bool(_TORN.search(cell[:200])) for cell in cells) / (len(cells) + 1)
+    whole = 1 - sum(bool(_WRONGLY_SPLIT.search(cell[:200])) for cell in cells) / (len(cells) + 1)
     share = (len(regular) + np.count_nonzero(records.widths > 1)) / (2 * len(records))
     # Lines that a stray quote swallowed, or left unread, count a little against a quoting.
     return share * whole**2 * (0.9 + 0.1 * min(len(records) / max(lines, 1), 1))

@@ -2,14 +2,12 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 import numpy as np
 import pyarrow as pa
 
-from datenorm.model import load_model
-from datenorm.model.lexicon import fold
 from datenorm.tables.buffers import contents, gather
 
 BOMS = {
@@ -38,7 +36,7 @@ def guesses(sample: bytes, candidates: Iterable[str]) -> list[str]:
     return [codecs.lookup(each["encoding"]).name for each in found if each["encoding"]]
 
 
-def guess_encoding(chunks: Iterable[bytes]) -> str:
+def guess_encoding(chunks: Iterable[bytes], is_date_word: Callable[[str], bool]) -> str:
     """Judge by the distinct words that are not ASCII: a table is mostly digits and repeats, which mislead."""
     sample = b""
     for chunk in chunks:
@@ -51,9 +49,9 @@ def guess_encoding(chunks: Iterable[bytes]) -> str:
     sample = sample[:SAMPLE_BYTES]
     words = list(dict.fromkeys(re.findall(_WORD, sample)))[:SAMPLE_WORDS]
     dated = b" ".join({before or after for before, after in re.findall(_BESIDE_DIGITS, sample)})
-    # A few words are too little for statistics, but the words that matter are known: prefer what spells them.
+    # Statistics are unreliable on a few words, so prefer the encoding that spells most month and weekday names.
     ranked = [*guesses(b" ".join(words) + b"\n", USUAL), *USUAL]
-    return max(ranked, key=lambda encoding: _date_bytes(dated, encoding))
+    return max(ranked, key=lambda encoding: _date_bytes(dated, encoding, is_date_word))
 
 
 def _is_utf8(sample: bytes) -> bool:
@@ -62,11 +60,10 @@ def _is_utf8(sample: bytes) -> bool:
     return 3 * broken <= len(sample) - len(sample.decode("ascii", "ignore"))
 
 
-def _date_bytes(words: bytes, encoding: str) -> int:
+def _date_bytes(words: bytes, encoding: str, is_date_word: Callable[[str], bool]) -> int:
     """How many of the bytes spell month names, weekdays and marks such as 年. Shorter words could be chance."""
-    known = load_model().lexicon.entries
     texts = [word for word in words.decode(encoding, "replace").split() if len(word) > 2 or word >= "\u2e80"]
-    return sum(len(word.encode(encoding, "replace")) for word in texts if known.get(fold(word)))
+    return sum(len(word.encode(encoding, "replace")) for word in texts if is_date_word(word))
 
 
 def scannable(encoding: str) -> bool:

@@ -2,10 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median_high
-
-from datenorm.reading import names_a_date
 
 # How many records are looked at, at each end of a file, and how many of their columns.
 DEPTH, BREADTH = 200, 100
@@ -18,7 +17,7 @@ _TOTAL = re.compile(
     r"|\W*(?:[合总總小総累][计計]|합계|총계|소계|รวม)",
     re.IGNORECASE,
 )
-_NOTHING = re.compile(r"\W*(?:n/?a|null|none|nan|nat|nil|unknown|tbd|\\n)?\W*", re.IGNORECASE)
+_NULL = re.compile(r"\W*(?:n/?a|null|none|nan|nat|nil|unknown|tbd|\\n)?\W*", re.IGNORECASE)
 _NUMBER = re.compile(r"\W*(?:\d[\d ',]*(?:\.\d+)?(?:e[-+]?\d+)?|\d{1,3}(?:\.\d{3})+(?:,\d+)?)\W*", re.IGNORECASE)
 _YEAR = re.compile(r"\s*(?:19|20)\d\d\s*")
 _DATED = re.compile(
@@ -29,7 +28,7 @@ _DATED = re.compile(
 Row = list[str]
 
 
-def _outline(cell: str) -> str:
+def _shape(cell: str) -> str:
     """`14 Mar 2021` and `3 June 2020` are both `0 a 0`."""
     return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", cell[:80].strip()))
 
@@ -39,7 +38,7 @@ def _filled(row: Row) -> int:
 
 
 def _is_dated(cell: str) -> bool:
-    """A rough look is enough here: whether it is a date is the reader's business."""
+    """Whether a cell looks roughly like a date. This only finds the rows; the model reads the dates."""
     cell = cell.strip()
     if len(cell) > 63 or not _DATED.search(cell):
         return False
@@ -51,8 +50,8 @@ class Body:
     """What the rows of a table look like."""
 
     filled: int
-    # For each column whose cells mostly hold digits, how often each outline occurs.
-    outlines: dict[int, Counter[str]]
+    # For each column whose cells mostly hold digits, how often each shape occurs.
+    shapes: dict[int, Counter[str]]
     dated: set[int]
 
     @classmethod
@@ -70,33 +69,33 @@ class Body:
         counts = [_filled(row) for row in rows]
         filled = median_high([count for count in counts for _ in range(count)] or [0])
         rows = [row for row, count in zip(rows, counts, strict=True) if 2 * count >= filled][-40:]
-        outlines, dated = {}, set()
+        shapes, dated = {}, set()
         for index in range(max(map(len, rows), default=0)):
-            cells = [row[index] for row in rows if index < len(row) and not _NOTHING.fullmatch(row[index][:20])]
+            cells = [row[index] for row in rows if index < len(row) and not _NULL.fullmatch(row[index][:20])]
             numeric = [cell for cell in cells if re.search(r"\d", cell[:80])]
             if numeric and 2 * len(numeric) >= len(cells) - 1:
-                outlines[index] = Counter(map(_outline, numeric))
+                shapes[index] = Counter(map(_shape, numeric))
                 if 2 * sum(map(_is_dated, numeric)) >= len(numeric):
                     dated.add(index)
-        return cls(filled, outlines, dated)
+        return cls(filled, shapes, dated)
 
     def fits(self, index: int, cell: str) -> bool:
         """Whether a cell is like the others in its column."""
-        if self.outlines[index][_outline(cell)] > 1:
+        if self.shapes[index][_shape(cell)] > 1:
             return True
         return _is_dated(cell) if index in self.dated else bool(_NUMBER.fullmatch(cell[:80]))
 
     def values(self, row: Row) -> list[int]:
         """The columns with digits where this row has a value like the others."""
-        return [index for index in self.outlines if index < len(row) and self.fits(index, row[index])]
+        return [index for index in self.shapes if index < len(row) and self.fits(index, row[index])]
 
     def labels(self, row: Row) -> list[int]:
         """The columns with digits where this row has words instead."""
-        cells = {index: row[index] for index in self.outlines if index < len(row)}
-        return [i for i, cell in cells.items() if not (_NOTHING.fullmatch(cell[:20]) or self.fits(i, cell))]
+        cells = {index: row[index] for index in self.shapes if index < len(row)}
+        return [i for i, cell in cells.items() if not (_NULL.fullmatch(cell[:20]) or self.fits(i, cell))]
 
-    def holds(self, row: Row) -> bool:
-        """Whether this is plainly one of the rows."""
+    def is_data_row(self, row: Row) -> bool:
+        """Whether this is clearly a data row."""
         values = self.values(row)
         return 2 * _filled(row) > self.filled and len(values) > len(self.labels(row)) and self.has_date(row)
 
@@ -104,23 +103,23 @@ class Body:
         return not self.dated or not self.dated.isdisjoint(self.values(row))
 
 
-def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, bool]:
+def find_header(rows: list[Row], gaps: list[bool], body: Body, names_a_date: Callable[[str], bool]) -> tuple[int, bool]:
     """The first record of the table, and whether it is a header. `gaps` says which records follow a blank one."""
     # A word that recurs among dates or numbers, such as `Pending`, is a cell and not a name.
     uses = Counter((index, row[index]) for row in set(map(tuple, rows)) for index in body.dated if index < len(row))
     best, best_score, crowded = None, 0.5, False
-    passed: list[Row] = []
+    rows_above: list[Row] = []
     for number, row in enumerate(rows):
         apart = number > 0 and gaps[number]
         # Titles are sparser than the header below them, unless a blank line sets them apart.
         crowded = not apart and (crowded or (number > 0 and _is_full(rows[number - 1], body)))
-        if body.holds(row) or (body.dated and body.has_date(row) and not body.labels(row)):
-            passed.append(row)
-            if len(passed) > MOST_ROWS_ABOVE:
+        if body.is_data_row(row) or (body.dated and body.has_date(row) and not body.labels(row)):
+            rows_above.append(row)
+            if len(rows_above) > MOST_ROWS_ABOVE:
                 break
-        elif score := _header_score(row, body, uses, passed, apart=apart):
-            followed = any(map(body.holds, rows[number + 1 : number + 3]))
-            if passed and not any(map(body.has_date, rows[number + 1 :])):
+        elif score := _header_score(row, body, uses, rows_above, names_a_date, apart=apart):
+            followed = any(map(body.is_data_row, rows[number + 1 : number + 3]))
+            if rows_above and not any(map(body.has_date, rows[number + 1 :])):
                 break
             score += 0.1 * (apart and followed) + 0.04 * followed - 0.2 * crowded
             if score > best_score + (0.05 if best is not None and not apart else 0):
@@ -129,7 +128,7 @@ def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, boo
         return best, True
     start = next((n for n, row in enumerate(rows) if 2 * _filled(row) > body.filled or body.values(row)), 0)
     first = rows[start]
-    unnamed = any(uses[i, first[i]] > 1 or _NOTHING.fullmatch(first[i][:20]) for i in body.dated if i < len(first))
+    unnamed = any(uses[i, first[i]] > 1 or _NULL.fullmatch(first[i][:20]) for i in body.dated if i < len(first))
     return start, not (body.values(first) or unnamed)
 
 
@@ -137,7 +136,15 @@ def _is_full(row: Row, body: Body) -> bool:
     return _filled(row) >= max(body.filled, 3) and not row[0].startswith("# ")
 
 
-def _header_score(row: Row, body: Body, uses: Counter[tuple[int, str]], passed: list[Row], *, apart: bool) -> float:
+def _header_score(
+    row: Row,
+    body: Body,
+    uses: Counter[tuple[int, str]],
+    rows_above: list[Row],
+    names_a_date: Callable[[str], bool],
+    *,
+    apart: bool,
+) -> float:
     """About 1.2 for a full row of words over digits, and 0 for what cannot be a header."""
     if any(cell.endswith("_raw") and cell[:-4] in row for cell in row if len(cell) > 4):
         return 3  # our own output
@@ -149,15 +156,15 @@ def _header_score(row: Row, body: Body, uses: Counter[tuple[int, str]], passed: 
             return 0
     if filled == 1 and body.filled > 1 and len(row) != 2:
         return 0
-    words = {cell for cell in row if not (_NOTHING.fullmatch(cell[:20]) or cell.rstrip().endswith(":"))}
-    # A table of named rows often has nothing in its corner.
+    words = {cell for cell in row if not (_NULL.fullmatch(cell[:20]) or cell.rstrip().endswith(":"))}
+    # Where the first column is_data_row row labels, its header is often blank.
     corner = not row[0] and all(row[1:])
     fullness = (len(words) + corner) / body.filled
-    score = min(fullness, 1) + 0.1 * min(fullness - 1, 2) * (fullness > 1) + len(labels) / len(body.outlines) / 2 - 0.3
+    score = min(fullness, 1) + 0.1 * min(fullness - 1, 2) * (fullness > 1) + len(labels) / len(body.shapes) / 2 - 0.3
     score += 0.4 * named - 0.3 * any(map(_is_dated, row)) - 0.25 * row[0].startswith("# ")
     score -= 0.15 * (filled == 1 and not named and row[0].count(" ") > 1)
     # Rows above a header are rare, but titles hold dates too, and a statement may open with a table of balances.
-    above = sum(min(_filled(other) / filled, 1) ** 4 for other in passed)
+    above = sum(min(_filled(other) / filled, 1) ** 4 for other in rows_above)
     if apart:
         above = min(above, (0.3 if named else 0.5) + above / 50)
     return score - (above / 2 if named and not apart else above)
@@ -176,7 +183,7 @@ def footer_length(rows: list[Row], gaps: list[bool], body: Body, width: int) -> 
         label = next(cell for cell in row if cell.strip()).strip()
         is_total, values = bool(_TOTAL.match(label[:40])), body.values(row)
         if len(row) == 1 < width:
-            is_row = 0 in body.outlines and body.outlines[0][_outline(row[0])] > 0
+            is_row = 0 in body.shapes and body.shapes[0][_shape(row[0])] > 0
         elif label.endswith(":"):
             is_row = False
         else:
@@ -188,7 +195,7 @@ def footer_length(rows: list[Row], gaps: list[bool], body: Body, width: int) -> 
         elif gaps[number]:
             is_note = filled < max(body.filled, 2)
         else:
-            is_prose = re.search(r"^[*#†]|: ", label) or (label.count(" ") > 2 and 0 in body.outlines and not values)
+            is_prose = re.search(r"^[*#†]|: ", label) or (label.count(" ") > 2 and 0 in body.shapes and not values)
             is_note = closes and filled == 1 and bool(row[0].strip()) and (len(row) == 1 or bool(is_prose))
         if is_total or is_note:
             length = len(rows) - number

@@ -1,7 +1,7 @@
 """Find the records and fields in a block of CSV bytes, with no loop over them.
 
 A block starts with a line end that belongs to the block before, so that every field has a mark on each side.
-CR and LF each end a record; the nothing between the two of a CRLF is skipped like any blank line.
+CR and LF each end a record; the empty record inside a CRLF is skipped like any blank line.
 """
 
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ class Dialect:
     quote: str = '"'  # empty when quotes are ordinary characters
     backslash: bool = False  # a quote inside quotes is written \", as Spark and MySQL do
     spaced: bool = False  # a space may stand between a delimiter and an opening quote
-    lone: bool = False  # one column: the delimiter splits nothing, and serves only to append columns
+    single_column: bool = False  # the delimiter splits nothing, and serves only to append columns
     encoding: str = "utf-8"
 
 
@@ -55,7 +55,7 @@ def _quotes(data: np.ndarray, dialect: Dialect) -> tuple[np.ndarray, np.ndarray]
         behind -= data[behind] == SPACE
     before = data[behind]
     opening = (before == LF) | (before == CR)
-    if not dialect.lone:
+    if not dialect.single_column:
         opening |= before == ord(dialect.delimiter)
         if leads := _leads(dialect):
             opening[opening] = ~((before[opening] > CR) & _escaped(data, behind[opening], leads))
@@ -191,7 +191,7 @@ class Records:
 def split(block: bytes, end: int, dialect: Dialect) -> Records:
     """Split a block up to the record end at `end`."""
     data = np.frombuffer(block, np.uint8, end + 1)
-    wanted = [LF, *[CR] * (CR in block), *[ord(dialect.delimiter)] * (not dialect.lone)]
+    wanted = [LF, *[CR] * (CR in block), *[ord(dialect.delimiter)] * (not dialect.single_column)]
     marked = _bits(data, wanted)
     if quoted := _has_quotes(block, dialect):
         marked &= ~_inside(_switches(*_quotes(data, dialect)), len(marked))

@@ -30,15 +30,15 @@ class Wrapping:
     # An encoding that cannot be scanned as bytes, such as UTF-16. Its text is handled as UTF-8, which loses nothing.
     transcoded: str | None = None
 
-    def wrap(self, parts: list[Any], *, first: bool) -> list[Any]:
-        """Turn text back into bytes of the file. Compressed pieces may simply be joined, so any thread can do this."""
+    def wrap(self, buffers: list[Any], *, first: bool) -> list[Any]:
+        """Turn text back into bytes of the file. Compressed blocks may simply be joined, so any thread can do this."""
         if self.transcoded:
-            parts = [b"".join(parts).decode("utf-8", "surrogatepass").encode(self.transcoded, "surrogatepass")]
+            buffers = [b"".join(buffers).decode("utf-8", "surrogatepass").encode(self.transcoded, "surrogatepass")]
         if first:
-            parts = [self.bom, *parts]
+            buffers = [self.bom, *buffers]
         if self.compression:
-            parts = [pa.Codec(self.compression, LEVELS[self.compression]).compress(b"".join(parts), asbytes=True)]
-        return [part for part in parts if len(part)]
+            buffers = [pa.Codec(self.compression, LEVELS[self.compression]).compress(b"".join(buffers), asbytes=True)]
+        return [buffer for buffer in buffers if len(buffer)]
 
 
 class TextStream:
@@ -95,7 +95,7 @@ def find_wrapping(opener: Opener, name: str, encoding: str | None) -> tuple[Wrap
     """The wrapping, by content rather than by name, and the encoding of the text inside if that is known by now."""
     with opener() as file:
         magic = file.read(4)
-        wrapping = Wrapping(next((kind for mark, kind in COMPRESSIONS.items() if magic.startswith(mark)), None))
+        wrapping = Wrapping(next((codec for mark, codec in COMPRESSIONS.items() if magic.startswith(mark)), None))
         start = TextStream(file, name, wrapping).read(4096)
     for mark, what in NOT_TEXT.items():
         if start.startswith(mark):
@@ -108,7 +108,7 @@ def find_wrapping(opener: Opener, name: str, encoding: str | None) -> tuple[Wrap
         if encoding is None:
             raise FileError(f"{name}: this is binary data, not text: save it as CSV, or state its encoding")
     elif encoding in ("utf-16", "utf-32", "utf-8-sig"):
-        # These codecs would write a byte order mark before every piece.
+        # These codecs would write a byte order mark before every block.
         encoding = "utf-8" if encoding == "utf-8-sig" else f"{encoding}-le"
     if encoding and not scannable(encoding):
         return replace(wrapping, bom=bom, transcoded=encoding), "utf-8"

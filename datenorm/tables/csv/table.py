@@ -14,7 +14,8 @@ from datenorm.tables.csv.encoding import guess_encoding
 from datenorm.tables.csv.margins import BREADTH, DEPTH, Body, find_header, footer_length
 from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
 from datenorm.tables.csv.stream import find_wrapping, open_text
-from datenorm.tables.protocol import MAX_COLUMNS, CsvOptions, Opener, spread, unique_names
+from datenorm.tables.formats import CSV
+from datenorm.tables.protocol import MAX_COLUMNS, CsvOptions, Hints, Opener, sample_rows, unique_names
 
 MAX_RECORD_BYTES = 32 << 20
 HEAD_BYTES = 1 << 19
@@ -72,11 +73,11 @@ class CsvBatch:
         texts = {key: self.block[start:end].strip(b"\r\n") for key, (start, end) in spans.items()}
         return {key: text.decode(self.dialect.encoding, "replace") for key, text in texts.items() if text}
 
-    def column(self, index: int) -> pa.Array:
-        return self.records.cells(*self.records.bounds(index))
+    def column(self, path: str) -> pa.Array:
+        return self.records.cells(*self.records.bounds(self.table.positions[path]))
 
-    def sample(self, index: int, size: int) -> tuple[pa.Array, int]:
-        records = self.records
+    def sample(self, path: str, size: int) -> tuple[pa.Array, int]:
+        records, index = self.records, self.table.positions[path]
         lengths = records.lengths(index)
         filled = lengths > 0
 
@@ -87,12 +88,12 @@ class CsvBatch:
         if records.quoted:
             short = np.flatnonzero(lengths == 2)
             filled[short] = np.less(*records.unquoted(*bounds(short)))
-        chosen, count = spread(filled, size)
+        chosen, count = sample_rows(filled, size)
         return records.cells(*bounds(chosen)), count
 
 
 class _Splits:
-    """Where the fields of blocks lie, without their bytes."""
+    """A cache of field offsets, so that the second pass need not split each block again."""
 
     def __init__(self) -> None:
         self._kept: dict[tuple[int, int], Records] = {}
@@ -140,17 +141,17 @@ def _look_at(block: bytes, records: Records) -> tuple[list[list[str]], list[bool
 
 
 class CsvTable:
-    format = "csv"
+    format = CSV
 
-    def __init__(self, opener: Opener, name: str, stated: CsvOptions) -> None:
-        self.name, self._opener = name, opener
+    def __init__(self, opener: Opener, name: str, stated: CsvOptions, hints: Hints) -> None:
+        self.name, self._opener, self._hints = name, opener, hints
         self.wrapping, self._encoding = find_wrapping(opener, name, stated.encoding)
         self.splits = _Splits()
         self._ends: dict[tuple[int, int], int] = {}  # of each block's last record, so that only one pass seeks it
         head, whole = self._read_head()
         self._whole = head if whole else None
         if not (self._encoding or head.isascii()):
-            self._encoding = guess_encoding(self._chunks())
+            self._encoding = guess_encoding(self._chunks(), self._hints.is_date_word)
         default = "\t" if re.search(r"\.(tsv|tab)\b", name, re.IGNORECASE) else ","
         block = head + b"\n" if whole else head
         self.dialect = find_dialect(block, self._encoding or "utf-8", stated.delimiter, default)
@@ -159,8 +160,8 @@ class CsvTable:
         records = split(block, end, self.dialect)
         self._block_bytes = min(max(end // max(len(records), 1) * BLOCK_ROWS, len(head)), MAX_BLOCK_BYTES)
         self._find_columns(block, records[1 if SEP_LINE.match(block) else 0 :], stated.header)
-        self.types = [pa.string()] * len(self.names)
-        self.readable = list(range(len(self.names)))
+        self.positions = {path: index for index, path in enumerate(self.names)}
+        self.types, self.readable = dict.fromkeys(self.names, pa.string()), self.names
         self._only_batch = CsvBatch(self, self.dialect, block, end, 0, True, 1.0) if whole else None
 
     def _read_head(self) -> tuple[bytes, bool]:
@@ -182,7 +183,7 @@ class CsvTable:
         self.body = Body.of(rows)
         start, self.has_header = 0, bool(rows and stated)
         if rows and stated is None:
-            start, self.has_header = find_header(rows, gaps, self.body)
+            start, self.has_header = find_header(rows, gaps, self.body, self._hints.names_a_date)
         opening = records[start : start + 1]
         below = records[start + self.has_header :]
         self.header = opening if self.has_header else None
@@ -206,15 +207,15 @@ class CsvTable:
 
     def describe(self) -> dict[str, Any]:
         return {
-            "format": self.format,
+            "format": self.format.name,
             "compression": self.wrapping.compression,
             "encoding": self.wrapping.transcoded or self.dialect.encoding,
             "bom": bool(self.wrapping.bom),
-            "delimiter": None if self.dialect.lone else self.dialect.delimiter,
+            "delimiter": None if self.dialect.single_column else self.dialect.delimiter,
             "header": self._first_line if self.has_header else False,
         }
 
-    def batches(self, columns: Sequence[int] | None = None) -> Iterator[CsvBatch]:
+    def batches(self, paths: Sequence[str] | None = None) -> Iterator[CsvBatch]:
         if self._only_batch:
             yield self._only_batch
             return
@@ -255,17 +256,17 @@ class CsvTable:
     def _line_at(self, offset: int) -> int:
         line, before = 1, b""
         for chunk in self._chunks():
-            part = chunk[:offset]
-            line += part.count(b"\n") + part.count(b"\r") - (before[-1:] + part).count(b"\r\n")
-            before, offset = part, offset - len(part)
+            text = chunk[:offset]
+            line += text.count(b"\n") + text.count(b"\r") - (before[-1:] + text).count(b"\r\n")
+            before, offset = text, offset - len(text)
             if not offset:
                 break
         return line
 
     def _settle_dialect(self, block: bytes) -> None:
-        """The first byte that is not ASCII, or the first escaped quote, may come late. Earlier blocks fit anything."""
+        """The first byte that is not ASCII, or the first escaped quote, may come late. Earlier blocks are unaffected."""
         if not (self._encoding or block.isascii()):
-            self._encoding = guess_encoding(self._chunks())
+            self._encoding = guess_encoding(self._chunks(), self._hints.is_date_word)
             self.dialect = replace(self.dialect, encoding=self._encoding)
         if self._backslash is None:
             self._backslash = escapes_with_backslash(block, self.dialect, len(self.names))

@@ -7,20 +7,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datenorm.tables.buffers import Span, constant, contents, flags, gather, weave
+from datenorm.tables.buffers import Span, constant, contents, flags, gather, interleave
 from datenorm.tables.csv.records import Records
 from datenorm.tables.csv.table import CsvBatch, CsvTable
 from datenorm.tables.protocol import Change, Replacement, Writer
 
 
 class _Pool:
-    """A block followed by everything that is to be spliced into it, so that one `weave` makes the output."""
+    """A block followed by everything that is to be spliced into it, so that one `interleave` makes the output."""
 
     def __init__(self, data: np.ndarray) -> None:
-        self.parts, self.size = [data], len(data)
+        self.buffers, self.size = [data], len(data)
 
     def add(self, data: bytes | np.ndarray) -> int:
-        self.parts.append(np.frombuffer(data, np.uint8))
+        self.buffers.append(np.frombuffer(data, np.uint8))
         self.size += len(data)
         return self.size - len(data)
 
@@ -31,8 +31,6 @@ class _Pool:
 
 
 class CsvWriter(Writer):
-    format = "csv"
-
     def __init__(self, table: CsvTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         self._table, self._sink, self._changes = table, sink, changes
 
@@ -47,12 +45,11 @@ class CsvWriter(Writer):
             start = self._table.body_start
             heading = batch.block[1:start] + self._added_names()
         rows, rest = self._splice(batch.records, replacements, start)
-        parts = [heading, rows, batch.block[rest:stop]]
-        return self._table.wrapping.wrap(parts, first=batch.first)
+        return self._table.wrapping.wrap([heading, rows, batch.block[rest:stop]], first=batch.first)
 
-    def write(self, piece: Any) -> None:
-        for part in piece:
-            self._sink.write(part)
+    def write(self, prepared: Any) -> None:
+        for buffer in prepared:
+            self._sink.write(buffer)
 
     def _added_names(self) -> bytes:
         table, header, dialect = self._table, self._table.header, self._table.dialect
@@ -61,7 +58,7 @@ class CsvWriter(Writer):
         for change in self._changes:
             if (name := change.raw) is None:
                 continue
-            was_quoted = chr(header.data[header.bounds(change.column)[0][0]]) == dialect.quote
+            was_quoted = chr(header.data[header.bounds(table.positions[change.path])[0][0]]) == dialect.quote
             if dialect.quote and (was_quoted or any(mark in name for mark in (dialect.delimiter, "\r", "\n"))):
                 name = dialect.quote + name.replace(dialect.quote, dialect.quote * 2) + dialect.quote
             names.append(name)
@@ -77,8 +74,9 @@ class CsvWriter(Writer):
         edits: dict[int, tuple[Span, Span]] = {}
         originals = []
         for change, (values, keep) in zip(self._changes, replacements, strict=True):
-            field = records.bounds(change.column)
-            edits[change.column] = _replace(records, pool, field, values, alone=width == 1 and change.raw is None)
+            index = self._table.positions[change.path]
+            field = records.bounds(index)
+            edits[index] = _replace(records, pool, field, values, alone=width == 1 and change.raw is None)
             if change.raw is not None and keep is not None:
                 originals.append((field, keep))
         if originals:
@@ -92,7 +90,7 @@ class CsvWriter(Writer):
             (cut, cut_end), inserted = edits[column]
             spans += [(copied_from, cut), inserted]
             copied_from = cut_end
-        return contents(weave(np.concatenate(pool.parts), spans, len(records)))[0].data, int(resume[-1])
+        return contents(interleave(np.concatenate(pool.buffers), spans, len(records)))[0].data, int(resume[-1])
 
 
 def _replace(records: Records, pool: _Pool, field: Span, values: pa.Array, *, alone: bool) -> tuple[Span, Span]:
@@ -113,7 +111,7 @@ def _replace(records: Records, pool: _Pool, field: Span, values: pa.Array, *, al
 
 
 def _raw_cells(records: Records, pool: _Pool, originals: list[tuple[Span, np.ndarray]], width: int) -> Span:
-    """What goes after a row's last column: padding if it is short, then its `_raw` cells. A surplus follows them."""
+    """What goes after a row's last column: padding if it is short, then its `_raw` cells. Extra cells follow."""
     mark = records.dialect.delimiter
     delimiters = mark.encode() * (width + len(originals))
     padding = np.maximum(width - records.widths, 0).astype(np.int32)
@@ -125,8 +123,8 @@ def _raw_cells(records: Records, pool: _Pool, originals: list[tuple[Span, np.nda
         cells = [gather(np.frombuffer(delimiters, np.uint8), np.zeros(len(rows)), padding[rows])]
         for (opens, closes), keep in originals:
             cells.append(gather(records.data, opens[rows], np.where(keep[rows], closes[rows], opens[rows])))
-        if records.dialect.lone:
-            # A lone column's cells may hold the delimiter bare. Beside another column they need quotes.
+        if records.dialect.single_column:
+            # In a file of one column a cell may hold an unquoted delimiter. Beside `_raw` it needs quotes.
             cells[1] = pc.if_else(pc.starts_with(cells[1], '"'), cells[1], quoted(cells[1], mark))
         starts[rows], ends[rows] = pool.add_cells(pc.binary_join_element_wise(*cells, constant(mark.encode())))
     return starts, ends

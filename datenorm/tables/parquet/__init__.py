@@ -1,1 +1,1 @@
-"""Parquet. It may touch the protocol and the buffers."""
+"""Parquet. It may touch `protocol`, `formats` and `arrow`."""

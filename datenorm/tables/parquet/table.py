@@ -2,91 +2,61 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from datenorm.errors import FileError
-from datenorm.tables.buffers import flags, indices
-from datenorm.tables.parquet import footer as part
+from datenorm.tables.arrow import BATCH_ROWS, TEXT_TYPES, ArrowBatch, is_readable
+from datenorm.tables.formats import PARQUET
+from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet.footer import first_page, read_footer, refusing_damage
 from datenorm.tables.parquet.thrift import Struct
-from datenorm.tables.protocol import Opener, spread, unique_names
+from datenorm.tables.protocol import CsvOptions, Hints, Opener, unique_names
 
-BATCH_ROWS, BATCH_BYTES = 1 << 17, 32 << 20
+BATCH_BYTES = 32 << 20
 # Nanoseconds cannot hold an INT96 `9999-12-31`.
 _OPTIONS = {"pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
-_TEXT = (pa.string(), pa.large_string(), pa.string_view())
 
 
 @dataclass
-class ParquetBatch:
-    columns: dict[int, pa.Array]
-    rows: int
+class ParquetBatch(ArrowBatch):
     group: int
     opens_group: bool
     closes_group: bool
-    progress: float
-
-    def column(self, index: int) -> pa.Array:
-        column = self.columns[index]
-        return column.cast(pa.string()) if column.type in (pa.null(), pa.string_view()) else column
-
-    def sample(self, index: int, size: int) -> tuple[pa.Array, int]:
-        column = self.column(index)
-        chosen, count = spread(_filled(column), size)
-        cells = column.take(indices(chosen))
-        return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells, count
 
 
-def _filled(column: pa.Array) -> np.ndarray:
-    if pa.types.is_dictionary(column.type):
-        if _filled(column.dictionary).all():
-            return flags(column.indices.is_valid())
-        column = column.dictionary_decode()
-    if column.type in _TEXT:
-        return flags(pc.and_kleene(column.is_valid(), pc.binary_length(column).cast(pa.bool_())))
-    return flags(column.is_valid())
-
-
-def _leaves(kind: pa.DataType) -> int:
+def _leaves(data_type: pa.DataType) -> int:
     """How many of Parquet's own columns a nested column takes."""
-    kind = getattr(kind, "storage_type", kind)
-    return sum(_leaves(kind.field(index).type) for index in range(kind.num_fields)) or 1
-
-
-def is_readable(kind: pa.DataType) -> bool:
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return kind in (*_TEXT, pa.null(), pa.float32(), pa.float64()) or pa.types.is_integer(kind)
+    data_type = getattr(data_type, "storage_type", data_type)
+    return sum(_leaves(data_type.field(index).type) for index in range(data_type.num_fields)) or 1
 
 
 class RowGroup:
     """What reading and writing need to know of a row group. The lists have an entry for each leaf column."""
 
     def __init__(self, group: Struct) -> None:
-        chunks = [chunk[part.META] for chunk in group[part.CHUNKS][1]]
-        self.rows: int = group[part.ROWS]
-        self.size = sum(max(chunk[part.SIZE], 4 * self.rows) for chunk in chunks)
-        self.codecs = [part.CODECS.get(chunk[part.CODEC], "snappy") for chunk in chunks]
+        chunks = [chunk[ids.META] for chunk in group[ids.CHUNKS][1]]
+        self.rows: int = group[ids.ROWS]
+        self.size = sum(max(chunk[ids.SIZE], 4 * self.rows) for chunk in chunks)
+        self.codecs = [ids.CODECS.get(chunk[ids.CODEC], "snappy") for chunk in chunks]
         self.repetitive = [_is_repetitive(chunk) for chunk in chunks]
 
 
 def _is_repetitive(chunk: Struct) -> bool:
     """Whether it is a small dictionary and its indices, so that reading it as a dictionary saves work."""
-    dictionary, cells = chunk[part.DATA_PAGE] - first_page(chunk), chunk[part.VALUES]
-    plain = part.DELTA_ENCODINGS.isdisjoint(chunk[part.ENCODINGS][1])
-    return plain and 0 < dictionary < 2 * cells and chunk[part.SIZE] < 8 * cells
+    dictionary, cells = chunk[ids.DATA_PAGE] - first_page(chunk), chunk[ids.VALUES]
+    plain = ids.DELTA_ENCODINGS.isdisjoint(chunk[ids.ENCODINGS][1])
+    return plain and 0 < dictionary < 2 * cells and chunk[ids.SIZE] < 8 * cells
 
 
 class ParquetTable:
-    format = "parquet"
+    format = PARQUET
     has_header = True
 
-    def __init__(self, opener: Opener, name: str) -> None:
+    def __init__(self, opener: Opener, name: str, stated: CsvOptions, hints: Hints) -> None:
         self.name, self.opener = name, opener
         with opener() as source, refusing_damage(name):
             file = pq.ParquetFile(source, **_OPTIONS)
@@ -94,22 +64,23 @@ class ParquetTable:
             self.names = unique_names(name, self.schema.names)
             # Arrow's own view of a damaged column chunk aborts the process.
             footer = read_footer(source)
-            if part.ENCRYPTION in footer:
+            if ids.ENCRYPTION in footer:
                 raise FileError(f"{name}: its columns are encrypted: decrypt the file first")
-            self.groups = [RowGroup(group) for group in footer[part.ROW_GROUPS][1]]
-        self.types = self.schema.types
-        self.readable = [index for index, kind in enumerate(self.types) if is_readable(kind)]
-        # Column i is stored as the leaves from leaves[i] up to leaves[i + 1].
-        self.leaves = [0, *accumulate(map(_leaves, self.types))]
+            self.groups = [RowGroup(group) for group in footer[ids.ROW_GROUPS][1]]
+        self.positions = {path: index for index, path in enumerate(self.names)}
+        self.types = dict(zip(self.names, self.schema.types, strict=True))
+        self.readable = [path for path in self.names if is_readable(self.types[path])]
+        edges = pairwise([0, *accumulate(map(_leaves, self.schema.types))])
+        self.leaves = {path: range(*each) for path, each in zip(self.names, edges, strict=True)}
 
     def describe(self) -> dict[str, Any]:
         codec = next((codec for group in self.groups for codec in group.codecs if codec != "none"), None)
-        return {"format": self.format, "compression": codec, "row_groups": len(self.groups)}
+        return {"format": self.format.name, "compression": codec, "row_groups": len(self.groups)}
 
-    def batches(self, columns: Sequence[int] | None = None) -> Iterator[ParquetBatch]:
-        columns = sorted(set(self.readable if columns is None else columns))
-        leaves = [leaf for index in columns for leaf in range(self.leaves[index], self.leaves[index + 1])]
-        text = [self.leaves[index] for index in columns if self.types[index] in _TEXT]
+    def batches(self, paths: Sequence[str] | None = None) -> Iterator[ParquetBatch]:
+        paths = sorted(set(self.readable if paths is None else paths), key=self.positions.__getitem__)
+        leaves = [leaf for path in paths for leaf in self.leaves[path]]
+        text = [self.leaves[path].start for path in paths if self.types[path] in TEXT_TYPES]
         buffer = max(BATCH_BYTES // max(len(leaves), 32), 1 << 14)
         done, total = 0, sum(group.rows for group in self.groups)
         with self.opener() as source, refusing_damage(self.name):
@@ -121,10 +92,10 @@ class ParquetTable:
                 if not (left := group.rows):
                     continue
                 steps = max(-(-left // BATCH_ROWS), group.size // BATCH_BYTES, 1)
-                # The reader takes columns by number. By name, `a.b` would be mistaken for a part of `a`.
+                # The reader takes columns by number. By name, `a.b` would be mistaken for a field of `a`.
                 for batch in file.reader.iter_batches(-(-left // steps), [number], leaves, use_threads=False):
                     opens, left, done = left == group.rows, left - batch.num_rows, done + batch.num_rows
-                    arrays = dict(zip(columns, batch.columns, strict=True))
-                    yield ParquetBatch(arrays, batch.num_rows, number, opens, not left, done / total)
+                    arrays = dict(zip(paths, batch.columns, strict=True))
+                    yield ParquetBatch(arrays, batch.num_rows, done / total, number, opens, not left)
                 if left:
                     raise ValueError(f"row group {number} lacks {left} of its rows")

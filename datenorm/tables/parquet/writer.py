@@ -9,12 +9,11 @@ from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, BinaryIO
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from datenorm.tables.buffers import indices
-from datenorm.tables.parquet import footer as part
+from datenorm.tables.arrow import new_columns
+from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet import thrift
 from datenorm.tables.parquet.footer import extend, first_page, read_footer, refusing_damage
 from datenorm.tables.parquet.metadata import updated
@@ -30,42 +29,28 @@ class _NewChunk:
     """A new column's pages for one row group, as they gather in the spool."""
 
     chunk: Struct
-    parts: list[tuple[int, int]] = field(default_factory=list)
-
-
-def new_columns(batch: Any, changes: Sequence[Change], replacements: Sequence[Replacement]) -> list[pa.Array]:
-    """The replaced columns, then the `_raw` columns."""
-    columns = [values for values, _ in replacements]
-    for change, (_, keep) in zip(changes, replacements, strict=True):
-        if change.raw and keep is not None and keep.any():
-            rows = indices(np.arange(batch.rows, dtype=np.int32), keep)
-            columns.append(batch.column(change.column).take(rows).cast(pa.string()))
-        elif change.raw:
-            columns.append(pa.nulls(batch.rows, pa.string()))
-    return columns
+    spans: list[tuple[int, int]] = field(default_factory=list)  # the start and size of each batch's pages
 
 
 class ParquetWriter(Writer):
-    format = "parquet"
-
     def __init__(self, table: ParquetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         self._table, self._sink, self._changes = table, sink, changes
         with table.opener() as source:
             self._footer = read_footer(source)
-        self._groups: list[Struct] = self._footer[part.ROW_GROUPS][1]
+        self._groups: list[Struct] = self._footer[ids.ROW_GROUPS][1]
         self._written: list[Struct] = []
-        self._leaves = [table.leaves[change.column] for change in changes]
-        fields = [(table.schema.names[change.column], change.type) for change in changes]
+        self._leaves = [table.leaves[change.path].start for change in changes]
+        fields = [(table.schema.names[table.positions[change.path]], change.type) for change in changes]
         self._schema = pa.schema(fields + [(change.raw, pa.string()) for change in changes if change.raw])
         self._new: list[_NewChunk] = []
         self._shifts: list[tuple[Struct, int]] = []  # each chunk written, and how far it moved
         self._spool: IO[bytes] = SpooledTemporaryFile(SPOOL_BYTES)  # noqa: SIM115
         self._source = table.opener()
-        self._place = 0
-        self._put(part.MAGIC)
+        self._offset = 0
+        self._put(ids.MAGIC)
 
     def batches(self) -> Iterator[ParquetBatch]:
-        return self._table.batches([change.column for change in self._changes])
+        return self._table.batches([change.path for change in self._changes])
 
     def prepare(self, batch: ParquetBatch, replacements: Sequence[Replacement]) -> Any:
         if not self._changes:
@@ -74,7 +59,7 @@ class ParquetWriter(Writer):
         # A column chunk has room for one dictionary only, so pages that will be joined go without.
         whole = batch.opens_group and batch.closes_group
         pages, footer = self._encode(new_columns(batch, self._changes, replacements), codec, dictionary=whole)
-        return batch, pages, footer[part.ROW_GROUPS][1][0][part.CHUNKS][1]
+        return batch, pages, footer[ids.ROW_GROUPS][1][0][ids.CHUNKS][1]
 
     def _encode(self, columns: list[pa.Array], codec: str, *, dictionary: bool) -> tuple[memoryview, Struct]:
         out = pa.BufferOutputStream()
@@ -86,77 +71,77 @@ class ParquetWriter(Writer):
         file = out.getvalue()
         return memoryview(file), read_footer(pa.BufferReader(file))
 
-    def write(self, piece: Any) -> None:
-        batch, pages, chunks = piece
+    def write(self, prepared: Any) -> None:
+        batch, pages, chunks = prepared
         if batch.opens_group:
             self._new = [_NewChunk(chunk) for chunk in chunks]
             self._spool.seek(0)
         for new, chunk in zip(self._new, chunks, strict=True):
-            start, size = first_page(chunk[part.META]), chunk[part.META][part.STORED]
-            new.parts.append((self._spool.tell(), size))
+            start, size = first_page(chunk[ids.META]), chunk[ids.META][ids.STORED]
+            new.spans.append((self._spool.tell(), size))
             self._spool.write(pages[start : start + size])
             if not batch.opens_group:
-                extend(new.chunk[part.META], chunk[part.META])
+                extend(new.chunk[ids.META], chunk[ids.META])
         if batch.closes_group:
             with refusing_damage(self._table.name):
                 self._write_group(self._groups[batch.group])
 
     def _write_group(self, group: Struct) -> None:
-        chunks, start = group[part.CHUNKS][1], self._place
+        chunks, start = group[ids.CHUNKS][1], self._offset
         new = dict(zip(self._leaves, self._new, strict=False))
         new.update(enumerate(self._new[len(self._leaves) :], len(chunks)))
         chunks += [None] * (len(self._new) - len(self._leaves))
         for leaf in range(len(chunks)):
             chunk = chunks[leaf] = new[leaf].chunk if leaf in new else chunks[leaf]
-            meta = chunk[part.META]
-            shift = self._place - first_page(meta)
+            meta = chunk[ids.META]
+            shift = self._offset - first_page(meta)
             if leaf in new:
-                for place in new[leaf].parts:
-                    self._copy(self._spool, *place)
-                chunk.drop(part.OFFSET_INDEX, part.OFFSET_INDEX + 1, part.COLUMN_INDEX, part.COLUMN_INDEX + 1)
+                for span in new[leaf].spans:
+                    self._copy(self._spool, *span)
+                chunk.drop(ids.OFFSET_INDEX, ids.OFFSET_INDEX + 1, ids.COLUMN_INDEX, ids.COLUMN_INDEX + 1)
             else:
-                self._copy(self._source, first_page(meta), meta[part.STORED])
-            for offset in (part.DATA_PAGE, part.INDEX_PAGE, part.DICTIONARY_PAGE):
+                self._copy(self._source, first_page(meta), meta[ids.STORED])
+            for offset in (ids.DATA_PAGE, ids.INDEX_PAGE, ids.DICTIONARY_PAGE):
                 if meta.get(offset, 0) > 0:
                     meta[offset] += shift
-            chunk[part.CHUNK_OFFSET] = 0
+            chunk[ids.CHUNK_OFFSET] = 0
             self._shifts.append((chunk, shift))
         # Rows stay sorted only by the keys that come before the first changed one.
-        if part.SORTING in group:
-            keys = group[part.SORTING][1]
+        if ids.SORTING in group:
+            keys = group[ids.SORTING][1]
             del keys[next((n for n, key in enumerate(keys) if key[1] in new), len(keys)) :]
-        sizes = {part.GROUP_OFFSET: start, part.GROUP_STORED: self._place - start, part.ORDINAL: len(self._written)}
+        sizes = {ids.GROUP_OFFSET: start, ids.GROUP_STORED: self._offset - start, ids.ORDINAL: len(self._written)}
         group.update({key: value for key, value in sizes.items() if key in group})
-        group[part.GROUP_SIZE] = sum(chunk[part.META][part.SIZE] for chunk in chunks)
+        group[ids.GROUP_SIZE] = sum(chunk[ids.META][ids.SIZE] for chunk in chunks)
         self._written.append(group)
 
     def _copy_indexes(self) -> None:
         """Carry over the Bloom filters and page indexes of the untouched columns."""
-        filters = [(chunk[part.META], part.BLOOM_FILTER) for chunk, _ in self._shifts]
-        for holder, offset in filters + [(chunk, part.COLUMN_INDEX) for chunk, _ in self._shifts]:
+        filters = [(chunk[ids.META], ids.BLOOM_FILTER) for chunk, _ in self._shifts]
+        for holder, offset in filters + [(chunk, ids.COLUMN_INDEX) for chunk, _ in self._shifts]:
             if offset + 1 in holder:
-                start, holder[offset] = holder[offset], self._place
+                start, holder[offset] = holder[offset], self._offset
                 self._copy(self._source, start, holder[offset + 1])
             else:
                 holder.drop(offset)
         for chunk, shift in self._shifts:
-            if part.OFFSET_INDEX in chunk:
-                self._source.seek(chunk[part.OFFSET_INDEX])
-                index = thrift.loads(self._source.read(chunk[part.OFFSET_INDEX + 1]))
+            if ids.OFFSET_INDEX in chunk:
+                self._source.seek(chunk[ids.OFFSET_INDEX])
+                index = thrift.loads(self._source.read(chunk[ids.OFFSET_INDEX + 1]))
                 for page in index[1][1]:
                     page[1] += shift
                 data = thrift.dumps(index)
-                chunk[part.OFFSET_INDEX], chunk[part.OFFSET_INDEX + 1] = self._place, len(data)
+                chunk[ids.OFFSET_INDEX], chunk[ids.OFFSET_INDEX + 1] = self._offset, len(data)
                 self._put(data)
 
     def finish(self) -> None:
-        self._footer[part.ROW_GROUPS] = STRUCT, self._written
+        self._footer[ids.ROW_GROUPS] = STRUCT, self._written
         with refusing_damage(self._table.name):
             self._copy_indexes()
             if self._changes:
                 self._update_schema()
         footer = thrift.dumps(self._footer)
-        self._put(footer + len(footer).to_bytes(4, "little") + part.MAGIC)
+        self._put(footer + len(footer).to_bytes(4, "little") + ids.MAGIC)
 
     def close(self) -> None:
         self._source.close()
@@ -164,30 +149,31 @@ class ParquetWriter(Writer):
 
     def _update_schema(self) -> None:
         footer, changed = self._footer, len(self._changes)
-        _, template = self._encode([pa.nulls(0, kind) for kind in self._schema.types], "none", dictionary=False)
-        elements, new = footer[part.SCHEMA][1], template[part.SCHEMA][1][1:]
-        leaves = [number for number, element in enumerate(elements) if number and not element.get(part.CHILDREN)]
+        _, template = self._encode(
+            [pa.nulls(0, data_type) for data_type in self._schema.types], "none", dictionary=False
+        )
+        elements, new = footer[ids.SCHEMA][1], template[ids.SCHEMA][1][1:]
+        leaves = [number for number, element in enumerate(elements) if number and not element.get(ids.CHILDREN)]
         for leaf, element in zip(self._leaves, new, strict=False):
-            if part.FIELD_ID in elements[leaves[leaf]]:
-                element.put(part.FIELD_ID, I32, elements[leaves[leaf]][part.FIELD_ID])
+            if ids.FIELD_ID in elements[leaves[leaf]]:
+                element.put(ids.FIELD_ID, I32, elements[leaves[leaf]][ids.FIELD_ID])
             elements[leaves[leaf]] = element
         elements += new[changed:]
-        elements[0][part.CHILDREN] += len(new) - changed
-        if part.COLUMN_ORDERS in footer:
-            orders, new_orders = footer[part.COLUMN_ORDERS][1], template[part.COLUMN_ORDERS][1]
+        elements[0][ids.CHILDREN] += len(new) - changed
+        if ids.COLUMN_ORDERS in footer:
+            orders, new_orders = footer[ids.COLUMN_ORDERS][1], template[ids.COLUMN_ORDERS][1]
             for leaf, order in zip(self._leaves, new_orders, strict=False):
                 orders[leaf] = order
             orders += new_orders[changed:]
-        if part.KEY_VALUES in footer:
-            stored = {pair[1]: pair.get(2, b"") for pair in footer[part.KEY_VALUES][1]}
-            pairs = updated(stored, self._table.schema.names, self._changes).items()
-            footer.put(
-                part.KEY_VALUES, LIST, (STRUCT, [Struct().put(1, BINARY, k).put(2, BINARY, v) for k, v in pairs])
-            )
+        if ids.KEY_VALUES in footer:
+            stored = {pair[1]: pair.get(2, b"") for pair in footer[ids.KEY_VALUES][1]}
+            changes = {self._table.positions[change.path]: change for change in self._changes}
+            pairs = updated(stored, self._table.schema.names, changes).items()
+            footer.put(ids.KEY_VALUES, LIST, (STRUCT, [Struct().put(1, BINARY, k).put(2, BINARY, v) for k, v in pairs]))
 
     def _put(self, data: bytes) -> None:
         self._sink.write(data)
-        self._place += len(data)
+        self._offset += len(data)
 
     def _copy(self, source: IO[bytes], start: int, size: int) -> None:
         source.seek(max(start, 0))

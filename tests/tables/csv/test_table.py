@@ -16,7 +16,7 @@ A, B, ISO_A, ISO_B = "14 Mar 2021", "15 Mar 2021", "2021-03-14", "2021-03-15"
 
 
 def column(table, name):
-    return [text for batch in table.batches() for text in batch.column(table.names.index(name)).to_pylist()]
+    return [text for batch in table.batches() for text in batch.column(name).to_pylist()]
 
 
 @pytest.mark.parametrize(
@@ -231,12 +231,12 @@ def test_wrong_options_are_usage_errors(stated):
 @pytest.mark.usefixtures("small_batches")
 def test_rows_count_from_the_first_data_row(table_of):
     table = table_of("Title\nx,d\n\n" + "".join(f"{n},{A}\n\n" for n in range(300)))
-    assert [read_cell(table, 0, row) for row in (0, 299, 300)] == ["0", "299", None]
+    assert [read_cell(table, "x", row) for row in (0, 299, 300)] == ["0", "299", None]
 
 
 def test_a_sample_skips_empty_cells(table_of):
     (batch,) = table_of("x,d\n" + '1,\n2,""\n' * 50 + f"3,{A}\n").batches()
-    cells, filled = batch.sample(1, 5)
+    cells, filled = batch.sample("d", 5)
     assert (cells.to_pylist(), filled) == ([A], 1)
 
 

@@ -127,15 +127,15 @@ def test_a_damaged_file_is_refused_by_name(rewrite, damage):
 
 def test_cells_and_samples(table_of):
     table = table_of(stored(pa.table({"a": [{"b": 1}] * 30, "a.b": TEXTS})), "t.parquet")
-    assert (table.readable, read_cell(table, 1, 27)) == ([1], "soon")
-    cells, filled = next(table.batches()).sample(1, 10)
+    assert (table.readable, read_cell(table, "a.b", 27)) == (["a.b"], "soon")
+    cells, filled = next(table.batches()).sample("a.b", 10)
     assert (cells.to_pylist(), filled) == (["15 Mar 2021", "soon", "14 Mar 2021", "15 Mar 2021"], 4)
 
 
 def test_batches_are_the_same_whichever_columns_are_read(table_of, monkeypatch):
     monkeypatch.setattr(parquet_table, "BATCH_BYTES", 500)
     table = table_of(stored(pa.table({"d": TEXTS, "note": [f"{n:100}" for n in range(30)]})), "t.parquet")
-    assert [batch.rows for batch in table.batches([0])] == [batch.rows for batch in table.batches()] == [5] * 6
+    assert [batch.rows for batch in table.batches(["d"])] == [batch.rows for batch in table.batches()] == [5] * 6
 
 
 def test_a_footer_survives_being_read_and_written():

@@ -1,0 +1,58 @@
+"""What the formats whose columns are Arrow arrays have in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from datenorm.tables.buffers import flags, indices
+from datenorm.tables.protocol import Batch, Change, Replacement, sample_rows
+
+BATCH_ROWS = 1 << 17
+TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
+
+
+@dataclass
+class ArrowBatch:
+    columns: dict[str, pa.Array]
+    rows: int
+    progress: float
+
+    def column(self, path: str) -> pa.Array:
+        column = self.columns[path]
+        return column.cast(pa.string()) if column.type in (pa.null(), pa.string_view()) else column
+
+    def sample(self, path: str, size: int) -> tuple[pa.Array, int]:
+        column = self.column(path)
+        chosen, count = sample_rows(_filled(column), size)
+        cells = column.take(indices(chosen))
+        return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells, count
+
+
+def _filled(column: pa.Array) -> np.ndarray:
+    if pa.types.is_dictionary(column.type):
+        if _filled(column.dictionary).all():
+            return flags(column.indices.is_valid())
+        column = column.dictionary_decode()
+    if column.type in TEXT_TYPES:
+        return flags(pc.and_kleene(column.is_valid(), pc.binary_length(column).cast(pa.bool_())))
+    return flags(column.is_valid())
+
+
+def is_readable(data_type: pa.DataType) -> bool:
+    data_type = data_type.value_type if pa.types.is_dictionary(data_type) else data_type
+    return data_type in (*TEXT_TYPES, pa.null(), pa.float32(), pa.float64()) or pa.types.is_integer(data_type)
+
+
+def new_columns(batch: Batch, changes: Sequence[Change], replacements: Sequence[Replacement]) -> list[pa.Array]:
+    """The replaced columns, then the `_raw` columns."""
+    columns = [values for values, _ in replacements]
+    for change, (_, keep) in zip(changes, replacements, strict=True):
+        if change.raw and keep is not None and keep.any():
+            rows = indices(np.arange(batch.rows, dtype=np.int32), keep)
+            columns.append(batch.column(change.path).take(rows).cast(pa.string()))
+        elif change.raw:
+            columns.append(pa.nulls(batch.rows, pa.string()))
+    return columns

@@ -1,0 +1,1 @@
+"""Tables in memory. It may touch `protocol` and `arrow`."""

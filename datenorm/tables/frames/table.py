@@ -1,0 +1,34 @@
+"""Read the columns of a dataframe in batches."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from datenorm.tables.arrow import BATCH_ROWS, ArrowBatch, is_readable
+from datenorm.tables.protocol import Format, unique_names
+
+
+class FrameTable:
+    format = Format("frame", typed=True)
+    has_header = True
+
+    def __init__(self, labels: Iterable[object], columns: Sequence[pa.ChunkedArray]) -> None:
+        self.names = unique_names("the table", map(str, labels))
+        self._columns = dict(zip(self.names, columns, strict=True))
+        self._rows = len(columns[0]) if columns else 0
+        self.types = {path: column.type for path, column in self._columns.items()}
+        self.readable = [path for path in self.names if is_readable(self.types[path])]
+
+    def describe(self) -> dict[str, Any]:
+        return {"format": self.format.name}
+
+    def batches(self, paths: Sequence[str] | None = None) -> Iterator[ArrowBatch]:
+        paths = self.readable if paths is None else paths
+        for first in range(0, self._rows, BATCH_ROWS):
+            end = min(first + BATCH_ROWS, self._rows)
+            slices = {path: self._columns[path][first:end] for path in paths}
+            arrays = {
+                path: each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for path, each in slices.items()
+            }
+            yield ArrowBatch(arrays, end - first, end / self._rows)
