@@ -46,13 +46,13 @@ def is_readable(data_type: pa.DataType) -> bool:
     return data_type in (*TEXT_TYPES, pa.null(), pa.float32(), pa.float64()) or pa.types.is_integer(data_type)
 
 
-def new_columns(batch: Batch, changes: Sequence[Change], replacements: Sequence[Replacement]) -> list[pa.Array]:
-    """The replaced columns, then the `_raw` columns."""
-    columns = [values for values, _ in replacements]
+def new_columns(batch: Batch, changes: Sequence[Change], replacements: Sequence[Replacement]) -> dict[str, pa.Array]:
+    """The replaced columns, then the `_raw` columns, by path."""
+    columns = {change.path: values for change, (values, _) in zip(changes, replacements, strict=True)}
     for change, (_, keep) in zip(changes, replacements, strict=True):
         if change.raw and keep is not None and keep.any():
             rows = indices(np.arange(batch.rows, dtype=np.int32), keep)
-            columns.append(batch.column(change.path).take(rows).cast(pa.string()))
+            columns[change.raw] = batch.column(change.path).take(rows).cast(pa.string())
         elif change.raw:
-            columns.append(pa.nulls(batch.rows, pa.string()))
+            columns[change.raw] = pa.nulls(batch.rows, pa.string())
     return columns

@@ -22,45 +22,23 @@ from datenorm.tables.protocol import Change, Replacement, Writer, unique_names
 GROUP_BYTES = 64 << 20
 
 
-def _with_changes(
-    columns: list[pa.Array], new: list[pa.Array], changes: Sequence[Change], positions: dict[str, int]
-) -> list[pa.Array]:
-    for change, values in zip(changes, new, strict=False):
-        columns[positions[change.path]] = values
-    return columns + new[len(changes) :]
-
-
-class _Sink:
-    """Arrow asks more of a file than `write`, and would close it."""
-
-    closed = False
-
-    def __init__(self, sink: BinaryIO) -> None:
-        self.write = sink.write
-
-
-class CsvToParquet(Writer):
+class CsvToParquet(Writer[CsvTable]):
     """Other columns become text. Title and footer lines go to the file's metadata."""
 
     def __init__(self, table: CsvTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
-        self._table, self._changes = table, changes
+        super().__init__(table, sink, changes)
         # The surplus cells of long rows need columns too, and the schema must be known before the first row.
         self._width = max(len(table.names), *in_threads(_widest, table.batches()), 0)
-        raws = [change.raw for change in changes if change.raw]
-        names = unique_names(table.name, table.names + [""] * (self._width - len(table.names)) + raws)
-        types = {table.positions[change.path]: change.type for change in changes}
-        self._schema = pa.schema((name, types.get(index, pa.string())) for index, name in enumerate(names))
-        self._writer = pq.ParquetWriter(_Sink(sink), self._schema, compression="zstd")
+        names = unique_names(table.name, table.names + [""] * (self._width - len(table.names)) + self._raws)
+        types = {change.path: change.type for change in changes}
+        self._schema = pa.schema((name, types.get(name, pa.string())) for name in names)
+        self._writer = pq.ParquetWriter(sink, self._schema, compression="zstd")
         self._waiting: list[pa.RecordBatch] = []
 
-    def batches(self) -> Iterator[CsvBatch]:
-        return self._table.batches()
-
     def prepare(self, batch: CsvBatch, replacements: Sequence[Replacement]) -> Any:
-        columns = [self._text(batch, index) for index in range(self._width)]
-        new = new_columns(batch, self._changes, replacements)
-        columns = _with_changes(columns, new, self._changes, self._table.positions)
-        return pa.RecordBatch.from_arrays(columns, schema=self._schema), batch.margins()
+        columns = {path: self._text(batch, index) for index, path in enumerate(self._schema.names[: self._width])}
+        columns |= new_columns(batch, self._changes, replacements)
+        return pa.RecordBatch.from_arrays(list(columns.values()), schema=self._schema), batch.margins()
 
     def _text(self, batch: CsvBatch, index: int) -> pa.Array:
         """A bare empty field is null, and `""` is empty text."""
@@ -102,26 +80,21 @@ def _widest(batch: CsvBatch) -> int:
     return widest if np.less(*records.bounds(widest - 1)).any() else widest - 1
 
 
-class ParquetToCsv(Writer):
+class ParquetToCsv(Writer[ParquetTable]):
     """UTF-8 with commas. Nested values become JSON, and bytes become hexadecimal."""
 
     def __init__(self, table: ParquetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
-        self._table, self._sink, self._changes = table, sink, changes
-        names = table.schema.names + [change.raw for change in changes if change.raw]
-        if names:
+        super().__init__(table, sink, changes)
+        if names := table.schema.names + self._raws:
             sink.write(_lines([pa.repeat(constant(name.encode()), 1) for name in names]))
 
     def batches(self) -> Iterator[ParquetBatch]:
         return self._table.batches(self._table.names)
 
     def prepare(self, batch: ParquetBatch, replacements: Sequence[Replacement]) -> Any:
-        columns = [batch.column(path) for path in self._table.names]
-        new = new_columns(batch, self._changes, replacements)
-        columns = _with_changes(columns, new, self._changes, self._table.positions)
-        return _lines([_as_text(column).view(pa.binary()) for column in columns])
-
-    def write(self, prepared: Any) -> None:
-        self._sink.write(prepared)
+        columns = {path: batch.column(path) for path in self._table.names}
+        columns |= new_columns(batch, self._changes, replacements)
+        return [_lines([_as_text(column).view(pa.binary()) for column in columns.values()])]
 
 
 def _as_text(column: pa.Array) -> pa.StringArray:

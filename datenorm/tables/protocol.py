@@ -4,9 +4,10 @@ A field is named by its path. In a flat table that is the column's unique name.
 """
 
 import codecs
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO, NamedTuple, Protocol
+from typing import Any, BinaryIO, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -98,14 +99,25 @@ class Table(Protocol):
         """`paths` are those that will be asked for. Every pass is cut into the same batches, whatever they are."""
 
 
-class Writer(Protocol):
-    """`prepare` may run on any thread. `write` takes its results in the order of `batches`."""
+AnyTable = TypeVar("AnyTable", bound=Table)
 
-    def batches(self) -> Iterator[Batch]: ...
 
-    def prepare(self, batch: Any, replacements: Sequence[Replacement]) -> Any: ...
+class Writer(ABC, Generic[AnyTable]):
+    def __init__(self, table: AnyTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
+        self._table, self._sink, self._changes = table, sink, changes
+        self._raws = [change.raw for change in changes if change.raw]
 
-    def write(self, prepared: Any) -> None: ...
+    def batches(self) -> Iterator[Batch]:
+        return self._table.batches([change.path for change in self._changes])
+
+    @abstractmethod
+    def prepare(self, batch: Any, replacements: Sequence[Replacement]) -> Any:
+        """Encode a batch, on any thread. By default the result is a list of buffers."""
+
+    def write(self, prepared: Any) -> None:
+        """Take what `prepare` gave, in the order of `batches`."""
+        for buffer in prepared:
+            self._sink.write(buffer)
 
     def finish(self) -> None:
         """Write what follows the last row."""

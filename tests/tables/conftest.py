@@ -7,8 +7,9 @@ import pytest
 
 from datenorm.lake.settings.opening import HINTS
 from datenorm.parallel import in_threads
-from datenorm.tables import Change, CsvOptions, open_table, open_writer, output_format
+from datenorm.tables import Change, CsvOptions
 from datenorm.tables.csv import table as csv_table
+from datenorm.tables.formats import open_table, open_writer, output_format
 from datenorm.tables.parquet import table as parquet_table
 
 # The formats know nothing of dates, so these tests do their own reading.

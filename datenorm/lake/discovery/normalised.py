@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datenorm.reading import Status
-from datenorm.tables import Table, output_format
+from datenorm.tables import Table
 from datenorm.tables.buffers import contents
+from datenorm.tables.formats import output_format
 
 _OUR_TEXT = r"^(\d{4}(-\d\d(-\d\d(T\d\d:\d\d:\d\d(\.\d+)?([+-]\d\d:\d\d)?)?)?)?)?$"
 
@@ -40,7 +41,7 @@ def _pairs_by_content(table: Table, statuses: Callable[[pa.Array], np.ndarray]) 
     pairs, unpaired = {}, list(table.names)
     for path in reversed(table.names[:-1]):
         raw = unpaired[-1]
-        if path != raw and _is_ours(batch.column(path)):
+        if _is_ours(batch.column(path)):
             lengths, originals = (np.diff(contents(batch.column(each))[1]) for each in (path, raw))
             # A column that was all ambiguous is empty now.
             read = () if lengths.any() else statuses(batch.column(raw).slice(0, 100))

@@ -89,7 +89,7 @@ class Scanner:
             self._keep(number, batch, path, *read)
 
     def discover(self, columns: list[str], progress: Progress | None = None) -> None:
-        """Sample each column, and read the promising ones. Dates that start after the first batch cost a second pass."""
+        """Sample each column, and read the promising ones. Dates that start in a later batch cost a second pass."""
         samples: dict[str, list[Sample]] = {path: [] for path in columns}
         # These two only save work: a dismissed column is judged again on the sample of the whole file.
         dismissed: set[str] = set()

@@ -10,7 +10,8 @@ from datenorm.lake.outputs.sidecars import CellsWriter
 from datenorm.lake.outputs.tally import Counts
 from datenorm.parallel import in_threads
 from datenorm.reading import Cells, apply
-from datenorm.tables import Batch, Writer, open_writer, output_format
+from datenorm.tables.formats import open_writer, output_format
+from datenorm.tables.protocol import Batch, Writer
 
 
 def cells_of(scanner: Scanner, column: DateColumn, number: int, batch: Batch) -> Cells:

@@ -13,16 +13,7 @@ import msgspec
 from datenorm.errors import UsageError
 from datenorm.lake.settings.corrections import check_correction, load_corrections
 from datenorm.lake.settings.paths import anchored, compile_glob, matches
-from datenorm.lake.settings.schema import (
-    FILE_RECORDS,
-    ColumnOutput,
-    FileOutput,
-    RuleHead,
-    Stated,
-    TopLevel,
-    checked,
-    pick,
-)
+from datenorm.lake.settings.schema import ColumnOutput, FileOutput, Rule, Stated, TopLevel, checked, pick, read_section
 from datenorm.lake.storage.place import digest
 from datenorm.reading import Options
 from datenorm.tables import CsvOptions
@@ -35,18 +26,12 @@ _ALWAYS_DIGESTED = (
 )
 
 
-@dataclass(frozen=True)
-class Rule(RuleHead):
-    stated: Stated = field(default_factory=dict)
-
-
 def _read_rule(entry: Stated, folder: Path) -> Rule:
-    if "column" in entry and (wrong := pick(entry, *FILE_RECORDS)):
+    if "column" in entry and (wrong := pick(entry, CsvOptions, FileOutput)):
         raise UsageError(f"{next(iter(wrong))} is about a whole file: move it to a rule without a column")
     if "date" in entry and "column" not in entry:
         raise UsageError('date needs a column: add column = "NAME"')
-    stated = checked(entry, RuleHead)
-    rule = Rule(**{key: stated.pop(key) for key in pick(stated, RuleHead)}, stated=stated)
+    rule = read_section(entry, Rule)
     if path := rule.path and anchored(rule.path, folder):
         compile_glob(path)
     corrections = {text: check_correction(text, iso) for text, iso in rule.corrections.items()}
@@ -86,7 +71,7 @@ class Settings:
 
     @functools.cached_property
     def _of_file(self) -> Stated:
-        return {key: value for rule in self.rules for key, value in pick(rule.stated, *FILE_RECORDS).items()}
+        return {key: value for rule in self.rules for key, value in pick(rule.stated, CsvOptions, FileOutput).items()}
 
     @functools.cached_property
     def _columns(self) -> dict[str | None, ColumnSettings]:
@@ -170,19 +155,18 @@ def load_config(path: "str | os.PathLike[str] | Config | None" = None) -> Config
 
     path = Path(path or DEFAULT_FILE)
     try:
-        defaults = tomllib.loads(path.read_text("utf-8-sig"))
+        document = tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}: check the path of the configuration") from None
     except ValueError as error:
         raise UsageError(f"{path} is not valid TOML: {error}") from None
     where, rules = str(path), []
     try:
-        defaults = checked(defaults, TopLevel)
-        top = TopLevel(**{key: defaults.pop(key) for key in pick(defaults, TopLevel)})
+        top = read_section(document, TopLevel)
         for number, entry in enumerate(top.rule, 1):
             where = f"{path}: rule {number}"
             rules.append(_read_rule(entry, path.parent))
     except UsageError as error:
         raise UsageError(f"{where}: {error}") from None
     corrections, labelled = (path.parent / name if name else None for name in (top.corrections, top.labelled))
-    return Config(path, defaults, rules, corrections, labelled, load_corrections(corrections) if corrections else {})
+    return Config(path, top.stated, rules, corrections, labelled, load_corrections(corrections) if corrections else {})

@@ -4,7 +4,8 @@ from datenorm.lake.storage.place import Place
 from datenorm.model import load_model
 from datenorm.model.lexicon import fold
 from datenorm.reading import names_a_date
-from datenorm.tables import CsvOptions, Hints, Table, open_table
+from datenorm.tables.formats import open_table
+from datenorm.tables.protocol import CsvOptions, Hints, Table
 
 
 def _is_date_word(word: str) -> bool:

@@ -4,14 +4,15 @@ import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import Meta
 
 from datenorm.errors import UsageError
 from datenorm.reading import ARROW_TYPES, Options
-from datenorm.tables import FORMATS, CsvOptions
+from datenorm.tables import CsvOptions
+from datenorm.tables.formats import FORMATS
 
 Stated = dict[str, Any]  # only the keys that a user gave, so that an omitted one overrides nothing
 
@@ -23,10 +24,8 @@ def _one_of(choices: Iterable[str]) -> Meta:
 # A description is the remedy that an error gives.
 _Text = Annotated[str, Meta(min_length=1, description="use text in quotes")]
 _SHARE = Meta(ge=0, le=1, description="use a share from 0 to 1, such as 0.05")
-_CORRECTIONS_TABLE = Meta(description='in a rule it is a table, so write corrections."text" = "2021-03-14"')
-_CORRECTIONS_FILE = Meta(
-    description='here it names a file, so write corrections = "corrections.csv", or use a [[rule]]'
-)
+_CORRECTIONS_TABLE = Meta(description='use a table, as in corrections."text" = "2021-03-14"')
+_CORRECTIONS_FILE = Meta(description='name a file, as in corrections = "corrections.csv", or use a [[rule]]')
 _REMEDIES = {str: "use text in quotes", bool: "use true or false", int: "use a whole number", dict: "use a table"}
 
 
@@ -44,30 +43,34 @@ class FileOutput:
 
 
 @dataclass(frozen=True)
-class RuleHead:
-    """The keys that only a `[[rule]]` has."""
+class Rule:
+    """The keys that only a `[[rule]]` has, and its others in `stated`."""
 
     path: _Text | None = None
     column: _Text | None = None
     date: bool | None = None
     corrections: Annotated[dict[str, Any], _CORRECTIONS_TABLE] = field(default_factory=dict)
+    stated: Stated = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class TopLevel:
-    """The keys that only the top of the file has."""
+    """The keys that only the top of the file has, and its others in `stated`."""
 
     rule: Annotated[tuple[Stated, ...], Meta(description="start each with [[rule]]")] = ()
     corrections: Annotated[str, _CORRECTIONS_FILE] = ""
     labelled: _Text | None = None
+    stated: Stated = field(default_factory=dict)
 
 
-COLUMN_RECORDS, FILE_RECORDS = (Options, ColumnOutput), (CsvOptions, FileOutput)
+Section = TypeVar("Section", Rule, TopLevel)
+_ANYWHERE = (Options, ColumnOutput, CsvOptions, FileOutput)
 
 
 @functools.cache
 def _types(*records: type) -> dict[str, Any]:
-    return {key: hint for record in records for key, hint in get_type_hints(record, include_extras=True).items()}
+    hints = (get_type_hints(record, include_extras=True) for record in records)
+    return {key: hint for each in hints for key, hint in each.items() if key != "stated"}
 
 
 def pick(stated: Stated, *records: type) -> Stated:
@@ -85,7 +88,7 @@ def _remedy(hint: Any) -> str | None:
 
 def checked(stated: Stated, *records: type) -> Stated:
     """The values as their fields' types. The keys of columns and files are always allowed, and those of `records`."""
-    records = (*records, *COLUMN_RECORDS, *FILE_RECORDS)
+    records = (*records, *_ANYWHERE)
     types, values = _types(*records), {}
     for key, value in stated.items():
         if key not in types:
@@ -100,3 +103,8 @@ def checked(stated: Stated, *records: type) -> Stated:
     for record in records:
         record(**pick(values, record))  # it checks what a type cannot, such as a time zone's name
     return values
+
+
+def read_section(entry: Stated, section: type[Section]) -> Section:
+    values = checked(entry, section)
+    return section(**pick(values, section), stated=pick(values, *_ANYWHERE))

@@ -264,7 +264,7 @@ class CsvTable:
         return line
 
     def _settle_dialect(self, block: bytes) -> None:
-        """The first byte that is not ASCII, or the first escaped quote, may come late. Earlier blocks are unaffected."""
+        """The first byte that is not ASCII, or the first escaped quote, may come late. Earlier blocks stay valid."""
         if not (self._encoding or block.isascii()):
             self._encoding = guess_encoding(self._chunks(), self._hints.is_date_word)
             self.dialect = replace(self.dialect, encoding=self._encoding)

@@ -1,7 +1,7 @@
 """Write a CSV file again by splicing new cells into its own bytes."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, BinaryIO
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from datenorm.tables.buffers import Span, constant, contents, flags, gather, interleave
 from datenorm.tables.csv.records import Records
 from datenorm.tables.csv.table import CsvBatch, CsvTable
-from datenorm.tables.protocol import Change, Replacement, Writer
+from datenorm.tables.protocol import Replacement, Writer
 
 
 class _Pool:
@@ -30,13 +30,7 @@ class _Pool:
         return offsets[:-1], offsets[1:]
 
 
-class CsvWriter(Writer):
-    def __init__(self, table: CsvTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
-        self._table, self._sink, self._changes = table, sink, changes
-
-    def batches(self) -> Iterator[CsvBatch]:
-        return self._table.batches()
-
+class CsvWriter(Writer[CsvTable]):
     def prepare(self, batch: CsvBatch, replacements: Sequence[Replacement]) -> Any:
         # A block opens with the line end before it, and the last one closes with a line end that the file lacks.
         start, stop = 1, batch.end + (not batch.last)
@@ -46,10 +40,6 @@ class CsvWriter(Writer):
             heading = batch.block[1:start] + self._added_names()
         rows, rest = self._splice(batch.records, replacements, start)
         return self._table.wrapping.wrap([heading, rows, batch.block[rest:stop]], first=batch.first)
-
-    def write(self, prepared: Any) -> None:
-        for buffer in prepared:
-            self._sink.write(buffer)
 
     def _added_names(self) -> bytes:
         table, header, dialect = self._table, self._table.header, self._table.dialect

@@ -27,8 +27,9 @@ class FrameTable:
         paths = self.readable if paths is None else paths
         for first in range(0, self._rows, BATCH_ROWS):
             end = min(first + BATCH_ROWS, self._rows)
-            slices = {path: self._columns[path][first:end] for path in paths}
-            arrays = {
-                path: each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for path, each in slices.items()
-            }
+            arrays = {path: _whole(self._columns[path][first:end]) for path in paths}
             yield ArrowBatch(arrays, end - first, end / self._rows)
+
+
+def _whole(column: pa.ChunkedArray) -> pa.Array:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()

@@ -4,7 +4,7 @@ They are never decoded, so their types, encodings and statistics cannot change, 
 Arrow encodes each batch of the new columns as a small file of its own, whose pages are spliced in.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, BinaryIO
@@ -32,16 +32,16 @@ class _NewChunk:
     spans: list[tuple[int, int]] = field(default_factory=list)  # the start and size of each batch's pages
 
 
-class ParquetWriter(Writer):
+class ParquetWriter(Writer[ParquetTable]):
     def __init__(self, table: ParquetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
-        self._table, self._sink, self._changes = table, sink, changes
+        super().__init__(table, sink, changes)
         with table.opener() as source:
             self._footer = read_footer(source)
         self._groups: list[Struct] = self._footer[ids.ROW_GROUPS][1]
         self._written: list[Struct] = []
         self._leaves = [table.leaves[change.path].start for change in changes]
         fields = [(table.schema.names[table.positions[change.path]], change.type) for change in changes]
-        self._schema = pa.schema(fields + [(change.raw, pa.string()) for change in changes if change.raw])
+        self._schema = pa.schema(fields + [(raw, pa.string()) for raw in self._raws])
         self._new: list[_NewChunk] = []
         self._shifts: list[tuple[Struct, int]] = []  # each chunk written, and how far it moved
         self._spool: IO[bytes] = SpooledTemporaryFile(SPOOL_BYTES)  # noqa: SIM115
@@ -49,16 +49,14 @@ class ParquetWriter(Writer):
         self._offset = 0
         self._put(ids.MAGIC)
 
-    def batches(self) -> Iterator[ParquetBatch]:
-        return self._table.batches([change.path for change in self._changes])
-
     def prepare(self, batch: ParquetBatch, replacements: Sequence[Replacement]) -> Any:
         if not self._changes:
             return batch, b"", []
         codec = self._table.groups[batch.group].codecs[self._leaves[0]]
         # A column chunk has room for one dictionary only, so pages that will be joined go without.
         whole = batch.opens_group and batch.closes_group
-        pages, footer = self._encode(new_columns(batch, self._changes, replacements), codec, dictionary=whole)
+        columns = list(new_columns(batch, self._changes, replacements).values())
+        pages, footer = self._encode(columns, codec, dictionary=whole)
         return batch, pages, footer[ids.ROW_GROUPS][1][0][ids.CHUNKS][1]
 
     def _encode(self, columns: list[pa.Array], codec: str, *, dictionary: bool) -> tuple[memoryview, Struct]:
@@ -149,9 +147,7 @@ class ParquetWriter(Writer):
 
     def _update_schema(self) -> None:
         footer, changed = self._footer, len(self._changes)
-        _, template = self._encode(
-            [pa.nulls(0, data_type) for data_type in self._schema.types], "none", dictionary=False
-        )
+        _, template = self._encode([pa.nulls(0, each) for each in self._schema.types], "none", dictionary=False)
         elements, new = footer[ids.SCHEMA][1], template[ids.SCHEMA][1][1:]
         leaves = [number for number, element in enumerate(elements) if number and not element.get(ids.CHILDREN)]
         for leaf, element in zip(self._leaves, new, strict=False):

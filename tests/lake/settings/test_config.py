@@ -1,9 +1,11 @@
 import datetime as dt
+from dataclasses import dataclass
 
 import pytest
 
 import datenorm
 from datenorm import lake
+from datenorm.lake.settings.schema import checked
 from tests.lake.files import ISO, NAMED, OPEN, clean, dated, got, outcomes, put
 
 
@@ -50,6 +52,8 @@ def test_a_rule_about_another_file_or_column_redoes_nothing():
         ('[[rule]]\n[[rule]]\norder = "dmy"', "rule 2: order is 'dmy': use one of DMY"),
         ("max_unresolved = 5", "share from 0 to 1"),
         ("locale = 5", "use text in quotes"),
+        ("max_unresolved = nan", "share from 0 to 1"),
+        ("allow_drift = 1", "use true or false"),
         ('raw = ["all"]', "use one of unresolved, all, none"),
         ('[rule]\norder = "DMY"', r"start each with \[\[rule\]\]"),
         ("[[rule]]\ndate = false", "date needs a column"),
@@ -115,3 +119,21 @@ def test_the_paths_in_a_report_name_no_other_dataset(config):
     for key, settled in (("file_glob", 1), ("glob", 2)):
         put(config, f'[[rule]]\npath = "{dataset[key]}"\norder = "DMY"')
         assert [file.unresolved for file in clean(config=config).files].count(0) == settled
+
+
+def test_the_digest_of_settings_is_that_of_format_version_1():
+    """Another digest would make the next run write every existing output again."""
+    assert lake.Config().settings("").key(None) == "e7f8e199c230c4a8"
+    rule = '[[rule]]\ncolumn = "d"\ncorrections.x = 2021-03-14'
+    put("datenorm.toml", f'order = "DMY"\nheader = false\ndelimiter = "tab"\nmax_unresolved = 1\n{rule}')
+    assert lake.load_config().settings("").key(None) == "d1506e39f939a0b7"
+
+
+def test_a_field_of_a_record_is_a_key_with_its_type():
+    @dataclass
+    class More:
+        orders: dict[str, str] | None = None
+
+    assert checked({"orders": {"uk": "DMY"}}, More) == {"orders": {"uk": "DMY"}}
+    with pytest.raises(datenorm.UsageError, match="orders is 'DMY': use a table"):
+        checked({"orders": "DMY"}, More)
