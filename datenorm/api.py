@@ -72,16 +72,14 @@ def clean(inputs: Any, output: str | Path = "cleaned", *, model: str | Path | No
     `inputs` is one or several files, folders or URLs. The options are those of `normalize`, and `columns`, `to`, `raw`,
     `max_unresolved`, `config` and `force`. A bad file does not raise: the run lists it as failed.
     """
-    from datenorm import lake, report
+    from datenorm import lake
 
     folder, source = find_model(model)
-    return lake.clean(
-        inputs, output, model=load_model(folder), model_source=source, render_html=report.render_html, **options
-    )
+    return lake.clean(inputs, output, model=load_model(folder), model_source=source, **options)
 
 
 def attention(output: str | Path, column: str, row: int) -> "pa.Table":
     """The attention behind one cell of a cleaned file, from its sidecars. Rows count from 0."""
-    from datenorm.report import explanation
+    from datenorm import lake
 
-    return explanation.attention(output, column, row)
+    return lake.open_output(output).attention_of(column, row)

@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs when it runs, so that a small job starts at once."""
+"""The command line. It may touch every room, but imports a command's module only to run it, so `--help` is quick."""
 
 import io
 import os

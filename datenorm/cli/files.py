@@ -3,15 +3,14 @@
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
+from datenorm import api
 from datenorm.cli.arguments import stated_options
 from datenorm.cli.console import Bar, Exit, print_json, say
-from datenorm.report import outcome_text, render_plan, totals
+from datenorm.lake import FileResult, Run, survey
+from datenorm.model import load_model
+from datenorm.report.terminal.plan import render_plan
 from datenorm.report.text import counted
-
-if TYPE_CHECKING:
-    from datenorm.lake import FileResult, Run
 
 
 def _progress(bar: Bar) -> Callable[[str, str, int, int], None]:
@@ -24,22 +23,20 @@ def _progress(bar: Bar) -> Callable[[str, str, int, int], None]:
     return show
 
 
-def _check_found(run: "Run", arguments: Namespace) -> None:
+def _check_found(run: Run, arguments: Namespace) -> None:
     if not run.files:
         say(f"no CSV or Parquet file found in {', '.join(arguments.inputs)}")
 
 
 def clean(arguments: Namespace) -> int:
-    from datenorm import api
-
-    def on_file(result: "FileResult") -> None:
+    def on_file(result: FileResult) -> None:
         with bar.hidden():
             if result.outcome in ("failed", "deferred"):
-                say(outcome_text(result))
+                say(result.summary())
             elif not arguments.json:
                 # A reader that has left, such as `head`, must not stop the cleaning.
                 with suppress(BrokenPipeError):
-                    print(outcome_text(result), flush=True)
+                    print(result.summary(), flush=True)
 
     settings = {
         name: getattr(arguments, name) for name in ("model", "config", "columns", "to", "raw", "max_unresolved")
@@ -51,12 +48,13 @@ def clean(arguments: Namespace) -> int:
             force=arguments.force,
             progress=_progress(bar),
             on_file=on_file,
+            warn=say,
         )
     _check_found(run, arguments)
     if arguments.json:
         print_json(run.to_dict())
     elif len(run.files) > 1:
-        print(totals(run))
+        print(run.totals())
     if over := [result for result in run.files if result.over_limit]:
         where = over[0].input if len(over) == 1 else counted(len(over), "file")
         say(f"too many unresolved cells in {where}: the report shows the lines that settle them")
@@ -64,25 +62,21 @@ def clean(arguments: Namespace) -> int:
 
 
 def plan(arguments: Namespace) -> int:
-    from datenorm.api import find_model
-    from datenorm.lake import survey
-    from datenorm.model import load_model
-
     with Bar() as bar:
         run = survey(
             arguments.inputs,
-            model=load_model(find_model(arguments.model)[0]),
+            model=load_model(api.find_model(arguments.model)[0]),
             config=arguments.config,
             columns=arguments.columns,
             progress=_progress(bar),
             **stated_options(arguments),
         )
     _check_found(run, arguments)
-    failed = [result for result in run.files if result.report is None]
+    failed = [result for result in run.files if result.typed_report is None]
     for result in failed:
-        say(outcome_text(result))
+        say(result.summary())
     if arguments.json:
         print_json(run.to_dict())
-    elif reports := [result.report for result in run.files if result.report]:
+    elif reports := [result.typed_report for result in run.files if result.typed_report]:
         print(render_plan(reports), end="")
     return Exit.FAILED if failed else Exit.DONE

@@ -4,9 +4,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from datenorm.api import find_model
 from datenorm.cli.console import Exit, print_json
 from datenorm.cli.texts import configured
 from datenorm.errors import require_extra
+from datenorm.lake import load_config
 from datenorm.report.text import clipped, counted
 from datenorm.report.wording import spaced
 
@@ -23,7 +25,6 @@ def _score_lines(score: dict[str, Any]) -> Iterator[str]:
 
 
 def evaluate(arguments: Namespace) -> int:
-    from datenorm.api import find_model
     from datenorm.training.evaluate import evaluate as score_model
 
     options, _ = configured(arguments)
@@ -39,7 +40,6 @@ def evaluate(arguments: Namespace) -> int:
 
 def train(arguments: Namespace) -> int:
     require_extra("train", "Training")
-    from datenorm.lake import load_config
     from datenorm.pipeline.local import local_prefect
     from datenorm.training.recipes import parameters_of
 

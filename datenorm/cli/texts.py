@@ -2,22 +2,21 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from datenorm.api import find_model
 from datenorm.cli.arguments import OPTIONS, stated_options
 from datenorm.cli.console import Exit, print_json, say
 from datenorm.errors import UsageError
+from datenorm.lake import load_config, open_output
+from datenorm.model import load_model
+from datenorm.model.folder import read_card
+from datenorm.reading import Options, Reader
+from datenorm.report.explanation import Explanation, explain_cell, explain_column, explain_translation
+from datenorm.tables import format_of
 
-if TYPE_CHECKING:
-    from datenorm.reading import Options
-    from datenorm.report.explanation import Explanation
 
-
-def configured(arguments: Namespace) -> tuple["Options", dict[str, str]]:
+def configured(arguments: Namespace) -> tuple[Options, dict[str, str]]:
     """The options and corrections for texts that are in no file: the flags, over the top level of datenorm.toml."""
-    from datenorm.lake import load_config
-    from datenorm.reading import Options
-
     config = load_config(arguments.config)
     stated = {
         name: config.defaults.get(name) if flag is None else flag for name, flag in stated_options(arguments).items()
@@ -25,12 +24,7 @@ def configured(arguments: Namespace) -> tuple["Options", dict[str, str]]:
     return Options(**stated), config.corrections
 
 
-def _explained(arguments: Namespace, columns: list[list[str]]) -> list["Explanation"]:
-    from datenorm.api import find_model
-    from datenorm.model import load_model
-    from datenorm.model.folder import read_card
-    from datenorm.reading import Reader
-    from datenorm.report.explanation import explain_column, explain_translation
+def _explained(arguments: Namespace, columns: list[list[str]]) -> list[Explanation]:
 
     # Bytes that the locale cannot decode arrive as lone surrogates, which Arrow refuses.
     columns = [[text.encode(errors="replace").decode() for text in column] for column in columns]
@@ -58,15 +52,13 @@ def parse(arguments: Namespace) -> int:
     if arguments.json:
         print_json([each.to_dict(attention=False) for each in explanations])
     else:
-        from datenorm.report.terminal import print_parsed
+        from datenorm.report.terminal.explanations import print_parsed
 
         print_parsed(explanations)
     return Exit.DONE
 
 
-def _subject(arguments: Namespace) -> "Explanation":
-    from datenorm.report.explanation import explain_cell
-    from datenorm.tables import format_of
+def _subject(arguments: Namespace) -> Explanation:
 
     subject, cell = arguments.subject, (arguments.column, arguments.row)
     if cell == (None, None) and not format_of(subject):
@@ -74,12 +66,13 @@ def _subject(arguments: Namespace) -> "Explanation":
     if None in cell:
         raise UsageError(f"to explain a cell of {subject}, give both --column NAME and --row N")
     _refuse_flags(arguments, (*OPTIONS, "model", "config"), "a cleaned cell is explained as it was decided then")
-    return explain_cell(subject, *cell)
+    cleaned = open_output(subject)
+    return explain_cell(cleaned.cell(*cell), cleaned.report, cleaned.attention(), subject)
 
 
 def explain(arguments: Namespace) -> int:
-    from datenorm.report.picture import save_picture
-    from datenorm.report.terminal import print_explanation
+    from datenorm.report.html.picture import save_picture
+    from datenorm.report.terminal.explanations import print_explanation
 
     explanation = _subject(arguments)
     if arguments.save:

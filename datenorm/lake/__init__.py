@@ -1,4 +1,7 @@
-"""Clean files: find their date columns, decide with their dataset, and publish them with their sidecars."""
+"""Clean files: find their date columns, decide with their dataset, and publish them with their sidecars.
+
+It may touch `report`, `tables`, `reading` and `model`.
+"""
 
 from datenorm.lake.frames import clean_frame
 from datenorm.lake.outputs.cleaned import Cleaned, open_output

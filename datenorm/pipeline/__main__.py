@@ -7,7 +7,7 @@ from datenorm.errors import DatenormError, UsageError, require_extra
 from datenorm.lake import Run
 from datenorm.pipeline.faults import FilesFailed
 from datenorm.pipeline.local import local_prefect
-from datenorm.report import outcome_text, totals, visible
+from datenorm.report.text import visible
 
 
 def _run_flow() -> Run:
@@ -34,8 +34,8 @@ def main() -> int:
         print(f"datenorm: {visible(error)}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     for result in run.files:
-        print(outcome_text(result))
-    print(totals(run))
+        print(result.summary())
+    print(run.totals())
     return run.exit_code
 
 

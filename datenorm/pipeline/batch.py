@@ -15,7 +15,7 @@ from datenorm.lake import Run
 from datenorm.lake.storage.place import is_transient
 from datenorm.pipeline.faults import FilesFailed, FilesUnreachable, TransientError
 from datenorm.pipeline.outcomes import Outcomes, needs_review
-from datenorm.report import totals, visible
+from datenorm.report.text import visible
 
 
 def _is_worth_retrying(_task: object, _task_run: object, state: State) -> bool:
@@ -38,7 +38,12 @@ def clean_files(settings: dict[str, Any], dask_address: str | None, outcomes: Ou
 
                 spread = stack.enter_context(cluster_map(dask_address))
             run = api.clean(
-                **settings, quarantine=True, map=spread, progress=outcomes.progress, on_file=outcomes.record
+                **settings,
+                quarantine=True,
+                map=spread,
+                progress=outcomes.progress,
+                on_file=outcomes.record,
+                warn=outcomes.warn,
             )
     except DatenormError as error:
         # Prefect logs a cause in full, and a storage library's may quote a signed URL.
@@ -48,7 +53,7 @@ def clean_files(settings: dict[str, Any], dask_address: str | None, outcomes: Ou
 
 
 def _final_state(run: Run) -> State:
-    message = totals(run)
+    message = run.totals()
     if failed := [result for result in run.files if result.outcome == "failed" and result.fresh]:
         message = visible(f"{message}. {failed[0].error}")
         return Failed(message=message, data=FilesFailed(message, run))

@@ -7,7 +7,8 @@ from prefect.artifacts import create_table_artifact
 from prefect.events import emit_event
 
 from datenorm.lake import FileResult, Run
-from datenorm.report import outcome_text, totals, verdict, visible
+from datenorm.report.text import visible
+from datenorm.report.wording import verdict
 
 # A run every five minutes must not copy a whole lake's listing into Prefect's database.
 MOST_LOGGED, MOST_UNCHANGED_LISTED = 50, 100
@@ -19,9 +20,9 @@ def needs_review(result: FileResult) -> bool:
 
 
 def _detail(result: FileResult) -> str:
-    if result.error or not result.fresh or not result.report:
+    if result.error or not result.fresh or not result.typed_report:
         return result.error or ("as in an earlier run" if needs_review(result) else "")
-    return "; ".join([verdict(result.report), *(drift["message"] for drift in result.drift)])
+    return "; ".join([verdict(result.typed_report), *(drift.message for drift in result.typed_report.drift)])
 
 
 def _row(result: FileResult) -> dict[str, Any]:
@@ -68,18 +69,21 @@ class Outcomes:
         if stage == "waiting":
             self._logger.info("Waiting for another run to finish with %s", visible(path))
 
+    def warn(self, message: str) -> None:
+        self._logger.warning("%s", visible(message))
+
     def record(self, result: FileResult) -> None:
         earlier = self._results.get(result.input)
         if earlier and (not result.fresh or (result.error and result.error == earlier.error)):
             return  # a retry only repeats what this same run has just found
         self._results[result.input] = result
         if result.fresh and needs_review(result):
-            self._logger.warning("%s", outcome_text(result))
-            if not result.passing:  # at once, for if this run is killed the next one will not call it news
+            self._logger.warning("%s", result.summary())
+            if not result.passing:  # alert now: if this run is killed, the next one will not alert for this file
                 _alert(result)
         elif result.outcome == "cleaned" and self._logged < MOST_LOGGED:
             self._logged += 1
-            self._logger.info("%s", outcome_text(result))
+            self._logger.info("%s", result.summary())
 
     def publish(self) -> None:
         """Alert on the faults that outlasted the retries, and list the files."""
@@ -91,4 +95,4 @@ class Outcomes:
         listed = files[: sum(result.outcome != "unchanged" for result in files) + MOST_UNCHANGED_LISTED]
         if listed:
             more = f" ({len(files) - len(listed):,} of the unchanged are not listed)" * (len(listed) < len(files))
-            create_table_artifact([_row(result) for result in listed], "datenorm-files", totals(run) + more)
+            create_table_artifact([_row(result) for result in listed], "datenorm-files", run.totals() + more)

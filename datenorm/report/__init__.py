@@ -1,9 +1,1 @@
-"""Views for people: the summary, report.html, the plan and explanations."""
-
-from datenorm.report.page import render_html
-from datenorm.report.plan import render_plan
-from datenorm.report.summary import outcome_text, summary, totals
-from datenorm.report.text import visible
-from datenorm.report.wording import verdict
-
-__all__ = ["outcome_text", "render_html", "render_plan", "summary", "totals", "verdict", "visible"]
+"""The typed report and its views for people. It may touch `reading` and `model`, and reads no file of a lake."""

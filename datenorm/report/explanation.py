@@ -2,35 +2,33 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from datenorm.model.fields import DATE_FIELDS
-from datenorm.reading import Context, Options, Reader, alternatives, apply, decide, profile
+from datenorm.reading import Context, Options, Plan, Reader, alternatives, apply, decide, profile
 from datenorm.report import remedies, wording
-from datenorm.report.heatmap import HeatMap, pointer_map, translator_map
+from datenorm.report.heatmap import AttentionRows, HeatMap, pieces_of, pointer_map, translator_map
+from datenorm.report.records import Alternative, CauseExample, Decisions, Report
 from datenorm.report.text import flags
-from datenorm.report.wording import Report
 
 if TYPE_CHECKING:
     from datenorm.model.translator import Translation
 
-Records = list[dict[str, Any]]  # rows of attention.parquet
 
-
-class Weighed(NamedTuple):
+class Candidate(NamedTuple):
     """One reading of a text."""
 
-    order: str
+    order: str | None
     probability: float | None
     iso: str | None = None
     reason: str | None = None
     settles: Mapping[str, Any] = {}
     chosen: bool = False
-    fields: str = ""  # what it takes for the date, where its value is not on record
+    fields: str = ""  # the text that it takes as year, month and day; shown when its value was not stored
 
 
 @dataclass
@@ -41,7 +39,7 @@ class Explanation:
     reason: str
     confidence: float
     heat: HeatMap | None = None
-    readings: list[Weighed] = field(default_factory=list)
+    readings: list[Candidate] = field(default_factory=list)
     evidence: list[str] = field(default_factory=list)
     source: str = ""
     rule: list[str] = field(default_factory=list)
@@ -49,16 +47,14 @@ class Explanation:
     @property
     def pieces(self) -> list[tuple[str, str | None]]:
         """The text, with the field of each stretch. An unresolved text has no fields to show."""
-        if self.heat and self.iso and "".join(piece for piece, _ in self.heat.pieces) == self.text:
-            return self.heat.pieces
-        return [(self.text, None)]
+        return pieces_of(self.text, self.heat if self.iso else None)
 
     @property
     def grounds(self) -> str:
         return f"{self.reason}, confidence {self.confidence:.2f}" if self.iso else self.reason
 
     @property
-    def choices(self) -> list[Weighed]:
+    def choices(self) -> list[Candidate]:
         return [reading for reading in self.readings if reading.iso] if self.status == "ambiguous" else []
 
     def reading_lines(self) -> Iterator[tuple[bool, str]]:
@@ -82,8 +78,8 @@ class Explanation:
         return fields
 
 
-def _heat(records: Records, reading_id: int | None, text: str | None) -> HeatMap | None:
-    own = [record for record in records if record["reading_id"] == reading_id and record["pointed"]]
+def _heat(rows: AttentionRows, reading_id: int | None, text: str | None) -> HeatMap | None:
+    own = [row for row in rows if row["reading_id"] == reading_id and row["pointed"]]
     return pointer_map(own, text) if own else None
 
 
@@ -91,33 +87,31 @@ def _date_fields(heat: HeatMap) -> str:
     return ", ".join(f"{field} {piece}" for piece, field in heat.pieces if field in DATE_FIELDS)
 
 
-def _weighed(
-    found: Sequence[Report], records: Records, reading_id: int | None, text: str, iso: str | None
-) -> list[Weighed]:
+def _candidates(
+    found: Sequence[Alternative], rows: AttentionRows, reading_id: int | None, text: str, iso: str | None
+) -> list[Candidate]:
     """The readings of a text, each with the probability that the model gave its order.
 
     `found` holds their values, where those are known. Otherwise the attention still shows what each pointed at.
     """
-    own = next((record for record in records if record["reading_id"] == reading_id), None)
-    rivals = {each["order"]: each for each in records if own and each["shape"] == own["shape"]}
+    own = next((row for row in rows if row["reading_id"] == reading_id), None)
+    rivals = {each["order"]: each for each in rows if own and each["shape"] == own["shape"]}
     taken = own["order"] if own and iso else None
     if found:
         return [
-            Weighed(
-                each["order"],
-                rivals.get(each["order"], {}).get("probability"),
-                *(each["iso"], each["reason"], each["settles"]),
-                chosen=iso is not None and each["iso"] == iso and taken in (None, each["order"]),
+            Candidate(
+                *(each.order, rivals.get(each.order, {}).get("probability"), each.iso, each.reason, each.settles),
+                chosen=iso is not None and each.iso == iso and taken in (None, each.order),
             )
             for each in found
-            if each["order"] or each["settles"]
+            if each.order or each.settles
         ]
     return [
-        Weighed(order, rival["probability"], iso, chosen=True)
+        Candidate(order, rival["probability"], iso, chosen=True)
         if order == taken
-        else Weighed(order, rival["probability"], fields=_date_fields(heat))
+        else Candidate(order, rival["probability"], fields=_date_fields(heat))
         for order, rival in rivals.items()
-        if (heat := _heat(records, rival["reading_id"], text))
+        if (heat := _heat(rows, rival["reading_id"], text))
     ]
 
 
@@ -126,22 +120,31 @@ def _evidence(reason: str, decisions: list[str]) -> list[str]:
     return decisions if any(meaning in decision for decision in decisions) else [meaning, *decisions]
 
 
+def alternatives_of(reader: Reader, text: str, options: Options, plan: Plan) -> list[Alternative]:
+    found = alternatives(reader, text, options, plan)
+    return [Alternative(each.order, each.iso, each.reason.label, each.settles) for each in found]
+
+
+def decisions_of(plan: Plan) -> Decisions:
+    return msgspec.convert(plan.describe(), Decisions)
+
+
 def explain_column(reader: Reader, texts: Sequence[str], options: Options) -> list[Explanation]:
     """Read texts as one column, and explain each."""
     chunk = reader.read(pa.array(texts, pa.string()))
     plan = decide(profile(chunk), options, Context())
     cells = apply(chunk, plan)
-    records = reader.attention(cells.outcomes).to_pylist()
-    decided = wording.decisions(plan.describe()) if len(texts) > 1 else []
+    rows = reader.attention(cells.outcomes).to_pylist()
+    decided = wording.decisions(decisions_of(plan)) if len(texts) > 1 else []
     explanations = []
     for text, iso, index in zip(texts, cells.iso().to_pylist(), cells.outcome, strict=True):
         outcome = cells.outcomes[index]
-        found = [{**each._asdict(), "reason": each.reason.label} for each in alternatives(reader, text, options, plan)]
+        found = alternatives_of(reader, text, options, plan)
         explanations.append(
             Explanation(
                 *(text, iso, outcome.status.label, outcome.reason.label, round(float(outcome.confidence), 4)),
-                heat=_heat(records, outcome.reading_id, text),
-                readings=_weighed(found, records, outcome.reading_id, text, iso),
+                heat=_heat(rows, outcome.reading_id, text),
+                readings=_candidates(found, rows, outcome.reading_id, text, iso),
                 evidence=_evidence(outcome.reason.label, decided),
             )
         )
@@ -160,52 +163,34 @@ def explain_translation(translation: "Translation") -> Explanation:
     return explanation
 
 
-def _reading_of(table: pa.Table, reading_id: int | None) -> pa.Table:
-    return table.filter(pc.equal(table["reading_id"], pa.scalar(reading_id, pa.int64())))
-
-
-def attention(output: str | PathLike[str], column: str, row: int) -> pa.Table:
-    """The model's attention for one cell of a cleaned file: its rows of attention.parquet.
-
-    `row` counts from 0, below the header. The table is empty for a cell that the model did not read, such as a blank.
-    """
-    from datenorm.lake import open_output
-
-    cleaned = open_output(output)
-    return _reading_of(cleaned.attention(), cleaned.cell(column, row)["reading_id"])
-
-
-def explain_cell(output: str, name: str, row: int) -> Explanation:
-    """Explain a cell of a cleaned file as it was decided then. No model is run."""
-    from datenorm.lake import open_output
-
-    cleaned = open_output(output)
-    cell, report, table = cleaned.cell(name, row), cleaned.report, cleaned.attention()
-    column = next(each for each in report["columns"] if each["name"] == name)
-    records = table.filter(pc.is_in(table["shape"], _reading_of(table, cell["reading_id"])["shape"])).to_pylist()
+def explain_cell(cell: Mapping[str, Any], report: Report, table: pa.Table, output: str) -> Explanation:
+    """Explain a cell as it was decided then, from its row of cells.parquet and the attention. No model is run."""
+    name, row = cell["column"], cell["row"]
+    column = next(each for each in report.columns if each.name == name)
+    shape = table.filter(pc.equal(table["reading_id"], pa.scalar(cell["reading_id"], pa.int64())))["shape"]
+    rows = table.filter(pc.is_in(table["shape"], shape)).to_pylist()
     text, iso = cell["text"], cell["value"]
     if iso:  # a typed column's value comes as Arrow writes it
         iso = iso.replace(" ", "T").replace(".000000Z", "Z").removesuffix(".000000").replace("Z", "+00:00")
     source = f"{output} · column {name} · row {row}"
-    if text is None and records:
-        text = records[0]["shape"]
+    if text is None and rows:
+        text = rows[0]["shape"]
         source += " · digits masked, as the input is gone or changed"
-    causes = [each for each in column["causes"] if (each["status"], each["reason"]) == (cell["status"], cell["reason"])]
-    example: Report = {"text": text or ""}
+    example = CauseExample(row, text or "", iso, cell["reading_id"], [])
     options: list[remedies.Remedy] = []
-    for cause in causes:
-        example = next((each for each in cause["examples"] if each["text"] == text), example)
-        # The report weighs only a few cells of each cause. What settles those settles this one, if an option does.
+    if cause := next((each for each in column.causes if each.reason == cell["reason"]), None):
+        example = next((each for each in cause.examples if each.text == text), example)
+        # The report has alternatives for only a few cells of a cause. An option that settles those settles this one.
         options = [each for each in remedies.choices(cause) if each.settings]
-        if not options or example.get("alternatives"):
-            options = remedies.choices({**cause, "examples": [example]})
+        if not options or example.alternatives:
+            options = remedies.choices(msgspec.structs.replace(cause, examples=[example]))
     return Explanation(
         *(text or "", iso, cell["status"], cell["reason"], cell["confidence"]),
-        heat=_heat(records, cell["reading_id"], text),
-        readings=_weighed(example.get("alternatives") or [], records, cell["reading_id"], text or "", iso),
+        heat=_heat(rows, cell["reading_id"], text),
+        readings=_candidates(example.alternatives, rows, cell["reading_id"], text or "", iso),
         evidence=[
-            *_evidence(cell["reason"], wording.decisions(column["decisions"])),
-            f"The whole column: {wording.tally(column)}.",
+            *_evidence(cell["reason"], wording.decisions(column.decisions)),
+            f"The whole column: {wording.tally(column.counts)}.",
         ],
         source=source,
         rule=[*remedies.column_head(report, name), *remedies.commented(options)] if options else [],

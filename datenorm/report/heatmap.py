@@ -1,8 +1,10 @@
 """Where a model looked: a row for each thing that it answered, a column for each token."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 # Each is dark enough to read on white, and bright enough on black.
 COLOURS = {
@@ -21,6 +23,7 @@ COLOURS = {
 NO_FIELD = "#7a8594"
 # Fainter attention than this would not show.
 FAINTEST = 0.02
+AttentionRows = list[dict[str, Any]]  # of attention.parquet
 
 
 class Row(NamedTuple):
@@ -34,11 +37,16 @@ class Row(NamedTuple):
         return COLOURS.get(self.field or "", NO_FIELD)
 
 
-class HeatMap(NamedTuple):
+class HeatMap(Struct, frozen=True):
     tokens: list[str]
     rows: list[Row]
     pieces: list[tuple[str, str | None]]  # the whole text, each stretch with its field
     title: str
+
+
+def pieces_of(text: str, heat: HeatMap | None) -> list[tuple[str, str | None]]:
+    """The text in stretches, each with its field if the heat map is of this very text."""
+    return heat.pieces if heat and "".join(piece for piece, _ in heat.pieces) == text else [(text, None)]
 
 
 def _places(tokens: Sequence[str], text: str) -> list[tuple[int, int]] | None:
@@ -58,14 +66,13 @@ def _peak(weights: Sequence[float]) -> int:
     return max(range(len(weights)), key=weights.__getitem__)
 
 
-def pointer_map(records: Iterable[dict[str, Any]], text: str | None) -> HeatMap:
-    """The rows of attention.parquet for one reading, laid over a cell's text, or over its shape for want of that.
+def pointer_map(attention: AttentionRows, text: str | None) -> HeatMap:
+    """The rows of attention.parquet for one reading, laid over a cell's text, or over its shape if there is no text.
 
     A field's start and end share a row. The first token means "nowhere": fields that point at it are left out.
     """
-    records = list(records)
-    tokens = records[0]["tokens"][1:]
-    edges = {(record["field"], record["edge"]): record["weights"][1:] for record in records if record["pointed"]}
+    tokens = attention[0]["tokens"][1:]
+    edges = {(each["field"], each["edge"]): each["weights"][1:] for each in attention if each["pointed"]}
     rows = []
     for field in dict.fromkeys(field for field, _ in edges):
         start, end = edges[field, "start"], edges[field, "end"]
@@ -73,7 +80,7 @@ def pointer_map(records: Iterable[dict[str, Any]], text: str | None) -> HeatMap:
         rows.append(Row(field.replace("_", " "), field, list(map(max, start, end)), span))
     rows.sort(key=lambda row: row.span.start)
 
-    candidates = (text or "", records[0]["shape"], " ".join(tokens))
+    candidates = (text or "", attention[0]["shape"], " ".join(tokens))
     text, places = next((each, found) for each in candidates if (found := _places(tokens, each)) is not None)
     owners: list[str | None] = [None] * len(text)
     for row in rows:
@@ -82,7 +89,7 @@ def pointer_map(records: Iterable[dict[str, Any]], text: str | None) -> HeatMap:
     stretches = groupby(zip(text, owners, strict=True), key=lambda pair: pair[1])
     pieces = [("".join(char for char, _ in stretch), field) for field, stretch in stretches]
     return HeatMap(
-        [text[start:end] for start, end in places], rows, pieces, f"Attention for the {records[0]['order']} reading"
+        [text[start:end] for start, end in places], rows, pieces, f"Attention for the {attention[0]['order']} reading"
     )
 
 

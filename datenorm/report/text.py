@@ -1,11 +1,12 @@
 """Users' text, made fit for a terminal, a TOML file or a shell."""
 
-import json
 import re
 import shlex
 import unicodedata
 from collections.abc import Mapping
 from typing import Any
+
+import tomli_w
 
 # Controls, line separators, bidirectional overrides and lone surrogates act on the display instead of showing on it.
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -17,7 +18,7 @@ def visible(text: object) -> str:
 
 
 def direction_mark(text: str) -> str:
-    """What must follow right-to-left text, lest it drag the numbers after it along."""
+    """The mark that ends right-to-left text, so that numbers after it are not displayed in reverse order."""
     turns = not text.isascii() and any(unicodedata.bidirectional(char) in ("R", "AL", "AN") for char in text)
     return "\N{LEFT-TO-RIGHT MARK}" * turns
 
@@ -33,15 +34,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def toml_value(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return "{ " + ", ".join(f"{toml_value(key)} = {toml_value(item)}" for key, item in value.items()) + " }"
-    # JSON's strings, numbers and booleans are TOML's too, but JSON leaves some controls bare.
-    return _UNSHOWABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
-
-
 def toml_lines(settings: Mapping[str, Any]) -> list[str]:
-    return [f"{key} = {toml_value(value)}" for key, value in settings.items()]
+    """TOML allows some characters in a string that a terminal would act on, so those are escaped too."""
+    lines = tomli_w.dumps(settings).replace("\t", "\\t").split("\n")[:-1]
+    return [_UNSHOWABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) for line in lines]
+
+
+def toml_value(value: Any) -> str:
+    return toml_lines({"value": value})[0].removeprefix("value = ")
 
 
 def shell_word(value: object) -> str:

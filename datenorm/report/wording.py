@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from typing import Any
+from collections.abc import Mapping
 
+from datenorm.reading import Reason, Status
+from datenorm.report.records import Column, Decisions, Layout, OrderDecision, Report
 from datenorm.report.text import counted
-
-Report = dict[str, Any]  # report.json, or one of its parts
 
 STATUS_COLOURS = {
     "ok": "#17934f",
@@ -27,26 +27,18 @@ def spaced(label: str) -> str:
 
 
 def meaning(reason: str) -> str:
-    from datenorm.reading import Reason
-
     return Reason[reason.upper()].meaning
 
 
 def is_unresolved(status: str) -> bool:
-    from datenorm.reading import Status
-
     return Status[status.upper()].unresolved
 
 
-def cells_read(column: Report) -> int:
-    return column["counts"]["ok"] + column["counts"]["partial"]
-
-
 def verdict(report: Report) -> str:
-    columns = report["columns"]
+    columns = report.columns
     if not columns:
-        return "already normalised" if report["left_alone"] else "no date column found"
-    read, unresolved = sum(map(cells_read, columns)), sum(column["unresolved"] for column in columns)
+        return "already normalised" if report.left_alone else "no date column found"
+    read, unresolved = sum(column.cells_read for column in columns), report.unresolved
     parts = [counted(len(columns), "date column")]
     parts.append(f"{read:,} of {counted(read + unresolved, 'cell')} read")
     if unresolved:
@@ -54,26 +46,26 @@ def verdict(report: Report) -> str:
     return ", ".join(parts)
 
 
-def worst_columns(report: Report, most: int) -> list[Report]:
+def worst_columns(report: Report, most: int) -> list[Column]:
     """The columns in their own order if they all fit; else those with the largest share of unresolved cells."""
-    columns = report["columns"]
-    return columns if len(columns) <= most else sorted(columns, key=lambda each: -each["unresolved_share"])[:most]
+    columns = report.columns
+    return columns if len(columns) <= most else sorted(columns, key=lambda each: -each.unresolved_share)[:most]
 
 
-def tally(column: Report) -> str:
-    return ", ".join(f"{count:,} {spaced(status)}" for status, count in column["counts"].items() if count) or "no cells"
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {spaced(status)}" for status, count in counts.items() if count) or "no cells"
 
 
-def layouts(column: Report) -> list[Report]:
-    """The commonest first. Layouts that differ only in padding or in an ordinal's ending are one to a reader."""
-    merged: dict[str, Report] = {}
-    for layout in column["layouts"]:
-        unpadded = re.sub("DD|MM|hh", lambda match: match[0][0], layout["pattern"])
+def layouts(column: Column) -> list[Layout]:
+    """The commonest first. Layouts that differ only in padding or in an ordinal's ending are merged."""
+    merged: dict[str, Layout] = {}
+    for layout in column.layouts:
+        unpadded = re.sub("DD|MM|hh", lambda match: match[0][0], layout.pattern)
         unpadded = re.sub("D(st|nd|rd)", "Dth", unpadded)
         if first := merged.get(unpadded):
-            layout = {"pattern": unpadded, "count": first["count"] + layout["count"], "examples": first["examples"]}
+            layout = Layout(unpadded, first.count + layout.count, first.reading_id, first.examples)
         merged[unpadded] = layout
-    return sorted(merged.values(), key=lambda layout: -layout["count"])
+    return sorted(merged.values(), key=lambda layout: -layout.count)
 
 
 def sentence(phrase: str) -> str:
@@ -84,37 +76,37 @@ def percent(share: float) -> str:
     return f"{share * 100:.3g}%"
 
 
-def over_limit(column: Report) -> str:
-    return f"{percent(column['unresolved_share'])} unresolved, over the limit of {percent(column['max_unresolved'])}"
+def over_limit(column: Column) -> str:
+    return f"{percent(column.unresolved_share)} unresolved, over the limit of {percent(column.max_unresolved)}"
 
 
-def _written_with(decided: list[Report]) -> str:
-    families = dict.fromkeys(each["family"] for each in decided)
+def _written_with(decided: list[OrderDecision]) -> str:
+    families = dict.fromkeys(each.family for each in decided)
     return " or ".join(f'"{family}"' if len(family) == 1 else _FAMILIES.get(family, family) for family in families)
 
 
-def _orders(plan: Report) -> list[str]:
-    """A sentence for each order. What cells show by themselves is said only if nothing else was needed."""
-    by_order: dict[str | None, list[Report]] = defaultdict(list)
-    for each in plan["orders"]:
-        if each["reason"] != "layout" and (each["order"] or each["reason"] in ("open_order", "mixed_orders")):
-            by_order[each["order"]].append(each)
+def _orders(plan: Decisions) -> list[str]:
+    """A sentence for each order. The reason `cell` is given only when it is the sole one."""
+    by_order: dict[str | None, list[OrderDecision]] = defaultdict(list)
+    for each in plan.orders:
+        if each.reason != "layout" and (each.order or each.reason in ("open_order", "mixed_orders")):
+            by_order[each.order].append(each)
     sentences = []
     for order, decided in by_order.items():
-        reasons = dict.fromkeys(each["reason"] for each in decided if each["reason"] != "cell") or ["cell"]
-        cells = counted(sum(each["cells"] for each in decided), "cell") if order else "cells"
+        reasons = dict.fromkeys(each.reason for each in decided if each.reason != "cell") or ["cell"]
+        cells = counted(sum(each.cells for each in decided), "cell") if order else "cells"
         extent = f" for {cells} with {_written_with(decided)}" if len(by_order) > 1 else f" for {cells}" * bool(order)
         sentences.append(f"{_ORDERS.get(order, order)}{extent}. {' '.join(map(meaning, reasons))}")
     return sentences
 
 
-def decisions(plan: Report) -> list[str]:
+def decisions(plan: Decisions) -> list[str]:
     """What was decided for a column, and why."""
     sentences = _orders(plan)
-    if years := plan["two_digit_years"]:
+    if years := plan.two_digit_years:
         sentences.append(f"Two-digit years are read as {' to '.join(map(str, sorted(set(years))))}.")
-    if plan["calendar"] not in (None, "gregorian"):
-        sentences.append(f"The calendar for years with no era is {plan['calendar']}.")
-    if plan["numbers"]:
-        sentences.append(f"Bare numbers are read as {NUMBERS[plan['numbers']]}.")
+    if plan.calendar not in (None, "gregorian"):
+        sentences.append(f"The calendar for years with no era is {plan.calendar}.")
+    if plan.numbers:
+        sentences.append(f"Bare numbers are read as {NUMBERS[plan.numbers]}.")
     return sentences

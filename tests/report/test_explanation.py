@@ -9,8 +9,8 @@ from datenorm.model import load_model
 from datenorm.model.translator import Translation
 from datenorm.reading import Options, Reader
 from datenorm.report.explanation import explain_column, explain_translation
-from datenorm.report.picture import draw
-from datenorm.report.terminal import print_explanation
+from datenorm.report.html.picture import draw
+from datenorm.report.terminal.explanations import print_explanation
 
 
 @pytest.fixture(scope="module")

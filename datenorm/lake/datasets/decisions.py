@@ -1,19 +1,20 @@
 """Decide what the files of a dataset share, and which of them drift from it. No file is read here."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from datenorm.lake.datasets.ledger import Ledger, Record
+from datenorm.lake.datasets.ledger import Record
 from datenorm.lake.discovery.findings import Facts
 from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.paths import dataset_pattern, series_glob
 from datenorm.lake.storage.place import digest
 from datenorm.reading import Proofs, conclusions, merge_proofs, names_a_date, widest
+from datenorm.report.records import Drift
 
 ENOUGH_DATES = 5  # fewer may be strays
-Drift = dict[str, Any]
+ALLOW = {"allow_drift": True}
 
 
 @dataclass
@@ -24,16 +25,20 @@ class Decision:
     files: int
     year: int
     types: dict[str, str] = field(default_factory=dict)  # of its date columns
-    lent: dict[str, Proofs] = field(default_factory=dict)
+    proofs: dict[str, Proofs] = field(default_factory=dict)  # of the other files, by column
     drift: list[Drift] = field(default_factory=list)
 
     @property
-    def lent_key(self) -> str:
-        """Changes when the proofs come to something else, and not with each file that repeats them."""
-        return digest({name: verdict for name, proofs in self.lent.items() if (verdict := conclusions(proofs))})
+    def lent(self) -> dict[str, Proofs]:
+        return self.proofs
+
+    @property
+    def proofs_key(self) -> str:
+        """A digest of the orders that the proofs establish. One more file that agrees does not change it."""
+        return digest({name: verdict for name, proofs in self.proofs.items() if (verdict := conclusions(proofs))})
 
 
-class Member(NamedTuple):
+class DatasetFile(NamedTuple):
     relative: str
     record: Record
     facts: Facts
@@ -41,106 +46,98 @@ class Member(NamedTuple):
 
     @property
     def published(self) -> dict[str, str] | None:
-        """The types that its output has among the clean files."""
+        """The column types of its output, unless that is missing or quarantined."""
         publication = self.record.publication
         return publication.types if publication and not publication.quarantined else None
 
     @property
-    def settled(self) -> bool:
-        """Whether it is what later files are held to."""
+    def is_baseline(self) -> bool:
+        """True if later files are compared with this one to find drift."""
         publication = self.record.publication
         return bool(publication and not publication.quarantined and not publication.drift)
 
 
-def _grouped(members: Iterable[Member], key: Callable[[Member], Any]) -> list[list[Member]]:
+def _grouped(files: Iterable[DatasetFile], key: Callable[[DatasetFile], Any]) -> list[list[DatasetFile]]:
     groups = defaultdict(list)
-    for member in members:
-        groups[key(member)].append(member)
+    for file in files:
+        groups[key(file)].append(file)
     return list(groups.values())
 
 
-def _shared_types(members: list[Member]) -> dict[str, str]:
+def _shared_types(files: list[DatasetFile]) -> dict[str, str]:
     """A type that has been published stays. Otherwise it is the widest that any file needs."""
     types = {}
-    for name in {name for member in members for name in (*member.facts.findings, *(member.published or ()))}:
-        findings = [member.facts.findings[name] for member in members if name in member.facts.findings]
+    for name in {name for file in files for name in (*file.facts.findings, *(file.published or ()))}:
+        findings = [file.facts.findings[name] for file in files if name in file.facts.findings]
         qualified = [finding for finding in findings if finding.found]
         dates = sum(each.dates for each in qualified)
-        filled = sum(member.facts.filled.get(name, 0) for member in members)
+        filled = sum(file.facts.filled.get(name, 0) for file in files)
         # One odd file must neither turn a column of notes into dates, nor keep a date column from being one.
         plain = dates * (10 if dates >= ENOUGH_DATES else 2) >= filled
-        if published := widest((member.published or {}).get(name) for member in members):
+        if published := widest((file.published or {}).get(name) for file in files):
             types[name] = published
         elif qualified and (plain or names_a_date(name) or any(each.found == "stated" for each in qualified)):
             types[name] = widest(finding.kind for finding in findings) or "date"
     return types
 
 
-def _drift(kind: str, column: str | None, message: str, **settles: Any) -> Drift:
-    return {"kind": kind, "column": column, "message": message, "settles": settles or {"allow_drift": True}}
-
-
-def _type_drift(member: Member, settings: Settings, types: dict[str, str], as_text: set[str]) -> Iterator[Drift]:
-    for name, kind in types.items():
-        needed = finding.kind if (finding := member.facts.findings.get(name)) else None
-        if not settings.column(name).type and widest([kind, needed]) != kind:
-            yield _drift(
-                "type", name, f"column {name!r} needs the type {needed}, but the dataset has {kind}", type=needed
-            )
-        elif name in as_text and not member.settled:
-            yield _drift("type", name, f"column {name!r} holds dates, but the dataset's earlier outputs have it unread")
+def _type_drift(file: DatasetFile, settings: Settings, types: dict[str, str], as_text: set[str]) -> Iterator[Drift]:
+    for name, shared in types.items():
+        needed = finding.kind if (finding := file.facts.findings.get(name)) else None
+        if not settings.column(name).type and widest([shared, needed]) != shared:
+            message = f"column {name!r} needs the type {needed}, but the dataset has {shared}"
+            yield Drift("type", name, message, {"type": needed})
+        elif name in as_text and not file.is_baseline:
+            message = f"column {name!r} holds dates, but the dataset's earlier outputs have it unread"
+            yield Drift("type", name, message, ALLOW)
 
 
 def _header_drift(names: list[str], known: list[list[str]]) -> Iterator[Drift]:
     """Files that share under half their columns are other tables with similar names."""
     nearest = max(known, key=lambda other: len(set(other) & set(names)), default=names)
-    if (
-        names in known
-        or names == nearest
-        or 2 * len(set(nearest) & set(names)) < min(len(names), len(nearest))
-        or not names
-    ):
+    unrelated = 2 * len(set(nearest) & set(names)) < min(len(names), len(nearest))
+    if not names or names in known or names == nearest or unrelated:
         return
     for name in (name for name in nearest if name not in names):
-        yield _drift("header", name, f"column {name!r} is gone, which earlier files have")
+        yield Drift("header", name, f"column {name!r} is gone, which earlier files have", ALLOW)
     for name in (name for name in names if name not in nearest):
-        yield _drift("header", name, f"column {name!r} is new: earlier files lack it")
+        yield Drift("header", name, f"column {name!r} is new: earlier files lack it", ALLOW)
     if set(names) == set(nearest):
-        yield _drift("header", None, "the columns are in another order than in earlier files")
+        yield Drift("header", None, "the columns are in another order than in earlier files", ALLOW)
 
 
-def _proven(member: Member) -> Iterator[tuple[tuple[str, str, str], str]]:
-    series = series_glob(member.record.source)
-    for name, finding in member.facts.findings.items():
+def _proven(file: DatasetFile) -> Iterator[tuple[tuple[str, str, str], str]]:
+    series = series_glob(file.record.source)
+    for name, finding in file.facts.findings.items():
         if finding.found:
             yield from (((series, name, family), order) for family, order in finding.proven.items())
 
 
-def _find_drift(members: list[Member], decisions: dict[str, Decision]) -> None:
-    """Files are held to those that are published, and then to those before them by path."""
+def _find_drift(files: list[DatasetFile], decisions: dict[str, Decision]) -> None:
+    """Compare each file with the published ones, and then with those before it by path."""
     headers: list[list[str]] = []
     orders: defaultdict[tuple[str, str, str], set[str]] = defaultdict(set)
-    for member in sorted(members, key=lambda member: not member.settled):
-        if not member.settled:
-            if member.settings is None:
+    for file in sorted(files, key=lambda file: not file.is_baseline):
+        if not file.is_baseline:
+            if file.settings is None:
                 continue
-            drift = decisions[member.relative].drift
-            drift += _header_drift(member.facts.names, headers)
-            for key, order in _proven(member):
-                if orders[key] and order not in orders[key] and not member.settings.column(key[1]).options.order:
+            drift = decisions[file.relative].drift
+            drift += _header_drift(file.facts.names, headers)
+            for key, order in _proven(file):
+                if orders[key] and order not in orders[key] and not file.settings.column(key[1]).options.order:
                     message = f"column {key[1]!r} is {order}, but the dataset's earlier files are {min(orders[key])}"
-                    drift.append(_drift("order", key[1], message, order=order))
-            if member.settings.allow_drift:
+                    drift.append(Drift("order", key[1], message, {"order": order}))
+            if file.settings.allow_drift:
                 drift.clear()
             if drift:
                 continue
-        if member.facts.names and member.facts.names not in headers:
-            headers.append(member.facts.names)
-        for key, order in _proven(member):
+        if file.facts.names and file.facts.names not in headers:
+            headers.append(file.facts.names)
+        for key, order in _proven(file):
             orders[key].add(order)
 
 
-def _lent(total: Proofs, own: Proofs) -> Proofs:
+def _proofs_of_others(total: Proofs, own: Proofs) -> Proofs:
     """The proofs of the other files, for the layouts that this one has."""
     others = {
         family: {orders: left for orders, count in total[family].items() if (left := count - votes.get(orders, 0))}
@@ -149,51 +146,51 @@ def _lent(total: Proofs, own: Proofs) -> Proofs:
     return {family: votes for family, votes in others.items() if votes}
 
 
-def _decide_dataset(pattern: str, members: list[Member]) -> Iterator[tuple[str, Decision]]:
-    shared, year = _shared_types(members), min(member.record.year for member in members)
-    identity = digest([pattern, members[0].facts.names])
-    earlier = [member.published for member in members if member.settings is None and member.published is not None]
-    as_text = {name for name in shared if earlier and not any(name in (member.published or ()) for member in members)}
-    for series in _grouped(members, lambda member: series_glob(member.record.source)):
+def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[str, Decision]]:
+    shared, year = _shared_types(files), min(file.record.year for file in files)
+    identity = digest([pattern, files[0].facts.names])
+    earlier = [file.published for file in files if file.settings is None and file.published is not None]
+    as_text = {name for name in shared if earlier and not any(name in (file.published or ()) for file in files)}
+    for series in _grouped(files, lambda file: series_glob(file.record.source)):
         totals = {
-            name: merge_proofs(m.facts.findings[name].proofs for m in series if name in m.facts.findings)
+            name: merge_proofs(each.facts.findings[name].proofs for each in series if name in each.facts.findings)
             for name in shared
         }
-        for member in series:
-            if (settings := member.settings) is None:
+        for file in series:
+            if (settings := file.settings) is None:
                 continue
-            facts, decision = member.facts, Decision(identity, len(members), year)
-            # Beside a `_raw` of the user's own, a file that is all ISO must still match the others.
+            facts, decision = file.facts, Decision(identity, len(files), year)
+            # An ISO column with a `_raw` looks normalised already, but is typed if other files have dates there.
             needed = [
                 name
                 for name in shared
-                if name not in facts.left_alone or any(name in m.facts.findings for m in members)
+                if name not in facts.left_alone or any(name in each.facts.findings for each in files)
             ]
             decision.types = {
                 name: settings.column(name).type or shared[name] for name in facts.filled if name in needed
             }
-            decision.lent = {
-                name: _lent(totals[name], facts.findings[name].proofs)
+            decision.proofs = {
+                name: _proofs_of_others(totals[name], facts.findings[name].proofs)
                 for name in decision.types
                 if name in facts.findings
             }
             if not settings.allow_drift:
-                decision.drift += _type_drift(member, settings, decision.types, as_text)
-            yield member.relative, decision
+                decision.drift += _type_drift(file, settings, decision.types, as_text)
+            yield file.relative, decision
 
 
-def decide_datasets(ledger: Ledger, settings: dict[str, Settings]) -> dict[str, Decision]:
+def decide_datasets(ledger: Mapping[str, Record], settings: dict[str, Settings]) -> dict[str, Decision]:
     """A decision for each readable file of this run, which are those in `settings`."""
     current = {ledger[relative].source for relative in settings}
-    members = [
-        Member(relative, record, record.facts, settings.get(relative))
+    files = [
+        DatasetFile(relative, record, record.facts, settings.get(relative))
         for relative, record in sorted(ledger.items(), key=lambda item: item[1].source)
         if record.facts and (relative in settings or record.source not in current)
     ]
     decisions: dict[str, Decision] = {}
-    for alike in _grouped(members, lambda member: (dataset_pattern(member.record.source), member.record.format)):
-        if any(member.settings for member in alike):
-            for dataset in _grouped(alike, lambda member: tuple(member.facts.names)):
+    for alike in _grouped(files, lambda file: (dataset_pattern(file.record.source), file.record.format)):
+        if any(file.settings for file in alike):
+            for dataset in _grouped(alike, lambda file: tuple(file.facts.names)):
                 decisions.update(_decide_dataset(dataset_pattern(dataset[0].record.source), dataset))
             _find_drift(alike, decisions)
     return decisions

@@ -1,30 +1,34 @@
 """What an output folder remembers of its files, so that a rerun need not read them and a dataset has a history."""
 
+import datetime as dt
 import json
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Annotated, Any
+
+import msgspec
+from msgspec.structs import replace
 
 from datenorm.lake.discovery.findings import Facts, Finding
 from datenorm.lake.storage.place import FORMAT_VERSION, Place
+from datenorm.reading import ARROW_TYPES
+from datenorm.report.records import Drift
 
 
-@dataclass
-class Publication:
+class Publication(msgspec.Struct, frozen=True, rename={"proofs_key": "lent"}):
     """An output as it was published, and what it depended on."""
 
     output: str  # its fingerprint
     model: str
-    lent: str  # a digest of what the dataset's proofs came to
+    proofs_key: str
     types: dict[str, str]
-    drift: list[dict[str, Any]]
+    drift: list[Drift]
     unresolved: int
     over_limit: bool
     quarantined: bool
     stamps: dict[str, str]  # of the output and its sidecars
 
 
-@dataclass
-class Record:
+class Record(msgspec.Struct, frozen=True):
     """One input, with one content and one set of settings."""
 
     source: str  # relative to the output folder where it can be, so that a project can be moved
@@ -32,29 +36,81 @@ class Record:
     stamp: str
     fingerprint: str
     settings: str
-    year: int  # the present, for the century window
+    year: Annotated[int, msgspec.Meta(ge=1970, le=9999)]  # when it was first read, which fixes the century window
     facts: Facts | None = None
-    error: str | None = None  # the file is bad
+    error: str | None = None  # why its content cannot be read
     publication: Publication | None = None
 
 
-Ledger = dict[str, Record]  # by the output's relative path
+class _Stored(msgspec.Struct):
+    format_version: int
+    files: dict[str, Record]
+
+    def __post_init__(self) -> None:
+        for relative, record in self.files.items():
+            found = [each.kind for each in record.facts.findings.values()] if record.facts else []
+            published = record.publication.types.values() if record.publication else ()
+            for field, types in (("kind", set(found) - {None}), ("types", set(published))):
+                if unknown := types.difference(ARROW_TYPES):
+                    raise ValueError(f"`{field}` of {relative!r} has the unknown type {unknown.pop()!r}")
 
 
-def _record(stored: dict[str, Any]) -> Record:
-    facts, publication = stored.pop("facts"), stored.pop("publication")
-    if facts:
-        facts = Facts(**facts | {"findings": {name: Finding(**each) for name, each in facts["findings"].items()}})
-    return Record(**stored, facts=facts, publication=Publication(**publication) if publication else None)
+def _check_complete(record: dict[str, Any]) -> None:
+    """Every field is always written, so a missing one is damage even if it has a default."""
+    parts: list[tuple[dict[str, Any], type]] = [(record, Record)]
+    if facts := record.get("facts"):
+        parts += [(facts, Facts), *((each, Finding) for each in facts.get("findings", {}).values())]
+    for stored, declared in parts:
+        if missing := declared.__annotations__.keys() - stored.keys():
+            raise ValueError(f"the field `{min(missing)}` is missing")
 
 
-def read_ledger(place: Place) -> Ledger:
-    """A ledger that is lost or damaged costs only time: the files are read again."""
-    try:
-        return {relative: _record(stored) for relative, stored in place.read_json()["files"].items()}
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
-        return {}
+class Ledger(Mapping[str, Record]):
+    """Records by their output's relative path. They are frozen, and change only through these methods."""
 
+    def __init__(self, records: Mapping[str, Record] | None = None) -> None:
+        self._records = dict(records or {})
 
-def ledger_bytes(ledger: Ledger) -> bytes:
-    return json.dumps({"format_version": FORMAT_VERSION, "files": dict(sorted(ledger.items()))}, default=vars).encode()
+    @classmethod
+    def read(cls, place: Place, warn: Callable[[str], None]) -> "Ledger":
+        """A ledger that is lost or damaged is started afresh."""
+        try:
+            document = place.read_json()
+            stored = msgspec.convert(document, _Stored)
+            for record in document["files"].values():
+                _check_complete(record)
+        except FileNotFoundError:
+            return cls()
+        except ValueError as error:
+            warn(f"the ledger {place.name} is damaged ({error}): the inputs are read again")
+            return cls()
+        return cls(stored.files)
+
+    def __getitem__(self, relative: str) -> Record:
+        return self._records[relative]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._records)
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def add(self, relative: str, **fields: Any) -> None:
+        """Start a new record. A file keeps the year of its first, so that its centuries never shift."""
+        year = self[relative].year if relative in self else dt.datetime.now(dt.UTC).year
+        self._records[relative] = Record(year=year, **fields)
+
+    def restamp(self, relative: str, source: str, stamp: str) -> None:
+        """Note that an input was moved or touched, with its content unchanged."""
+        self._records[relative] = replace(self[relative], source=source, stamp=stamp)
+
+    def publish(self, relative: str, publication: Publication) -> None:
+        self._records[relative] = replace(self[relative], publication=publication)
+
+    def forget(self, relative: str) -> None:
+        del self._records[relative]
+
+    def to_bytes(self) -> bytes:
+        # msgspec's own JSON cannot hold a file name that is not Unicode.
+        files = msgspec.to_builtins(dict(sorted(self._records.items())))
+        return json.dumps({"format_version": FORMAT_VERSION, "files": files}).encode()

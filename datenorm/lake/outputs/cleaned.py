@@ -11,9 +11,10 @@ import pyarrow.parquet as pq
 
 from datenorm.errors import FileError, UsageError
 from datenorm.lake.outputs.folder import ATTENTION, CELLS, OUTPUT, REPORT, Target
-from datenorm.lake.run.results import Report
+from datenorm.lake.outputs.reports import read_report
 from datenorm.lake.settings.opening import open_place
 from datenorm.lake.storage.place import Place
+from datenorm.report.records import Report
 from datenorm.tables import CsvOptions, format_of, read_cell
 
 
@@ -27,6 +28,11 @@ class Cleaned:
         with self.target[ATTENTION].open() as file:
             return pq.ParquetFile(file).read(use_threads=False)
 
+    def attention_of(self, column: str, row: int) -> pa.Table:
+        """The rows of attention.parquet for one cell. There are none if the model did not read it, as with a blank."""
+        table, reading = self.attention(), pa.scalar(self.cell(column, row)["reading_id"], pa.int64())
+        return table.filter(pc.equal(table["reading_id"], reading))
+
     def _outcome(self, column: str, row: int) -> dict[str, Any]:
         with self.target[CELLS].open() as file:
             cells = pq.ParquetFile(file)
@@ -38,28 +44,28 @@ class Cleaned:
 
     def _dialect(self, place: Place) -> CsvOptions:
         """The input's, so that the rows are counted as they were."""
-        written = self.report["input"]["format"]
+        written = self.report.input.format
         same = written["format"] == "csv" and format_of(place.name) != "parquet"
         return CsvOptions(written["encoding"], written["delimiter"], written["header"]) if same else CsvOptions()
 
     def _original(self, index: int, row: int) -> str | None:
         with suppress(Exception):  # the input may be anywhere by now
-            source = Place.of(self.report["input"]["url"], self.storage_options)
-            if source.fingerprint() == self.report["input"]["fingerprint"]:
+            source = Place.of(self.report.input.url, self.storage_options)
+            if source.fingerprint() == self.report.input.fingerprint:
                 table = open_place(source, self._dialect(source))
                 return read_cell(table, table.names[index], row)
         return None
 
     def cell(self, column: str, row: int) -> dict[str, Any]:
         """A cell's row of cells.parquet, with its `value`, its `raw`, and its `text` if the input is still there."""
-        output, columns = self.target[OUTPUT], {each["name"]: each for each in self.report["columns"]}
+        output, columns = self.target[OUTPUT], {each.name: each for each in self.report.columns}
         if column not in columns:
             known = f"use one of {', '.join(map(repr, columns))}" if columns else "it has none"
             raise UsageError(f"{output.name} has no date column {column!r}: {known}")
-        if not 0 <= row < self.report["rows"]:
-            raise UsageError(f"{output.name} has no row {row}: it has {self.report['rows']:,}, counted from 0")
-        table, index = open_place(output, self._dialect(output)), columns[column]["index"]
-        raws = [name for name, each in columns.items() if each["raw_column"]]
+        if not 0 <= row < self.report.rows:
+            raise UsageError(f"{output.name} has no row {row}: it has {self.report.rows:,}, counted from 0")
+        table, index = open_place(output, self._dialect(output)), columns[column].index
+        raws = [name for name, each in columns.items() if each.raw_column]
         raw = read_cell(table, table.names[raws.index(column) - len(raws)], row) or None if column in raws else None
         value = read_cell(table, table.names[index], row) or None
         return self._outcome(column, row) | {"value": value, "raw": raw, "text": raw or self._original(index, row)}
@@ -81,10 +87,8 @@ def open_output(output: str | os.PathLike[str], storage_options: dict[str, Any] 
     try:
         place.stat()
         target = _find_target(place)
-        report = target[REPORT].read_json()
+        report = read_report(target[REPORT])
         matching = target.matches(report)
-    except (ValueError, KeyError, TypeError):
-        matching = False
     except OSError as error:
         raise FileError(place.explain(error)) from error
     if not matching:

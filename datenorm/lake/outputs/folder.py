@@ -11,6 +11,7 @@ from typing import Any
 from datenorm.errors import DatenormError, FileError
 from datenorm.lake.storage.lock import locked
 from datenorm.lake.storage.place import Place
+from datenorm.report.records import Report
 
 # Lake readers skip names that start with `_`, and so does the search for inputs: no sidecar folder can take these.
 SIDECARS, QUARANTINE = "_datenorm", "_quarantine"
@@ -36,9 +37,9 @@ class Target:
     def quarantined(self, is_so: bool = True) -> "Target":
         return Target(self.root / QUARANTINE, self.relative) if is_so else self
 
-    def matches(self, report: dict[str, Any]) -> bool:
+    def matches(self, report: Report) -> bool:
         """Whether the files are those that the report describes."""
-        fingerprints = report["sidecars"] | {OUTPUT: report["output"]["fingerprint"]}
+        fingerprints = report.sidecars | {OUTPUT: report.output.fingerprint if report.output else ""}
         return all(self[part].exists() and self[part].fingerprint() == each for part, each in fingerprints.items())
 
 
@@ -58,7 +59,7 @@ class OutputFolder:
         return source.url
 
     def stamp(self, place: Place) -> str | None:
-        """As the run found it. On an object store, one listing answers for all files."""
+        """The file's stamp, or None if it is missing. On an object store, one listing answers for all files."""
         if self._listing is None and not place.local:
             self._listing = self.root.fs.find(self.root.path, detail=True)
         with suppress(FileNotFoundError, NotADirectoryError, KeyError):
@@ -77,10 +78,7 @@ class OutputFolder:
         target[OUTPUT].parent.make_folder()
         for part in PUBLISHING_ORDER:
             self._check_lock()
-            if part in staged:
-                staged[part].move(target[part])
-            else:
-                target[part].remove()  # it would describe an earlier output
+            staged[part].move(target[part])
         return {part: target[part].stat().stamp for part in staged}
 
     def withdraw(self, target: Target) -> None:

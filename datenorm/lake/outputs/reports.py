@@ -1,4 +1,4 @@
-"""Put report.json together."""
+"""Build, write and read report.json."""
 
 import datetime as dt
 import glob
@@ -7,65 +7,94 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from datenorm import __version__
+from datenorm.errors import FileError
 from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.findings import Facts
 from datenorm.lake.outputs.columns import DateColumn
-from datenorm.lake.run.results import Report
+from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.paths import rule_path, series_glob
 from datenorm.lake.storage.place import FORMAT_VERSION, Place
+from datenorm.report.explanation import alternatives_of, decisions_of
+from datenorm.report.records import Column, Dataset, Input, NearMiss, Report, Verdict
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def _near_misses(facts: Facts, decision: Decision) -> list[dict[str, str]]:
+class DamagedReport(FileError):
+    """A report.json that is not JSON, or has a missing or wrong field."""
+
+
+def _column(column: DateColumn) -> Column:
+    options, limit = column.settings.options, column.settings.max_unresolved
+    tallied = column.tally.describe(lambda text: alternatives_of(column.reader, text, options, column.plan))
+    return Column(
+        *(column.name, column.index, column.change.raw, column.kind, column.found, dict(vars(options)), limit),
+        decisions=decisions_of(column.plan),
+        evidence=column.evidence,
+        over_limit=tallied["unresolved_share"] > limit,
+        **tallied,
+    )
+
+
+def _near_misses(facts: Facts, decision: Decision) -> list[NearMiss]:
     return [
-        {
-            "name": name,
-            "why": finding.why or "it holds other text in the dataset's other files",
-            "example": finding.example,
-            "flag": " ".join(f"--column {shlex.quote(each)}" for each in (*decision.types, name)),
-        }
+        NearMiss(
+            name,
+            finding.why or "it holds other text in the dataset's other files",
+            finding.example,
+            " ".join(f"--column {shlex.quote(each)}" for each in (*decision.types, name)),
+        )
         for name, finding in facts.findings.items()
         if name not in decision.types and (finding.why or finding.found)
     ]
 
 
-def build_report(source: Place, facts: Facts, decision: Decision, columns: list[DateColumn], **parts: Any) -> Report:
-    """`parts` are its rows, input, model and options. The output and its sidecars are added once they are written."""
-    described = [column.describe() for column in columns]
-    over_limit = any(column["over_limit"] for column in described)
-    verdicts = {
-        "over_limit": over_limit,
-        "drift": decision.drift,
-        "no_dates": not described,
-        "unresolved": any(column["unresolved"] for column in described),
+def build_report(
+    source: Place,
+    given: Input,
+    rows: int,
+    model: dict[str, Any],
+    settings: Settings,
+    facts: Facts,
+    decision: Decision,
+    dated: list[DateColumn],
+) -> Report:
+    """The report of a file whose tallies are complete. It names no output or sidecar yet."""
+    columns, options = [_column(column) for column in dated], settings.describe()
+    verdicts: dict[Verdict, bool] = {
+        "over_limit": any(column.over_limit for column in columns),
+        "drift": bool(decision.drift),
+        "no_dates": not columns,
+        "unresolved": any(column.unresolved for column in columns),
         "clean": True,
     }
-    path = rule_path(source, Path(parts["options"]["config"] or "").parent)
-    return {
-        "format_version": FORMAT_VERSION,
-        "datenorm": __version__,
-        "created": dt.datetime.now(dt.UTC).isoformat(timespec="seconds"),
-        "verdict": next(verdict for verdict, holds in verdicts.items() if holds),
-        "over_limit": over_limit,
-        "quarantined": False,
-        **parts,
-        "output": None,
-        "sidecars": {},
-        "dataset": {
-            **{"id": decision.dataset, "files": decision.files, "year": decision.year},
-            **{"glob": series_glob(path), "file_glob": glob.escape(path)},
-        },
-        "drift": decision.drift,
-        "near_misses": _near_misses(facts, decision),
-        "left_alone": [name for name in facts.left_alone if name not in decision.types],
-        "columns": described,
-    }
+    path = rule_path(source, Path(options["config"] or "").parent)
+    return Report(
+        format_version=FORMAT_VERSION,
+        datenorm=__version__,
+        created=dt.datetime.now(dt.UTC).isoformat(timespec="seconds"),
+        verdict=next(verdict for verdict, holds in verdicts.items() if holds),
+        over_limit=verdicts["over_limit"],
+        quarantined=False,
+        rows=rows,
+        input=given,
+        model=model,
+        options=options,
+        output=None,
+        sidecars={},
+        dataset=Dataset(decision.dataset, decision.files, decision.year, series_glob(path), glob.escape(path)),
+        drift=decision.drift,
+        near_misses=_near_misses(facts, decision),
+        left_alone=[name for name in facts.left_alone if name not in decision.types],
+        columns=columns,
+    )
 
 
 def _indented(value: Any, indent: str = "") -> str:
-    """Indented three levels deep. Python's own indenting is much slower, and gives a number a line."""
+    """Indented three levels deep. Python's own indenting is much slower, and puts each number on its own line."""
     if len(indent) > 4 or not value or not isinstance(value, dict | list):
         return _encode(value)
     inner = f"{indent}  "
@@ -78,4 +107,11 @@ def _indented(value: Any, indent: str = "") -> str:
 
 def report_bytes(report: Report) -> bytes:
     # A file name that is not Unicode comes out as JSON's own escapes.
-    return f"{_indented(report)}\n".encode(errors="backslashreplace")
+    return f"{_indented(msgspec.to_builtins(report))}\n".encode(errors="backslashreplace")
+
+
+def read_report(place: Place) -> Report:
+    try:
+        return msgspec.convert(place.read_json(), Report)
+    except ValueError as error:
+        raise DamagedReport(f"{place.name} is damaged ({error}): clean its input again") from None

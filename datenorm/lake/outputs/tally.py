@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from datenorm.reading import Cells, Outcome, Status
+from datenorm.reading import Cells, Outcome, Reason, Status
 from datenorm.reading.containers import as_text
+from datenorm.report.records import Cause, CauseExample, Example, Histogram, Layout
 from datenorm.tables.buffers import indices
 
 LAYOUT_EXAMPLES, CAUSE_EXAMPLES, LONGEST_EXAMPLE = 3, 5, 200
@@ -18,7 +19,7 @@ _SEARCHES, _GROUPS_SEARCHED = 3, 200
 
 
 class Counts(NamedTuple):
-    """Of one batch. Made on any thread."""
+    """The cells of one batch, by outcome and by day. It can be made on any thread."""
 
     outcomes: np.ndarray
     first_day: int
@@ -42,7 +43,7 @@ def _groups_of(outcome: Outcome) -> list[tuple[Hashable, int]]:
 class Tally:
     def __init__(self) -> None:
         self.outcomes: Counter[Outcome] = Counter()
-        self.examples: defaultdict[Hashable, dict[str, dict[str, Any]]] = defaultdict(dict)  # by pattern or reason
+        self.examples: defaultdict[Hashable, dict[str, Example]] = defaultdict(dict)  # by pattern or reason
         self._searches: Counter[Hashable] = Counter()
         self._first_day, self._days = 0, np.zeros(0, np.int64)
 
@@ -74,12 +75,7 @@ class Tally:
                 text = text if len(text) <= LONGEST_EXAMPLE else f"{text[:LONGEST_EXAMPLE]}…"
                 if len(self.examples[group]) < most and text not in self.examples[group]:
                     reading = cells.outcomes[cells.outcome[row]].reading_id
-                    self.examples[group][text] = {
-                        "row": first_row + row,
-                        "text": text,
-                        "iso": iso[row].as_py(),
-                        "reading_id": reading,
-                    }
+                    self.examples[group][text] = Example(first_row + row, text, iso[row].as_py(), reading)
 
     def _add_days(self, first: int, days: np.ndarray) -> None:
         if not len(self._days):
@@ -99,57 +95,62 @@ class Tally:
             counts[key(outcome)] += count
         return counts
 
-    def _histogram(self) -> dict[str, Any]:
-        if not len(self._days):
-            return {"first": None, "last": None, "histogram": {"unit": "day", "bins": []}}
-        present = np.flatnonzero(self._days)
-        days = (present + self._first_day).astype("M8[D]")
-        years = days.astype("M8[Y]").astype(int) + 1970
+    def _histogram(self, present: np.ndarray, days: np.ndarray) -> Histogram:
+        """In the smallest unit that needs few enough bins. `present` indexes the counts of `days`."""
+        if not len(days):
+            return Histogram("day", [])
+        months, years = days.astype("M8[M]").astype(int), days.astype("M8[Y]").astype(int) + 1970
         units = {
-            "day": days,
-            "month": days.astype("M8[M]"),
+            "day": days.astype(int),
+            "month": months,
             "year": years,
             "decade": years // 10,
             "century": years // 100,
         }
-        unit = next(unit for unit, at in units.items() if (at[-1] - at[0]).astype(int) < MOST_BINS)
-        counts = np.bincount((units[unit] - units[unit][0]).astype(int), self._days[present]).astype(int)
-        labels = units[unit][0] + np.arange(len(counts))
-        labels = labels * (10 if unit == "decade" else 100) if unit in ("decade", "century") else labels
-        bins = [list(each) for each in zip(labels.astype(str).tolist(), counts.tolist(), strict=True)]
-        return {"first": str(days[0]), "last": str(days[-1]), "histogram": {"unit": unit, "bins": bins}}
+        unit, periods = next((unit, at) for unit, at in units.items() if at[-1] - at[0] < MOST_BINS)
+        counts = np.bincount(periods - periods[0], self._days[present]).astype(int)
+        labels = np.arange(periods[0], periods[-1] + 1) * {"decade": 10, "century": 100}.get(unit, 1)
+        labels = labels.astype({"day": "M8[D]", "month": "M8[M]"}.get(unit, "int64"))
+        return Histogram(unit, list(zip(labels.astype(str).tolist(), counts.tolist(), strict=True)))
 
-    def describe(self, alternatives: Callable[[str], list[dict[str, Any]]]) -> dict[str, Any]:
+    def _layout(self, pattern: str, count: int) -> Layout:
+        examples = list(self.examples[pattern].values())
+        return Layout(pattern, count, examples[0].reading_id if examples else None, examples)
+
+    def _cause(self, reason: Reason, count: int, alternatives: Callable[[str], list[Any]]) -> Cause:
+        examples = [
+            CauseExample(
+                each.row,
+                each.text,
+                each.iso,
+                each.reading_id,
+                alternatives(each.text) if place < 3 and reason.status.unresolved else [],
+            )
+            for place, each in enumerate(self.examples[reason].values())
+        ]
+        return Cause(reason.status.label, reason.label, reason.meaning, reason.remedy, count, examples)
+
+    def describe(self, alternatives: Callable[[str], list[Any]]) -> dict[str, Any]:
+        """The fields of the column's report that come from its cells."""
         statuses, reasons = self._counted(lambda outcome: outcome.status), self._counted(lambda outcome: outcome.reason)
         patterns = self._counted(lambda outcome: outcome.pattern if outcome.status <= Status.PARTIAL else None)
         del patterns[None]
         unresolved = sum(count for status, count in statuses.items() if status.unresolved)
-        layouts = []
-        for pattern, count in sorted(patterns.items(), key=lambda item: (-item[1], item[0]))[:MOST_LAYOUTS]:
-            examples = list(self.examples[pattern].values())
-            reading = examples[0]["reading_id"] if examples else None
-            layouts.append({"pattern": pattern, "count": count, "reading_id": reading, "examples": examples})
-        causes = [
-            {
-                **{"status": reason.status.label, "reason": reason.label, "meaning": reason.meaning},
-                **{"remedy": reason.remedy, "count": count},
-                "examples": [
-                    example | {"alternatives": alternatives(text) if place < 3 and reason.status.unresolved else []}
-                    for place, (text, example) in enumerate(self.examples[reason].items())
-                ],
-            }
-            for reason, count in sorted(
-                reasons.items(), key=lambda item: (not item[0].status.unresolved, -item[1], item[0])
-            )
-            if reason.status not in (Status.OK, Status.EMPTY)
-        ]
+        layouts = sorted(patterns.items(), key=lambda item: (-item[1], item[0]))[:MOST_LAYOUTS]
+        causes = sorted(reasons.items(), key=lambda item: (not item[0].status.unresolved, -item[1], item[0]))
+        present = np.flatnonzero(self._days)
+        days = (present + self._first_day).astype("M8[D]")
         return {
             "counts": {status.label: statuses[status] for status in Status},
             "reasons": {reason.label: count for reason, count in sorted(reasons.items())},
             "unresolved": unresolved,
             "unresolved_share": unresolved / max(statuses.total() - statuses[Status.EMPTY], 1),
-            **self._histogram(),
+            "first": str(days[0]) if len(days) else None,
+            "last": str(days[-1]) if len(days) else None,
+            "histogram": self._histogram(present, days),
             "layout_count": len(patterns),
-            "layouts": layouts,
-            "causes": causes,
+            "layouts": [self._layout(*each) for each in layouts],
+            "causes": [
+                self._cause(*each, alternatives) for each in causes if each[0].status not in (Status.OK, Status.EMPTY)
+            ],
         }

@@ -1,27 +1,31 @@
 """Clean files, or survey them: profile each, decide for their datasets, and write each."""
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import msgspec
+
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.outputs.folder import open_folder, storage_faults
-from datenorm.lake.run.batch import Batch, Map, Progress
 from datenorm.lake.run.inputs import Inputs, Source, find_sources
-from datenorm.lake.run.jobs import Delivery, Job, RenderHtml, SharedModel
+from datenorm.lake.run.jobs import File, ProfileJob, SharedModel
 from datenorm.lake.run.publishing import Publisher
 from datenorm.lake.run.results import FileResult, Run
+from datenorm.lake.run.runner import Map, Progress, Runner
 from datenorm.lake.settings.config import Config, load_config
 from datenorm.lake.storage.place import Place, public_name
 from datenorm.model import Model
 from datenorm.tables import output_name
 
 ConfigLike = str | os.PathLike[str] | Config | None
+_log = logging.getLogger("datenorm")
 
 
-def _job(source: Source, config: Config, model: Readers | SharedModel) -> Job:
+def _file(source: Source, name: str, config: Config, model: Readers | SharedModel) -> File:
     settings = config.settings(source.place.url)
-    return Job(source, output_name(source.relative, settings.to), settings, model)
+    return File(source, name, output_name(source.relative, settings.to), settings, model)
 
 
 def clean(
@@ -30,7 +34,6 @@ def clean(
     *,
     model: Model,
     model_source: dict[str, Any] | None = None,
-    render_html: RenderHtml | None = None,
     config: ConfigLike = None,
     columns: Sequence[str] | None = None,
     force: bool = False,
@@ -40,6 +43,7 @@ def clean(
     map: Map | None = None,
     progress: Progress | None = None,
     on_file: Callable[[FileResult], None] | None = None,
+    warn: Callable[[str], None] = _log.warning,
     **options: Any,
 ) -> Run:
     """Bring `output` up to date with the inputs. A bad file does not raise: the run lists it as failed.
@@ -52,6 +56,7 @@ def clean(
         quiet_seconds: Leave a file that changed less long ago for the next run.
         map: Runs `function(job)` for a list of jobs, anywhere and in any order. Only this process publishes.
         progress: Called with the stage, a path, and the bytes done and in all.
+        warn: Called with a line about a fault that the run works around, such as a damaged ledger.
         options: Any top-level setting of datenorm.toml. They win over the file.
     """
     config = load_config(config).overridden(columns, **options)
@@ -61,19 +66,20 @@ def clean(
     }
     described["hash"] = model.hash
     sources, failures = find_sources(inputs, root, storage_options)
-    batch = Batch(Delivery(described), map, progress, on_file)
+    runner = Runner(described, map, progress, on_file)
     for failure in failures:
-        batch.finish(None, failure)
+        runner.finish(None, failure)
     if not sources:
-        return batch.run()
+        return runner.run()
     with open_folder(root, lambda: progress("waiting", root.name, 0, 0) if progress else None) as folder:
-        batch.delivery = Delivery(described, root, folder.staging, render_html, quarantine)
-        publisher = Publisher(batch, folder, force=force)
+        publisher = Publisher(runner, folder, warn, force=force, quarantine=quarantine)
         with storage_faults(root):
             shared = SharedModel.of(model, folder.staging) if map else Readers(model)
-        publisher.admit([_job(source, config, shared) for source in sources], quiet_seconds)
+        publisher.admit(
+            [_file(each, folder.source_name(each.place), config, shared) for each in sources], quiet_seconds
+        )
         publisher.run()
-    return batch.run()
+    return runner.run()
 
 
 def survey(
@@ -89,13 +95,16 @@ def survey(
     """The reports that cleaning into an empty folder would give. Nothing is written."""
     config, readers = load_config(config).overridden(columns, **options), Readers(model)
     sources, failures = find_sources(inputs, None, storage_options)
-    batch = Batch(Delivery({"hash": model.hash}), progress=progress, results=failures)
-    jobs = [_job(source._replace(relative=source.place.url), config, readers) for source in sources]
-    batch.jobs = {job.relative: job for job in jobs}
-    batch.profile(list(batch.jobs.values()), lambda job: job.source.place.url)
-    for job, written in batch.write(batch.decide()):
+    runner = Runner({"hash": model.hash}, progress=progress, results=failures)
+    files = [_file(each._replace(relative=each.place.url), each.place.url, config, readers) for each in sources]
+    runner.pending = {file.relative: file for file in files}
+    runner.profile([ProfileJob(file) for file in runner.pending.values()])
+    for file, written in runner.write(runner.decide(), None):
         report = written.report
-        unresolved = sum(column["unresolved"] for column in report["columns"])
-        counts = {"over_limit": report["over_limit"], "unresolved": unresolved, "drift": report["drift"]}
-        batch.finish(job.relative, FileResult(job.source.place.name, "surveyed", **counts, stored_report=report))
-    return batch.run()
+        counts = {
+            "over_limit": report.over_limit,
+            "unresolved": report.unresolved,
+            "drift": msgspec.to_builtins(report.drift),
+        }
+        runner.finish(file.relative, FileResult(file.source.place.name, "surveyed", **counts, stored_report=report))
+    return runner.run()

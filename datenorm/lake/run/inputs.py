@@ -24,7 +24,7 @@ class Source(NamedTuple):
 
 
 def _is_hidden(name: str) -> bool:
-    """As lake readers have it. `~$` marks a spreadsheet's lock file."""
+    """The names that Spark and pyarrow skip. `~$` marks a spreadsheet's lock file."""
     return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
 
 
@@ -72,6 +72,9 @@ def _glob(pattern: Place, output: Place | None) -> tuple[Place, list[tuple[str, 
 
 
 def _expand(given: Place, output: Place | None) -> Iterator[Source | FileResult]:
+    if given.local and os.path.isfile(given.path):  # noqa: PTH113
+        yield Source(given, posixpath.basename(given.path), given.stat())
+        return
     given.fs.invalidate_cache()
     try:
         info = given.fs.info(given.path)
@@ -81,7 +84,7 @@ def _expand(given: Place, output: Place | None) -> Iterator[Source | FileResult]
         root, found = _glob(given, output)
     else:
         if info["type"] != "directory":
-            if given.local and info["type"] != "file":
+            if given.local:
                 raise FileError(f"{given.name}: a pipe or a device cannot be read twice: save it as a file first")
             yield Source(given, posixpath.basename(given.url), given.stat(info))
             return

@@ -2,14 +2,14 @@
 
 import tempfile
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
+from msgspec.structs import replace
 
 from datenorm.errors import FileError
 from datenorm.lake.datasets.decisions import Decision
@@ -21,22 +21,23 @@ from datenorm.lake.outputs.reports import build_report, report_bytes
 from datenorm.lake.outputs.rewrite import dry_run, rewrite
 from datenorm.lake.outputs.sidecars import attention_of, write_attention
 from datenorm.lake.run.inputs import Source
-from datenorm.lake.run.results import FileResult, Report
+from datenorm.lake.run.results import FileResult
 from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.opening import open_place
 from datenorm.lake.storage.place import Fingerprinter, Place
 from datenorm.model import SHIPPED, Model, load_model
 from datenorm.model.folder import CARD, LEXICON, NETWORK, folder_hash
+from datenorm.report.html.page import render_html
+from datenorm.report.records import Input, Output, Report
 from datenorm.tables import Table
 
-RenderHtml = Callable[[Report, pa.Table], str]
 _MODEL_FILES = (NETWORK, LEXICON, CARD)
 _workers_readers: dict[str, Readers] = {}
 
 
 @dataclass(frozen=True)
 class SharedModel:
-    """How a worker comes by the model: it has the shipped one, and takes any other from the run's staging folder."""
+    """A model for workers. They have the shipped one, and copy any other from the run's staging folder."""
 
     hash: str
     copy: Place
@@ -58,14 +59,14 @@ class SharedModel:
 
 
 @dataclass
-class Profiled:
+class Profile:
     fingerprint: str
-    facts: Facts | None = None  # None: the content is as it was
+    facts: Facts
     scan: Scan | None = None
     table: Table | None = None
 
     def drop_caches(self, size: int) -> None:
-        """Let go of what only saves time. A small file is profiled again more cheaply than its evidence is kept."""
+        """Free memory. A large file keeps its evidence; a small one is cheap to profile again."""
         self.scan = Scan(self.scan.evidence) if self.scan and size > 1 << 20 else None
         self.table = None
 
@@ -79,50 +80,63 @@ class Written:
 @dataclass
 class Fault:
     result: FileResult
-    bad: bool = False  # the content is at fault, so there is no use in reading it again
-
-
-@dataclass
-class Job:
-    source: Source
-    relative: str  # of its output
-    settings: Settings
-    model: Readers | SharedModel
-    known: str | None = None  # the fingerprint of content that need not be profiled again
-    # For writing:
-    profiled: Profiled | None = None
-    decision: Decision | None = None
-    delivery: "Delivery | None" = None
+    bad_content: bool = False  # if so, there is no use in reading it again
 
 
 @dataclass(frozen=True)
-class Delivery:
-    """What is the same for each file of a run. With no `staging`, nothing is written."""
+class File:
+    """An input of a run, and how to read it."""
 
-    model: dict[str, Any]
-    root: Place | None = None
-    staging: Place | None = None
-    render_html: RenderHtml | None = None
-    quarantine: bool = False
-
-
-def _scanner(job: Job) -> Scanner:
-    place, kept = job.source.place, job.profiled or Profiled("")
-    readers = job.model.readers() if isinstance(job.model, SharedModel) else job.model
-    return Scanner(kept.table or open_place(place, job.settings.dialect), job.settings, readers, kept.scan)
+    source: Source
+    name: str  # as the ledger names its source
+    relative: str  # of its output
+    settings: Settings
+    model: Readers | SharedModel
 
 
-def _profile(job: Job, progress: Progress | None) -> Profiled:
+@dataclass(frozen=True)
+class Destination:
+    root: Place
+    staging: Place
+    quarantine: bool
+
+
+@dataclass(frozen=True)
+class ProfileJob:
+    file: File
+    known: str | None = None  # the fingerprint of content that need not be profiled again
+
+
+@dataclass(frozen=True)
+class WriteJob:
+    file: File
+    profile: Profile
+    decision: Decision
+    model: dict[str, Any]  # as the report describes it
+    destination: Destination | None  # None: only make the report
+
+
+Job = ProfileJob | WriteJob
+
+
+def _scanner(file: File, table: Table | None = None, scan: Scan | None = None) -> Scanner:
+    place = file.source.place
+    readers = file.model.readers() if isinstance(file.model, SharedModel) else file.model
+    return Scanner(table or open_place(place, file.settings.dialect), file.settings, readers, scan)
+
+
+def _profile(job: ProfileJob, progress: Progress | None) -> Profile | None:
+    """None if the content is the known one."""
     with ThreadPoolExecutor(1) as pool:
-        fingerprint = pool.submit(job.source.place.fingerprint)  # a new file is hashed while it is profiled
+        fingerprint = pool.submit(job.file.source.place.fingerprint)  # a new file is hashed while it is profiled
         if job.known and fingerprint.result() == job.known:
-            return Profiled(job.known)
-        scanner = _scanner(job)
+            return None
+        scanner = _scanner(job.file)
         facts = find_dates(scanner, progress)
-        profiled = Profiled(fingerprint.result(), facts, scanner.scan, scanner.table)
-    if isinstance(job.model, SharedModel):
-        profiled.drop_caches(job.source.stat.size)
-    return profiled
+        profile = Profile(fingerprint.result(), facts, scanner.scan, scanner.table)
+    if isinstance(job.file.model, SharedModel):
+        profile.drop_caches(job.file.source.stat.size)
+    return profile
 
 
 class _Stage:
@@ -145,41 +159,36 @@ class _Stage:
                 place.remove()
 
 
-def _write(job: Job, progress: Progress | None) -> Written:
-    assert job.profiled and job.profiled.facts and job.decision and job.delivery
-    source, facts, delivery, scanner = job.source, job.profiled.facts, job.delivery, _scanner(job)
-    columns = plan_columns(scanner, facts, job.decision, source.place.url)
+def _write(job: WriteJob, progress: Progress | None) -> Written:
+    file, profile, destination, place = job.file, job.profile, job.destination, job.file.source.place
+    scanner = _scanner(file, profile.table, profile.scan)
+    columns = plan_columns(scanner, profile.facts, job.decision, place.url)
 
     def report_of(rows: int) -> Report:
-        assert job.profiled and job.decision
-        given = {"path": source.place.name, "url": source.place.url, "bytes": source.stat.size}
-        given |= {"fingerprint": job.profiled.fingerprint, "format": scanner.table.describe()}
-        parts = {"rows": rows, "input": given, "model": delivery.model, "options": job.settings.describe()}
-        return build_report(source.place, facts, job.decision, columns, **parts)
+        given = Input(place.name, place.url, file.source.stat.size, profile.fingerprint, scanner.table.describe())
+        return build_report(place, given, rows, job.model, file.settings, profile.facts, job.decision, columns)
 
-    if delivery.staging is None or delivery.root is None:
+    if destination is None:
         return Written(report_of(dry_run(scanner, columns, progress)))
-    stage = _Stage(delivery.staging)
+    stage = _Stage(destination.staging)
     with ExitStack() as on_fault:
         on_fault.callback(stage.discard)
         with stage.create(OUTPUT) as output, stage.create(CELLS) as cells:
-            report = report_of(rewrite(scanner, columns, output, cells, progress))
+            draft = report_of(rewrite(scanner, columns, output, cells, progress))
         attention = attention_of(columns)
-        with stage.create(ATTENTION) as sink:
-            write_attention(attention, sink)
-        report["quarantined"] = delivery.quarantine and bool(report["over_limit"] or report["drift"])
-        path = Target(delivery.root, job.relative).quarantined(report["quarantined"])[OUTPUT].name
-        report["output"] = {
-            "path": path,
-            "relative": job.relative,
-            "bytes": output.size,
-            "fingerprint": output.fingerprint,
-        }
-        report["sidecars"] = {ATTENTION: sink.fingerprint, CELLS: cells.fingerprint}
-        if delivery.render_html:
-            with stage.create(PAGE) as sink:
-                sink.write(delivery.render_html(report, attention).encode(errors="replace"))
-            report["sidecars"][PAGE] = sink.fingerprint
+        with stage.create(ATTENTION) as weights:
+            write_attention(attention, weights)
+        quarantined = destination.quarantine and bool(draft.over_limit or draft.drift)
+        path = Target(destination.root, file.relative).quarantined(quarantined)[OUTPUT].name
+        draft = replace(
+            draft, quarantined=quarantined, output=Output(path, file.relative, output.size, output.fingerprint)
+        )
+        with stage.create(PAGE) as page:
+            page.write(render_html(draft, attention).encode(errors="replace"))
+        # The report holds the page's fingerprint, so it is finished last.
+        report = replace(
+            draft, sidecars={ATTENTION: weights.fingerprint, CELLS: cells.fingerprint, PAGE: page.fingerprint}
+        )
         with stage.create(REPORT) as sink:
             sink.write(report_bytes(report))
         on_fault.pop_all()
@@ -193,16 +202,16 @@ def _has_changed(source: Source) -> bool:
         return isinstance(error, FileNotFoundError)
 
 
-def run_job(job: Job, progress: Progress | None = None) -> tuple[str, Profiled | Written | Fault]:
-    """Profile the file or, once it has a decision, write it. One bad file never raises."""
-    place = job.source.place
-    done: Profiled | Written | Fault
+def run_job(job: Job, progress: Progress | None = None) -> tuple[str, Profile | Written | Fault | None]:
+    """A bad file never raises: it gives a Fault."""
+    place = job.file.source.place
+    done: Profile | Written | Fault | None
     try:
-        done = (_write if job.decision else _profile)(job, progress)
+        done = _write(job, progress) if isinstance(job, WriteJob) else _profile(job, progress)
     except Exception as error:
         done = Fault(FileResult.failed(place, error), isinstance(error, FileError))
         if done.result.error and not done.result.error.startswith(place.name):
             done.result.error = f"{place.name}: {done.result.error}"
-    if _has_changed(job.source):
+    if _has_changed(job.file.source):
         done = Fault(FileResult(place.name, "deferred", error=f"{place.name}: it changed while it was read: run again"))
-    return job.relative, done
+    return job.file.relative, done

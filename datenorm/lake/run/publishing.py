@@ -1,37 +1,41 @@
-"""Bring an output folder up to date: skip what stands, refuse what would overwrite, and publish the rest."""
+"""Bring an output folder up to date: skip what is current, refuse what would overwrite, and publish the rest."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+
+import msgspec
 
 from datenorm.errors import FileError
 from datenorm.lake.datasets.decisions import Decision
-from datenorm.lake.datasets.ledger import Publication, ledger_bytes, read_ledger
+from datenorm.lake.datasets.ledger import Ledger, Publication
 from datenorm.lake.outputs.folder import CELLS, OUTPUT, REPORT, OutputFolder, Target, storage_faults
-from datenorm.lake.run.batch import Batch, settings_key
-from datenorm.lake.run.jobs import Job, Written
-from datenorm.lake.run.results import FileResult, Report
+from datenorm.lake.outputs.reports import DamagedReport, read_report
+from datenorm.lake.run.jobs import Destination, File, ProfileJob, Written
+from datenorm.lake.run.results import FileResult
+from datenorm.lake.run.runner import Runner, settings_key
+from datenorm.report.records import Report
 
 # A killed run loses at most this many seconds of finished files from the ledger, and does them again.
 CHECKPOINT_SECONDS = 10
 
 
 class Publisher:
-    def __init__(self, batch: Batch, folder: OutputFolder, *, force: bool) -> None:
-        self._batch, self._folder, self._force = batch, folder, force
+    def __init__(
+        self, runner: Runner, folder: OutputFolder, warn: Callable[[str], None], *, force: bool, quarantine: bool
+    ) -> None:
+        self._runner, self._folder, self._force = runner, folder, force
+        self._destination = Destination(folder.root, folder.staging, quarantine)
         with storage_faults(folder.root):
-            self._ledger = batch.ledger = read_ledger(folder.ledger)
+            self._ledger = runner.ledger = Ledger.read(folder.ledger, warn)
         self._published = {relative for relative, record in self._ledger.items() if record.publication}
-        self._saved, self._saved_at = ledger_bytes(self._ledger), time.monotonic()
+        self._saved, self._saved_at = self._ledger.to_bytes(), time.monotonic()
 
     def _save(self) -> None:
-        if (data := ledger_bytes(self._ledger)) != self._saved:
+        if (data := self._ledger.to_bytes()) != self._saved:
             with storage_faults(self._folder.root):
                 self._folder.replace(self._folder.ledger, data)
         self._saved, self._saved_at = data, time.monotonic()
-
-    def _source(self, job: Job) -> str:
-        return self._folder.source_name(job.source.place)
 
     def _target(self, relative: str, quarantined: bool = False) -> Target:
         return Target(self._folder.root, relative).quarantined(quarantined)
@@ -39,157 +43,156 @@ class Publisher:
     def _is_there(self, relative: str) -> bool:
         return any(self._folder.stamp(self._target(relative, each)[OUTPUT]) for each in (False, True))
 
-    def _refusal(self, job: Job, inputs: set[str]) -> str | None:
+    def _refusal(self, file: File, inputs: set[str]) -> str | None:
         """Why this file must not be written where it belongs."""
-        output, record = self._target(job.relative)[OUTPUT], self._ledger.get(job.relative)
-        for place in (output, self._target(job.relative, quarantined=True)[OUTPUT]):
+        output, record = self._target(file.relative)[OUTPUT], self._ledger.get(file.relative)
+        for place in (output, self._target(file.relative, quarantined=True)[OUTPUT]):
             if place.real in inputs:
                 return f"its output would replace the input {place.name}: choose another output folder"
-        if job.relative in self._batch.jobs:
-            other = self._batch.jobs[job.relative].source.place.name
+        if file.relative in self._runner.pending:
+            other = self._runner.pending[file.relative].source.place.name
             return f"{other} also goes to {output.name}: give their common folder, or use two output folders"
-        if job.relative.partition("/")[0] in ("_datenorm", "_quarantine", "_lock", "_staging", "_ledger.json"):
+        if file.relative.partition("/")[0] in ("_datenorm", "_quarantine", "_lock", "_staging", "_ledger.json"):
             return "the output folder needs this name for itself: rename the file"
-        foreign = record and record.source != self._source(job) and not self._force and self._is_there(job.relative)
-        if record and foreign and record.fingerprint != job.source.place.fingerprint():
+        foreign = record and record.source != file.name and not self._force and self._is_there(file.relative)
+        if record and foreign and record.fingerprint != file.source.place.fingerprint():
             return f"{output.name} was made from another file, {record.source}: use another output folder, or --force"
         return None
 
-    def admit(self, jobs: list[Job], quiet_seconds: float) -> None:
+    def admit(self, files: list[File], quiet_seconds: float) -> None:
         """Of two inputs with one output, the one that has it already keeps it; else the first by path."""
-        batch, inputs = self._batch, {job.source.place.real for job in jobs}
+        runner, inputs = self._runner, {file.source.place.real for file in files}
 
-        def is_newcomer(job: Job) -> bool:
-            return job.relative not in self._ledger or self._ledger[job.relative].source != self._source(job)
+        def is_newcomer(file: File) -> bool:
+            return file.relative not in self._ledger or self._ledger[file.relative].source != file.name
 
-        for job in sorted(jobs, key=is_newcomer):
-            place = job.source.place
+        for file in sorted(files, key=is_newcomer):
+            place = file.source.place
             try:
-                if refusal := self._refusal(job, inputs):
+                if refusal := self._refusal(file, inputs):
                     raise FileError(f"{place.name}: {refusal}")
             except Exception as error:
-                batch.finish(None, FileResult.failed(place, error))
+                runner.finish(None, FileResult.failed(place, error))
                 continue
-            batch.jobs[job.relative] = job
-            known = not is_newcomer(job) and self._ledger[job.relative].stamp == job.source.stat.stamp
-            # A time far ahead is a wrong clock, and waiting for it would be for ever.
-            if not known and abs(time.time() - job.source.stat.modified) < quiet_seconds:
-                batch.finish(
-                    job.relative, FileResult(place.name, "deferred", error=f"{place.name}: it may still be growing")
+            runner.pending[file.relative] = file
+            known = not is_newcomer(file) and self._ledger[file.relative].stamp == file.source.stat.stamp
+            # A modification time far in the future means a wrong clock, so it is not waited for.
+            if not known and abs(time.time() - file.source.stat.modified) < quiet_seconds:
+                runner.finish(
+                    file.relative, FileResult(place.name, "deferred", error=f"{place.name}: it may still be growing")
                 )
-        self._forget({job.relative for job in jobs})
+        self._forget({file.relative for file in files})
 
     def _forget(self, present: set[str]) -> None:
-        """A file that never got among the clean ones stops bearing on its dataset once it has been taken away."""
+        """Drop the records of failed or quarantined files that were removed, so that their datasets ignore them."""
         for relative, record in list(self._ledger.items()):
             unpublished = not record.publication or record.publication.quarantined
             if relative not in present and unpublished and not self._is_there(relative):
-                del self._ledger[relative]
+                self._ledger.forget(relative)
 
-    def _to_profile(self) -> Iterable[Job]:
-        for relative, job in list(self._batch.jobs.items()):
+    def _to_profile(self) -> Iterator[ProfileJob]:
+        for relative, file in list(self._runner.pending.items()):
             record = self._ledger.get(relative)
-            if self._force or not record or record.settings != settings_key(job, record):
-                yield job
+            if self._force or not record or record.settings != settings_key(file, record.facts):
+                yield ProfileJob(file)
                 continue
-            unmoved = (record.stamp, record.source) == (job.source.stat.stamp, self._source(job))
+            unmoved = (record.stamp, record.source) == (file.source.stat.stamp, file.name)
             published = record.publication
-            if published and published.unresolved and published.model != self._batch.delivery.model["hash"]:
-                yield job
+            if published and published.unresolved and published.model != self._runner.model["hash"]:
+                yield ProfileJob(file)
             elif not unmoved:
-                job.known = record.fingerprint
-                yield job
+                yield ProfileJob(file, record.fingerprint)
             elif record.error:
-                self._batch.finish(
-                    relative, FileResult(job.source.place.name, "failed", fresh=False, error=record.error)
+                self._runner.finish(
+                    relative, FileResult(file.source.place.name, "failed", fresh=False, error=record.error)
                 )
 
     def _is_intact(self, relative: str, published: Publication) -> bool:
         target = self._target(relative, published.quarantined)
         stamps = {part: self._folder.stamp(target[part]) or "" for part in published.stamps}
-        if stamps != published.stamps:
-            # Copying a folder changes the stamps and not the content.
-            with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-                report = target[REPORT].read_json()
-                if report["output"]["fingerprint"] == published.output and target.matches(report):
-                    published.stamps = stamps
-        return stamps == published.stamps
+        if stamps == published.stamps:
+            return True
+        # Copying a folder changes the stamps and not the content.
+        with suppress(FileNotFoundError, DamagedReport):
+            report = read_report(target[REPORT])
+            if report.output and report.output.fingerprint == published.output and target.matches(report):
+                self._ledger.publish(relative, msgspec.structs.replace(published, stamps=stamps))
+                return True
+        return False
 
-    def _stands(self, relative: str, decision: Decision) -> bool:
+    def _is_up_to_date(self, relative: str, decision: Decision) -> bool:
         if not (published := self._ledger[relative].publication):
             return False
-        if published.quarantined and not self._batch.delivery.quarantine:
+        if published.quarantined and not self._destination.quarantine:
             return False
         same = (published.types, published.drift) == (decision.types, decision.drift)
-        return (
-            same
-            and (not published.unresolved or published.lent == decision.lent_key)
-            and self._is_intact(relative, published)
-        )
+        same_proofs = not published.unresolved or published.proofs_key == decision.proofs_key
+        return same and same_proofs and self._is_intact(relative, published)
 
-    def _finish(self, job: Job, published: Publication, report: Report | None) -> None:
-        target = self._target(job.relative, published.quarantined)
+    def _finish(self, file: File, published: Publication, report: Report | None) -> None:
+        target = self._target(file.relative, published.quarantined)
         result = FileResult(
-            job.source.place.name,
+            file.source.place.name,
             "quarantined" if published.quarantined else "cleaned" if report else "unchanged",
             target[OUTPUT].name,
             target.sidecars.name,
             fresh=report is not None,
             over_limit=published.over_limit,
             unresolved=published.unresolved,
-            drift=published.drift,
+            drift=msgspec.to_builtins(published.drift),
             stored_report=report or target[REPORT],
         )
-        self._batch.finish(job.relative, result)
+        self._runner.finish(file.relative, result)
 
     def _is_foreign(self, target: Target) -> bool:
         """Whether something has the output's name that no run is known to have put there."""
         stamp = self._folder.stamp
         return bool(stamp(target[OUTPUT])) and not (target.relative in self._published or stamp(target[CELLS]))
 
-    def _publish(self, job: Job, written: Written, decision: Decision) -> Publication:
+    def _publish(self, file: File, written: Written, decision: Decision) -> Publication:
         report = written.report
-        target, fingerprint = self._target(job.relative, report["quarantined"]), report["output"]["fingerprint"]
+        assert report.output  # only a survey has none
+        target, fingerprint = self._target(file.relative, report.quarantined), report.output.fingerprint
         if not self._force and self._is_foreign(target) and target[OUTPUT].fingerprint() != fingerprint:
             message = f"{target[OUTPUT].name} exists and is not an earlier output: move it, or use --force"
-            raise FileError(f"{job.source.place.name}: {message}")
+            raise FileError(f"{file.source.place.name}: {message}")
         stamps = self._folder.publish(written.staged, target)
-        if not report["quarantined"]:
+        if not report.quarantined:
             self._folder.withdraw(target.quarantined())
         return Publication(
-            *(fingerprint, report["model"]["hash"], decision.lent_key, decision.types, decision.drift),
-            unresolved=sum(column["unresolved"] for column in report["columns"]),
-            over_limit=report["over_limit"],
-            quarantined=report["quarantined"],
+            *(fingerprint, report.model["hash"], decision.proofs_key, decision.types, decision.drift),
+            unresolved=report.unresolved,
+            over_limit=report.over_limit,
+            quarantined=report.quarantined,
             stamps=stamps,
         )
 
     def run(self) -> None:
-        batch = self._batch
-        batch.profile(list(self._to_profile()), self._source)
-        decisions = batch.decide()
-        for relative, job in list(batch.jobs.items()):
+        runner = self._runner
+        runner.profile(list(self._to_profile()))
+        decisions = runner.decide()
+        for relative, file in list(runner.pending.items()):
             try:
-                stands = self._stands(relative, decisions[relative])
+                up_to_date = self._is_up_to_date(relative, decisions[relative])
             except Exception as error:
-                batch.finish(relative, FileResult.failed(job.source.place, error))
+                runner.finish(relative, FileResult.failed(file.source.place, error))
                 continue
-            if stands and (published := self._ledger[relative].publication):
-                self._finish(job, published, None)
-        self._save()  # before any output, so that each has an owner whenever the run ends
+            if up_to_date and (published := self._ledger[relative].publication):
+                self._finish(file, published, None)
+        self._save()  # before any output, so that the ledger knows each output's input even if the run is killed
         try:
             self._write(decisions)
         finally:
             self._save()
 
     def _write(self, decisions: dict[str, Decision]) -> None:
-        for job, written in self._batch.write(decisions):
+        for file, written in self._runner.write(decisions, self._destination):
             try:
-                published = self._publish(job, written, decisions[job.relative])
+                published = self._publish(file, written, decisions[file.relative])
             except Exception as error:
-                self._batch.finish(job.relative, FileResult.failed(job.source.place, error))
+                self._runner.finish(file.relative, FileResult.failed(file.source.place, error))
                 continue
-            self._ledger[job.relative].publication = published
-            self._finish(job, published, written.report)
+            self._ledger.publish(file.relative, published)
+            self._finish(file, published, written.report)
             if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
                 self._save()

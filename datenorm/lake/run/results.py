@@ -1,11 +1,18 @@
 """What became of each file of a run."""
 
-from dataclasses import dataclass, field
+import functools
+import json
+from collections import Counter
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from datenorm.lake.storage.place import Place, is_transient
+import msgspec
 
-Report = dict[str, Any]
+from datenorm.lake.outputs.reports import read_report
+from datenorm.lake.storage.place import Place, is_transient
+from datenorm.report.records import Report
+from datenorm.report.terminal.summary import summary
+from datenorm.report.text import counted, visible
 
 
 @dataclass
@@ -26,15 +33,32 @@ class FileResult:
     def failed(cls, place: Place, error: BaseException) -> "FileResult":
         return cls(place.name, "failed", error=place.explain(error), passing=is_transient(error))
 
-    @property
-    def report(self) -> Report | None:
-        """The content of report.json. That of a remembered file is read on first use."""
-        if isinstance(self.stored_report, Place):
-            self.stored_report = self.stored_report.read_json()
-        return self.stored_report
+    @functools.cached_property
+    def typed_report(self) -> Report | None:
+        """That of a remembered file is read on first use."""
+        return read_report(self.stored_report) if isinstance(self.stored_report, Place) else self.stored_report
+
+    @functools.cached_property
+    def report(self) -> dict[str, Any] | None:
+        """The content of report.json."""
+        return json.loads(json.dumps(msgspec.to_builtins(self.typed_report)))
+
+    def summary(self) -> str:
+        """A few lines for a file that was just written, and one line for any other."""
+        if self.error:
+            return visible(self.error if self.input in self.error else f"{self.input}: {self.error}")
+        if self.fresh and self.typed_report:
+            held = "  ! held in quarantine\n" * (self.outcome == "quarantined")
+            return f"{summary(self.typed_report)}\n{held}  report: {visible(self.sidecars)}/report.html\n"
+        notes = {
+            f"{self.unresolved:,} unresolved": self.unresolved,
+            "over the limit": self.over_limit,
+            "drift": self.drift,
+        }
+        return visible(f"{self.input}: {', '.join([self.outcome, *filter(notes.get, notes)])}")
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "stored_report"} | {"report": self.report}
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.repr} | {"report": self.report}
 
 
 @dataclass
@@ -46,6 +70,11 @@ class Run:
         if any(file.outcome in ("failed", "deferred") for file in self.files):
             return 1
         return 3 if any(file.over_limit or file.outcome == "quarantined" for file in self.files) else 0
+
+    def totals(self) -> str:
+        outcomes = Counter(file.outcome for file in self.files).most_common()
+        parts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes)
+        return f"{counted(len(self.files), 'file')}: {parts or 'nothing to do'}"
 
     def to_dict(self) -> dict[str, Any]:
         return {"exit_code": self.exit_code, "files": [file.to_dict() for file in self.files]}

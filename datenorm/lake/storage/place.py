@@ -4,6 +4,7 @@ import json
 import os
 import posixpath
 import re
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +12,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-import fsspec
 import xxhash
 
 from datenorm.errors import DatenormError, FileError, UsageError, require_extra
@@ -55,7 +55,9 @@ class Stat(NamedTuple):
 
 @dataclass(frozen=True)
 class Place:
-    fs: Any = field(repr=False, compare=False)  # it, like the path, may hold secrets
+    """A local file is handled without fsspec, whose import would add a tenth to the time of a small job."""
+
+    remote: Any = field(repr=False, compare=False)  # its filesystem, or None. Like the path, it may hold secrets
     path: str = field(repr=False)  # absolute, so that it means the same on a worker
     name: str  # as the user gave it, without secrets
 
@@ -66,8 +68,10 @@ class Place:
             raise UsageError("a path is empty: give a file or a folder, or . for this one")
         protocol = text.partition("://")[0] if "://" in text else "file"
         if protocol == "file":
-            fs = fsspec.filesystem("file")
-            return cls(fs, Path(os.path.abspath(fs._strip_protocol(text))).as_posix(), name.rstrip("/") or name)  # noqa: PTH100
+            path = os.path.abspath(os.path.expanduser(re.sub("^file:(//)?", "", text)))  # noqa: PTH100, PTH111
+            return cls(None, Path(path).as_posix(), name.rstrip("/") or name)
+        import fsspec
+
         options = dict(storage_options or {})
         if protocol in ("s3", "s3a"):
             require_extra("s3", name)
@@ -80,7 +84,7 @@ class Place:
             raise UsageError(f"{name}: no installed filesystem reads this URL: see fsspec's list of them") from None
         except OSError as error:
             raise FileError(f"{name}: cannot connect ({type(error).__name__}): check the address") from error
-        return cls(fs, path.rstrip("/"), name.rstrip("/"))
+        return cls(None if getattr(fs, "local_file", False) else fs, path.rstrip("/"), name.rstrip("/"))
 
     def __truediv__(self, relative: str) -> "Place":
         return replace(
@@ -96,7 +100,13 @@ class Place:
 
     @property
     def local(self) -> bool:
-        return bool(getattr(self.fs, "local_file", False))
+        return self.remote is None
+
+    @property
+    def fs(self) -> Any:
+        import fsspec
+
+        return self.remote or fsspec.filesystem("file")
 
     @property
     def url(self) -> str:
@@ -132,22 +142,25 @@ class Place:
 
     def open(self) -> BinaryIO:
         # Parquet is read in scattered pieces, which reading ahead would fetch many times over.
-        return self.fs.open(self.path, "rb", cache_type="none")
+        return Path(self.path).open("rb") if self.local else self.fs.open(self.path, "rb", cache_type="none")
 
     def create(self) -> BinaryIO:
-        return self.fs.open(self.path, "wb")
+        return Path(self.path).open("wb") if self.local else self.fs.open(self.path, "wb")
 
     def read(self) -> bytes:
-        return self.fs.cat_file(self.path)
+        return Path(self.path).read_bytes() if self.local else self.fs.cat_file(self.path)
 
     def write(self, data: bytes) -> None:
-        self.fs.pipe_file(self.path, data)
+        if self.local:
+            Path(self.path).write_bytes(data)
+        else:
+            self.fs.pipe_file(self.path, data)
 
     def read_json(self) -> dict[str, Any]:
         """A stored document. Raises ValueError if it is damaged."""
         document = json.loads(self.read())
         if not isinstance(document, dict) or not isinstance(document.get("format_version"), int):
-            raise ValueError("no format version")
+            raise ValueError("`format_version` is missing or not a number")
         if document["format_version"] > FORMAT_VERSION:
             raise FileError(
                 f"{self.name} has format {document['format_version']}, of a later release: upgrade datenorm"
@@ -156,7 +169,9 @@ class Place:
 
     def make_folder(self) -> None:
         """Object stores have no folders, and there the call would create a bucket."""
-        if "s3" not in self.fs.protocol:
+        if self.local:
+            Path(self.path).mkdir(parents=True, exist_ok=True)
+        elif "s3" not in self.fs.protocol:
             self.fs.makedirs(self.path, exist_ok=True)
 
     def move(self, target: "Place") -> None:
@@ -170,11 +185,14 @@ class Place:
 
     def remove(self) -> None:
         with suppress(FileNotFoundError):
-            self.fs.rm_file(self.path)
+            (os.remove if self.local else self.fs.rm_file)(self.path)
 
     def remove_folder(self) -> None:
         with suppress(FileNotFoundError):
-            self.fs.rm(self.path, recursive=True)
+            if self.local:
+                shutil.rmtree(self.path)
+            else:
+                self.fs.rm(self.path, recursive=True)
 
     def fingerprint(self) -> str:
         sink = Fingerprinter()

@@ -73,7 +73,7 @@ def test_a_kill_at_any_step_tears_nothing_and_the_next_run_repairs_it():
                 json.loads(content)
         try:
             report = lake.open_output(f"{step}/out/changed.csv").report
-            assert report["rows"] == left["changed.csv"].count(b"\n") - 1
+            assert report.rows == left["changed.csv"].count(b"\n") - 1
         except datenorm.FileError:
             mismatches += 1
         assert clean(f"{step}/in", f"{step}/out").exit_code == 0

@@ -60,7 +60,7 @@ def test_a_mismatch_is_detected_and_repaired(damaged):
     dated("in/t.csv", NAMED)
     clean()
     Path("out", damaged).write_text("{}")
-    with pytest.raises(datenorm.FileError, match="do not match"):
+    with pytest.raises(datenorm.FileError, match="clean its input again"):
         lake.open_output("out/t.csv")
     assert outcomes(clean()) == {"t.csv": "cleaned"}
     assert lake.open_output("out/t.csv").cell("d", 0)["value"] == ISO[0]

@@ -15,7 +15,7 @@ SHADES = "░▒▓█"
 
 
 def _print(lines: Iterator[Text]) -> None:
-    # Rich meets a closed pipe with an exit code of its own, so it only renders.
+    # On a closed pipe Rich would exit with a code of its own, so it renders and `print` writes.
     console = Console()
     with console.capture() as capture:
         for line in lines:

@@ -6,9 +6,9 @@ from pathlib import Path
 from markupsafe import escape
 
 from datenorm.errors import FileError, UsageError, require_extra
-from datenorm.report.drawing import CHARACTER, MONO, columns_of, heat_grid, svg
 from datenorm.report.explanation import Explanation
 from datenorm.report.heatmap import COLOURS
+from datenorm.report.html.drawing import CHARACTER, MONO, heat_grid, svg, text_width
 from datenorm.report.text import clipped, visible
 from datenorm.report.wording import STATUS_COLOURS
 
@@ -30,7 +30,7 @@ class _Page:
         body = "".join(f'<tspan fill="{colour}">{escape(text)}</tspan>' for text, colour in shown)
         font = f'font-size="{size}" font-weight="{weight}"'
         self.parts.append(f'<text x="{MARGIN}" y="{self.height:.0f}" {font} xml:space="preserve">{body}</text>')
-        self.width = max(self.width, sum(columns_of(text) for text, _ in shown) * size * CHARACTER)
+        self.width = max(self.width, sum(text_width(text) for text, _ in shown) * size * CHARACTER)
 
     def heading(self, text: str) -> None:
         self.line([(text.upper(), GREY)], size=11, above=20, weight=700)
@@ -65,15 +65,15 @@ def draw(explanation: Explanation) -> str:
         f'<rect x=".5" y=".5" width="{width - 1:.0f}" height="{height - 1:.0f}" rx="10" fill="#fff" stroke="#d9dee5"/>'
     )
     attributes = f' xmlns="http://www.w3.org/2000/svg" font-family="{MONO}" color="{INK}"'
-    return svg(width, height, f"How {clipped(explanation.text)} was read", card + "".join(page.parts), attributes)
+    return str(svg(width, height, f"How {clipped(explanation.text)} was read", card + "".join(page.parts), attributes))
 
 
 def save_picture(explanation: Explanation, path: Path) -> None:
-    kind = path.suffix.lower()
-    if kind not in (".svg", ".png"):
+    suffix = path.suffix.lower()
+    if suffix not in (".svg", ".png"):
         raise UsageError(f"cannot save a picture as {path}: end its name with .svg or .png")
     picture = draw(explanation).encode()
-    if kind == ".png":
+    if suffix == ".png":
         require_extra("plot", "Saving a PNG (an SVG needs nothing)")
         from resvg_py import svg_to_bytes
 

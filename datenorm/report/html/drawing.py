@@ -1,12 +1,12 @@
 """Heat maps and histograms as SVG, which shows any script and needs no plotting library."""
 
 import unicodedata
-from collections.abc import Sequence
 from itertools import accumulate
 
-from markupsafe import escape
+from markupsafe import Markup, escape
 
 from datenorm.report.heatmap import FAINTEST, HeatMap
+from datenorm.report.records import Histogram
 from datenorm.report.text import counted, visible
 
 MONO = "ui-monospace,Menlo,Consolas,'DejaVu Sans Mono','Liberation Mono',monospace"
@@ -15,7 +15,7 @@ CHARACTER = 0.61  # the width of a monospaced character, in font sizes
 LABELS = 92
 
 
-def columns_of(text: str) -> int:
+def text_width(text: str) -> int:
     """How many monospaced places a text takes."""
     marks = ("Mn", "Me", "Cf")
     return sum(
@@ -23,15 +23,15 @@ def columns_of(text: str) -> int:
     )
 
 
-def svg(width: float, height: float, label: str, body: str, attributes: str = "") -> str:
+def svg(width: float, height: float, label: str, body: str, attributes: str = "") -> Markup:
     size = f'width="{width:.0f}" height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}"'
-    return f'<svg {size} role="img" aria-label="{escape(visible(label))}"{attributes}>{body}</svg>'
+    return Markup(f'<svg {size} role="img" aria-label="{escape(visible(label))}"{attributes}>{body}</svg>')
 
 
 def heat_grid(heat: HeatMap) -> tuple[int, int, str]:
     """The width, height and elements of a heat map. Plain text takes the colour of its surroundings."""
     tokens = [visible(token) for token in heat.tokens]
-    widths = [max(ROW, round(columns_of(token) * 13 * CHARACTER) + 10) for token in tokens]
+    widths = [max(ROW, round(text_width(token) * 13 * CHARACTER) + 10) for token in tokens]
     lefts = list(accumulate(widths, initial=LABELS))
     colours = {index: row.colour for row in heat.rows for index in row.span}
     parts = [f'<g font-family="{MONO}" font-size="13" text-anchor="middle" fill="currentColor">']
@@ -57,13 +57,18 @@ def heat_grid(heat: HeatMap) -> tuple[int, int, str]:
     return lefts[-1], ROW + height, "".join(parts) + "</g>"
 
 
+def heat_picture(heat: HeatMap, text: str) -> Markup:
+    width, height, body = heat_grid(heat)
+    return svg(width, height, f"Attention over {text}", body)
+
+
 def _square(left: int, top: int, width: int, weight: float) -> str:
     return f'<rect x="{left + 1}" y="{top + 1}" width="{width}" height="{ROW - 2}" rx="3" opacity="{weight:.2f}"/>'
 
 
-def histogram(periods: Sequence[tuple[str, int]]) -> str:
+def histogram(dates: Histogram) -> Markup:
     """A bar for each period, in order, named wherever there is room."""
-    width, height = 880, 72
+    periods, width, height = dates.bins, 880, 72
     step = min(width / len(periods), 72)
     most = max(count for _, count in periods)
     parts = []

@@ -1,0 +1,107 @@
+"""The steps that a survey and a real run share: profile files, decide for their datasets, and write them."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from datenorm import __version__
+from datenorm.errors import UsageError
+from datenorm.lake.datasets.decisions import Decision, decide_datasets
+from datenorm.lake.datasets.ledger import Ledger
+from datenorm.lake.discovery.findings import Facts
+from datenorm.lake.run.jobs import Destination, Fault, File, Job, Profile, ProfileJob, WriteJob, Written, run_job
+from datenorm.lake.run.results import FileResult, Run
+from datenorm.tables import format_of
+
+Map = Callable[[Callable[[Job], Any], list[Job]], Iterable[Any]]
+Progress = Callable[[str, str, int, int], None]
+# The memory for the caches of profiled files that wait to be written. The last file always keeps its own.
+KEPT_BYTES = 96 << 20
+
+
+def settings_key(file: File, facts: Facts | None) -> str:
+    """The key of an unreadable file includes the release, so that a new one tries it again."""
+    return file.settings.key(facts.names) if facts else file.settings.key(None) + __version__
+
+
+@dataclass
+class Runner:
+    model: dict[str, Any]  # as reports describe it
+    map: Map | None = None
+    progress: Progress | None = None
+    on_file: Callable[[FileResult], None] | None = None
+    ledger: Ledger = field(default_factory=Ledger)
+    pending: dict[str, File] = field(default_factory=dict)  # the files that have no result yet
+    results: list[FileResult] = field(default_factory=list)
+    _profiles: dict[str, Profile] = field(default_factory=dict)
+
+    def finish(self, relative: str | None, result: FileResult) -> None:
+        if relative is not None:
+            del self.pending[relative]
+        self.results.append(result)
+        if self.on_file:
+            self.on_file(result)
+
+    def _record(self, file: File, fingerprint: str, facts: Facts | None, error: str | None = None) -> None:
+        source = {"source": file.name, "format": format_of(file.relative) or "csv", "stamp": file.source.stat.stamp}
+        content = {"fingerprint": fingerprint, "facts": facts, "error": error}
+        self.ledger.add(file.relative, **source, **content, settings=settings_key(file, facts))
+
+    def _run(self, stage: str, files: list[File], jobs: Iterable[Job]) -> Iterator[tuple[File, Any]]:
+        """Each file with what its job returned. A file whose job failed is finished here."""
+        total, done = sum(file.source.stat.size for file in files), 0
+
+        def show(file: File, share: float) -> None:
+            if self.progress:
+                self.progress(stage, file.source.place.name, done + int(share * file.source.stat.size), total)
+
+        here = (run_job(job, functools.partial(show, job.file)) for job in jobs)
+        for relative, outcome in self.map(run_job, list(jobs)) if self.map and files else here:
+            file = self.pending[relative]
+            show(file, 1)
+            done += file.source.stat.size
+            if not isinstance(outcome, Fault):
+                yield file, outcome
+                continue
+            if outcome.bad_content:
+                self._record(file, "", None, outcome.result.error)
+            self.finish(relative, outcome.result)
+
+    def profile(self, jobs: list[ProfileJob]) -> None:
+        kept = 0
+        for file, profile in self._run("reading", [job.file for job in jobs], jobs):
+            if profile is None:
+                self.ledger.restamp(file.relative, file.name, file.source.stat.stamp)
+                continue
+            self._record(file, profile.fingerprint, profile.facts)
+            size, scan = file.source.stat.size, profile.scan
+            cached = size + scan.chunk_bytes + 50_000 * len(scan.evidence) if scan else 0
+            if kept + cached <= KEPT_BYTES:
+                kept += cached
+            elif file is not jobs[-1].file:
+                profile.drop_caches(size)
+            self._profiles[file.relative] = profile
+
+    def decide(self) -> dict[str, Decision]:
+        facts = [known for relative in self.pending if (known := self.ledger[relative].facts)]
+        named = {name for file in self.pending.values() for name in file.settings.only or ()}
+        if missing := sorted(named.difference(*(each.names for each in facts))):
+            names = ", ".join(map(repr, facts[0].names[:20]))
+            raise UsageError(f"no input has a column {missing[0]!r}: use one of {names}")
+        return decide_datasets(self.ledger, {relative: file.settings for relative, file in self.pending.items()})
+
+    def write(self, decisions: dict[str, Decision], destination: Destination | None) -> Iterator[tuple[File, Written]]:
+        """Write the pending files. With no destination, only their reports are made."""
+
+        def job(file: File) -> WriteJob:
+            record = self.ledger[file.relative]
+            assert record.facts  # a file without them has failed, and is not pending
+            profile = self._profiles.pop(file.relative, None) or Profile(record.fingerprint, record.facts)
+            return WriteJob(file, profile, decisions[file.relative], self.model, destination)
+
+        files = list(self.pending.values())
+        return self._run("writing" if destination else "reading", files, map(job, files))
+
+    def run(self) -> Run:
+        return Run(sorted(self.results, key=lambda result: result.input))

@@ -1,0 +1,156 @@
+"""report.json as records. Their fields are its keys, in order; docs/output-formats.md says what each holds."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Verdict = Literal["over_limit", "drift", "no_dates", "unresolved", "clean"]
+Stated = dict[str, Any]  # settings, by their names in datenorm.toml
+
+
+class Alternative(Struct, frozen=True):
+    order: str | None
+    iso: str | None  # None if this reading fails
+    reason: str
+    settles: Stated
+
+
+class Example(Struct, frozen=True):
+    row: int
+    text: str
+    iso: str | None
+    reading_id: int | None
+
+
+class CauseExample(Example, frozen=True):
+    alternatives: list[Alternative]
+
+    @property
+    def answers(self) -> list[str]:
+        return list(dict.fromkeys(each.iso for each in self.alternatives if each.iso))
+
+
+class Layout(Struct, frozen=True):
+    pattern: str
+    count: int
+    reading_id: int | None
+    examples: list[Example]
+
+
+class Cause(Struct, frozen=True):
+    """The unresolved or partial cells that share a reason."""
+
+    status: str
+    reason: str
+    meaning: str
+    remedy: str | None
+    count: int
+    examples: list[CauseExample]
+
+
+class OrderDecision(Struct, frozen=True):
+    family: str
+    order: str | None
+    reason: str
+    cells: int
+
+
+class Decisions(Struct, frozen=True):
+    orders: list[OrderDecision]
+    century_start: int | None
+    two_digit_years: list[int] | None  # the first and the last, in full
+    calendar: str | None
+    numbers: str | None
+
+
+class Histogram(Struct, frozen=True):
+    unit: str
+    bins: list[tuple[str, int]]
+
+
+class Column(Struct, frozen=True):
+    name: str
+    index: int
+    raw_column: str | None
+    type: str
+    found: str
+    options: Stated
+    max_unresolved: float
+    decisions: Decisions
+    evidence: dict[str, dict[str, dict[str, int]]]  # cells, by source of proof, family and the orders that they fit
+    over_limit: bool
+    counts: dict[str, int]
+    reasons: dict[str, int]
+    unresolved: int
+    unresolved_share: float
+    first: str | None
+    last: str | None
+    histogram: Histogram
+    layout_count: int
+    layouts: list[Layout]
+    causes: list[Cause]
+
+    @property
+    def cells_read(self) -> int:
+        return self.counts["ok"] + self.counts["partial"]
+
+
+class Input(Struct, frozen=True):
+    path: str
+    url: str
+    bytes: int
+    fingerprint: str
+    format: dict[str, Any]  # each file format describes itself
+
+
+class Output(Struct, frozen=True):
+    path: str
+    relative: str
+    bytes: int
+    fingerprint: str
+
+
+class Dataset(Struct, frozen=True):
+    id: str
+    files: int
+    year: int
+    glob: str
+    file_glob: str
+
+
+class Drift(Struct, frozen=True):
+    kind: Literal["order", "type", "header"]
+    column: str | None
+    message: str
+    settles: Stated
+
+
+class NearMiss(Struct, frozen=True):
+    name: str
+    why: str
+    example: str
+    flag: str
+
+
+class Report(Struct, frozen=True):
+    format_version: int
+    datenorm: str
+    created: str
+    verdict: Verdict
+    over_limit: bool
+    quarantined: bool
+    rows: int
+    input: Input
+    model: dict[str, Any]  # its `hash`, and whatever its source says of it
+    options: Stated
+    output: Output | None  # None in a survey, which writes nothing
+    sidecars: dict[str, str]
+    dataset: Dataset
+    drift: list[Drift]
+    near_misses: list[NearMiss]
+    left_alone: list[str]
+    columns: list[Column]
+
+    @property
+    def unresolved(self) -> int:
+        return sum(column.unresolved for column in self.columns)

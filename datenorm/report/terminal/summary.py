@@ -1,0 +1,49 @@
+"""A few plain lines about one file."""
+
+from collections.abc import Iterator
+
+from datenorm.report import wording
+from datenorm.report.records import Column, Report
+from datenorm.report.remedies import choices, drift_rule
+from datenorm.report.text import clipped, counted, flags, visible
+from datenorm.report.wording import TYPES, is_unresolved, layouts, spaced
+
+MOST_COLUMNS, MOST_EXAMPLES, MOST_CAUSES = 12, 3, 3
+
+
+def _column_lines(column: Column) -> Iterator[str]:
+    yield f"  {clipped(column.name)} ({TYPES[column.type]}): {wording.tally(column.counts)}"
+    for sentence in wording.decisions(column.decisions):
+        yield f"    {sentence}"
+    # One example of each layout shows more than three of the commonest.
+    ranked = [(rank, example) for layout in layouts(column) for rank, example in enumerate(layout.examples[:2])]
+    for _, example in sorted(ranked, key=lambda pair: pair[0])[:MOST_EXAMPLES]:
+        yield f"    {clipped(example.text)} → {example.iso}"
+    for cause in [cause for cause in column.causes if is_unresolved(cause.status)][:MOST_CAUSES]:
+        texts = ", ".join(f'"{clipped(example.text)}"' for example in cause.examples[:2])
+        yield f"    ! {cause.count:,} {spaced(cause.status)} ({spaced(cause.reason)}): {texts}"
+        options = [flags(each.settings) for each in choices(cause) if each.settings]
+        if options:
+            yield f"      settle with {' or '.join(options)}"
+    if column.over_limit:
+        yield f"    ! {wording.over_limit(column)}"
+
+
+def _lines(report: Report) -> Iterator[str]:
+    output = f" → {report.output.path}" if report.output else ""
+    yield f"{report.input.path}{output}: {wording.verdict(report)}"
+    for column in wording.worst_columns(report, MOST_COLUMNS):
+        yield from _column_lines(column)
+    if (more := len(report.columns) - MOST_COLUMNS) > 0:
+        yield f"  and {counted(more, 'more column')}, in the report"
+    for miss in report.near_misses[:MOST_COLUMNS]:
+        yield f'  left alone: {clipped(miss.name)}, such as "{clipped(miss.example)}": {miss.why}'
+        yield f"    include it with {miss.flag}"
+    for drift in report.drift:
+        yield f"  ! drift: {drift.message}"
+        yield "    accept it in datenorm.toml with"
+        yield from (f"      {line}" for line in drift_rule(report, drift))
+
+
+def summary(report: Report) -> str:
+    return "\n".join(map(visible, _lines(report)))
