@@ -79,7 +79,7 @@ def clean_frame(frame: Any, columns: Sequence[str] | None, options: Options, mod
     except FileError as error:
         raise UsageError(str(error)) from None
     types = {name: found for name in facts.findings if (found := date_type(name, [facts]))}
-    for column in date_columns(scanner, facts, types, dt.datetime.now(dt.UTC).year, lent={}):
+    for column in date_columns(scanner, facts, types, dt.datetime.now(dt.UTC).year, of_dataset={}):
         values, originals = (like(series[column.index], each) for each in _new_columns(scanner, column))
         frame = _with_column(frame, column.index, labels[column.index], values)
         frame = _with_column(frame, len(frame.columns), column.change.raw, originals)

@@ -23,6 +23,8 @@ BY_SCRIPT = {
     "arabic": ("islamic", range(1420, 1500)),
     "cjk": ("roc", range(100, 150)),
 }
+SECOND = 10**9  # times of day are in nanoseconds
+DAY = 86_400 * SECOND
 _EPOCH = dt.date(1970, 1, 1)
 FIRST_DAY, LAST_DAY = (dt.date.min - _EPOCH).days, (dt.date.max - _EPOCH).days
 

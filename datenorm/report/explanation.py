@@ -134,7 +134,7 @@ def explain_column(reader: Reader, texts: Sequence[str], options: Options) -> li
     chunk = reader.read(pa.array(texts, pa.string()))
     plan = decide(profile(chunk), options, Context())
     cells = apply(chunk, plan)
-    rows = reader.attention(cells.outcomes).to_pylist()
+    rows = reader.attention(each.shape for each in cells.outcomes if each.reading_id is not None).to_pylist()
     decided = wording.decisions(decisions_of(plan)) if len(texts) > 1 else []
     explanations = []
     for text, iso, index in zip(texts, cells.iso().to_pylist(), cells.outcome, strict=True):

@@ -40,7 +40,7 @@ def test_attention_points_at_the_fields_and_sums_to_one():
     reader = Reader(load_model())
     chunk = reader.read(pa.array(["14 Mar 2021"]))
     [outcome] = apply(chunk, decide(profile(chunk), Options())).outcomes
-    table = reader.attention([outcome]).to_pylist()
+    table = reader.attention([outcome.shape]).to_pylist()
     assert {row["reading_id"] for row in table} == {outcome.reading_id}
     assert len(table) == 2 * len(FIELDS)
     assert np.allclose([sum(row["weights"]) for row in table], 1, atol=1e-4)

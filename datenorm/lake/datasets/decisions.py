@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from datenorm.lake.datasets.ledger import Record
-from datenorm.lake.discovery.findings import Facts
+from datenorm.lake.discovery.findings import TableProfile, date_type
 from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.paths import dataset_pattern, series_glob
 from datenorm.lake.storage.place import digest
-from datenorm.reading import Proofs, conclusions, merge_proofs, names_a_date, widest
+from datenorm.reading import Proofs, conclusions, merge_proofs, widest
 from datenorm.report.records import Drift
 
-ENOUGH_DATES = 5  # fewer may be strays
 ALLOW = {"allow_drift": True}
 
 
@@ -29,10 +28,6 @@ class Decision:
     drift: list[Drift] = field(default_factory=list)
 
     @property
-    def lent(self) -> dict[str, Proofs]:
-        return self.proofs
-
-    @property
     def proofs_key(self) -> str:
         """A digest of the orders that the proofs establish. One more file that agrees does not change it."""
         return digest({name: verdict for name, proofs in self.proofs.items() if (verdict := conclusions(proofs))})
@@ -41,7 +36,7 @@ class Decision:
 class DatasetFile(NamedTuple):
     relative: str
     record: Record
-    facts: Facts
+    facts: TableProfile
     settings: Settings | None  # None: a file of an earlier run, which this one cannot write again
 
     @property
@@ -68,16 +63,9 @@ def _shared_types(files: list[DatasetFile]) -> dict[str, str]:
     """A type that has been published stays. Otherwise it is the widest that any file needs."""
     types = {}
     for name in {name for file in files for name in (*file.facts.findings, *(file.published or ()))}:
-        findings = [file.facts.findings[name] for file in files if name in file.facts.findings]
-        qualified = [finding for finding in findings if finding.found]
-        dates = sum(each.dates for each in qualified)
-        filled = sum(file.facts.filled.get(name, 0) for file in files)
-        # One odd file must neither turn a column of notes into dates, nor keep a date column from being one.
-        plain = dates * (10 if dates >= ENOUGH_DATES else 2) >= filled
-        if published := widest((file.published or {}).get(name) for file in files):
-            types[name] = published
-        elif qualified and (plain or names_a_date(name) or any(each.found == "stated" for each in qualified)):
-            types[name] = widest(finding.kind for finding in findings) or "date"
+        published = widest((file.published or {}).get(name) for file in files)
+        if shared := published or date_type(name, [file.facts for file in files]):
+            types[name] = shared
     return types
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import replace
 
-from datenorm.lake.discovery.findings import Facts, Finding
+from datenorm.lake.discovery.findings import ColumnProfile, TableProfile
 from datenorm.lake.storage.place import FORMAT_VERSION, Place
 from datenorm.reading import ARROW_TYPES
 from datenorm.report.records import Drift
@@ -37,7 +37,7 @@ class Record(msgspec.Struct, frozen=True):
     fingerprint: str
     settings: str
     year: Annotated[int, msgspec.Meta(ge=1970, le=9999)]  # when it was first read, which fixes the century window
-    facts: Facts | None = None
+    facts: TableProfile | None = None
     error: str | None = None  # why its content cannot be read
     publication: Publication | None = None
 
@@ -59,7 +59,7 @@ def _check_complete(record: dict[str, Any]) -> None:
     """Every field is always written, so a missing one is damage even if it has a default."""
     parts: list[tuple[dict[str, Any], type]] = [(record, Record)]
     if facts := record.get("facts"):
-        parts += [(facts, Facts), *((each, Finding) for each in facts.get("findings", {}).values())]
+        parts += [(facts, TableProfile), *((each, ColumnProfile) for each in facts.get("findings", {}).values())]
     for stored, declared in parts:
         if missing := declared.__annotations__.keys() - stored.keys():
             raise ValueError(f"the field `{min(missing)}` is missing")

@@ -16,7 +16,7 @@ ENOUGH_DATES = 5  # fewer may be strays
 
 
 @dataclass
-class Finding:
+class ColumnProfile:
     """A summary of one column that holds some dates, small enough for the ledger to keep for each file."""
 
     found: str | None  # `stated`, `values` or `header`; None if it does not qualify
@@ -29,16 +29,16 @@ class Finding:
 
 
 @dataclass
-class Facts:
+class TableProfile:
     """What profiling found in one table."""
 
     names: list[str]
     filled: dict[str, int]  # the non-empty cells of each column that could be cleaned
-    findings: dict[str, Finding] = field(default_factory=dict)
+    findings: dict[str, ColumnProfile] = field(default_factory=dict)
     left_alone: list[str] = field(default_factory=list)  # normalised by an earlier run
 
 
-def date_type(name: str, tables: Sequence[Facts]) -> str | None:
+def date_type(name: str, tables: Sequence[TableProfile]) -> str | None:
     """The type that a column of these tables needs, or None if over them all it is no date column."""
     findings = [facts.findings[name] for facts in tables if name in facts.findings]
     qualified = [finding for finding in findings if finding.found]
@@ -50,10 +50,10 @@ def date_type(name: str, tables: Sequence[Facts]) -> str | None:
     return None
 
 
-def _finding(screen: Screen, sample: Sample, evidence: Evidence, *, stated: bool) -> Finding:
+def _finding(screen: Screen, sample: Sample, evidence: Evidence, *, stated: bool) -> ColumnProfile:
     plan = screen.plan(evidence)
     found, why = ("stated", None) if stated else qualify(screen.path, evidence, plan, lambda: screen.days(sample, plan))
-    finding = Finding(found, plan.written + plan.bare, plan.column_type, evidence.proofs, plan.proven or {}, why)
+    finding = ColumnProfile(found, plan.written + plan.bare, plan.column_type, evidence.proofs, plan.proven or {}, why)
     if len(sample.cells) and (why or found):
         best = int(np.argmin(screen.statuses(sample.cells))) if why else 0
         finding.example = sample.cells.cast(pa.large_binary())[best].as_py().decode(errors="replace")[:200]
@@ -70,7 +70,7 @@ def _candidates(scanner: Scanner, raws: set[str]) -> Iterator[str]:
             raise FileError(f"column {path!r} holds {data_type}: name a column of text or numbers")
 
 
-def find_dates(scanner: Scanner, progress: Progress | None = None) -> Facts:
+def find_dates(scanner: Scanner, progress: Progress | None = None) -> TableProfile:
     table, scan = scanner.table, scanner.scan
     normalised, raws = find_normalised(
         table, scanner.settings.to, lambda cells: scanner.screen(table.names[0]).statuses(cells)
@@ -78,11 +78,11 @@ def find_dates(scanner: Scanner, progress: Progress | None = None) -> Facts:
     candidates = list(_candidates(scanner, raws))
     scanner.discover([path for path in candidates if path not in normalised], progress)
     filled = {path: scan.samples[path].filled if path in scan.samples else 0 for path in candidates}
-    facts = Facts(table.names, filled, left_alone=[path for path in table.types if path in normalised])
+    facts = TableProfile(table.names, filled, left_alone=[path for path in table.types if path in normalised])
     for path in filter(scan.evidence.__contains__, candidates):
         evidence, stated = scan.evidence[path], bool(scanner.settings.column(path).date)
         filled[path] = evidence.cells - evidence.empty
-        if evidence.kinds or stated:
+        if evidence.dated or stated:
             finding = _finding(scanner.screen(path), scan.samples[path], evidence, stated=stated)
             if finding.found or finding.dates:
                 facts.findings[path] = finding

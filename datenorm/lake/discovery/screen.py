@@ -93,7 +93,7 @@ class Screen:
         filled = evidence.cells - evidence.empty
         if filled * 2 <= evidence.cells and filled < BATCH_SAMPLE:
             return None
-        return bool(evidence.kinds) and is_promising(self.path, evidence, self.plan(evidence))
+        return bool(evidence.dated) and is_promising(self.path, evidence, self.plan(evidence))
 
     def is_worth_reading(self, batch: Batch, sample: Sample) -> bool:
         verdict = self.is_promising(sample)

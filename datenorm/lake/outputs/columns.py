@@ -1,4 +1,4 @@
-"""A date column on its way out: its plan, its values and originals for each batch, and its part of the report."""
+"""A date column on its way out: its plan, its values and originals for each batch."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,8 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datenorm.lake.datasets.decisions import Decision
-from datenorm.lake.discovery.findings import Facts
+from datenorm.lake.discovery.findings import TableProfile
 from datenorm.lake.discovery.normalised import raw_name
 from datenorm.lake.discovery.scan import Scanner
 from datenorm.lake.outputs.tally import Tally
@@ -21,7 +20,6 @@ from datenorm.reading import (
     Proofs,
     Reader,
     Status,
-    alternatives,
     decide,
     merge_proofs,
 )
@@ -36,7 +34,7 @@ class DateColumn:
     name: str
     index: int  # its position among the table's columns
     change: Change
-    kind: str
+    type: str
     found: str
     settings: ColumnSettings
     reader: Reader
@@ -46,10 +44,10 @@ class DateColumn:
 
     def replacement(self, batch: Batch, cells: Cells, *, typed: bool) -> Replacement:
         """The new values, and the rows whose original goes to `_raw`."""
-        values = cells.typed(self.kind) if typed else cells.iso()
+        values = cells.typed(self.type) if typed else cells.iso()
         if self.change.raw is None:
             return values, None
-        keep = np.ones(len(cells), bool) if self.settings.raw == "all" else cells.drops(self.kind if typed else None)
+        keep = np.ones(len(cells), bool) if self.settings.raw == "all" else cells.drops(self.type if typed else None)
         if any(outcome.status is not Status.OK for outcome in cells.outcomes):
             keep = keep | (cells.status != int(Status.OK))
         if any(outcome.status is Status.EMPTY for outcome in cells.outcomes):
@@ -59,40 +57,22 @@ class DateColumn:
             keep[empty] = flags(pc.binary_length(pc.ascii_trim_whitespace(texts)).cast(pa.bool_()))
         return values, keep
 
-    def _alternatives(self, text: str) -> list[dict[str, Any]]:
-        found = alternatives(self.reader, text, self.settings.options, self.plan)
-        return [each._asdict() | {"reason": each.reason.label} for each in found]
-
-    def describe(self) -> dict[str, Any]:
-        tallied = self.tally.describe(self._alternatives)
-        return {
-            **{"name": self.name, "index": self.index, "raw_column": self.change.raw, "type": self.kind},
-            **{
-                "found": self.found,
-                "options": vars(self.settings.options),
-                "max_unresolved": self.settings.max_unresolved,
-            },
-            **{"decisions": self.plan.describe(), "evidence": self.evidence},
-            "over_limit": tallied["unresolved_share"] > self.settings.max_unresolved,
-            **tallied,
-        }
-
-
-def plan_columns(scanner: Scanner, facts: Facts, decision: Decision, url: str) -> list[DateColumn]:
-    """The date columns of a file, as its dataset has decided."""
-    return date_columns(scanner, facts, decision.types, decision.year, decision.lent, url)
-
 
 def date_columns(
-    scanner: Scanner, facts: Facts, types: dict[str, str], year: int, lent: dict[str, Proofs], url: str = ""
+    scanner: Scanner,
+    facts: TableProfile,
+    types: dict[str, str],
+    year: int,
+    of_dataset: dict[str, Proofs],
+    url: str = "",
 ) -> list[DateColumn]:
-    """Plan each column of `types`. `lent` holds the proofs of other files, and `year` is the present one."""
+    """Plan each column of `types`. `of_dataset` holds the proofs of other files, and `year` is the present one."""
     positions = {name: index for index, name in enumerate(facts.names) if name in types}
     scanner.complete(positions)
     proofs = {name: scanner.scan.evidence[name].proofs for name in positions}
     columns, taken = [], set(facts.names)
     for name, index in positions.items():
-        settings, from_dataset = scanner.settings.column(name), lent.get(name, {})
+        settings, from_dataset = scanner.settings.column(name), of_dataset.get(name, {})
         neighbours = merge_proofs(each for other, each in proofs.items() if other != name)
         plan = decide(scanner.scan.evidence[name], settings.options, Context(name, url, year, neighbours, from_dataset))
         raw = None if settings.raw == "none" else raw_name(name, taken)

@@ -12,7 +12,7 @@ import msgspec
 from datenorm import __version__
 from datenorm.errors import FileError
 from datenorm.lake.datasets.decisions import Decision
-from datenorm.lake.discovery.findings import Facts
+from datenorm.lake.discovery.findings import TableProfile
 from datenorm.lake.outputs.columns import DateColumn
 from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.paths import rule_path, series_glob
@@ -31,7 +31,7 @@ def _column(column: DateColumn) -> Column:
     options, limit = column.settings.options, column.settings.max_unresolved
     tallied = column.tally.describe(lambda text: alternatives_of(column.reader, text, options, column.plan))
     return Column(
-        *(column.name, column.index, column.change.raw, column.kind, column.found, dict(vars(options)), limit),
+        *(column.name, column.index, column.change.raw, column.type, column.found, dict(vars(options)), limit),
         decisions=decisions_of(column.plan),
         evidence=column.evidence,
         over_limit=tallied["unresolved_share"] > limit,
@@ -39,7 +39,7 @@ def _column(column: DateColumn) -> Column:
     )
 
 
-def _near_misses(facts: Facts, decision: Decision) -> list[NearMiss]:
+def _near_misses(facts: TableProfile, decision: Decision) -> list[NearMiss]:
     return [
         NearMiss(
             name,
@@ -58,7 +58,7 @@ def build_report(
     rows: int,
     model: dict[str, Any],
     settings: Settings,
-    facts: Facts,
+    facts: TableProfile,
     decision: Decision,
     dated: list[DateColumn],
 ) -> Report:

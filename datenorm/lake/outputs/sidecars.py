@@ -76,7 +76,7 @@ def attention_of(columns: Iterable[DateColumn]) -> pa.Table:
     for column in columns:
         outcomes = [each for each in column.tally.outcomes if each.reading_id is not None and each.shape not in seen]
         seen.update(each.shape for each in outcomes)
-        tables.append(column.reader.attention(outcomes))
+        tables.append(column.reader.attention(each.shape for each in outcomes))
     return pa.concat_tables(tables) if tables else pa.Table.from_batches([], ATTENTION_SCHEMA)
 
 

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 
 from datenorm.errors import FileError
 from datenorm.lake.datasets.decisions import Decision
-from datenorm.lake.discovery.findings import Facts, find_dates
+from datenorm.lake.discovery.findings import TableProfile, find_dates
 from datenorm.lake.discovery.scan import Progress, Readers, Scan, Scanner
-from datenorm.lake.outputs.columns import plan_columns
+from datenorm.lake.outputs.columns import date_columns
 from datenorm.lake.outputs.folder import ATTENTION, CELLS, OUTPUT, PAGE, REPORT, Target
 from datenorm.lake.outputs.reports import build_report, report_bytes
 from datenorm.lake.outputs.rewrite import dry_run, rewrite
@@ -59,9 +59,9 @@ class SharedModel:
 
 
 @dataclass
-class Profile:
+class ProfiledFile:
     fingerprint: str
-    facts: Facts
+    facts: TableProfile
     scan: Scan | None = None
     table: Table | None = None
 
@@ -110,7 +110,7 @@ class ProfileJob:
 @dataclass(frozen=True)
 class WriteJob:
     file: File
-    profile: Profile
+    profile: ProfiledFile
     decision: Decision
     model: dict[str, Any]  # as the report describes it
     destination: Destination | None  # None: only make the report
@@ -122,10 +122,10 @@ Job = ProfileJob | WriteJob
 def _scanner(file: File, table: Table | None = None, scan: Scan | None = None) -> Scanner:
     place = file.source.place
     readers = file.model.readers() if isinstance(file.model, SharedModel) else file.model
-    return Scanner(table or open_place(place, file.settings.dialect), file.settings, readers, scan)
+    return Scanner(table or open_place(place, file.settings.csv_options), file.settings, readers, scan)
 
 
-def _profile(job: ProfileJob, progress: Progress | None) -> Profile | None:
+def _profile(job: ProfileJob, progress: Progress | None) -> ProfiledFile | None:
     """None if the content is the known one."""
     with ThreadPoolExecutor(1) as pool:
         fingerprint = pool.submit(job.file.source.place.fingerprint)  # a new file is hashed while it is profiled
@@ -133,7 +133,7 @@ def _profile(job: ProfileJob, progress: Progress | None) -> Profile | None:
             return None
         scanner = _scanner(job.file)
         facts = find_dates(scanner, progress)
-        profile = Profile(fingerprint.result(), facts, scanner.scan, scanner.table)
+        profile = ProfiledFile(fingerprint.result(), facts, scanner.scan, scanner.table)
     if isinstance(job.file.model, SharedModel):
         profile.drop_caches(job.file.source.stat.size)
     return profile
@@ -162,7 +162,9 @@ class _Stage:
 def _write(job: WriteJob, progress: Progress | None) -> Written:
     file, profile, destination, place = job.file, job.profile, job.destination, job.file.source.place
     scanner = _scanner(file, profile.table, profile.scan)
-    columns = plan_columns(scanner, profile.facts, job.decision, place.url)
+    columns = date_columns(
+        scanner, profile.facts, job.decision.types, job.decision.year, job.decision.proofs, place.url
+    )
 
     def report_of(rows: int) -> Report:
         given = Input(place.name, place.url, file.source.stat.size, profile.fingerprint, scanner.table.describe())
@@ -202,10 +204,10 @@ def _has_changed(source: Source) -> bool:
         return isinstance(error, FileNotFoundError)
 
 
-def run_job(job: Job, progress: Progress | None = None) -> tuple[str, Profile | Written | Fault | None]:
+def run_job(job: Job, progress: Progress | None = None) -> tuple[str, ProfiledFile | Written | Fault | None]:
     """A bad file never raises: it gives a Fault."""
     place = job.file.source.place
-    done: Profile | Written | Fault | None
+    done: ProfiledFile | Written | Fault | None
     try:
         done = _write(job, progress) if isinstance(job, WriteJob) else _profile(job, progress)
     except Exception as error:

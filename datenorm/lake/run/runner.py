@@ -9,8 +9,8 @@ from datenorm import __version__
 from datenorm.errors import UsageError
 from datenorm.lake.datasets.decisions import Decision, decide_datasets
 from datenorm.lake.datasets.ledger import Ledger
-from datenorm.lake.discovery.findings import Facts
-from datenorm.lake.run.jobs import Destination, Fault, File, Job, Profile, ProfileJob, WriteJob, Written, run_job
+from datenorm.lake.discovery.findings import TableProfile
+from datenorm.lake.run.jobs import Destination, Fault, File, Job, ProfiledFile, ProfileJob, WriteJob, Written, run_job
 from datenorm.lake.run.results import FileResult, Run
 from datenorm.tables import format_of
 
@@ -20,7 +20,7 @@ Progress = Callable[[str, str, int, int], None]
 KEPT_BYTES = 96 << 20
 
 
-def settings_key(file: File, facts: Facts | None) -> str:
+def settings_key(file: File, facts: TableProfile | None) -> str:
     """The key of an unreadable file includes the release, so that a new one tries it again."""
     return file.settings.key(facts.names) if facts else file.settings.key(None) + __version__
 
@@ -34,7 +34,7 @@ class Runner:
     ledger: Ledger = field(default_factory=Ledger)
     pending: dict[str, File] = field(default_factory=dict)  # the files that have no result yet
     results: list[FileResult] = field(default_factory=list)
-    _profiles: dict[str, Profile] = field(default_factory=dict)
+    _profiles: dict[str, ProfiledFile] = field(default_factory=dict)
 
     def finish(self, relative: str | None, result: FileResult) -> None:
         if relative is not None:
@@ -43,7 +43,7 @@ class Runner:
         if self.on_file:
             self.on_file(result)
 
-    def _record(self, file: File, fingerprint: str, facts: Facts | None, error: str | None = None) -> None:
+    def _record(self, file: File, fingerprint: str, facts: TableProfile | None, error: str | None = None) -> None:
         source = {"source": file.name, "format": format_of(file.relative) or "csv", "stamp": file.source.stat.stamp}
         content = {"fingerprint": fingerprint, "facts": facts, "error": error}
         self.ledger.add(file.relative, **source, **content, settings=settings_key(file, facts))
@@ -97,7 +97,7 @@ class Runner:
         def job(file: File) -> WriteJob:
             record = self.ledger[file.relative]
             assert record.facts  # a file without them has failed, and is not pending
-            profile = self._profiles.pop(file.relative, None) or Profile(record.fingerprint, record.facts)
+            profile = self._profiles.pop(file.relative, None) or ProfiledFile(record.fingerprint, record.facts)
             return WriteJob(file, profile, decisions[file.relative], self.model, destination)
 
         files = list(self.pending.values())

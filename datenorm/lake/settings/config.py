@@ -82,7 +82,7 @@ class Settings:
         return self._columns.get(name) or self._columns[None]
 
     @property
-    def dialect(self) -> CsvOptions:
+    def csv_options(self) -> CsvOptions:
         return CsvOptions(**pick(self._of_file, CsvOptions))
 
     @property

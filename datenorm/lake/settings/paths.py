@@ -8,8 +8,6 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from fsspec.utils import glob_translate
-
 from datenorm.errors import UsageError
 from datenorm.lake.storage.place import Place
 
@@ -55,6 +53,8 @@ def series_glob(path: str) -> str:
 @functools.cache
 def compile_glob(pattern: str) -> re.Pattern[str]:
     """Matches the end of a path, or all of it if the pattern is absolute. `#` is a number or a hex id."""
+    from fsspec.utils import glob_translate  # fsspec takes longer to import than a small file to clean
+
     try:
         body = glob_translate(pattern.replace("#", "\0")).replace("\0", rf"(?:#|(?i:{_HEX})|\d+)")
         return re.compile(("^" if pattern.startswith("/") else "(?:^|/)") + body)

@@ -68,8 +68,6 @@ class Evidence:
         """The cells that could be dates."""
         return sum(self.classes.values())
 
-    kinds = property(lambda self: self.classes)
-
     def votes(self, family: Family) -> Counter[Orders]:
         return votes_of(self.classes, family)
 

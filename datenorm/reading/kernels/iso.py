@@ -5,8 +5,7 @@ import functools
 import numpy as np
 import pyarrow as pa
 
-from datenorm.reading.calendars import FIRST_DAY, LAST_DAY
-from datenorm.reading.shapes.numbers import SECOND
+from datenorm.reading.calendars import FIRST_DAY, LAST_DAY, SECOND
 
 NO_OFFSET = 9999
 _LARGEST_OFFSET = 16 * 60

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from datenorm.reading.calendars import FIRST_DAY, LAST_DAY
+from datenorm.reading.calendars import DAY, FIRST_DAY, LAST_DAY, SECOND
 from datenorm.reading.shapes.groups import Group
 
-SECOND = 10**9
-DAY = 86_400 * SECOND
 # Days, nanoseconds into the day, and whether the time exists.
 Time = tuple[np.ndarray, np.ndarray, np.ndarray]
 

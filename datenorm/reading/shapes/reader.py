@@ -22,7 +22,6 @@ from datenorm.reading.shapes.groups import Group, groups_of
 from datenorm.reading.shapes.layouts import ParsedShape, parse_shape, traits_of
 from datenorm.reading.shapes.readings import Reading, proposals
 from datenorm.reading.statuses import Reason
-from datenorm.reading.values.cells import Outcome
 
 LONGEST_CELL = 300  # bytes, not counting the spaces around them; anything longer is not a date
 KEPT_SHAPES = 30_000  # past this the cache starts afresh, so memory stays bounded whatever the input
@@ -77,9 +76,9 @@ class Reader:
         keys, ids = shapes_of(text)
         return Chunk(groups_of(text, self._shapes_for(keys), ids, weights), len(array), indices)
 
-    def attention(self, outcomes: Iterable[Outcome]) -> pa.Table:
-        """The network's attention for every reading of these outcomes' shapes."""
-        texts = sorted({outcome.shape for outcome in outcomes if outcome.reading_id is not None})
+    def attention(self, shapes: Iterable[str]) -> pa.Table:
+        """The network's attention for every reading of these shapes."""
+        texts = sorted(set(shapes))
         return attention_table(self.model, self._shapes_for([(text.encode(), "") for text in texts]))
 
     def _corrected(self, array: pa.Array) -> tuple[pa.Array, np.ndarray | None]:

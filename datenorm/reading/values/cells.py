@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from datenorm.reading.calendars import DAY, SECOND
 from datenorm.reading.kernels.iso import NO_OFFSET, iso_text, validity
 from datenorm.reading.kernels.masking import compact
 from datenorm.reading.shapes.compiled import Shape
 from datenorm.reading.shapes.groups import Group
-from datenorm.reading.shapes.numbers import DAY, SECOND
 from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason, Status
 
 UNASSIGNED = 7

@@ -7,9 +7,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from datenorm.reading.calendars import LAST_DAY, years_of
+from datenorm.reading.calendars import LAST_DAY, SECOND, years_of
 from datenorm.reading.shapes.groups import Group
-from datenorm.reading.shapes.numbers import SECOND
 from datenorm.reading.statuses import Reason
 from datenorm.reading.values.cells import NO_OFFSET, Part
 
