@@ -4,7 +4,7 @@ It may touch `parallel` and `errors`. It never loads the model: callers pass wha
 To add a format, give it a room that implements `protocol`, and an entry in `formats.FORMATS`.
 """
 
-from datenorm.tables.formats import format_of, output_name
+from datenorm.tables.formats import format_of, identify, output_name
 from datenorm.tables.protocol import Batch, Change, CsvOptions, Table, read_cell
 
-__all__ = ["Batch", "Change", "CsvOptions", "Table", "format_of", "output_name", "read_cell"]
+__all__ = ["Batch", "Change", "CsvOptions", "Table", "format_of", "identify", "output_name", "read_cell"]

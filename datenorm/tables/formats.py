@@ -6,12 +6,15 @@ from contextlib import closing, contextmanager
 from pkgutil import resolve_name
 from typing import BinaryIO
 
+from datenorm.errors import FileError
+from datenorm.tables.compression import DamagedError, Decompressed, compression_of
+from datenorm.tables.content import START_BYTES, as_text, looks_like_rows, other_kind
 from datenorm.tables.protocol import Change, CsvOptions, Format, Hints, Opener, Table, Writer
 
 CSV = Format(
     "csv",
     typed=False,
-    suffixes=r"(csv|tsv|txt|tab|psv)(\.gz|\.zstd?)?",
+    suffixes=r"(csv|tsv|txt|tab|psv)(\.gz|\.zstd?|\.bz2|\.xz|\.zip)?",
     table="csv.table:CsvTable",
     writers={"csv": "csv.writer:CsvWriter", "parquet": "convert:CsvToParquet"},
 )
@@ -24,12 +27,40 @@ PARQUET = Format(
 )
 FORMATS = {each.name: each for each in (CSV, PARQUET)}
 _SUFFIX = re.compile("|".join(rf"\.(?P<{name}>{each.suffixes})\Z" for name, each in FORMATS.items()), re.IGNORECASE)
+# Names that say a file is no table, so that it need not be opened.
+_OTHER_NAME = (
+    r"(?i)(\.(xls[xmb]?|od[st]|docx?|pptx?|pdf|rtf|md|rst|html?|xml|json|jsonl|ndjson|ya?ml|toml|ini|cfg|sql|py|sh|js"
+    r"|ipynb|png|jpe?g|gif|svg|webp|tiff?|mp[34]|avro|orc|db|sqlite|tar|tgz|7z|rar|crc|md5|sha\d+|log([.-][\d.-]+)?"
+    r"|bak|tmp|part|partial|filepart|crdownload|_copying_)|~|(^|/)(readme|licen[sc]e|notice|changelog|makefile))"
+    r"(\.(gz|zstd?|bz2|xz|zip))?\Z"
+)
 
 
 def format_of(name: str) -> str | None:
     """The name of a file's format, going by its suffix."""
     suffix = _SUFFIX.search(name)
     return suffix.lastgroup if suffix else None
+
+
+def identify(name: str, opener: Opener) -> str | None:
+    """The name of a file's format, or None if it is no table. It is opened only if its name does not tell."""
+    if (known := format_of(name)) or re.search(_OTHER_NAME, name):
+        return known
+    with opener() as file:
+        compression = compression_of(file)
+        try:
+            content = Decompressed(file, name, compression)
+            start = content.read(START_BYTES)
+        except FileError:
+            return None
+        except DamagedError:
+            return CSV.name  # Reading it will fail and say why, which is better than to skip a table.
+    if not compression and re.match(rb"PAR[1E][\x00-\x1f]", start):
+        return PARQUET.name
+    inner = content.member.filename if content.member else ""
+    if re.search(_OTHER_NAME, inner) or other_kind(start, text := as_text(start)):
+        return None
+    return CSV.name if format_of(inner) == CSV.name or looks_like_rows(text) else None
 
 
 def output_name(name: str, to: str | None) -> str:
@@ -41,8 +72,8 @@ def output_format(table: Table, to: str | None) -> Format:
 
 
 def open_table(opener: Opener, name: str, stated: CsvOptions, hints: Hints) -> Table:
-    """Look at the start of a file. One with no known suffix is read as CSV."""
-    make = resolve_name(f"datenorm.tables.{FORMATS[format_of(name) or CSV.name].table}")
+    """Look at the start of a file. The CSV reader takes what `identify` does not know, and refuses other content."""
+    make = resolve_name(f"datenorm.tables.{FORMATS[identify(name, opener) or CSV.name].table}")
     return make(opener, name, stated, hints)
 
 

@@ -1,16 +1,18 @@
 """Write a CSV file again by splicing new cells into its own bytes."""
 
 from collections.abc import Sequence
-from typing import Any
+from contextlib import ExitStack, suppress
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from datenorm.tables.buffers import Span, constant, contents, flags, gather, interleave
+from datenorm.tables.compression import zip_member
 from datenorm.tables.csv.records import Records
 from datenorm.tables.csv.table import CsvBatch, CsvTable
-from datenorm.tables.protocol import Replacement, Writer
+from datenorm.tables.protocol import Change, Replacement, Writer
 
 
 class _Pool:
@@ -31,6 +33,20 @@ class _Pool:
 
 
 class CsvWriter(Writer[CsvTable]):
+    def __init__(self, table: CsvTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
+        self._archive = ExitStack()
+        if member := table.wrapping.member:
+            sink = cast(BinaryIO, self._archive.enter_context(zip_member(sink, member)))
+        super().__init__(table, sink, changes)
+
+    def finish(self) -> None:
+        self._archive.close()
+
+    def close(self) -> None:
+        # After a failure the sink may be broken, and the first error is the one to report.
+        with suppress(OSError, ValueError):
+            self._archive.close()
+
     def prepare(self, batch: CsvBatch, replacements: Sequence[Replacement]) -> Any:
         # A block opens with the line end before it, and the last one closes with a line end that the file lacks.
         start, stop = 1, batch.end + (not batch.last)

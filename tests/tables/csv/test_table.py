@@ -208,9 +208,9 @@ def test_limits_are_refused_plainly(rewrite, monkeypatch):
         rewrite(f"x,d\n1,{A}\n" + "x" * (5 << 20) + f",{A}\n" + f"1,{A}\n" * 500_000)
 
 
-@pytest.mark.parametrize("content", [b"PK\x03\x04" + bytes(40), bytes(range(256)) + bytes(256)])
+@pytest.mark.parametrize("content", [b"%PDF-1.7", bytes(range(256)) + bytes(256)])
 def test_what_is_not_text_is_refused(table_of, content):
-    with pytest.raises(FileError, match="not text"):
+    with pytest.raises(FileError, match="not a table"):
         table_of(content)
 
 
