@@ -9,12 +9,13 @@ from datenorm import __version__
 from datenorm.errors import UsageError
 
 OPTIONS = ("order", "locale", "calendar", "timezone", "century_start", "numbers")
+CSV_OPTIONS = ("encoding", "delimiter", "header")
 EXIT_CODES = """
 exit codes:
   0  done
   1  a file failed (the others are still done)
   2  wrong usage
-  3  written, but a date column is over --max-unresolved"""
+  3  written, but a date column is over --max-unresolved, or a file is in quarantine"""
 
 
 class Parser(argparse.ArgumentParser):
@@ -44,10 +45,12 @@ def _add_reading(parser: Parser) -> None:
     add = parser.add_argument_group("what you know about the dates").add_argument
     add("--order", type=str.upper, help="DMY, MDY or YMD, for all-numeric dates that leave it open")
     add("--locale", help="a preference for words, order and calendar: de, en-GB, zh_Hant_TW")
-    add("--calendar", help="gregorian, buddhist, roc, japanese, persian or islamic, for years with no era")
+    calendars = "gregorian, buddhist, roc, japanese, persian, islamic, nepali, hebrew or ethiopian"
+    add("--calendar", help=f"{calendars}, for years with no era")
     add("--timezone", metavar="ZONE", help="an IANA name, for times written with no zone")
     add("--century-start", type=int, metavar="YEAR", help="first year of the window for two-digit years")
-    add("--numbers", metavar="KIND", help="what bare numbers are: excel, excel1904 or epoch")
+    numbers = "excel, excel1904, epoch, unix_days, sas, sas_seconds, apple, windows or jde"
+    add("--numbers", metavar="KIND", help=f"what bare numbers are: {numbers}")
     parser.add_argument("--model", help="a model folder or an MLflow URI (default: the shipped model)")
     _add_config(parser)
 
@@ -56,11 +59,23 @@ def _add_config(parser: Parser) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="default: ./datenorm.toml, if present")
 
 
+def _header(text: str) -> int | bool:
+    if text.lower() in ("none", "false"):
+        return False
+    if not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a line: count from 1, or give none")
+    return int(text)
+
+
 def _add_inputs(parser: Parser) -> None:
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="CSV or Parquet files, folders, globs or URLs")
     parser.add_argument(
         "--column", action="append", dest="columns", metavar="NAME", help="take only this column; may be repeated"
     )
+    add = parser.add_argument_group("what you know about CSV files (default: found in each file)").add_argument
+    add("--encoding", metavar="NAME", help="such as utf-8, cp1252 or shift_jis")
+    add("--delimiter", metavar="MARK", help="one mark, such as ';', or tab")
+    add("--header", type=_header, metavar="LINE", help="the header's line, counted from 1, or none")
 
 
 def _add_json(parser: Parser) -> None:
@@ -72,7 +87,7 @@ def _add_files(commands: Any) -> None:
         commands,
         "files:clean",
         "normalise the date columns of files",
-        "Inputs are never modified. Each output has its report and sidecars in DIR/_datenorm/.",
+        "Inputs are never modified. Each output has its report and sidecars in DIR.datenorm/.",
         ["clean orders.csv", "clean exports/ -o lake --to parquet", "clean orders.csv --column booked --order DMY"],
         EXIT_CODES,
     )
@@ -82,6 +97,10 @@ def _add_files(commands: Any) -> None:
     add("--to", choices=["csv", "parquet"], help="the outputs' format (default: each input's own)")
     add("--raw", choices=["unresolved", "all", "none"], help="which original texts <column>_raw keeps")
     add("--max-unresolved", type=float, metavar="SHARE", help="of a column's non-empty cells (default: 0.05)")
+    add("--records", metavar="FOLDER", help="where reports, sidecars and state go (default: DIR.datenorm)")
+    switch = argparse.BooleanOptionalAction
+    add("--mirror", action=switch, help="retire the outputs whose inputs are gone from an input folder")
+    add("--quarantine", action=switch, help="hold back a file that drifts or is over --max-unresolved")
     add("--force", action="store_true", help="redo unchanged files too")
     _add_json(clean)
     _add_reading(clean)
@@ -126,6 +145,7 @@ def _add_texts(commands: Any) -> None:
     add("subject", metavar="TEXT|OUTPUT_FILE")
     add("--column", metavar="NAME", help="the cell's column in OUTPUT_FILE")
     add("--row", type=int, metavar="N", help="the cell's row, from 0, below the header")
+    add("--records", metavar="FOLDER", help="the records of OUTPUT_FILE, if they are not found")
     add("--save", type=Path, metavar="PICTURE", help="also save it as .svg, or as .png with the plot extra")
     _add_json(explain)
     _add_reading(explain)

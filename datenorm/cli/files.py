@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from datenorm import api
-from datenorm.cli.arguments import stated_options
+from datenorm.cli.arguments import CSV_OPTIONS, stated_options
 from datenorm.cli.console import Bar, Exit, print_json, say
 from datenorm.lake import FileResult, Run, survey
 from datenorm.model import load_model
@@ -38,9 +38,8 @@ def clean(arguments: Namespace) -> int:
                 with suppress(BrokenPipeError):
                     print(result.summary(), flush=True)
 
-    settings = {
-        name: getattr(arguments, name) for name in ("model", "config", "columns", "to", "raw", "max_unresolved")
-    }
+    names = ("model", "config", "columns", "to", "raw", "max_unresolved", "quarantine", *CSV_OPTIONS)
+    settings = {name: getattr(arguments, name) for name in names}
     with Bar() as bar:
         run = api.clean(
             *(arguments.inputs, arguments.output),
@@ -69,7 +68,7 @@ def plan(arguments: Namespace) -> int:
             config=arguments.config,
             columns=arguments.columns,
             progress=_progress(bar),
-            **stated_options(arguments),
+            **stated_options(arguments) | {name: getattr(arguments, name) for name in CSV_OPTIONS},
         )
     _check_found(run, arguments)
     failed = [result for result in run.files if result.typed_report is None]

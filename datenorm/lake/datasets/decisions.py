@@ -1,5 +1,7 @@
 """Decide what the files of a dataset share, and which of them drift from it. No file is read here."""
 
+import heapq
+import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,7 +10,7 @@ from typing import Any, NamedTuple
 from datenorm.lake.datasets.ledger import Record
 from datenorm.lake.discovery.findings import TableProfile, date_type
 from datenorm.lake.settings.config import Settings
-from datenorm.lake.settings.paths import dataset_pattern, series_glob
+from datenorm.lake.settings.paths import dataset_pattern, series_glob, table_pattern
 from datenorm.lake.storage.place import digest
 from datenorm.reading import Proofs, conclusions, merge_proofs, widest
 from datenorm.report.records import Drift
@@ -25,6 +27,7 @@ class Decision:
     year: int
     types: dict[str, str] = field(default_factory=dict)  # of its date columns
     proofs: dict[str, Proofs] = field(default_factory=dict)  # of the other files, by column
+    proof_sources: dict[str, str] = field(default_factory=dict)  # by column, the name of the file that proves most
     drift: list[Drift] = field(default_factory=list)
 
     @property
@@ -134,6 +137,26 @@ def _proofs_of_others(total: Proofs, own: Proofs) -> Proofs:
     return {family: votes for family, votes in others.items() if votes}
 
 
+def _name_beside(source: str, other: str) -> str:
+    """A path without the folders that it shares with another: `dt=2021-02-25/a.csv`."""
+    shared = posixpath.commonprefix([source, other]).rpartition("/")[0]
+    return source[len(shared) :].lstrip("/")
+
+
+def _best_witnesses(series: list[DatasetFile], name: str) -> dict[str, list[tuple[int, str]]]:
+    """For each family of layouts, the two sources with most cells that fit only DMY or only MDY.
+
+    Two, so that each file finds one that is not itself.
+    """
+    witnesses = defaultdict(list)
+    for file in series:
+        for family, votes in file.facts.findings[name].proofs.items() if name in file.facts.findings else ():
+            cells = sum(count for orders, count in votes.items() if ("DMY" in orders) != ("MDY" in orders))
+            if cells:
+                witnesses[family].append((cells, file.record.source))
+    return {family: heapq.nlargest(2, each, key=lambda witness: witness[0]) for family, each in witnesses.items()}
+
+
 def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[str, Decision]]:
     shared, year = _shared_types(files), min(file.record.year for file in files)
     identity = digest([pattern, files[0].facts.names])
@@ -144,6 +167,7 @@ def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[st
             name: merge_proofs(each.facts.findings[name].proofs for each in series if name in each.facts.findings)
             for name in shared
         }
+        witnesses = {name: _best_witnesses(series, name) for name in shared}
         for file in series:
             if (settings := file.settings) is None:
                 continue
@@ -162,6 +186,10 @@ def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[st
                 for name in decision.types
                 if name in facts.findings
             }
+            for name, lent in decision.proofs.items():
+                best = (each for family in lent for each in witnesses[name].get(family, ()))
+                if others := [each for each in best if each[1] != file.record.source]:
+                    decision.proof_sources[name] = _name_beside(max(others)[1], file.record.source)
             if not settings.allow_drift:
                 decision.drift += _type_drift(file, settings, decision.types, as_text)
             yield file.relative, decision
@@ -173,12 +201,14 @@ def decide_datasets(ledger: Mapping[str, Record], settings: dict[str, Settings])
     files = [
         DatasetFile(relative, record, record.facts, settings.get(relative))
         for relative, record in sorted(ledger.items(), key=lambda item: item[1].source)
-        if record.facts and (relative in settings or record.source not in current)
+        if record.facts and (relative in settings or not (record.source in current or record.replaced_by))
     ]
     decisions: dict[str, Decision] = {}
-    for alike in _grouped(files, lambda file: (dataset_pattern(file.record.source), file.record.format)):
-        if any(file.settings for file in alike):
-            for dataset in _grouped(alike, lambda file: tuple(file.facts.names)):
-                decisions.update(_decide_dataset(dataset_pattern(dataset[0].record.source), dataset))
-            _find_drift(alike, decisions)
+    for table in _grouped(files, lambda file: (table_pattern(file.record.source), file.record.format)):
+        if any(file.settings for file in table):
+            for dataset in _grouped(table, lambda file: tuple(file.facts.names)):
+                decisions.update(_decide_dataset(table_pattern(dataset[0].record.source), dataset))
+            # Files with other names in one partition may be other tables, so their headers are not compared.
+            for alike in _grouped(table, lambda file: dataset_pattern(file.record.source)):
+                _find_drift(alike, decisions)
     return decisions

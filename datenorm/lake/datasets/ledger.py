@@ -40,11 +40,13 @@ class Record(msgspec.Struct, frozen=True):
     facts: TableProfile | None = None
     error: str | None = None  # why its content cannot be read
     publication: Publication | None = None
+    replaced_by: str | None = None  # what must be published before its output is retired
 
 
 class _Stored(msgspec.Struct):
     format_version: int
     files: dict[str, Record]
+    skipped: dict[str, str]
 
     def __post_init__(self) -> None:
         for relative, record in self.files.items():
@@ -65,17 +67,28 @@ def _check_complete(record: dict[str, Any]) -> None:
             raise ValueError(f"the field `{min(missing)}` is missing")
 
 
+def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 knew nothing of skipped or replaced files."""
+    if document["format_version"] == 1 and isinstance(document.get("files"), dict):
+        document["skipped"] = {}
+        for record in document["files"].values():
+            if isinstance(record, dict):
+                record["replaced_by"] = None
+    return document
+
+
 class Ledger(Mapping[str, Record]):
     """Records by their output's relative path. They are frozen, and change only through these methods."""
 
-    def __init__(self, records: Mapping[str, Record] | None = None) -> None:
+    def __init__(self, records: Mapping[str, Record] | None = None, skipped: dict[str, str] | None = None) -> None:
         self._records = dict(records or {})
+        self.skipped = skipped or {}  # the stamps of inputs that held no table, by source
 
     @classmethod
     def read(cls, place: Place, warn: Callable[[str], None]) -> "Ledger":
         """A ledger that is lost or damaged is started afresh."""
         try:
-            document = place.read_json()
+            document = _upgraded(place.read_json())
             stored = msgspec.convert(document, _Stored)
             for record in document["files"].values():
                 _check_complete(record)
@@ -84,7 +97,7 @@ class Ledger(Mapping[str, Record]):
         except ValueError as error:
             warn(f"the ledger {place.name} is damaged ({error}): the inputs are read again")
             return cls()
-        return cls(stored.files)
+        return cls(stored.files, stored.skipped)
 
     def __getitem__(self, relative: str) -> Record:
         return self._records[relative]
@@ -107,10 +120,13 @@ class Ledger(Mapping[str, Record]):
     def publish(self, relative: str, publication: Publication) -> None:
         self._records[relative] = replace(self[relative], publication=publication)
 
+    def supersede(self, relative: str, replaced_by: str | None) -> None:
+        self._records[relative] = replace(self[relative], replaced_by=replaced_by)
+
     def forget(self, relative: str) -> None:
         del self._records[relative]
 
     def to_bytes(self) -> bytes:
         # msgspec's own JSON cannot hold a file name that is not Unicode.
         files = msgspec.to_builtins(dict(sorted(self._records.items())))
-        return json.dumps({"format_version": FORMAT_VERSION, "files": files}).encode()
+        return json.dumps({"format_version": FORMAT_VERSION, "files": files, "skipped": self.skipped}).encode()

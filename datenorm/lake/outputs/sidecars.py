@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from datenorm.lake.outputs.columns import DateColumn
-from datenorm.lake.storage.place import FORMAT_VERSION
 from datenorm.reading import Cells, Reason, Status
 from datenorm.reading.shapes.attention import SCHEMA as ATTENTION_SCHEMA
 from datenorm.tables.buffers import indices
 
+FORMAT_VERSION = 1
 _METADATA = {"datenorm.format_version": str(FORMAT_VERSION)}
 _WORD = pa.dictionary(pa.int32(), pa.string())
 _REQUIRED = {"row": pa.int64(), "column": _WORD, "status": _WORD, "reason": _WORD, "confidence": pa.float64()}

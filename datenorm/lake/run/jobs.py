@@ -16,7 +16,7 @@ from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.findings import TableProfile, find_dates
 from datenorm.lake.discovery.scan import Progress, Readers, Scan, Scanner
 from datenorm.lake.outputs.columns import date_columns
-from datenorm.lake.outputs.folder import ATTENTION, CELLS, OUTPUT, PAGE, REPORT, Target
+from datenorm.lake.outputs.folder import ATTENTION, CELLS, OUTPUT, PAGE, REPORT
 from datenorm.lake.outputs.reports import build_report, report_bytes
 from datenorm.lake.outputs.rewrite import dry_run, rewrite
 from datenorm.lake.outputs.sidecars import attention_of, write_attention
@@ -24,6 +24,7 @@ from datenorm.lake.run.inputs import Source
 from datenorm.lake.run.results import FileResult
 from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.opening import open_place
+from datenorm.lake.storage.access import Access
 from datenorm.lake.storage.place import Fingerprinter, Place
 from datenorm.model import SHIPPED, Model, load_model
 from datenorm.model.folder import CARD, LEXICON, NETWORK, folder_hash
@@ -98,7 +99,7 @@ class File:
 class Destination:
     root: Place
     staging: Place
-    quarantine: bool
+    quarantine: Place | None  # None: every output goes to the root
 
 
 @dataclass(frozen=True)
@@ -125,8 +126,16 @@ def _scanner(file: File, table: Table | None = None, scan: Scan | None = None) -
     return Scanner(table or open_place(place, file.settings.csv_options), file.settings, readers, scan)
 
 
+def _refuse_empty(source: Source) -> None:
+    if not source.stat.size:  # a web server may not tell the size
+        with source.place.open() as file:
+            if not file.read(1):
+                raise FileError(f"{source.place.name}: it has 0 bytes: export or copy it again")
+
+
 def _profile(job: ProfileJob, progress: Progress | None) -> ProfiledFile | None:
     """None if the content is the known one."""
+    _refuse_empty(job.file.source)
     with ThreadPoolExecutor(1) as pool:
         fingerprint = pool.submit(job.file.source.place.fingerprint)  # a new file is hashed while it is profiled
         if job.known and fingerprint.result() == job.known:
@@ -142,14 +151,14 @@ def _profile(job: ProfileJob, progress: Progress | None) -> ProfiledFile | None:
 class _Stage:
     """Files with no suffix, so that no reader's pattern finds them."""
 
-    def __init__(self, staging: Place) -> None:
-        self._staging = staging
+    def __init__(self, staging: Place, access: Access) -> None:
+        self._staging, self._access = staging, access
         self.places: dict[str, Place] = {}
 
     @contextmanager
     def create(self, part: str) -> Iterator[Fingerprinter]:
         self.places[part] = self._staging / uuid.uuid4().hex
-        with self.places[part].create() as file:
+        with self.places[part].create(self._access) as file:
             yield Fingerprinter(file)
 
     def discard(self) -> None:
@@ -172,7 +181,7 @@ def _write(job: WriteJob, progress: Progress | None) -> Written:
 
     if destination is None:
         return Written(report_of(dry_run(scanner, columns, progress)))
-    stage = _Stage(destination.staging)
+    stage = _Stage(destination.staging, file.source.stat.access)
     with ExitStack() as on_fault:
         on_fault.callback(stage.discard)
         with stage.create(OUTPUT) as output, stage.create(CELLS) as cells:
@@ -180,10 +189,10 @@ def _write(job: WriteJob, progress: Progress | None) -> Written:
         attention = attention_of(columns)
         with stage.create(ATTENTION) as weights:
             write_attention(attention, weights)
-        quarantined = destination.quarantine and bool(draft.over_limit or draft.drift)
-        path = Target(destination.root, file.relative).quarantined(quarantined)[OUTPUT].name
+        held = destination.quarantine if draft.over_limit or draft.drift else None
+        path = ((held or destination.root) / file.relative).name
         draft = replace(
-            draft, quarantined=quarantined, output=Output(path, file.relative, output.size, output.fingerprint)
+            draft, quarantined=bool(held), output=Output(path, file.relative, output.size, output.fingerprint)
         )
         with stage.create(PAGE) as page:
             page.write(render_html(draft, attention).encode(errors="replace"))

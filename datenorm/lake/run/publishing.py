@@ -25,7 +25,9 @@ class Publisher:
         self, runner: Runner, folder: OutputFolder, warn: Callable[[str], None], *, force: bool, quarantine: bool
     ) -> None:
         self._runner, self._folder, self._force = runner, folder, force
-        self._destination = Destination(folder.root, folder.staging, quarantine)
+        self._destination = Destination(
+            folder.root, folder.staging, folder.root / "_quarantine" if quarantine else None
+        )
         with storage_faults(folder.root):
             self._ledger = runner.ledger = Ledger.read(folder.ledger, warn)
         self._published = {relative for relative, record in self._ledger.items() if record.publication}

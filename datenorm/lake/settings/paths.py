@@ -45,6 +45,14 @@ def dataset_pattern(path: str) -> str:
     return _compiled()[0].sub("#", path)
 
 
+def table_pattern(path: str) -> str:
+    """As `dataset_pattern`, and also the same for all the files in the partitions of one table: `vendor=de/`."""
+    *folders, name = path.split("/")
+    if folders and "=" in folders[-1]:
+        name = "*"
+    return dataset_pattern("/".join([*(re.sub("=.*", "=#", folder) for folder in folders), name]))
+
+
 def series_glob(path: str) -> str:
     """The same for paths that differ only in dates or part numbers. Other digits may name another source."""
     return _compiled()[1].sub(lambda found: found["id"] or dataset_pattern(found[0]), glob.escape(path))

@@ -15,8 +15,9 @@ from typing import Any, BinaryIO, NamedTuple
 import xxhash
 
 from datenorm.errors import DatenormError, FileError, UsageError, require_extra
+from datenorm.lake.storage.access import Access
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # of report.json and the ledger
 _BLOCK = 1 << 20
 _SECRET_NAME = re.compile(r"secret|token|password|credential|key(_id)?$|connection_string", re.IGNORECASE)
 
@@ -51,6 +52,7 @@ class Stat(NamedTuple):
     stamp: str  # differs whenever the content may
     size: int
     modified: float
+    access: Access = Access()
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,8 @@ class Place:
         if self.local:
             # Unlike fsspec's, these times are exact, and `cp -p` cannot hide a change from ctime.
             found = Path(self.path).stat()
-            return Stat(f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}", found.st_size, found.st_mtime)
+            stamp = f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
+            return Stat(stamp, found.st_size, found.st_mtime, Access.of(found))
         if listed is None:
             self.fs.invalidate_cache(self.path)
         info = listed or self.fs.info(self.path)
@@ -144,8 +147,13 @@ class Place:
         # Parquet is read in scattered pieces, which reading ahead would fetch many times over.
         return Path(self.path).open("rb") if self.local else self.fs.open(self.path, "rb", cache_type="none")
 
-    def create(self) -> BinaryIO:
-        return Path(self.path).open("wb") if self.local else self.fs.open(self.path, "wb")
+    def create(self, access: Access | None = None) -> BinaryIO:
+        if not self.local:
+            return self.fs.open(self.path, "wb")
+        if access:
+            Path(self.path).touch(access.mode)
+            access.restrict(self.path)
+        return Path(self.path).open("wb")
 
     def read(self) -> bytes:
         return Path(self.path).read_bytes() if self.local else self.fs.cat_file(self.path)

@@ -8,7 +8,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from datenorm.lake.datasets.decisions import decide_datasets
+from datenorm.lake.datasets.ledger import Ledger
+from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.paths import dataset_pattern, matches, series_glob
+from datenorm.lake.storage.place import Place
 from tests.lake.files import DAY_FIRST, MONTH_FIRST, NAMED, OPEN, clean, dated, got, outcomes, put
 
 TIMED = ["14 Mar 2021 10:30", "15 Mar 2021 11:00"]
@@ -99,6 +103,25 @@ def test_one_run_takes_the_widest_type():
     dated("in/part-0.parquet", NAMED)
     dated("in/part-1.parquet", TIMED)
     assert [pq.read_schema(file.output).field("d").type for file in clean().files] == [pa.timestamp("us")] * 2
+
+
+@pytest.mark.parametrize("names", [("part-0.csv", "part-0.csv"), ("berlin.csv", "leeds.csv")])
+def test_partitions_share_types_and_date_columns_but_not_order(names):
+    put(f"in/vendor=de/{names[0]}", d=DAY_FIRST, paid=[""] * 4)
+    put(f"in/vendor=uk/{names[1]}", d=[f"{cell} 10:30" for cell in OPEN], paid=NAMED)
+    put(f"in/vendor=us/{names[1]}", d=["02/25/2021 10:30"], paid=NAMED[:1])
+    de, uk, us = clean(to="parquet").files
+    assert pq.read_schema(de.output) == pq.read_schema(uk.output) == pq.read_schema(us.output)
+    assert pq.read_schema(de.output).types[:2] == [pa.timestamp("us"), pa.date32()]
+    assert (de.unresolved, uk.unresolved, us.drift) == (0, 2, [])
+
+
+def test_a_decision_names_the_other_file_that_proves_most():
+    for day, cells in enumerate([DAY_FIRST[:1], DAY_FIRST, OPEN], 1):
+        dated(f"in/dt=2021-04-0{day}/t.csv", cells)
+    ledger = Ledger.read(Place.of(Path(clean().files[0].sidecars).parents[1] / "_ledger.json"), pytest.fail)
+    decisions = decide_datasets(ledger, dict.fromkeys(ledger, Settings()))
+    assert [each.proof_sources for each in decisions.values()] == [{"d": f"dt=2021-04-0{day}/t.csv"} for day in "212"]
 
 
 def test_a_published_type_stays_until_the_user_widens_it():

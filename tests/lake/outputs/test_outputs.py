@@ -158,7 +158,7 @@ def test_the_report_stays_small_whatever_the_cells():
     assert Path("out/_datenorm/t.csv/report.json").stat().st_size < 10_000
 
 
-@pytest.mark.parametrize("content", ["", "n,d\n"])
+@pytest.mark.parametrize("content", ["\n", "n,d\n"])
 def test_a_file_with_no_rows_is_copied(content):
     put("in/t.csv", content)
     assert clean().exit_code == 0

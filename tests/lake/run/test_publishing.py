@@ -80,7 +80,7 @@ def test_a_later_format_is_refused():
     dated("in/t.csv", NAMED)
     clean()
     for name in ("_ledger.json", "t.csv/report.json"):
-        put(f"out/_datenorm/{name}", json.dumps({"format_version": 2}))
+        put(f"out/_datenorm/{name}", json.dumps({"format_version": 3}))
     for call in (clean, lambda: lake.open_output("out/t.csv")):
         with pytest.raises(datenorm.FileError, match="upgrade datenorm"):
             call()
