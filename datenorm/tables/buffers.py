@@ -34,6 +34,12 @@ def constant(text: bytes) -> pa.Scalar:
     return gather(np.frombuffer(text, np.uint8), np.array([0]), np.array([len(text)]))[0]
 
 
+def strings(texts: Sequence[str]) -> pa.StringArray:
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
 def gather(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.BinaryArray:
     """The slices `data[start:end]`, in any order, as one binary array."""
     return interleave(data, [(starts, ends)], len(starts))

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 
 from datenorm.errors import FileError
 from datenorm.parallel import in_threads
-from datenorm.tables.arrow import new_columns
-from datenorm.tables.buffers import constant, contents, indices
+from datenorm.tables.arrow import holds_bytes, new_columns
+from datenorm.tables.buffers import constant, contents, indices, strings
 from datenorm.tables.csv.table import CsvBatch, CsvTable
 from datenorm.tables.csv.writer import quoted
 from datenorm.tables.parquet.table import ParquetBatch, ParquetTable
@@ -38,7 +38,23 @@ class CsvToParquet(Writer[CsvTable]):
     def prepare(self, batch: CsvBatch, replacements: Sequence[Replacement]) -> Any:
         columns = {path: self._text(batch, index) for index, path in enumerate(self._schema.names[: self._width])}
         columns |= new_columns(batch, self._changes, replacements)
-        return pa.RecordBatch.from_arrays(list(columns.values()), schema=self._schema), batch.margins()
+        margins = batch.margins()
+        if self._table.likely_encoding:
+            texts = {f"column {name!r}": cells for name, cells in columns.items() if cells.type == pa.string()}
+            texts |= {f"the {key}": strings(text.splitlines()) for key, text in margins.items()}
+            self._refuse_guessed_text({"the header": strings(self._schema.names), **texts}, batch.dialect.encoding)
+        return pa.RecordBatch.from_arrays(list(columns.values()), schema=self._schema), margins
+
+    def _refuse_guessed_text(self, texts: dict[str, pa.Array], guessed: str) -> None:
+        """Parquet holds decoded text, so a wrong guess would change it for good."""
+        likely = self._table.likely_encoding or guessed
+        for place, cells in texts.items():
+            if len(unsure := cells.filter(pc.invert(pc.string_is_ascii(cells)))):
+                value = unsure[0].as_py()[:40].encode(guessed, "replace").decode(likely, "replace")
+                raise FileError(
+                    f"{self._table.name}: {place}: too little text shows the file's encoding: "
+                    f"if {value!r} is right, state the encoding, as in --encoding {likely}"
+                )
 
     def _text(self, batch: CsvBatch, index: int) -> pa.Array:
         """A bare empty field is null, and `""` is empty text."""
@@ -47,7 +63,9 @@ class CsvToParquet(Writer[CsvTable]):
             cells = batch.records.cells(starts, ends, errors="strict")
         except UnicodeError:
             fault = f"column {self._schema.names[index]!r} is not {batch.dialect.encoding} text"
-            raise FileError(f"{self._table.name}: {fault}: state the encoding, or keep the file as CSV") from None
+            raise FileError(
+                f"{self._table.name}: {fault}: state its encoding with --encoding, or keep the file as CSV"
+            ) from None
         filled = ends > starts
         return cells if filled.all() else cells.take(indices(np.arange(len(cells)), filled))
 
@@ -77,14 +95,15 @@ def _widest(batch: CsvBatch) -> int:
     """The most cells that a row has, not counting the empty one after a closing delimiter."""
     records = batch.records
     widest = int(records.widths.max(initial=1))
-    return widest if np.less(*records.bounds(widest - 1)).any() else widest - 1
+    return widest if not len(records) or np.less(*records.bounds(widest - 1)).any() else widest - 1
 
 
 class ParquetToCsv(Writer[ParquetTable]):
-    """UTF-8 with commas. Nested values become JSON, and bytes become hexadecimal."""
+    """UTF-8 with commas. Nested values become JSON, and bytes that are not text become hexadecimal."""
 
     def __init__(self, table: ParquetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         super().__init__(table, sink, changes)
+        self._binary = _binary_columns(table)
         if names := table.schema.names + self._raws:
             sink.write(_lines([pa.repeat(constant(name.encode()), 1) for name in names]))
 
@@ -92,9 +111,31 @@ class ParquetToCsv(Writer[ParquetTable]):
         return self._table.batches(self._table.names)
 
     def prepare(self, batch: ParquetBatch, replacements: Sequence[Replacement]) -> Any:
-        columns = {path: batch.column(path) for path in self._table.names}
+        columns = {
+            path: batch.stored(path) if path in self._binary else batch.column(path) for path in self._table.names
+        }
+        for path, signed in self._table.wide_integers.items():
+            cells = columns[path].to_pylist()
+            columns[path] = pa.array(
+                [cell and str(int.from_bytes(cell, "little", signed=signed)) for cell in cells], pa.string()
+            )
         columns |= new_columns(batch, self._changes, replacements)
         return [_lines([_as_text(column).view(pa.binary()) for column in columns.values()])]
+
+
+def _binary_columns(table: ParquetTable) -> set[str]:
+    """The columns of bytes that are not UTF-8 text throughout."""
+    paths, binary = [path for path in table.names if holds_bytes(table.types[path])], set()
+    for batch in table.batches(paths) if paths else ():
+        for path in paths:
+            try:
+                text = batch.stored(path).cast(pa.binary()).cast(pa.string())
+            except pa.ArrowInvalid:
+                binary.add(path)
+                continue
+            if pc.match_substring_regex(text, r"[\x00-\x08\x0e-\x1f]").true_count:
+                binary.add(path)
+    return binary
 
 
 def _as_text(column: pa.Array) -> pa.StringArray:
@@ -114,8 +155,10 @@ def _as_text(column: pa.Array) -> pa.StringArray:
 
 
 def _lines(columns: list[pa.BinaryArray]) -> memoryview:
-    # A null on a line of its own would be a blank line, and the row would be lost.
-    null = '""' if len(columns) == 1 else ""
     cells = [quoted(column, ",") for column in columns]
-    rows = pc.binary_join_element_wise(*cells, constant(b","), null_handling="replace", null_replacement=null)
+    # A row of nulls or spaces would be a blank line, and be lost. Quotes around its first cell keep it.
+    rows = pc.binary_join_element_wise(*cells, constant(b","), null_handling="replace")
+    blank = pc.match_substring_regex(rows, r"^[ \t,]*$")
+    if blank.true_count:
+        rows = pc.if_else(blank, pc.replace_substring_regex(rows, "^([^,]*)", r'"\1"', max_replacements=1), rows)
     return contents(pc.binary_join_element_wise(rows, constant(b""), constant(b"\n")))[0].data

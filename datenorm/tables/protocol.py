@@ -7,6 +7,7 @@ import codecs
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, BinaryIO, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -32,11 +33,17 @@ class Format:
     writers: dict[str, str] = field(default_factory=dict)  # by the output's format
 
 
+class CellKind(Enum):
+    DATE = auto()  # written as one, even if it is ambiguous or no such day exists
+    EMPTY = auto()  # blank, or a word for nothing
+    OTHER = auto()
+
+
 class Hints(NamedTuple):
-    """What the caller knows of dates. It helps to find the header and the encoding of a text file."""
+    """What the caller knows of dates. It helps to find the delimiter, the header and the footer of a text file."""
 
     names_a_date: Callable[[str], bool]  # `Order date`
-    is_date_word: Callable[[str], bool]  # `März`, `年`
+    classify: Callable[[list[str]], list[CellKind]]
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """Choose the delimiter and the quoting under which the start of a file looks most like a table."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from datenorm.tables.csv.cells import Cells
 from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
 
 # The prior weight of each delimiter. Commas and spaces also turn up inside cells.
@@ -15,17 +15,10 @@ SEP_LINE = re.compile(rb'\n"?sep=([^\w\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _WRONGLY_SPLIT = re.compile(
     r"""[\t\x01\x1f]|[;|]\S|[;|]$|^\s*"|^[^"]*\D"$|^'[^']*'?$|\d,\d+[-./]\d+[-./]|[^\d\s],\S|\d,[^\d\s]"""
 )
-_NUMERIC_DATE = re.compile(r"\d+[-./]\w+[-./]\d+")
-# Words, a day and a year, and perhaps a time: `May 3, 2020`, `Monday, 3 May 2020 10:15`, `14/03/2021, 4:07 PM`.
-_WORD = r"[^\W\d]+\.?"
-_TIME = rf"(?:,? (?:{_WORD} )?\d+[:.h]\d\d[\d:.,]*[^,]{{0,12}})?"
-_DATE_WITH_COMMA = re.compile(
-    rf"\s*(?:{_WORD},? )?(?:{_WORD} \d\d?[^\W\d]*, ?\d{{2,4}}|\d\d?[^\W\d]*\.?(?: {_WORD}){{1,3}},? \d{{4}}){_TIME}\s*"
-    r"|\s*\d+[-./]\d+[-./]\d+(?:, \d+:\d\d[^,]{0,12}|[ T]\d+:\d\d:\d\d,\d{3})\s*"
-)
+DATES_ASKED = 20  # lines that show whether the commas are inside dates
 
 
-def find_dialect(head: bytes, encoding: str, delimiter: str | None, default: str) -> Dialect:
+def find_dialect(head: bytes, encoding: str, delimiter: str | None, default: str, cells: Cells) -> Dialect:
     """`head` is a block. `delimiter` is the stated one, and `default` serves a file of one column."""
     if delimiter is None and (declared := SEP_LINE.match(head)):
         delimiter = declared[1].decode("latin-1")
@@ -36,47 +29,73 @@ def find_dialect(head: bytes, encoding: str, delimiter: str | None, default: str
     best, best_score = plain if delimiter else single_column, 0.0
     for mark in marks:
         prior = DELIMITERS.get(mark, 1.0)
-        for dialect in _quotings(head, replace(plain, delimiter=mark)):
-            if prior <= best_score:
-                break
-            records = _records(head, dialect)
-            score = prior * _regularity(records, head.count(b"\n") - 1)
-            if score > best_score and (delimiter or not _is_one_column(records, lines)):
-                best, best_score = dialect, score
+        if prior <= best_score:
+            continue
+        records = _with_best_quoting(head, replace(plain, delimiter=mark))
+        score = prior * _regularity(records, head.count(b"\n") - 1)
+        if delimiter or (score > best_score and not _is_one_column(records, lines, cells)):
+            best, best_score = records.dialect, score
     return best
 
 
 def escapes_with_backslash(block: bytes, dialect: Dialect, width: int) -> bool | None:
-    """Whether `\\"` is a quote inside quotes, going by which way gives more full rows. None for a tie."""
+    """Whether `\\"` is a quote inside quotes, going by which way gives more full rows. None if nothing shows it."""
     if not (dialect.quote and b"\\" in block and b"\\" + dialect.quote.encode() in block):
         return None
-    plain, escaped = (
-        np.count_nonzero(_records(block, replace(dialect, backslash=way)).widths == width) for way in (False, True)
-    )
-    return None if plain == escaped else bool(escaped > plain)
+    plain, escaped = (_records(block, replace(dialect, backslash=way)) for way in (False, True))
+    scores = [(np.count_nonzero(each.widths == width), _parses(block, each)) for each in (plain, escaped)]
+    return None if scores[0] == scores[1] else bool(scores[1] > scores[0])
 
 
 def _records(head: bytes, dialect: Dialect) -> Records:
-    return split(head, last_record_end(head, dialect), dialect)
+    return split(head, last_record_end(head, dialect), dialect).without_blanks()
 
 
-def _quotings(head: bytes, usual: Dialect) -> Iterator[Dialect]:
-    mark = usual.delimiter.encode()
+def _parses(head: bytes, records: Records) -> bool:
+    """Whether each field that opens with a quote closes with one, and has none inside that is not escaped."""
+    dialect = records.dialect
+    quote, mark = dialect.quote, re.escape(dialect.delimiter)
+    inside = rf"[^{quote}\\]++|\\." if dialect.backslash else f"[^{quote}]++"
+    quoted = f"{' ?' * dialect.spaced}{quote}(?:{inside}|{quote}{quote})*+{quote}"
+    fields = rf"(?s)(?:[{mark}\r\n]++(?:{quoted}|(?! ?{quote})[^{mark}\r\n]*+))*+"
+    return bool(re.fullmatch(fields.encode(), head[: len(records.data)]))
+
+
+def _with_best_quoting(head: bytes, usual: Dialect) -> Records:
+    """Standard quoting, unless another gives more full rows, or as many where the standard does not parse."""
+    mark, standard = usual.delimiter.encode(), _records(head, usual)
     if mark == b"\t" and b'"' in head:
         # Tab-separated files often know no quoting. Then every line is a full row, and a quote would swallow some.
         bare = _records(head, replace(usual, quote=""))
-        if len(_records(head, usual)) < len(bare) and (bare.widths == bare.widths[0]).all():
-            usual = bare.dialect
-    yield usual
-    others = {
-        replace(usual, backslash=True): b'\\"' in head and usual.quote,
-        replace(usual, spaced=True): mark + b' "' in head and usual.quote,
-        replace(usual, quote="'"): mark + b"'" in head and b"'" + mark in head,
-    }
-    for other in filter(others.get, others):
-        # A head that ends with a line end is likely the whole file, and no quote may be left open in that.
-        if not head.endswith(b"\n") or last_record_end(head, other) == len(head) - 1:
-            yield other
+        if len(standard) < len(bare) and (bare.widths == bare.widths[0]).all():
+            return bare
+    others = [replace(usual, backslash=True)] * (b'\\"' in head) + [replace(usual, spaced=True)] * (
+        mark + b' "' in head
+    )
+    candidates = [standard, *(_records(head, other) for other in others)]
+    if (mark + b"'" in head or b"\n'" in head) and (single := _single_quoted(head, standard)) is not None:
+        # Where even the names are in single quotes, a tie goes to those.
+        names = [row for row in standard[:1].texts(20) if all(re.fullmatch(r"'.*'", cell) for cell in row)]
+        candidates.insert(0 if names else len(candidates), single)
+    if len(candidates) == 1:
+        return standard
+    if head.endswith(b"\n"):
+        # This is likely the whole file, and no quote may be left open in that.
+        candidates = [each for each in candidates if each is standard or len(each.data) == len(head)]
+    return max(candidates, key=lambda records: (_full_rows(records), _parses(head, records)))
+
+
+def _single_quoted(head: bytes, standard: Records) -> Records | None:
+    """The records under single quotes, if those parse and the file makes no proper use of double ones."""
+    uses_double = any(before + b'"' in head for before in (standard.dialect.delimiter.encode(), b"\n", b"\r"))
+    if uses_double and _parses(head, standard):
+        return None
+    records = _records(head, replace(standard.dialect, quote="'"))
+    return records if _parses(head, records) else None
+
+
+def _full_rows(records: Records) -> int:
+    return int(np.count_nonzero(records.widths == usual_width(records.widths))) if len(records) else 0
 
 
 def usual_width(widths: np.ndarray) -> int:
@@ -97,7 +116,7 @@ def _regularity(records: Records, lines: int) -> float:
     return share * whole**2 * (0.9 + 0.1 * min(len(records) / max(lines, 1), 1))
 
 
-def _is_one_column(records: Records, lines: Records) -> bool:
+def _is_one_column(records: Records, lines: Records, cells: Cells) -> bool:
     """Whether the delimiter is only a mark inside the cells of a single column."""
     mark, widths = records.dialect.delimiter, records.widths
     texts = [row[0] for row in lines[:200].texts(1)]
@@ -108,12 +127,12 @@ def _is_one_column(records: Records, lines: Records) -> bool:
             len(rows) > 2
             and (widths == widths[0]).all()
             and not any(re.search(r"^\d", cell) for cell in rows[0])
-            and any(_NUMERIC_DATE.search(cell) for cell in rows[1])
-            and not re.fullmatch(rf"(?:{_WORD},? )?\S+(?: (?:{_WORD} )?\d+:\S+(?: \S{{1,6}}){{0,2}})?", texts[1])
+            and any(map(cells.is_date, rows[1]))
+            and not cells.is_date(texts[1])
         )
     if mark == ",":
         divided = [text for text in texts if "," in text]
-        dates = [bool(_DATE_WITH_COMMA.fullmatch(text)) for text in divided]
+        dates = _are_whole_dates(divided[:DATES_ASKED], cells)
         if widths[0] == 1 and not any(re.search(r",\S|,$", text) for text in divided) and dates[:1] == [True]:
             return True
         if 2 * sum(dates) > len(dates) and (dates[0] or widths[0] != usual_width(widths)):
@@ -125,3 +144,20 @@ def _is_one_column(records: Records, lines: Records) -> bool:
     if len(split_at) == 1:
         return bool(split_at[0] > 0)
     return bool(2 * len(split_at) < len(below) and not (run > 2 and 2 * run > len(split_at)))
+
+
+def _are_whole_dates(lines: list[str], cells: Cells) -> list[bool]:
+    """Which lines are one date, such as `May 3, 2020`, and not a date beside another cell, such as `14/03/2021,5`."""
+
+    def is_complete(text: str) -> bool:
+        return len(re.findall(r"\d+", text)) > 1 and cells.is_date(text)
+
+    def is_whole(line: str) -> bool:
+        before, _, after = line.rpartition(",")
+        if re.search(r", (\D+ )?\d+:\d\d[^,]*$|:\d\d:\d\d,\d{3}$", line):  # a time, or its milliseconds
+            return True
+        return not (is_complete(before) or (not after.startswith(" ") and is_complete(after)))
+
+    asked = [line for line in lines if len(re.findall(r",(?! )", line)) <= 1]
+    cells.learn([asked])
+    return [line in asked and cells.is_date(line) and is_whole(line) for line in lines]

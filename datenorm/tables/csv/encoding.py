@@ -2,68 +2,58 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from datenorm.tables.buffers import contents, gather
 
-BOMS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-WIDE = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-# What spreadsheets and databases export. Rarer code pages only draw guesses away from these; they can be stated.
-USUAL = (
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("iso8859-2", "koi8-r", "cp866", "cp850", "mac-roman", "cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
-)
-_WORD = rb"[A-Za-z]{0,12}[\x80-\xff][A-Za-z@\[-`{-~\x80-\xff]*"
-_BESIDE_DIGITS = rb"(?<=\d)[ ./-]{0,2}(?:de )?(%b)|(%b)[ ./-]{0,2}(?=\d)" % (_WORD, _WORD)
-SAMPLE_BYTES, SAMPLE_WORDS = 1 << 18, 2000
+# The detector uses the web's names, by which these mean the larger Windows code pages.
+_WEB_NAMES = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "big5hkscs", "EUC-JP": "euc_jis_2004"}
+_WORD = re.compile(rb"[A-Za-z\x80-\xff]{3,}")
+SAMPLE_BYTES = 1 << 18
+# The bytes beyond ASCII that distinct words must hold for a guess to count. A lone `£` or `é` fits many code pages.
+ENOUGH_EVIDENCE = 4
 
 
-def guesses(sample: bytes, candidates: Iterable[str]) -> list[str]:
-    """The candidates that fit, likeliest first."""
-    import chardet
-
-    found = chardet.detect_all(sample, True, include_encodings=candidates, compat_names=False, no_match_encoding=None)
-    return [codecs.lookup(each["encoding"]).name for each in found if each["encoding"]]
+class Guess(NamedTuple):
+    encoding: str
+    likely: str | None = None  # set if there is too little evidence: the encoding to suggest to the user
 
 
-def guess_encoding(chunks: Iterable[bytes], is_date_word: Callable[[str], bool]) -> str:
-    """Judge by the distinct words that are not ASCII: a table is mostly digits and repeats, which mislead."""
-    sample = b""
-    for chunk in chunks:
-        if not chunk.isascii():
-            sample += b"".join(line for line in chunk.splitlines(keepends=True) if not line.isascii())
+def guess_encoding(chunks: Iterable[bytes]) -> Guess:
+    """Judge by the first lines that are not ASCII."""
+    sample = rest = b""
+    for chunk in chain(chunks, [b"\n"]):
+        # Only whole lines count, as a character that is cut in two would rule out its own encoding.
+        text = rest + chunk
+        end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
+        text, rest = text[:end], text[end:]
+        if not text.isascii():
+            sample += b"".join(line for line in text.splitlines(keepends=True) if not line.isascii())
         if len(sample) > SAMPLE_BYTES or (len(sample) > 4096 and _is_utf8(sample)):
             break
     if _is_utf8(sample):
-        return "utf-8"
-    sample = sample[:SAMPLE_BYTES]
-    words = list(dict.fromkeys(re.findall(_WORD, sample)))[:SAMPLE_WORDS]
-    dated = b" ".join({before or after for before, after in re.findall(_BESIDE_DIGITS, sample)})
-    # Statistics are unreliable on a few words, so prefer the encoding that spells most month and weekday names.
-    ranked = [*guesses(b" ".join(words) + b"\n", USUAL), *USUAL]
-    return max(ranked, key=lambda encoding: _date_bytes(dated, encoding, is_date_word))
+        return Guess("utf-8")
+    import chardetng_py
+
+    name = chardetng_py.detect(sample)
+    encoding = codecs.lookup(_WEB_NAMES.get(name, name)).name
+    evidence = sum(byte > 0x7F for word in set(_WORD.findall(sample)) if not word.isascii() for byte in word)
+    if evidence >= ENOUGH_EVIDENCE:
+        return Guess(encoding)
+    # With no word to go by, the bytes are signs such as `£` and `°`, and the commonest code page is the best advice.
+    return Guess(encoding, likely=encoding if evidence else "cp1252")
 
 
 def _is_utf8(sample: bytes) -> bool:
     """A cut or stray byte does not make UTF-8 something else."""
     broken = len(sample) - len(sample.decode(errors="ignore").encode())
     return 3 * broken <= len(sample) - len(sample.decode("ascii", "ignore"))
-
-
-def _date_bytes(words: bytes, encoding: str, is_date_word: Callable[[str], bool]) -> int:
-    """How many of the bytes spell month names, weekdays and marks such as 年. Shorter words could be chance."""
-    texts = [word for word in words.decode(encoding, "replace").split() if len(word) > 2 or word >= "\u2e80"]
-    return sum(len(word.encode(encoding, "replace")) for word in texts if is_date_word(word))
 
 
 def scannable(encoding: str) -> bool:

@@ -179,6 +179,21 @@ class Records:
             text = pc.replace_substring_regex(text, rf"\\([\\{quote}])", r"\1")
         return pc.if_else(parts.is_valid(), pc.binary_join_element_wise(text, parts.field(1), constant(b"")), fields)
 
+    def spans(self) -> tuple[np.ndarray, np.ndarray]:
+        """The start and end of each whole record."""
+        return self.end_of(0) + 1, self.end_of(len(self.data))
+
+    def without(self, rows: np.ndarray) -> "Records":
+        return self[np.delete(np.arange(len(self)), rows)] if len(rows) else self
+
+    def without_blanks(self) -> "Records":
+        """Leave out the lines of only spaces and delimiters."""
+        blank = blank_bytes(self.dialect)
+        starts, ends = self.spans()
+        rows = np.flatnonzero(blank.take(self.data.take(starts)))
+        rows = rows[blank.take(self.data.take(ends[rows] - 1))]
+        return self.without(rows[count_visible(self, starts[rows], ends[rows]) == 0]) if len(rows) else self
+
     def texts(self, width: int) -> list[list[str]]:
         """The first so many cells of each record. For looking at a few records, not for reading a file."""
         counts = np.minimum(self.widths, width)
@@ -186,6 +201,20 @@ class Records:
         fields = np.repeat(self._firsts() - stops + counts, counts) + np.arange(counts.sum())
         cells = self.cells(self.marks[fields] + 1, self.marks[fields + 1]).to_pylist()
         return [cells[stop - count : stop] for stop, count in zip(stops.tolist(), counts.tolist(), strict=True)]
+
+
+def blank_bytes(dialect: Dialect) -> np.ndarray:
+    """For each byte, whether a blank line may hold it. 26 is the mark with which DOS programs end a file."""
+    table = np.zeros(256, bool)
+    table[[*b" \t\x1a", SPACE if dialect.single_column else ord(dialect.delimiter)]] = True
+    return table
+
+
+def count_visible(records: Records, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """How many bytes of each span are not blank."""
+    data, offsets = contents(gather(records.data, starts, ends))
+    blanks = np.flatnonzero(blank_bytes(records.dialect).take(data))
+    return np.diff(offsets - np.searchsorted(blanks, offsets))
 
 
 def split(block: bytes, end: int, dialect: Dialect) -> Records:

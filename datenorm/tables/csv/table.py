@@ -1,5 +1,6 @@
 """Read a CSV file in blocks of whole records."""
 
+import codecs
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,9 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import FileError
+from datenorm.tables.csv.cells import Cells
 from datenorm.tables.csv.dialect import SEP_LINE, escapes_with_backslash, find_dialect, usual_width
 from datenorm.tables.csv.encoding import guess_encoding
-from datenorm.tables.csv.margins import BREADTH, DEPTH, Body, find_header, footer_length
+from datenorm.tables.csv.footer import footer_length
+from datenorm.tables.csv.header import BREADTH, DEPTH, Body, find_header
 from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
 from datenorm.tables.csv.stream import find_wrapping, open_text
 from datenorm.tables.formats import CSV
@@ -54,12 +57,17 @@ class CsvBatch:
         table, records = self.table, split(self.block, self.end, self.dialect)
         if self.first:
             records = records[int(np.searchsorted(records.end_of(0), table.body_start)) :]
+        records = records.without_blanks()
+        if table.header_text:
+            repeats = _header_repeats(records, table.header_text, table.wrapping.bom)
+            table.repeated_headers[self.offset], records = len(repeats), records.without(repeats)
         if self.last and len(records):
-            footer = footer_length(*_look_at(self.block, records[-DEPTH:]), table.body, len(table.names))
+            tail = _look_at(self.block, records[-DEPTH:])
+            table.footer_lines = footer = footer_length(*tail, table.body, len(table.names))
             if footer:
                 self._footer_start = int(records[-footer:].end_of(0)[0])
                 records = records[:-footer]
-        return _without(records, table.header_text) if table.header_text else records
+        return records
 
     @property
     def rows(self) -> int:
@@ -113,50 +121,67 @@ class _Splits:
         return records
 
 
-def _without(records: Records, header: bytes) -> Records:
-    """Drop repeats of the header, which joined exports have. In an output they lack its `_raw` names."""
+def _header_repeats(records: Records, header: bytes, bom: bytes) -> np.ndarray:
+    """Joined exports repeat the header, each with its byte order mark. In an output they lack the `_raw` names."""
     mark = re.escape(records.dialect.delimiter.encode())
     added = re.search(rb"(?:%b[^%b]*_raw(?:_\d+)?\W?)+$" % (mark, mark), header) if b"_raw" in header else None
-    for repeat in [header, header[: added.start()]] if added and added.start() else [header]:
-        starts = records.end_of(0) + 1
+    texts = [header, header[: added.start()]] if added and added.start() else [header]
+    (starts, ends), found = records.spans(), []
+    for repeat in texts + [codecs.BOM_UTF8 + text for text in texts if bom]:
         rows = np.flatnonzero(records.data.take(starts) == repeat[0])
-        rows = rows[records.end_of(MAX_COLUMNS)[rows] - starts[rows] == len(repeat)]
+        rows = rows[ends[rows] - starts[rows] == len(repeat)]
         for place, byte in enumerate(repeat):
             if not len(rows):
                 break
             rows = rows[records.data.take(starts[rows] + place) == byte]
-        else:
-            records = records[np.delete(np.arange(len(records)), rows)]
-    return records
+        found.append(rows)
+    return np.concatenate(found)
+
+
+def _overlong_record(block: bytes, end: int, dialect: Dialect) -> int | None:
+    """The line end before the first record that is over the limit, be it whole or not."""
+    place = 0
+    while len(block) - place > MAX_RECORD_BYTES + 2:
+        if place >= end or not (step := last_record_end(block[place : place + MAX_RECORD_BYTES + 2], dialect)):
+            return place
+        place += step
+    return None
 
 
 def _look_at(block: bytes, records: Records) -> tuple[list[list[str]], list[bool]]:
-    """The cells of some records, and which records follow a blank line or an empty row."""
+    """The cells of some records, and which records follow a blank line or a row of empty cells."""
     rows = records.texts(BREADTH)
-    gaps = [block.endswith((b"\n\n", b"\r\r", b"\n\r\n"), 1, place + 1) for place in records.end_of(0).tolist()]
+    starts, ends = (edge.tolist() for edge in records.spans())
+    between = [block[end:start] for end, start in zip(ends, starts[1:], strict=False)]
+    gaps = [False] + [len(_LINE_END.findall(text)) > 1 for text in between]
     if all(gaps[1:]) and len(gaps) > 2:
         # In a double-spaced file a blank line sets nothing apart.
         gaps = [False] * len(gaps)
-    return rows, [gap or not any(above) for gap, above in zip(gaps, [["top"], *rows], strict=False)]
+    return rows, [gap or not any(above) for gap, above in zip(gaps, [["top"], *rows][: len(rows)], strict=False)]
 
 
 class CsvTable:
     format = CSV
 
     def __init__(self, opener: Opener, name: str, stated: CsvOptions, hints: Hints) -> None:
-        self.name, self._opener, self._hints = name, opener, hints
+        self.name, self._opener, self._cells = name, opener, Cells(hints)
         self.wrapping, self._encoding = find_wrapping(opener, name, stated.encoding)
+        self.likely_encoding: str | None = None  # set if the encoding was guessed on too little evidence
         self.splits = _Splits()
+        # What the batches have set aside so far. Repeats are kept by block, so that a second pass adds none.
+        self.footer_lines, self.repeated_headers = 0, dict[int, int]()
         self._ends: dict[tuple[int, int], int] = {}  # of each block's last record, so that only one pass seeks it
         head, whole = self._read_head()
         self._whole = head if whole else None
         if not (self._encoding or head.isascii()):
-            self._encoding = guess_encoding(self._chunks(), self._hints.is_date_word)
+            self._encoding, self.likely_encoding = guess_encoding(self._chunks())
         default = "\t" if re.search(r"\.(tsv|tab)\b", name, re.IGNORECASE) else ","
         block = head + b"\n" if whole else head
-        self.dialect = find_dialect(block, self._encoding or "utf-8", stated.delimiter, default)
+        # Refuse an endless line before any time is spent on its dialect.
+        self._record_end(block, 0, Dialect(quote=""), last=False)
+        self.dialect = find_dialect(block, self._encoding or "utf-8", stated.delimiter, default, self._cells)
         self._backslash: bool | None = self.dialect.backslash or None
-        end = self._record_end(block, 0, last=whole)
+        end = self._record_end(block, 0, self.dialect, last=whole)
         records = split(block, end, self.dialect)
         self._block_bytes = min(max(end // max(len(records), 1) * BLOCK_ROWS, len(head)), MAX_BLOCK_BYTES)
         self._find_columns(block, records[1 if SEP_LINE.match(block) else 0 :], stated.header)
@@ -179,16 +204,20 @@ class CsvTable:
             records = records[int(np.searchsorted(records.end_of(0), line_ends[-1])) :]
             if not len(records) and len(block) > 2:
                 raise FileError(f"{self.name}: there is no header on line {stated:,}: correct the 'header' setting")
+        else:
+            records = records.without_blanks()
         rows, gaps = _look_at(block, records[:DEPTH])
-        self.body = Body.of(rows)
+        self.body = Body.of(rows, self._cells)
         start, self.has_header = 0, bool(rows and stated)
         if rows and stated is None:
-            start, self.has_header = find_header(rows, gaps, self.body, self._hints.names_a_date)
+            start, self.has_header = find_header(rows, gaps, self.body)
         opening = records[start : start + 1]
-        below = records[start + self.has_header :]
+        below = records[start + self.has_header :].without_blanks()
         self.header = opening if self.has_header else None
         self.title_end = self.body_start = int(opening.end_of(0)[0]) if rows else len(block)
         self._first_line = len(_LINE_END.findall(block, 0, self.title_end + 1))
+        title = block[: self.title_end + 1]
+        self._title_lines = len(split(title, len(title) - 1, self.dialect).without_blanks()) if title.strip() else 0
         self.header_text = b""
         headers: list[str] = []
         if self.has_header:
@@ -213,6 +242,11 @@ class CsvTable:
             "bom": bool(self.wrapping.bom),
             "delimiter": None if self.dialect.single_column else self.dialect.delimiter,
             "header": self._first_line if self.has_header else False,
+            "set_aside": {
+                "title": self._title_lines,
+                "footer": self.footer_lines,
+                "repeated_headers": sum(self.repeated_headers.values()),
+            },
         }
 
     def batches(self, paths: Sequence[str] | None = None) -> Iterator[CsvBatch]:
@@ -228,22 +262,25 @@ class CsvTable:
                 block = b"".join((rest, chunk, ahead, b"\n")) if text.ended else rest + chunk
                 if (end := self._ends.get((offset, len(block)))) is None:
                     self._settle_dialect(block)
-                    end = self._ends[offset, len(block)] = self._record_end(block, offset, last=text.ended)
+                    end = self._ends[offset, len(block)] = self._record_end(
+                        block, offset, self.dialect, last=text.ended
+                    )
                 if end:
                     yield CsvBatch(self, self.dialect, block, end, offset, text.ended, text.progress)
                 if text.ended:
                     return
                 rest, offset = block[end:], offset + end
 
-    def _record_end(self, block: bytes, offset: int, *, last: bool) -> int:
-        end = last_record_end(block, self.dialect)
-        if last and end < len(block) - 1:
-            fault = "a quote opens in this record and never closes: close it or remove it"
-        elif len(block) - end > MAX_RECORD_BYTES:
+    def _record_end(self, block: bytes, offset: int, dialect: Dialect, *, last: bool) -> int:
+        end = last_record_end(block, dialect)
+        start = _overlong_record(block, end, dialect)
+        if start is not None:
             fault = f"this record is over the limit of {MAX_RECORD_BYTES >> 20} MiB: look for a quote that never closes"
+        elif last and end < len(block) - 1:
+            start, fault = end, "a quote opens in this record and never closes: close it or remove it"
         else:
             return end
-        raise FileError(f"{self.name}: line {self._line_at(offset + end):,}: {fault}")
+        raise FileError(f"{self.name}: line {self._line_at(offset + start):,}: {fault}")
 
     def _chunks(self) -> Iterator[bytes]:
         if self._whole:
@@ -266,7 +303,7 @@ class CsvTable:
     def _settle_dialect(self, block: bytes) -> None:
         """The first byte that is not ASCII, or the first escaped quote, may come late. Earlier blocks stay valid."""
         if not (self._encoding or block.isascii()):
-            self._encoding = guess_encoding(self._chunks(), self._hints.is_date_word)
+            self._encoding, self.likely_encoding = guess_encoding(self._chunks())
             self.dialect = replace(self.dialect, encoding=self._encoding)
         if self._backslash is None:
             self._backslash = escapes_with_backslash(block, self.dialect, len(self.names))

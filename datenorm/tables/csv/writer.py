@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from datenorm.tables.buffers import Span, constant, contents, flags, gather, interleave
 from datenorm.tables.compression import zip_member
-from datenorm.tables.csv.records import Records
+from datenorm.tables.csv.records import Records, count_visible
 from datenorm.tables.csv.table import CsvBatch, CsvTable
 from datenorm.tables.protocol import Change, Replacement, Writer
 
@@ -82,9 +82,10 @@ class CsvWriter(Writer[CsvTable]):
         for change, (values, keep) in zip(self._changes, replacements, strict=True):
             index = self._table.positions[change.path]
             field = records.bounds(index)
-            edits[index] = _replace(records, pool, field, values, alone=width == 1 and change.raw is None)
+            edits[index] = _replace(records, pool, field, values)
             if change.raw is not None and keep is not None:
                 originals.append((field, keep))
+        _keep_emptied_rows(records, pool, edits, [keep for _, keep in originals])
         if originals:
             place = records.end_of(width)
             edits[width] = (place, place), _raw_cells(records, pool, originals, width)
@@ -99,7 +100,7 @@ class CsvWriter(Writer[CsvTable]):
         return contents(interleave(np.concatenate(pool.buffers), spans, len(records)))[0].data, int(resume[-1])
 
 
-def _replace(records: Records, pool: _Pool, field: Span, values: pa.Array, *, alone: bool) -> tuple[Span, Span]:
+def _replace(records: Records, pool: _Pool, field: Span, values: pa.Array) -> tuple[Span, Span]:
     starts, ends = pool.add_cells(values.cast(pa.string()))
     if values.null_count:
         ends = starts + (ends - starts) * flags(values.is_valid())
@@ -108,12 +109,27 @@ def _replace(records: Records, pool: _Pool, field: Span, values: pa.Array, *, al
     cut = records.unquoted(*field)
     losing = emptied[cut[0][emptied] < cut[1][emptied]]
     cut[0][losing], cut[1][losing] = field[0][losing], field[1][losing]
-    if alone:
-        # An empty cell on a line of its own would be a blank line, and the row would be lost.
-        starts, ends = starts.copy(), ends.copy()
-        starts[losing] = pool.add(b'""')
-        ends[losing] = starts[losing] + 2
     return cut, (starts, ends)
+
+
+def _keep_emptied_rows(
+    records: Records, pool: _Pool, edits: dict[int, tuple[Span, Span]], kept: list[np.ndarray]
+) -> None:
+    """A row that loses its only text would be a blank line, and be lost. It gets `""` instead."""
+    emptied = np.logical_and.reduce([starts == ends for _, (starts, ends) in edits.values()] + [~keep for keep in kept])
+    rows = np.flatnonzero(emptied)
+    if not len(rows) or not records.dialect.quote:
+        return
+    left = count_visible(records, *(edge[rows] for edge in records.spans()))
+    for (starts, ends), _ in edits.values():
+        left -= count_visible(records, starts[rows], ends[rows])
+    rows = rows[left == 0]
+    # The first changed field is one that even a short row has.
+    cut, (starts, ends) = edits[min(edits)]
+    starts, ends = starts.copy(), ends.copy()
+    starts[rows] = pool.add(records.dialect.quote.encode() * 2)
+    ends[rows] = starts[rows] + 2
+    edits[min(edits)] = cut, (starts, ends)
 
 
 def _raw_cells(records: Records, pool: _Pool, originals: list[tuple[Span, np.ndarray]], width: int) -> Span:

@@ -12,11 +12,12 @@ from datenorm.tables.parquet.thrift import BINARY, Struct
 
 # Field numbers, a line for each structure.
 SCHEMA, ROW_GROUPS, KEY_VALUES, COLUMN_ORDERS, ENCRYPTION = 2, 4, 5, 7, 8  # FileMetaData
-CHILDREN, FIELD_ID = 5, 9  # SchemaElement
+NAME, CHILDREN, FIELD_ID = 4, 5, 9  # SchemaElement
 CHUNKS, GROUP_SIZE, ROWS, SORTING, GROUP_OFFSET, GROUP_STORED, ORDINAL = 1, 2, 3, 4, 5, 6, 7  # RowGroup
 CHUNK_OFFSET, META, OFFSET_INDEX, COLUMN_INDEX = 2, 3, 4, 6  # ColumnChunk; an index's length is the next field
 TYPE, ENCODINGS, CODEC, VALUES, SIZE, STORED, DATA_PAGE, INDEX_PAGE, DICTIONARY_PAGE = 1, 2, 4, 5, 6, 7, 9, 10, 11
-STATISTICS, ENCODING_STATISTICS, BLOOM_FILTER, SIZE_STATISTICS = 12, 13, 14, 16  # ColumnMetaData, with the line above
+STATISTICS, ENCODING_STATISTICS, BLOOM_FILTER, BLOOM_FILTER_SIZE, SIZE_STATISTICS = 12, 13, 14, 15, 16  # ColumnMetaData
+DECODED_BYTES = 1  # SizeStatistics
 OLD_MAX, OLD_MIN, NULLS, MAX, MIN = 1, 2, 3, 5, 6  # Statistics
 
 MAGIC = b"PAR1"
@@ -43,6 +44,12 @@ def read_footer(file: IO[bytes]) -> Struct:
     size = int.from_bytes(file.read(4), "little")
     file.seek(end - 8 - size)
     return thrift.loads(file.read(size))
+
+
+def framed(footer: Struct) -> bytes:
+    """A footer as it ends a file."""
+    data = thrift.dumps(footer)
+    return data + len(data).to_bytes(4, "little") + MAGIC
 
 
 def first_page(meta: Struct) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from datenorm.tables.parquet.int128 import narrowed, widened
 from datenorm.tables.protocol import Change
 
 Changes = dict[int, Change]  # by the column's position
@@ -20,20 +21,22 @@ def updated(metadata: dict[bytes, bytes], names: Sequence[str], changes: Changes
     result = {key: value for key, value in metadata.items() if key not in _STALE}
     for key, update in _UPDATES.items():
         # A schema that is missing or does not parse is left as it is: its own reader cannot use it either.
-        with suppress(KeyError, TypeError, ValueError, OSError):
+        with suppress(LookupError, TypeError, ValueError, OSError):
             result[key] = update(result[key], names, changes)
     return result
 
 
 def _arrow(stored: bytes, names: Sequence[str], changes: Changes) -> bytes:
-    schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored)))
+    readable, wide = narrowed(base64.b64decode(stored))
+    schema = pa.ipc.read_schema(pa.py_buffer(readable))
     fields = list(schema)
     for index, change in changes.items():
         notes = fields[index].metadata or {}
         notes = {key: value for key, value in notes.items() if not key.startswith((b"_PL_", b"ARROW:extension"))}
         fields[index] = pa.field(names[index], change.type, metadata=notes or None)
     fields += [pa.field(change.raw, pa.string()) for change in changes.values() if change.raw]
-    return base64.b64encode(pa.schema(fields, updated(schema.metadata or {}, names, changes) or None).serialize())
+    schema = pa.schema(fields, updated(schema.metadata or {}, names, changes) or None)
+    return base64.b64encode(widened(schema.serialize().to_pybytes(), wide))
 
 
 def _pandas(stored: bytes, names: Sequence[str], changes: Changes) -> bytes:

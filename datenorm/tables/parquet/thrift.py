@@ -21,6 +21,11 @@ class Struct(dict[int, Any]):
 
 
 def loads(data: bytes) -> Struct:
+    return load_first(data)[0]
+
+
+def load_first(data: bytes) -> tuple[Struct, int]:
+    """The structure that the data starts with, and its size."""
     place = 0
 
     def byte() -> int:
@@ -57,7 +62,7 @@ def loads(data: bytes) -> Struct:
             return byte()
         raise ValueError(f"Thrift type {kind} has no place in a Parquet footer")
 
-    return value(STRUCT)
+    return value(STRUCT), place
 
 
 def dumps(struct: Struct) -> bytes:

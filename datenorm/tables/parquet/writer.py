@@ -4,7 +4,7 @@ They are never decoded, so their types, encodings and statistics cannot change, 
 Arrow encodes each batch of the new columns as a small file of its own, whose pages are spliced in.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, BinaryIO
@@ -15,13 +15,15 @@ import pyarrow.parquet as pq
 from datenorm.tables.arrow import new_columns
 from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet import thrift
-from datenorm.tables.parquet.footer import extend, first_page, read_footer, refusing_damage
+from datenorm.tables.parquet.footer import extend, first_page, framed, read_footer, refusing_damage
 from datenorm.tables.parquet.metadata import updated
+from datenorm.tables.parquet.pages import bloom_filter_size, read_pages, read_span
+from datenorm.tables.parquet.spark import settle_calendar
 from datenorm.tables.parquet.table import ParquetBatch, ParquetTable
 from datenorm.tables.parquet.thrift import BINARY, I32, LIST, STRUCT, Struct
 from datenorm.tables.protocol import Change, Replacement, Writer
 
-COPY_BYTES, SPOOL_BYTES = 1 << 20, 64 << 20
+SPOOL_BYTES = 64 << 20
 
 
 @dataclass
@@ -95,10 +97,10 @@ class ParquetWriter(Writer[ParquetTable]):
             shift = self._offset - first_page(meta)
             if leaf in new:
                 for span in new[leaf].spans:
-                    self._copy(self._spool, *span)
+                    self._copy(read_span(self._spool, *span))
                 chunk.drop(ids.OFFSET_INDEX, ids.OFFSET_INDEX + 1, ids.COLUMN_INDEX, ids.COLUMN_INDEX + 1)
             else:
-                self._copy(self._source, first_page(meta), meta[ids.STORED])
+                self._copy(read_pages(self._source, first_page(meta), meta[ids.STORED]))
             for offset in (ids.DATA_PAGE, ids.INDEX_PAGE, ids.DICTIONARY_PAGE):
                 if meta.get(offset, 0) > 0:
                     meta[offset] += shift
@@ -115,13 +117,22 @@ class ParquetWriter(Writer[ParquetTable]):
 
     def _copy_indexes(self) -> None:
         """Carry over the Bloom filters and page indexes of the untouched columns."""
-        filters = [(chunk[ids.META], ids.BLOOM_FILTER) for chunk, _ in self._shifts]
-        for holder, offset in filters + [(chunk, ids.COLUMN_INDEX) for chunk, _ in self._shifts]:
-            if offset + 1 in holder:
-                start, holder[offset] = holder[offset], self._offset
-                self._copy(self._source, start, holder[offset + 1])
+        for chunk, _ in self._shifts:
+            meta = chunk[ids.META]
+            # Some writers used the number of the size's field for something else, before it had this meaning.
+            if (start := meta.get(ids.BLOOM_FILTER, 0)) > 0:
+                if meta.kinds.get(ids.BLOOM_FILTER_SIZE) != I32:
+                    meta.put(ids.BLOOM_FILTER_SIZE, I32, bloom_filter_size(self._source, start))
+                meta[ids.BLOOM_FILTER] = self._offset
+                self._copy(read_span(self._source, start, meta[ids.BLOOM_FILTER_SIZE]))
             else:
-                holder.drop(offset)
+                meta.drop(ids.BLOOM_FILTER, ids.BLOOM_FILTER_SIZE)
+        for chunk, _ in self._shifts:
+            if ids.COLUMN_INDEX in chunk and ids.COLUMN_INDEX + 1 in chunk:
+                start, chunk[ids.COLUMN_INDEX] = chunk[ids.COLUMN_INDEX], self._offset
+                self._copy(read_span(self._source, start, chunk[ids.COLUMN_INDEX + 1]))
+            else:
+                chunk.drop(ids.COLUMN_INDEX, ids.COLUMN_INDEX + 1)
         for chunk, shift in self._shifts:
             if ids.OFFSET_INDEX in chunk:
                 self._source.seek(chunk[ids.OFFSET_INDEX])
@@ -138,8 +149,7 @@ class ParquetWriter(Writer[ParquetTable]):
             self._copy_indexes()
             if self._changes:
                 self._update_schema()
-        footer = thrift.dumps(self._footer)
-        self._put(footer + len(footer).to_bytes(4, "little") + ids.MAGIC)
+        self._put(framed(self._footer))
 
     def close(self) -> None:
         self._source.close()
@@ -164,17 +174,15 @@ class ParquetWriter(Writer[ParquetTable]):
         if ids.KEY_VALUES in footer:
             stored = {pair[1]: pair.get(2, b"") for pair in footer[ids.KEY_VALUES][1]}
             changes = {self._table.positions[change.path]: change for change in self._changes}
-            pairs = updated(stored, self._table.schema.names, changes).items()
-            footer.put(ids.KEY_VALUES, LIST, (STRUCT, [Struct().put(1, BINARY, k).put(2, BINARY, v) for k, v in pairs]))
+            metadata = updated(stored, self._table.schema.names, changes)
+            settle_calendar(self._table.name, metadata, footer, self._leaves)
+            pairs = [Struct().put(1, BINARY, key).put(2, BINARY, value) for key, value in metadata.items()]
+            footer.put(ids.KEY_VALUES, LIST, (STRUCT, pairs))
 
     def _put(self, data: bytes) -> None:
         self._sink.write(data)
         self._offset += len(data)
 
-    def _copy(self, source: IO[bytes], start: int, size: int) -> None:
-        source.seek(max(start, 0))
-        while size > 0:
-            if not (data := source.read(min(size, COPY_BYTES))):
-                raise ValueError("a column runs past the end of the file")
+    def _copy(self, parts: Iterable[bytes]) -> None:
+        for data in parts:
             self._put(data)
-            size -= len(data)

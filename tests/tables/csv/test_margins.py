@@ -95,8 +95,56 @@ EXPORTS = {
     "a firm called Total": ("firm,d\nShell,14/03/2021\nTotal,15/03/2021\n", "firm/d", 2),
     "last row after a gap": ("a,d\n1,14/03/2021\n\n2,soon\n", "a/d", 2),
     "last row in another layout": ("d,a\n14/03/2021,\n15/03/2021,x\nMarch 2021,\n", "d/a", 3),
-    "empty rows at the end": ("a,d\n1,14/03/2021\n,\n,\n", "a/d", 3),
+    "empty rows at the end": ("a,d\n1,14/03/2021\n,\n,\n", "a/d", 1),
+    "no header, a number after the date": ("14/03/2021, 5\n15/03/2021, 6\n", 2, 2),
+    "no header, a weekday before the date": ("Sun,14/03/2021\nMon,15/03/2021\n", 2, 2),
+    "no header, a null that the model knows": ("not available,Shop\n15/03/2021,Cafe\n16/03/2021,Bus\n", 2, 3),
+    "no header, dates that only the model knows": (
+        "令和元年5月1日,a\n令和元年5月3日,b\n令和元年6月4日,c\n",
+        2,
+        3,
+    ),
 }
+SHOPS = "shop,opened,rent\n" + "".join(f"Shop {n},{n + 10} Mar 2021,9.50\n" for n in range(9))
+DAYS = "day,shop,rent\n" + "".join(f"{n + 10} Mar 2021,Acme,9.50\n" for n in range(9))
+# (the table, its last lines, how many of those are a footer)
+ENDINGS = [
+    (SHOPS, "New Balance,,9.50\n", 0),
+    (SHOPS, "New Balance,,9.50\n" + "Shop,,1\n" * 140, 0),
+    (SHOPS, "Total,,9.50\n", 0),
+    (SHOPS, "Total Fitness,,99\n", 0),
+    (SHOPS, "Total,,85.50\nAcme,,1\n", 0),
+    (SHOPS, "Dune: Part Two,,\n", 0),
+    (SHOPS, "#1 Fan,,\n", 0),
+    (SHOPS, "Acme\n", 0),
+    (SHOPS, "\nAcme,,\n", 0),
+    (SHOPS, "\nAcme,,3\n", 0),
+    (SHOPS, "Total,,85.50\n", 1),
+    (SHOPS, "New Balance,,9.50\nTotal,,95.00\n\nSource: the office\n", 2),
+    (SHOPS, ",,\nFigures exclude VAT,,\n", 1),
+    (DAYS, "to be confirmed,,\n", 0),
+    (DAYS, "balance due,Acme,3\n", 0),
+    (DAYS, "n/a,,\n", 0),
+    (DAYS, "Closing balance,,3\n", 1),
+    (DAYS, "Total,,85.50\nExported:,20 Mar 2021\n", 2),
+    (DAYS, "* a note\n" * 199, 199),
+    (DAYS, "* a note\n" * 201, 0),
+]
+
+
+@pytest.mark.parametrize(("above", "ending", "footer"), ENDINGS, ids=[repr(each[1][:30]) for each in ENDINGS])
+def test_when_in_doubt_a_line_is_a_row(table_of, above, ending, footer):
+    table = table_of(above + ending)
+    lines = sum(bool(line.strip(",")) for line in ending.splitlines())
+    assert sum(batch.rows for batch in table.batches()) == 9 + lines - footer
+    assert table.describe()["set_aside"]["footer"] == footer
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_lines_set_aside_are_counted_once(table_of):
+    table = table_of("\ufeffRents\nNorth\n\n" + DAYS + ("\ufeff" + DAYS + DAYS) * 20 + "\nTotal,,1\n")
+    assert [sum(batch.rows for batch in table.batches()) for _ in range(2)] == [41 * 9] * 2
+    assert table.describe()["set_aside"] == {"title": 2, "footer": 1, "repeated_headers": 40}
 
 
 @pytest.mark.parametrize(("content", "names", "rows"), EXPORTS.values(), ids=EXPORTS)

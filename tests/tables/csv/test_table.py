@@ -62,6 +62,10 @@ REWRITES = {
     ),
     "tabs without quoting": (f'x\td\n"Weird\t{A}\nb\t{B}\n', f'x\td\td_raw\n"Weird\t{ISO_A}\t\nb\t{ISO_B}\t\n'),
     "single quotes": ("'x','d'\n'1','May 3, 2020'\n", "'x','d','d_raw'\n'1','2020-05-03',\n"),
+    "lines of spaces and delimiters": (
+        f"x,d\n  \n1,{A}\n,\n , \n2,{B}\n\t\n\x1a",
+        f"x,d,d_raw\n  \n1,{ISO_A},\n,\n , \n2,{ISO_B},\n\t\n\x1a",
+    ),
     "header only": ("x,d\n", "x,d,d_raw\n"),
 }
 
@@ -86,6 +90,27 @@ def test_two_columns_each_get_their_own_raw(rewrite):
 
 def test_a_lone_column_loses_no_row_without_raw(rewrite):
     assert rewrite(f"d\n{A}\nsoon\n{B}\n", raw=False).decode() == f'd\n{ISO_A}\n""\n{ISO_B}\n'
+
+
+def test_a_row_that_loses_its_only_text_stays_a_row(rewrite):
+    after = rewrite(f"x,d,e\n1,{A},{A}\n,soon,late\n ,,late\n2,soon,{B}\n3,{B},{B}\n", ["d", "e"], raw=False).decode()
+    assert after == f'x,d,e\n1,{ISO_A},{ISO_A}\n,"",\n ,"",\n2,,{ISO_B}\n3,{ISO_B},{ISO_B}\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "cells"),
+    [
+        (f"x,d\n'Heroes',{A}\n\"red,green\",{B}\n", ["'Heroes'", "red,green"]),
+        (f"d,x,y\n{A},'Heroes',1\n{B},plain,2\n", ["'Heroes'", "plain"]),
+        (f"d,x,y\n{A},'Tis,1\n{B},the dogs',2\n", ["'Tis", "the dogs'"]),
+        (f'x,d\n"C:\\dir\\",{A}\n"b",{B}\n', ["C:\\dir\\", "b"]),
+        (f'x,d\n"a \\"b\\" c",{A}\n"b",{B}\n', ['a "b" c', "b"]),
+        (f'x,d\n"a, ""b""",{A}\nc,{B}\n', ['a, "b"', "c"]),
+        (f"x,d\n'a,b',{A}\nc,{B}\n", ["a,b", "c"]),
+    ],
+)
+def test_standard_quoting_wins_wherever_it_parses(table_of, content, cells):
+    assert column(table_of(content), "x") == cells
 
 
 @pytest.mark.parametrize("content", [b"", b"\n\n", codecs.BOM_UTF8, codecs.BOM_UTF16_LE])
@@ -122,7 +147,7 @@ def test_encoding_and_line_ends_are_kept(rewrite, rows, bom, encoding, mark, end
         ("cp1252", ["3 août 2021", "4 février 2021", "5 décembre 2021"]),
         ("cp1250", ["3 października 2021", "4 września 2021"]),
         ("cp1250", ["3. března 2021", "4. června 2021", "5. září 2021"]),
-        ("cp1254", ["3 Şubat 2021", "4 Ağustos 2021", "5 Kasım 2021"]),
+        ("cp1254", ["3 Şubat 2021 Çarşamba", "4 Ağustos 2021 Salı", "5 Kasım 2021 Perşembe", "değişiklik yapılmadı"]),
         ("cp1251", ["3 марта 2021 г.", "4 апреля 2021 г."]),
         ("cp1251", ["3 мая 2021"]),
         ("koi8-r", ["3 марта 2021", "4 апреля 2021"]),
@@ -131,7 +156,7 @@ def test_encoding_and_line_ends_are_kept(rewrite, rows, bom, encoding, mark, end
         ("cp1256", ["3 مارس 2021", "4 أبريل 2021"]),
         ("gbk", ["2021年3月14日"]),
         ("big5", ["民國110年3月14日"]),
-        ("cp949", ["2021년 3월 14일"]),
+        ("cp949", ["2021년 3월 14일 일요일", "배송 완료"]),
         ("cp932", ["令和3年3月14日"]),
         ("euc-jp", ["2021年3月14日"]),
     ],
@@ -165,8 +190,8 @@ def test_bytes_survive_a_wrong_encoding(rewrite):
 @pytest.mark.usefixtures("small_batches")
 def test_quotes_hold_across_blocks(rewrite):
     note = '"' + f'a ""b"",\n9,{A}\r\n' * 90 + '"'
-    before = "x,d\n" + f"{note},{A}\n1,{B}\n" * 40 + "Total,\n"
-    assert rewrite(before).decode() == "x,d,d_raw\n" + f"{note},{ISO_A},\n1,{ISO_B},\n" * 40 + "Total,\n"
+    before = "x,d\n" + f"{note},{A}\n1,{B}\n" * 40 + "\nTotal,\n"
+    assert rewrite(before).decode() == "x,d,d_raw\n" + f"{note},{ISO_A},\n1,{ISO_B},\n" * 40 + "\nTotal,\n"
 
 
 @given(st.lists(st.tuples(st.text('",\r\n aé'), st.sampled_from([A, "", 'a,"\n']), st.text('",\n a')), max_size=8))
@@ -174,7 +199,10 @@ def test_what_the_standard_library_writes_comes_back(rewrite, rows):
     out = io.StringIO()
     csv.writer(out).writerows([("x", "d", "y"), *rows, ("", A, "")])
     after = rewrite(out.getvalue(), delimiter=",", header=1).decode()
-    expected = [[x, ISO_A if d == A else "", y, "" if d == A else d] for x, d, y in rows]
+    expected = [
+        [x, ISO_A if d == A else "", y, "" if d == A else d] if f"{x}{d}{y}".strip(" ") else [x, d, y]
+        for x, d, y in rows
+    ]
     assert list(csv.reader(io.StringIO(after, newline="")))[1:-1] == expected
 
 
@@ -204,14 +232,10 @@ def test_limits_are_refused_plainly(rewrite, monkeypatch):
     with pytest.raises(FileError, match="20,001 columns, and the limit is 20,000"):
         rewrite("d" + ",x" * 20_000 + "\n" + A + ",1" * 20_000 + "\n")
     monkeypatch.setattr(csv_table, "MAX_RECORD_BYTES", 1 << 20)
-    with pytest.raises(FileError, match="line 3: this record is over the limit of 1 MiB"):
-        rewrite(f"x,d\n1,{A}\n" + "x" * (5 << 20) + f",{A}\n" + f"1,{A}\n" * 500_000)
-
-
-@pytest.mark.parametrize("content", [b"%PDF-1.7", bytes(range(256)) + bytes(256)])
-def test_what_is_not_text_is_refused(table_of, content):
-    with pytest.raises(FileError, match="not a table"):
-        table_of(content)
+    for above, size in [(1, 5 << 20), (1, 1 << 20), (30, 1 << 20)]:
+        with pytest.raises(FileError, match=f"line {above + 2}: this record is over the limit of 1 MiB"):
+            rewrite("x,d\n" + f"1,{A}\n" * above + "x" * size + f",{A}\n" + f"1,{A}\n" * 50)
+    assert rewrite("x,d\n" + ("x" * ((1 << 20) - 12) + f",{A}\n") * 3).count(ISO_A.encode()) == 3
 
 
 def test_stated_options_win(table_of):

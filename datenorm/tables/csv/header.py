@@ -1,0 +1,172 @@
+"""Find the first record of a table below any titles, and whether it is a header."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import zip_longest
+from statistics import median_high
+
+from datenorm.tables.csv.cells import Cells, Row, count_filled, has_digit, is_number
+
+# How many records are looked at, at each end of a file, and how many of their columns.
+DEPTH, BREADTH = 200, 100
+# The rows that stand for the table, and the most data rows that a title may hold, as a table of balances does.
+SAMPLE_ROWS, MOST_ROWS_ABOVE = 40, 15
+PROBES = 4  # cells that show whether a column may hold dates
+_DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W\d]+")
+_YEAR = re.compile(r"\s*(?:19|20)\d\d\s*")
+
+
+@lru_cache(maxsize=1 << 12)
+def _shape(text: str) -> str:
+    return _DIGITS.sub("0", _LETTERS.sub("a", text))
+
+
+def shape_of(cell: str) -> str:
+    """`14 Mar 2021` and `3 June 2020` are both `0 a 0`."""
+    return _shape(cell[:80].strip())
+
+
+@dataclass
+class Body:
+    """What the rows of a table look like."""
+
+    cells: Cells
+    filled: int  # the usual number of cells that are not blank
+    # For each column whose cells mostly hold digits, how often each shape occurs.
+    shapes: dict[int, Counter[str]]
+    dated: set[int]  # those of them that hold dates
+    numeric: set[int]  # and those that hold numbers
+
+    @classmethod
+    def of(cls, rows: list[Row], cells: Cells) -> "Body":
+        rows = [row for row in rows if count_filled(row)]
+        sample = rows[:: len(rows) // SAMPLE_ROWS + 1]
+        candidates = _columns_with_dates(sample, cells)
+        cells.learn([row[index] for index in candidates if index < len(row)] for row in rows[:SAMPLE_ROWS] + sample)
+        # Rows with a date in the same place are the surest guide, as titles and notes are not among them.
+        dated_rows: dict[int, list[Row]] = {}
+        for row in sample:
+            for index, cell in enumerate(row):
+                if index in candidates and cells.is_date(cell):
+                    dated_rows.setdefault(index, []).append(row)
+        guide = max(reversed(dated_rows.values()), key=lambda rows: sum(map(count_filled, rows)), default=[])
+        if len(guide) > 1 + len(rows) // SAMPLE_ROWS:
+            rows = guide
+        counts = [count_filled(row) for row in rows]
+        body = cls(cells, median_high([count for count in counts for _ in range(count)] or [0]), {}, set(), set())
+        rows = [row for row, count in zip(rows, counts, strict=True) if 2 * count >= body.filled][-SAMPLE_ROWS:]
+        columns = {i: each for i, each in enumerate(zip_longest(*rows, fillvalue="")) if any(map(has_digit, each))}
+        cells.learn([cell for cell in each if i in candidates or not has_digit(cell)] for i, each in columns.items())
+        for index, column in columns.items():
+            values = [cell for cell in column if has_digit(cell)]
+            if 2 * len(values) >= sum(not cells.is_empty(cell) for cell in column) - 1:
+                body.shapes[index] = Counter(map(shape_of, values))
+                if index in candidates and 2 * sum(map(cells.is_date, values)) >= len(values):
+                    body.dated.add(index)
+                elif all(map(is_number, values)):
+                    body.numeric.add(index)
+        return body
+
+    def fits(self, index: int, cell: str) -> bool:
+        """Whether a cell is like the others in its column."""
+        if self.shapes[index][shape_of(cell)] > 1:
+            return True
+        return self.cells.is_date(cell) if index in self.dated else is_number(cell)
+
+    def values(self, row: Row) -> list[int]:
+        """The columns with digits where this row has a value like the others."""
+        return [index for index in self.shapes if index < len(row) and self.fits(index, row[index])]
+
+    def labels(self, row: Row) -> list[int]:
+        """The columns with digits where this row has words instead."""
+        cells = {index: row[index] for index in self.shapes if index < len(row)}
+        return [i for i, cell in cells.items() if not (self.fits(i, cell) or self.cells.is_empty(cell))]
+
+    def is_data_row(self, row: Row) -> bool:
+        """Whether this is clearly a data row."""
+        values = self.values(row)
+        return 2 * count_filled(row) > self.filled and len(values) > len(self.labels(row)) and self.has_date(row)
+
+    def has_date(self, row: Row) -> bool:
+        return not self.dated or not self.dated.isdisjoint(self.values(row))
+
+
+def _columns_with_dates(rows: list[Row], cells: Cells) -> set[int]:
+    """Going by a few cells of each, as it is slow to ask about every address and id."""
+    probes = []
+    for column in zip_longest(*rows, fillvalue=""):
+        values = [cell for cell in reversed(column) if has_digit(cell)]
+        probes.append(values[:: len(values) // PROBES + 1])
+    cells.learn(probes + rows[:1])  # the first row is usually the header, and will be asked about
+    return {index for index, values in enumerate(probes) if any(map(cells.is_date, values))}
+
+
+def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, bool]:
+    """The first record of the table, and whether it is a header. `gaps` says which records follow a blank one."""
+    # A word that recurs among dates or numbers, such as `Pending`, is a cell and not a name.
+    uses = Counter((index, row[index]) for row in set(map(tuple, rows)) for index in body.dated if index < len(row))
+    best, best_score, crowded = None, 0.5, False
+    rows_above: list[Row] = []
+    for number, row in enumerate(rows):
+        apart = number > 0 and gaps[number]
+        # Titles are sparser than the header below them, unless a blank line sets them apart.
+        crowded = not apart and (crowded or (number > 0 and _is_full(rows[number - 1], body)))
+        if body.is_data_row(row) or (body.dated and body.has_date(row) and not body.labels(row)):
+            rows_above.append(row)
+            if len(rows_above) > MOST_ROWS_ABOVE:
+                break
+        elif score := _header_score(row, body, uses, rows_above, apart=apart):
+            followed = any(map(body.is_data_row, rows[number + 1 : number + 3]))
+            if rows_above and not any(map(body.has_date, rows[number + 1 :])):
+                break
+            score += 0.1 * (apart and followed) + 0.04 * followed - 0.2 * crowded
+            if score > best_score + (0.05 if best is not None and not apart else 0):
+                best, best_score = number, score
+    if best is not None:
+        return best, True
+    start = next((n for n, row in enumerate(rows) if 2 * count_filled(row) > body.filled or body.values(row)), 0)
+    first = rows[start]
+    unnamed = any(uses[i, first[i]] > 1 or body.cells.is_empty(first[i]) for i in body.dated if i < len(first))
+    return start, not (body.values(first) or unnamed)
+
+
+def _is_full(row: Row, body: Body) -> bool:
+    return count_filled(row) >= max(body.filled, 3) and not row[0].startswith("# ")
+
+
+def _header_score(
+    row: Row,
+    body: Body,
+    uses: Counter[tuple[int, str]],
+    rows_above: list[Row],
+    *,
+    apart: bool,
+) -> float:
+    """About 1.2 for a full row of words over digits, and 0 for what cannot be a header."""
+    if any(cell.endswith("_raw") and cell[:-4] in row for cell in row if len(cell) > 4):
+        return 3  # our own output
+    labels, filled = body.labels(row), count_filled(row)
+    named = any(
+        len(row[i]) < 60 and body.cells.names_a_date(row[i]) for i in labels if i in body.dated or not body.dated
+    )
+    if not named:
+        labels = [index for index in labels if uses[index, row[index]] < 2 and re.search(r"[^\d\s.,]", row[index])]
+        if sum(not _YEAR.fullmatch(row[index]) for index in body.values(row)) >= len(labels):
+            return 0
+    if filled == 1 and body.filled > 1 and len(row) != 2:
+        return 0
+    body.cells.learn([row])
+    words = {cell for cell in row if not (body.cells.is_empty(cell) or cell.rstrip().endswith(":"))}
+    # Where the first column holds row labels, its header is often blank.
+    corner = not row[0] and all(row[1:])
+    fullness = (len(words) + corner) / body.filled
+    score = min(fullness, 1) + 0.1 * min(fullness - 1, 2) * (fullness > 1) + len(labels) / len(body.shapes) / 2 - 0.3
+    score += 0.4 * named - 0.3 * any(map(body.cells.is_date, row)) - 0.25 * row[0].startswith("# ")
+    score -= 0.15 * (filled == 1 and not named and row[0].count(" ") > 1)
+    # Rows above a header are rare, but titles hold dates too, and a statement may open with a table of balances.
+    above = sum(min(count_filled(other) / filled, 1) ** 4 for other in rows_above)
+    if apart:
+        above = min(above, (0.3 if named else 0.5) + above / 50)
+    return score - (above / 2 if named and not apart else above)
