@@ -70,7 +70,8 @@ def clean(inputs: Any, output: str | Path = "cleaned", *, model: str | Path | No
     """Write a copy of each CSV or Parquet file with its date columns normalised, and its sidecars.
 
     `inputs` is one or several files, folders or URLs. The options are those of `normalize`, and `columns`, `to`, `raw`,
-    `max_unresolved`, `config` and `force`. A bad file does not raise: the run lists it as failed.
+    `max_unresolved`, `encoding`, `delimiter`, `header`, `records`, `mirror`, `quarantine`, `config` and `force`.
+    A bad file does not raise: the run lists it as failed.
     """
     from datenorm import lake
 
@@ -78,8 +79,11 @@ def clean(inputs: Any, output: str | Path = "cleaned", *, model: str | Path | No
     return lake.clean(inputs, output, model=load_model(folder), model_source=source, **options)
 
 
-def attention(output: str | Path, column: str, row: int) -> "pa.Table":
-    """The attention behind one cell of a cleaned file, from its sidecars. Rows count from 0."""
+def attention(output: str | Path, column: str, row: int, records: str | Path | None = None) -> "pa.Table":
+    """The attention behind one cell of a cleaned file, from its sidecars. Rows count from 0.
+
+    `records` says where the sidecars are, if they have been moved by hand or the output folder is a mount point.
+    """
     from datenorm import lake
 
-    return lake.open_output(output).attention_of(column, row)
+    return lake.open_output(output, records=records or lake.load_config().records).attention_of(column, row)

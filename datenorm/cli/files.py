@@ -38,7 +38,18 @@ def clean(arguments: Namespace) -> int:
                 with suppress(BrokenPipeError):
                     print(result.summary(), flush=True)
 
-    names = ("model", "config", "columns", "to", "raw", "max_unresolved", "quarantine", *CSV_OPTIONS)
+    names = (
+        "model",
+        "config",
+        "columns",
+        "to",
+        "raw",
+        "max_unresolved",
+        "records",
+        "mirror",
+        "quarantine",
+        *CSV_OPTIONS,
+    )
     settings = {name: getattr(arguments, name) for name in names}
     with Bar() as bar:
         run = api.clean(
@@ -52,8 +63,8 @@ def clean(arguments: Namespace) -> int:
     _check_found(run, arguments)
     if arguments.json:
         print_json(run.to_dict())
-    elif len(run.files) > 1:
-        print(run.totals())
+    elif len(run.files) > 1 or run.notes():
+        print(*run.notes(), run.totals(), sep="\n")
     if over := [result for result in run.files if result.over_limit]:
         where = over[0].input if len(over) == 1 else counted(len(over), "file")
         say(f"too many unresolved cells in {where}: the report shows the lines that settle them")
@@ -72,8 +83,8 @@ def plan(arguments: Namespace) -> int:
         )
     _check_found(run, arguments)
     failed = [result for result in run.files if result.typed_report is None]
-    for result in failed:
-        say(result.summary())
+    for line in (*(result.summary() for result in failed), *run.notes()):
+        say(line)
     if arguments.json:
         print_json(run.to_dict())
     elif reports := [result.typed_report for result in run.files if result.typed_report]:

@@ -6,7 +6,7 @@ It may touch `report`, `tables`, `reading` and `model`.
 from datenorm.lake.frames import clean_frame
 from datenorm.lake.outputs.cleaned import Cleaned, open_output
 from datenorm.lake.run.commands import clean, survey
-from datenorm.lake.run.results import FileResult, Run
+from datenorm.lake.run.results import FileResult, Retired, Run, Skipped
 from datenorm.lake.settings.config import Config, load_config
 from datenorm.lake.settings.corrections import load_corrections, read_table
 from datenorm.lake.storage.place import public_name
@@ -15,7 +15,9 @@ __all__ = [
     "Cleaned",
     "Config",
     "FileResult",
+    "Retired",
     "Run",
+    "Skipped",
     "clean",
     "clean_frame",
     "load_config",

@@ -35,7 +35,7 @@ def main() -> int:
         return 2 if isinstance(error, UsageError) else 1
     for result in run.files:
         print(result.summary())
-    print(run.totals())
+    print(*run.notes(), run.totals(), sep="\n")
     return run.exit_code
 
 

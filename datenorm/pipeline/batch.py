@@ -11,7 +11,7 @@ from pydantic import Field
 
 from datenorm import api
 from datenorm.errors import DatenormError, require_extra
-from datenorm.lake import Run
+from datenorm.lake import Run, load_config
 from datenorm.lake.storage.place import is_transient
 from datenorm.pipeline.faults import FilesFailed, FilesUnreachable, TransientError
 from datenorm.pipeline.outcomes import Outcomes, needs_review
@@ -37,9 +37,11 @@ def clean_files(settings: dict[str, Any], dask_address: str | None, outcomes: Ou
                 from datenorm.pipeline.cluster import cluster_map
 
                 spread = stack.enter_context(cluster_map(dask_address))
+            config = load_config(settings["config"])
+            stated = (settings["quarantine"], config.quarantine, True)
+            settings = settings | {"config": config, "quarantine": next(each for each in stated if each is not None)}
             run = api.clean(
                 **settings,
-                quarantine=True,
                 map=spread,
                 progress=outcomes.progress,
                 on_file=outcomes.record,
@@ -48,6 +50,7 @@ def clean_files(settings: dict[str, Any], dask_address: str | None, outcomes: Ou
     except DatenormError as error:
         # Prefect logs a cause in full, and a storage library's may quote a signed URL.
         raise (TransientError(error) if is_transient(error.__cause__ or error) else error) from None
+    outcomes.end_attempt(run)
     if faults := [result for result in run.files if result.passing]:
         raise FilesUnreachable(faults[0].error)
 
@@ -73,12 +76,15 @@ def clean_incoming(
     force: bool = False,
     quiet_seconds: Annotated[float, Field(ge=0)] = 0,
     dask_address: str | None = None,
+    records: str | None = None,
+    mirror: bool | None = None,
+    quarantine: bool | None = None,
 ) -> Any:
     """Normalise the date columns of the files that are new or changed.
 
     Args:
         inputs: Files, folders or URLs such as s3://bucket/incoming. Keep credentials out: Prefect stores parameters.
-        output: The folder or URL for the cleaned files, their reports and the quarantine.
+        output: The folder or URL for the cleaned files.
         model: An MLflow URI or a model folder.
         config: The file of options and rules. By default datenorm.toml, if there is one.
         to: Convert every file to this format. By default each keeps its own.
@@ -87,8 +93,12 @@ def clean_incoming(
         force: Clean unchanged files again too.
         quiet_seconds: How long a file must have been left alone, so that a half-written one is not cleaned.
         dask_address: A Dask scheduler, such as tcp://host:8786, to spread the files over.
+        records: The folder or URL for reports, the quarantine and state. By default it stands beside the output.
+        mirror: Retire the outputs whose inputs are gone. By default the configuration's, or no.
+        quarantine: Hold back a file that drifts or is over the limit. By default the configuration's, or yes.
     """
-    settings = {"inputs": inputs, "output": output, "model": model, "config": config, "to": to}
+    settings: dict[str, Any] = {"inputs": inputs, "output": output, "model": model, "config": config, "to": to}
+    settings |= {"records": records, "mirror": mirror, "quarantine": quarantine}
     options = {"max_unresolved": max_unresolved, "force": force, "quiet_seconds": quiet_seconds}
     outcomes = Outcomes(get_run_logger())
     try:

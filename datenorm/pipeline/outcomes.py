@@ -1,6 +1,7 @@
 """Tell Prefect what became of each file: log lines, events and the run's artifact."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 from prefect.artifacts import create_table_artifact
@@ -52,10 +53,11 @@ class Outcomes:
         self._logger = logger
         self._results: dict[str, FileResult] = {}
         self._logged = 0
+        self._last = Run([])  # the last attempt, with what all of them retired
 
     @property
     def run(self) -> Run:
-        return Run([self._results[name] for name in sorted(self._results)])
+        return replace(self._last, files=[self._results[name] for name in sorted(self._results)])
 
     def begin_attempt(self) -> None:
         """Forget what is about to be tried again. A folder that could not be listed has no later outcome of its own."""
@@ -64,6 +66,9 @@ class Outcomes:
             for name, result in self._results.items()
             if not result.passing and result.outcome != "deferred"
         }
+
+    def end_attempt(self, run: Run) -> None:
+        self._last = replace(run, retired=self._last.retired + run.retired)
 
     def progress(self, stage: str, path: str, *_bytes: int) -> None:
         if stage == "waiting":
@@ -93,6 +98,12 @@ class Outcomes:
                 _alert(result)
         files = sorted(run.files, key=lambda result: _WORST_FIRST.index(result.outcome))
         listed = files[: sum(result.outcome != "unchanged" for result in files) + MOST_UNCHANGED_LISTED]
-        if listed:
+        for line in run.notes():
+            self._logger.info("%s", line)
+        others = [(each.input, "skipped", each.reason) for each in run.skipped[:MOST_UNCHANGED_LISTED]]
+        others += [(each.output, "retired", each.reason) for each in run.retired[:MOST_UNCHANGED_LISTED]]
+        rows = [_row(result) for result in listed]
+        rows += [{"file": visible(name), "outcome": what, "unresolved": 0, "detail": why} for name, what, why in others]
+        if rows:
             more = f" ({len(files) - len(listed):,} of the unchanged are not listed)" * (len(listed) < len(files))
-            create_table_artifact([_row(result) for result in listed], "datenorm-files", run.totals() + more)
+            create_table_artifact(rows, "datenorm-files", run.totals() + more)

@@ -26,7 +26,7 @@ class Page(HTMLParser):
     def __init__(self, name):
         super().__init__()
         self.tags, self.attributes, self.texts, self.rules, self._in_rule = [], [], [], [], False
-        self.source = Path("cleaned/_datenorm", name, "report.html").read_text(encoding="utf-8")
+        self.source = Path("cleaned.datenorm", name, "report.html").read_text(encoding="utf-8")
         self.feed(self.source)
 
     def handle_starttag(self, tag, attributes):

@@ -1,6 +1,8 @@
 """Make inputs and look at outputs, in the test's own folder."""
 
+import contextlib
 import csv
+import os
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,6 +15,13 @@ MONTH_FIRST = ["02/25/2021", "02/26/2021", "02/27/2021", "02/03/2021"]
 OPEN = ["04/11/2019", "05/08/2017"]
 NAMED = ["14 Mar 2021", "15 Mar 2021"]
 ISO = ["2021-03-14", "2021-03-15"]
+# An output folder and its inputs, with one file in quarantine.
+RELEASED = Path(__file__).parent / "outputs/written_by_0.1.0"
+
+
+def part(number, write, suffix="csv"):
+    """A file's name as Spark gives it. `write` is a hex digit."""
+    return f"part-{number:05}-{write * 8}-0b7d-4e55-9a10-77c2d1e0ab34-c000.{suffix}"
 
 
 def put(name, content=None, **columns):
@@ -54,3 +63,11 @@ def snapshot(folder):
     return {
         path.relative_to(folder).as_posix(): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()
     }
+
+
+def unlistable(folder):
+    """Nest folders until their path is too long to list. Unlike a mode, that stops the superuser too."""
+    with contextlib.chdir(folder):
+        for _ in range(25):
+            Path("x" * 200).mkdir()
+            os.chdir("x" * 200)

@@ -150,13 +150,13 @@ def test_a_quarantined_file_is_released_by(path, text):
     write("data/incoming/2024-12-24.csv", OPEN)
     held = run_flow()
     assert held.name == "NeedsReview"
-    assert Path("data/cleaned/_quarantine/_datenorm/2024-12-24.csv/report.html").exists()
+    assert Path("data/cleaned.datenorm/_quarantine/_datenorm/2024-12-24.csv/report.html").exists()
     assert not Path("data/cleaned/2024-12-24.csv").exists()
 
     write(path, text)
     assert run_flow().name == "Completed"
     assert Path("data/cleaned/2024-12-24.csv").read_text() == OPEN_DAY_FIRST
-    assert not Path("data/cleaned/_quarantine/2024-12-24.csv").exists()
+    assert not Path("data/cleaned.datenorm/_quarantine/2024-12-24.csv").exists()
 
 
 def test_drift_and_too_many_unresolved_cells_each_raise_an_event():
@@ -192,3 +192,16 @@ def test_a_file_that_has_just_landed_is_cleaned_but_one_still_growing_waits():
         writer.join()
     assert state.name == "Completed"
     assert outcomes(state) == {"landed.csv": "cleaned", "growing.csv": "deferred"}
+
+
+def test_the_flow_places_records_mirrors_and_names_what_it_skips():
+    write("landing/old.csv", PROVEN)
+    where = {"inputs": ["landing"], "records": "meta"}
+    run_flow(**where)
+    Path("landing/old.csv").unlink()
+    write("landing/open.csv", OPEN)
+    write("landing/slides.pdf", "%PDF-1.7")
+    state = run_flow(**where, mirror=True, quarantine=False)
+    assert outcomes(state) == {"open.csv": "cleaned", "slides.pdf": "skipped", "old.csv": "retired"}
+    assert state.message == "1 file: 1 cleaned; 1 skipped; 1 retired"
+    assert Path("meta/_retired/old.csv").exists()

@@ -37,7 +37,7 @@ def test_the_flow_cleans_from_bucket_to_bucket_and_shows_no_secret(s3, caplog):
     state = run_flow(**places)
     assert outcomes(state) == {"2024-02-25.csv": "unchanged", "2024-12-24.csv": "cleaned", "open.csv": "quarantined"}
     assert s3.read_text("flow-out/cleaned/2024-12-24.csv") == OPEN_DAY_FIRST
-    assert s3.exists("flow-out/cleaned/_quarantine/open.csv")
+    assert s3.exists("flow-out/cleaned.datenorm/_quarantine/open.csv")
     assert "2024-12-24.csv" in caplog.text
     assert SECRET not in caplog.text + json.dumps(artifact_rows(state))
     assert not any(SECRET.encode() in s3.cat(name) for name in s3.find("flow-out"))

@@ -72,7 +72,7 @@ def test_one_quiet_run_cleans_the_samples_with_the_champion(folder):
     assert done.stdout.startswith("data/incoming/bookings.parquet → data/cleaned/bookings.parquet")
     assert done.stdout.endswith("6 files: 6 cleaned\n")
     assert "5061,Desk lamp,1,2024-03-08,\n" in (folder / "data/cleaned/orders/2024-03-04.csv").read_text()
-    report = json.loads((folder / "data/cleaned/_datenorm/rechnungen.csv/report.json").read_text())
+    report = json.loads((folder / "data/cleaned.datenorm/rechnungen.csv/report.json").read_text())
     assert report["model"]["uri"] == "models:/datenorm@champion"
     with closing(sqlite3.connect(folder / ".prefect/prefect.db")) as history:
         assert history.execute("select state_name from task_run order by created desc").fetchone() == ("Completed",)

@@ -120,6 +120,9 @@ class Ledger(Mapping[str, Record]):
     def publish(self, relative: str, publication: Publication) -> None:
         self._records[relative] = replace(self[relative], publication=publication)
 
+    def inherit_year(self, relative: str, earlier_name: str) -> None:
+        self._records[relative] = replace(self[relative], year=min(self[relative].year, self[earlier_name].year))
+
     def supersede(self, relative: str, replaced_by: str | None) -> None:
         self._records[relative] = replace(self[relative], replaced_by=replaced_by)
 

@@ -10,17 +10,26 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from datenorm.errors import FileError, UsageError
-from datenorm.lake.outputs.folder import ATTENTION, CELLS, OUTPUT, REPORT, Target
+from datenorm.lake.outputs.layout import ATTENTION, CELLS, OUTPUT, REPORT, SIDECARS, Target, possible_records
 from datenorm.lake.outputs.reports import read_report
 from datenorm.lake.settings.opening import open_place
 from datenorm.lake.storage.place import Place
 from datenorm.report.records import Report
-from datenorm.tables import CsvOptions, format_of, read_cell
+from datenorm.tables import CsvOptions, read_cell
+from datenorm.tables.formats import identify
+
+Files = Target | dict[str, Place]  # an output and its sidecars, by part
+
+
+def matches(files: Files, report: Report) -> bool:
+    """Whether the files are those that the report describes."""
+    fingerprints = report.sidecars | {OUTPUT: report.output.fingerprint if report.output else ""}
+    return all(files[part].exists() and files[part].fingerprint() == each for part, each in fingerprints.items())
 
 
 @dataclass
 class Cleaned:
-    target: Target
+    target: Files
     report: Report
     storage_options: dict[str, Any] | None = None
 
@@ -45,7 +54,7 @@ class Cleaned:
     def _dialect(self, place: Place) -> CsvOptions:
         """The input's, so that the rows are counted as they were."""
         written = self.report.input.format
-        same = written["format"] == "csv" and format_of(place.name) != "parquet"
+        same = written["format"] == "csv" and identify(place.name, place.open) != "parquet"
         return CsvOptions(written["encoding"], written["delimiter"], written["header"]) if same else CsvOptions()
 
     def _original(self, index: int, row: int) -> str | None:
@@ -71,24 +80,48 @@ class Cleaned:
         return self._outcome(column, row) | {"value": value, "raw": raw, "text": raw or self._original(index, row)}
 
 
-def _find_target(output: Place) -> Target:
-    root = output
+def _is_there(place: Place) -> bool:
+    with suppress(PermissionError):  # the search goes through folders that are not ours
+        return place.exists()
+    return False
+
+
+def _find_files(output: Place, records: Place | None) -> Files:
+    """Any folder above may be the output folder. A move of the records that was cut short has parts in two places."""
+    root, mismatched = output, None
     while (parent := root.parent).path not in (root.path, ""):
         root = parent
-        target = Target(root, output.path[len(root.path) :].lstrip("/"))
-        if target[REPORT].exists():
-            return target
-    raise FileError(f"{output.name} has no sidecars: give a file in the output folder of `datenorm clean`")
+        relative = output.path[len(root.path) :].lstrip("/")
+        folders = [each / relative for each in (*possible_records(root), records) if each]
+        if any(_is_there(folder / REPORT) for folder in folders):
+            places = {part: [folder / part for folder in folders] for part in SIDECARS}
+            files = {part: next(filter(_is_there, each), each[0]) for part, each in places.items()} | {OUTPUT: output}
+            # Stated records have no folder to vouch for them, and may hold another file of this name.
+            if not records or not _is_there(records / relative / REPORT) or _is_of(files):
+                return files
+            mismatched = files
+    if mismatched:
+        return mismatched
+    remedy = "give a file in the output folder of `datenorm clean`, or say where its records are"
+    raise FileError(f"{output.name} has no sidecars: {remedy}")
 
 
-def open_output(output: str | os.PathLike[str], storage_options: dict[str, Any] | None = None) -> Cleaned:
+def _is_of(files: Files) -> bool:
+    return matches(files, read_report(files[REPORT]))
+
+
+def open_output(
+    output: str | os.PathLike[str],
+    storage_options: dict[str, Any] | None = None,
+    records: str | os.PathLike[str] | None = None,
+) -> Cleaned:
     """Find a cleaned file's sidecars, and check that they and the file belong together."""
     place = Place.of(output, storage_options)
     try:
         place.stat()
-        target = _find_target(place)
+        target = _find_files(place, Place.of(records, storage_options) if records else None)
         report = read_report(target[REPORT])
-        matching = target.matches(report)
+        matching = matches(target, report)
     except OSError as error:
         raise FileError(place.explain(error)) from error
     if not matching:

@@ -1,93 +1,106 @@
-"""An output folder: where things go in it, and the one way that they get there."""
+"""An output folder that a run holds, and the only ways in which files enter and leave it."""
 
-import os
+import itertools
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from datenorm.errors import DatenormError, FileError
+from datenorm.lake.outputs.layout import (
+    ATTENTION,
+    CELLS,
+    LEDGER,
+    LOCK,
+    OUTPUT,
+    PAGE,
+    QUARANTINE,
+    REPORT,
+    RETIRED,
+    STAGING,
+    Layout,
+    Target,
+)
+from datenorm.lake.outputs.migration import gather_records
+from datenorm.lake.storage.access import Access
 from datenorm.lake.storage.lock import locked
-from datenorm.lake.storage.place import Place
-from datenorm.report.records import Report
+from datenorm.lake.storage.place import Place, sync
 
-# Lake readers skip names that start with `_`, and so does the search for inputs: no sidecar folder can take these.
-SIDECARS, QUARANTINE = "_datenorm", "_quarantine"
-OUTPUT, ATTENTION, CELLS, PAGE, REPORT = "output", "attention.parquet", "cells.parquet", "report.html", "report.json"
 # Sidecars go first and claim the output's name. The report goes last and marks a finished file.
 PUBLISHING_ORDER = (CELLS, ATTENTION, PAGE, OUTPUT, REPORT)
-
-
-@dataclass(frozen=True)
-class Target:
-    """An output and its sidecars."""
-
-    root: Place
-    relative: str
-
-    @property
-    def sidecars(self) -> Place:
-        return self.root / f"{SIDECARS}/{self.relative}"
-
-    def __getitem__(self, part: str) -> Place:
-        return self.root / self.relative if part == OUTPUT else self.sidecars / part
-
-    def quarantined(self, is_so: bool = True) -> "Target":
-        return Target(self.root / QUARANTINE, self.relative) if is_so else self
-
-    def matches(self, report: Report) -> bool:
-        """Whether the files are those that the report describes."""
-        fingerprints = report.sidecars | {OUTPUT: report.output.fingerprint if report.output else ""}
-        return all(self[part].exists() and self[part].fingerprint() == each for part, each in fingerprints.items())
+# Likewise the claim is given up last, so that a killed run's successor still knows the output for its own.
+LEAVING_ORDER = (OUTPUT, REPORT, PAGE, ATTENTION, CELLS)
 
 
 class OutputFolder:
     """Held by the one process that may publish. Others only write into `staging`."""
 
-    def __init__(self, root: Place, check_lock: Callable[[], None]) -> None:
-        self.root, self._check_lock = root, check_lock
-        self.ledger = root / f"{SIDECARS}/_ledger.json"
-        self.staging = root / f"{SIDECARS}/_staging"
+    def __init__(self, layout: Layout, check_lock: Callable[[], None]) -> None:
+        self.root, self.records, self._layout, self._check_lock = layout.root, layout.records, layout, check_lock
+        self.ledger, self.staging = self.records / LEDGER, self.records / STAGING
+        self.quarantine = layout.aside(QUARANTINE)
+        self.was_missing = not self.root.exists()
         self._listing: dict[str, Any] | None = None
+        self._unsynced: list[Place] = []
 
-    def source_name(self, source: Place) -> str:
-        if source.local and self.root.local:
-            with suppress(ValueError):  # another drive
-                return Path(os.path.relpath(source.path, self.root.path)).as_posix()
-        return source.url
+    def target(self, relative: str, quarantined: bool = False) -> Target:
+        return (self.quarantine if quarantined else self._layout).target(relative)
 
     def stamp(self, place: Place) -> str | None:
-        """The file's stamp, or None if it is missing. On an object store, one listing answers for all files."""
+        """The file's stamp, or None if it is missing. On an object store, a listing answers for all files."""
         if self._listing is None and not place.local:
-            self._listing = self.root.fs.find(self.root.path, detail=True)
+            remote = [top for top in (self.root, self.records) if not top.local]
+            self._listing = {path: each for top in remote for path, each in top.fs.find(top.path, detail=True).items()}
         with suppress(FileNotFoundError, NotADirectoryError, KeyError):
-            return place.stat(None if self._listing is None else self._listing[place.path]).stamp
+            return place.stat(None if place.local else (self._listing or {})[place.path]).stamp
         return None
 
-    def replace(self, place: Place, data: bytes) -> None:
+    def save_ledger(self, data: bytes, access: Access) -> None:
+        """All that it records reaches the disk before it does."""
         self._check_lock()
         staged = self.staging / uuid.uuid4().hex
-        staged.write(data)
-        staged.move(place)
+        with staged.create(access) as file:
+            file.write(data)
+        sync([*self._unsynced, staged], within=[self.root, self.records])
+        self._unsynced.clear()
+        staged.move(self.ledger)
 
     def publish(self, staged: dict[str, Place], target: Target) -> dict[str, str]:
         """Rename staged files into place. Returns their stamps."""
         target.sidecars.make_folder()
-        target[OUTPUT].parent.make_folder()
+        target.output.parent.make_folder()
         for part in PUBLISHING_ORDER:
             self._check_lock()
             staged[part].move(target[part])
+            self._unsynced.append(target[part])
         return {part: target[part].stat().stamp for part in staged}
 
+    def _vacate(self, target: Target) -> None:
+        self._unsynced.append(target.output)
+        target.sidecars.remove_if_empty(up_to=self.records)
+        target.output.parent.remove_if_empty(self.records if target.output.is_within(self.records) else self.root)
+
     def withdraw(self, target: Target) -> None:
+        """Delete an output that has been published under another name."""
         if self.stamp(target[CELLS]):
-            for part in reversed(PUBLISHING_ORDER):
+            for part in LEAVING_ORDER:
+                self._check_lock()
                 target[part].remove()
-            for folder in (target.sidecars, target[OUTPUT].parent) if self.root.local else ():
-                with suppress(OSError):  # removes those that are empty, and stops at the first that is not
-                    os.removedirs(folder.path)
+            self._vacate(target)
+
+    def retire(self, relative: str, target: Target) -> Place:
+        """Move an output out of the table, to the first of `_retired/`, `_retired/_2/`... that lacks its name."""
+        parts = [part for part in LEAVING_ORDER if target[part].exists()]
+        shelves = itertools.chain([RETIRED], (f"{RETIRED}/_{number}" for number in itertools.count(2)))
+        places = (self._layout.aside(shelf).target(relative) for shelf in shelves)
+        retired = next(each for each in places if not any(each[part].exists() for part in parts))
+        for part in parts:
+            self._check_lock()
+            retired[part].parent.make_folder()
+            target[part].move(retired[part])
+            self._unsynced.append(retired[part])
+        self._vacate(target)
+        return retired.output
 
 
 @contextmanager
@@ -103,14 +116,20 @@ def storage_faults(root: Place) -> Iterator[None]:
 
 
 @contextmanager
-def open_folder(root: Place, on_wait: Callable[[], None]) -> Iterator[OutputFolder]:
+def open_folder(layout: Layout, on_wait: Callable[[], None]) -> Iterator[OutputFolder]:
     with ExitStack() as stack:
-        with storage_faults(root):
-            (root / SIDECARS).make_folder()
-            check_lock = stack.enter_context(locked(root / f"{SIDECARS}/_lock", on_wait))
-            folder = OutputFolder(root, check_lock)
+        with storage_faults(layout.root):
+            if layout.root.local and layout.root.exists():
+                layout.root.make_folder()  # fails on a file, before anything is put beside it
+        with storage_faults(layout.records):
+            layout.records.make_folder()
+            check_lock = stack.enter_context(locked(layout.records / LOCK, on_wait))
+            folder = OutputFolder(layout, check_lock)
+            gather_records(layout, on_wait, check_lock)
             folder.staging.remove_folder()  # what a killed run left
             folder.staging.make_folder()
+        with storage_faults(layout.root):
+            layout.root.make_folder()
         try:
             yield folder
         finally:

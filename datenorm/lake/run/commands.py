@@ -2,17 +2,22 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 
+from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.outputs.folder import open_folder, storage_faults
-from datenorm.lake.run.inputs import Inputs, Source, find_sources
+from datenorm.lake.outputs.layout import are_records, find_layout, possible_records
+from datenorm.lake.run.inputs import Inputs, Source, find_tables, list_inputs
 from datenorm.lake.run.jobs import File, ProfileJob, SharedModel
 from datenorm.lake.run.publishing import Publisher
 from datenorm.lake.run.results import FileResult, Run
+from datenorm.lake.run.retiring import Retirer
 from datenorm.lake.run.runner import Map, Progress, Runner
 from datenorm.lake.settings.config import Config, load_config
 from datenorm.lake.storage.place import Place, public_name
@@ -28,6 +33,12 @@ def _file(source: Source, name: str, config: Config, model: Readers | SharedMode
     return File(source, name, output_name(source.relative, settings.to), settings, model)
 
 
+def _folder(url: str | os.PathLike[str], storage_options: dict[str, Any] | None) -> Place:
+    """Without `//`, which an object store would keep in every key and readers would trip over."""
+    text = os.fspath(url)
+    return Place.of(re.sub("(?<=[^:/])//+", "/", text) if text.startswith("s3") else text, storage_options)
+
+
 def clean(
     inputs: Inputs,
     output: str | os.PathLike[str] = "cleaned",
@@ -37,7 +48,9 @@ def clean(
     config: ConfigLike = None,
     columns: Sequence[str] | None = None,
     force: bool = False,
-    quarantine: bool = False,
+    records: str | os.PathLike[str] | None = None,
+    mirror: bool | None = None,
+    quarantine: bool | None = None,
     quiet_seconds: float = 0.0,
     storage_options: dict[str, Any] | None = None,
     map: Map | None = None,
@@ -52,6 +65,8 @@ def clean(
         inputs: Files, folders, patterns or URLs.
         columns: The only date columns. By default they are found.
         force: Write every file again, and replace whatever has its output's name.
+        records: Where sidecars and state go. By default, beside `output`.
+        mirror: Retire the outputs whose inputs are gone from an input folder.
         quarantine: Send a file that drifts, or has too many unresolved cells, to `_quarantine/`.
         quiet_seconds: Leave a file that changed less long ago for the next run.
         map: Runs `function(job)` for a list of jobs, anywhere and in any order. Only this process publishes.
@@ -60,26 +75,38 @@ def clean(
         options: Any top-level setting of datenorm.toml. They win over the file.
     """
     config = load_config(config).overridden(columns, **options)
-    root = Place.of(output, storage_options)
+    root, records = _folder(output, storage_options), records or config.records
+    with storage_faults(root):
+        layout = find_layout(root, _folder(records, storage_options) if records else None)
     described = {
         name: public_name(each) if isinstance(each, str) else each for name, each in (model_source or {}).items()
     }
     described["hash"] = model.hash
-    sources, failures = find_sources(inputs, root, storage_options)
+    listing = list_inputs(inputs, layout, storage_options)
+    names = {url: root.name_of(source.place) for url, source in listing.files.items()}
     runner = Runner(described, map, progress, on_file)
-    for failure in failures:
+    for failure in listing.failures:
         runner.finish(None, failure)
-    if not sources:
-        return runner.run()
-    with open_folder(root, lambda: progress("waiting", root.name, 0, 0) if progress else None) as folder:
-        publisher = Publisher(runner, folder, warn, force=force, quarantine=quarantine)
-        with storage_faults(root):
+    with storage_faults(root):
+        is_new = not any(are_records(place) for place in (layout.records, *possible_records(root)))
+    if is_new:
+        sources, skipped = find_tables(listing, Ledger(), names)
+        if not sources:  # no folder is made for nothing
+            return runner.run(skipped)
+    with open_folder(layout, lambda: progress("waiting", root.name, 0, 0) if progress else None) as folder:
+        with storage_faults(layout.records):
+            runner.ledger = Ledger.read(folder.ledger, warn)
             shared = SharedModel.of(model, folder.staging) if map else Readers(model)
-        publisher.admit(
-            [_file(each, folder.source_name(each.place), config, shared) for each in sources], quiet_seconds
-        )
-        publisher.run()
-    return runner.run()
+        holds_back = bool(config.quarantine if quarantine is None else quarantine)
+        publisher = Publisher(runner, folder, force=force, quarantine=holds_back)
+        sources, skipped = find_tables(listing, runner.ledger, names)
+        files = [_file(each, names[each.place.url], config, shared) for each in sources]
+        with storage_faults(root):
+            publisher.admit(files, quiet_seconds)
+            retirer = Retirer(folder, runner.ledger, listing, files)
+        retired = publisher.run(retirer, mirror=config.mirror if mirror is None else mirror)
+        with storage_faults(root):
+            return replace(runner.run(skipped), retired=retired, orphans=retirer.orphans())
 
 
 def survey(
@@ -94,8 +121,9 @@ def survey(
 ) -> Run:
     """The reports that cleaning into an empty folder would give. Nothing is written."""
     config, readers = load_config(config).overridden(columns, **options), Readers(model)
-    sources, failures = find_sources(inputs, None, storage_options)
-    runner = Runner({"hash": model.hash}, progress=progress, results=failures)
+    listing = list_inputs(inputs, None, storage_options)
+    sources, skipped = find_tables(listing, Ledger(), {url: url for url in listing.files})
+    runner = Runner({"hash": model.hash}, progress=progress, results=listing.failures)
     files = [_file(each._replace(relative=each.place.url), each.place.url, config, readers) for each in sources]
     runner.pending = {file.relative: file for file in files}
     runner.profile([ProfileJob(file) for file in runner.pending.values()])
@@ -107,4 +135,4 @@ def survey(
             "drift": msgspec.to_builtins(report.drift),
         }
         runner.finish(file.relative, FileResult(file.source.place.name, "surveyed", **counts, stored_report=report))
-    return runner.run()
+    return runner.run(skipped)

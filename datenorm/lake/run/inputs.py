@@ -1,26 +1,54 @@
-"""Turn the paths that a user gives into a list of files."""
+"""Turn the paths that a user gives into a list of files, and name what is left out."""
 
-import functools
+import fnmatch
 import glob
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from datenorm import __version__
 from datenorm.errors import FileError, UsageError
-from datenorm.lake.outputs.folder import SIDECARS
-from datenorm.lake.run.results import FileResult
+from datenorm.lake.datasets.ledger import Ledger
+from datenorm.lake.outputs.layout import BESIDE, INSIDE, Layout, is_ours
+from datenorm.lake.run.results import FileResult, Skipped
+from datenorm.lake.storage.listing import Entry, Tree
 from datenorm.lake.storage.place import Place, Stat
-from datenorm.tables import format_of
+from datenorm.tables.formats import format_of, identify
 
 Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Patterns = set[tuple[str, ...]]  # what is left of a pattern below a folder, name by name; `()` takes everything
 
 
 class Source(NamedTuple):
     place: Place
     relative: str  # its path under the output folder, but for a change of format
     stat: Stat
+    named: bool = False  # given by name, so never skipped
+
+
+class InputFolder(NamedTuple):
+    place: Place
+    complete: bool  # all of it could be listed
+
+
+@dataclass
+class Listing:
+    """What the inputs hold. Nothing has been opened yet, so the files may not all be tables."""
+
+    files: dict[str, Source] = field(default_factory=dict)  # by URL
+    failures: list[FileResult] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    folders: list[InputFolder] = field(default_factory=list)  # those given as a whole
+
+    def add(self, source: Source) -> None:
+        """A file given both by name and in its folder keeps its place in the folder."""
+        other = self.files.get(source.place.url, source)
+        longest = max(source, other, key=lambda each: len(each.relative))
+        self.files[source.place.url] = longest._replace(named=source.named or other.named)
 
 
 def _is_hidden(name: str) -> bool:
@@ -28,97 +56,131 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
 
 
-def _walk(root: Place, output: Place | None) -> Iterator[tuple[str, Any]]:
-    """Each file's path under `root`, with its entry in the listing or the fault that kept its folder unread."""
-    faults: list[OSError] = []
-    for path, folders, files in root.fs.walk(root.path, detail=True, on_error=faults.append):
-        inside = path[len(root.path) :].strip("/")
-        if inside and (SIDECARS in folders or (output and (root / inside).real == output.real)):
-            folders.clear()  # an output folder: nothing is cleaned twice
-            continue
-        for name in [name for name in folders if _is_hidden(name)]:
-            del folders[name]
-        for name, listed in files.items():
-            if format_of(name) and not _is_hidden(name) and (listed["type"] == "file" or listed.get("islink")):
-                yield posixpath.join(inside, name), listed
-    for fault in faults:
-        yield os.fspath(fault.filename or "")[len(root.path) :].strip("/"), fault
+def _below(patterns: Patterns, name: str) -> Patterns:
+    """What is left of the patterns once they have matched this name."""
+    left: Patterns = set()
+    for pattern in patterns:
+        if pattern in ((), ("**",)):
+            left.add(())
+        elif pattern[0] == "**":
+            left |= {pattern} | _below({pattern[1:]}, name)
+        elif fnmatch.fnmatchcase(name, pattern[0]):
+            left.add(pattern[1:])
+    return left
 
 
-def _glob(pattern: Place, output: Place | None) -> tuple[Place, list[tuple[str, Any]]]:
-    """Matches keep their paths below the last folder that is named in full."""
-    root = pattern
-    while glob.has_magic(root.path):
+class _Walk:
+    def __init__(self, listing: Listing, tree: Tree, own: set[str]) -> None:
+        self._listing, self._tree, self._own = listing, tree, own
+
+    def _skip(self, place: Place, reason: str) -> None:
+        self._listing.skipped.append(Skipped(place.name, reason))
+
+    def _file(self, entry: Entry, relative: str) -> None:
+        place, name = entry.place, posixpath.basename(relative)
+        if _is_hidden(name):
+            if format_of(name):  # markers such as `_SUCCESS` are not worth a line
+                self._skip(place, "its name marks it as hidden")
+        elif place.local and Path(place.path).is_dir():
+            self._skip(place, "it is a link to a folder")
+        elif place.local and Path(place.path).exists() and not Path(place.path).is_file():
+            self._skip(place, "it is a pipe or a device")
+        else:
+            self._listing.add(Source(place, relative, place.stat(entry.listed)))
+
+    def _subfolder(self, place: Place, relative: str, siblings: Mapping[str, Entry], patterns: Patterns) -> None:
+        name = posixpath.basename(relative)
+        if place.real in self._own or name == INSIDE or name.endswith(BESIDE):
+            return
+        if _is_hidden(name):
+            self._skip(place, "its name marks it as hidden")
+            return
+        entries = self._tree.entries(place)
+        if is_ours(name, siblings, dict(entries)):
+            self._skip(place, "it holds datenorm's outputs or records")
+        else:
+            self.folder(entries, relative, patterns)
+
+    def folder(self, entries: list[tuple[str, Entry]], inside: str, patterns: Patterns) -> None:
+        siblings = dict(entries)
+        for name, entry in entries:
+            left, relative = _below(patterns, name), posixpath.join(inside, name)
+            try:
+                if left and entry.is_folder:
+                    self._subfolder(entry.place, relative, siblings, left)
+                elif () in left:
+                    self._file(entry, relative)
+            except OSError as error:
+                self._listing.failures.append(FileResult.failed(entry.place, error))
+
+
+def _match(pattern: Place, listing: Listing, own: set[str]) -> None:
+    """Matches keep their paths below the last folder that is named in full, as `run[1]` is if it exists."""
+    root = pattern.parent
+    while glob.has_magic(root.path) and not root.exists():
         root = root.parent
-
-    def is_output(folder: Place) -> bool:
-        return bool(output and folder.real == output.real) or (folder / SIDECARS).exists()
-
-    @functools.cache
-    def is_skipped(relative: str) -> bool:
-        above, name = posixpath.split(relative)
-        return bool(name) and (_is_hidden(name) or is_skipped(above) or is_output(root / relative))
-
-    found: list[tuple[str, Any]] = []
-    for path, listed in pattern.fs.glob(pattern.path, detail=True).items():
-        relative = path[len(root.path) :].strip("/")
-        above, name = posixpath.split(relative)
-        if listed["type"] == "directory":
-            inside = () if is_skipped(relative) else _walk(root / relative, output)
-            found += [(posixpath.join(relative, inner), entry) for inner, entry in inside]
-        elif format_of(name) and not _is_hidden(name) and not is_skipped(above):
-            found.append((relative, listed))
-    return root, found
+    names = tuple(filter(None, pattern.path[len(root.path) :].split("/")))
+    tree = Tree(root, re.split(r"[*?\[]", names[0])[0])
+    _Walk(listing, tree, own).folder(tree.entries(root), "", {names})
 
 
-def _expand(given: Place, output: Place | None) -> Iterator[Source | FileResult]:
-    if given.local and os.path.isfile(given.path):  # noqa: PTH113
-        yield Source(given, posixpath.basename(given.path), given.stat())
-        return
-    given.fs.invalidate_cache()
+def _expand(given: Place, listing: Listing, own: dict[str, str]) -> None:
     try:
-        info = given.fs.info(given.path)
+        is_folder = given.is_folder()
     except FileNotFoundError:
         if not re.search(r"[*?\[]", posixpath.basename(given.path)) and "*" not in given.path:
             raise
-        root, found = _glob(given, output)
-    else:
-        if info["type"] != "directory":
-            if given.local:
-                raise FileError(f"{given.name}: a pipe or a device cannot be read twice: save it as a file first")
-            yield Source(given, posixpath.basename(given.url), given.stat(info))
-            return
-        if output and given.real == output.real:
-            raise UsageError(f"{given.name} is the output folder too, and inputs are never changed: choose another")
-        root, found = given, list(_walk(given, output))
-    for relative, listed in found:
-        place = root / relative
-        try:
-            if isinstance(listed, OSError):
-                raise listed
-            yield Source(place, relative, place.stat(listed))
-        except OSError as error:
-            yield FileResult.failed(place, error)
+        _match(given, listing, set(own))
+        return
+    if not is_folder:
+        if given.local and not Path(given.path).is_file():
+            raise FileError(f"{given.name}: a pipe or a device cannot be read twice: save it as a file first")
+        listing.add(Source(given, posixpath.basename(given.url), given.stat(), named=True))
+        return
+    if given.real in own:
+        raise UsageError(f"{given.name} is the {own[given.real]} too, and inputs are never changed: choose another")
+    tree, failures = Tree(given), len(listing.failures)
+    _Walk(listing, tree, set(own)).folder(tree.entries(given), "", {()})
+    listing.folders.append(InputFolder(given, len(listing.failures) == failures))
 
 
-def find_sources(
-    inputs: Inputs, output: Place | None, storage_options: dict[str, Any] | None
-) -> tuple[list[Source], list[FileResult]]:
-    """The files, each once and sorted, and the inputs that could not be listed."""
-    sources: dict[str, Source] = {}
-    failures = []
+def list_inputs(inputs: Inputs, layout: Layout | None, storage_options: dict[str, Any] | None) -> Listing:
+    own = {layout.root.real: "output folder", layout.records.real: "folder for records"} if layout else {}
+    listing = Listing()
     for given in [
         Place.of(each, storage_options) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
     ]:
         try:
-            for found in _expand(given, output):
-                if isinstance(found, FileResult):
-                    failures.append(found)
-                # A file given both by name and in its folder keeps its place in the folder.
-                elif len(found.relative) >= len(sources.get(found.place.url, found).relative):
-                    sources[found.place.url] = found
+            _expand(given, listing, own)
         except UsageError:
             raise
         except Exception as error:  # each filesystem has its own
-            failures.append(FileResult.failed(given, error))
-    return [sources[url] for url in sorted(sources)], failures
+            listing.failures.append(FileResult.failed(given, error))
+    return listing
+
+
+def find_tables(listing: Listing, ledger: Ledger, names: Mapping[str, str]) -> tuple[list[Source], list[Skipped]]:
+    """The files to clean, sorted, and all that is skipped. `names` gives each URL's name in the ledger.
+
+    The ledger remembers what was no table, so an idle rerun opens nothing. A file that was a table is never skipped,
+    since its output would go stale in silence: it fails when it is read.
+    """
+    # Release 0.1.0 published files of 0 bytes, which have no columns.
+    known = {record.source for record in ledger.values() if not record.facts or record.facts.names}
+    tables, skipped, refused = [], list(listing.skipped), {}
+    for url, source in sorted(listing.files.items()):
+        place, name, stamp = source.place, names[url], f"{source.stat.stamp} {__version__}"
+        try:
+            if source.named or name in known:
+                tables.append(source)
+            elif source.stat.is_empty:
+                skipped.append(Skipped(place.name, "it has 0 bytes"))
+            elif ledger.skipped.get(name) != stamp and identify(place.name, place.open):
+                tables.append(source)
+            else:
+                refused[name] = stamp
+                skipped.append(Skipped(place.name, "it is not a CSV or Parquet table"))
+        except Exception:  # reading it fails in the same way, and says why
+            tables.append(source)
+    ledger.skipped = refused
+    return tables, sorted(set(skipped))

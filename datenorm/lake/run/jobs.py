@@ -16,7 +16,7 @@ from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.findings import TableProfile, find_dates
 from datenorm.lake.discovery.scan import Progress, Readers, Scan, Scanner
 from datenorm.lake.outputs.columns import date_columns
-from datenorm.lake.outputs.folder import ATTENTION, CELLS, OUTPUT, PAGE, REPORT
+from datenorm.lake.outputs.layout import ATTENTION, CELLS, OUTPUT, PAGE, REPORT
 from datenorm.lake.outputs.reports import build_report, report_bytes
 from datenorm.lake.outputs.rewrite import dry_run, rewrite
 from datenorm.lake.outputs.sidecars import attention_of, write_attention
@@ -126,16 +126,10 @@ def _scanner(file: File, table: Table | None = None, scan: Scan | None = None) -
     return Scanner(table or open_place(place, file.settings.csv_options), file.settings, readers, scan)
 
 
-def _refuse_empty(source: Source) -> None:
-    if not source.stat.size:  # a web server may not tell the size
-        with source.place.open() as file:
-            if not file.read(1):
-                raise FileError(f"{source.place.name}: it has 0 bytes: export or copy it again")
-
-
 def _profile(job: ProfileJob, progress: Progress | None) -> ProfiledFile | None:
     """None if the content is the known one."""
-    _refuse_empty(job.file.source)
+    if job.file.source.stat.is_empty:
+        raise FileError(f"{job.file.source.place.name}: it has 0 bytes: export or copy it again")
     with ThreadPoolExecutor(1) as pool:
         fingerprint = pool.submit(job.file.source.place.fingerprint)  # a new file is hashed while it is profiled
         if job.known and fingerprint.result() == job.known:

@@ -1,19 +1,23 @@
 """Bring an output folder up to date: skip what is current, refuse what would overwrite, and publish the rest."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
 
 from datenorm.errors import FileError
 from datenorm.lake.datasets.decisions import Decision
-from datenorm.lake.datasets.ledger import Ledger, Publication
-from datenorm.lake.outputs.folder import CELLS, OUTPUT, REPORT, OutputFolder, Target, storage_faults
+from datenorm.lake.datasets.ledger import Publication
+from datenorm.lake.outputs.cleaned import matches
+from datenorm.lake.outputs.folder import OutputFolder, storage_faults
+from datenorm.lake.outputs.layout import CELLS, OUTPUT, REPORT, RESERVED, Target
 from datenorm.lake.outputs.reports import DamagedReport, read_report
 from datenorm.lake.run.jobs import Destination, File, ProfileJob, Written
-from datenorm.lake.run.results import FileResult
+from datenorm.lake.run.results import FileResult, Retired
+from datenorm.lake.run.retiring import Retirer
 from datenorm.lake.run.runner import Runner, settings_key
+from datenorm.lake.storage.access import Access
 from datenorm.report.records import Report
 
 # A killed run loses at most this many seconds of finished files from the ledger, and does them again.
@@ -21,26 +25,21 @@ CHECKPOINT_SECONDS = 10
 
 
 class Publisher:
-    def __init__(
-        self, runner: Runner, folder: OutputFolder, warn: Callable[[str], None], *, force: bool, quarantine: bool
-    ) -> None:
-        self._runner, self._folder, self._force = runner, folder, force
-        self._destination = Destination(
-            folder.root, folder.staging, folder.root / "_quarantine" if quarantine else None
-        )
-        with storage_faults(folder.root):
-            self._ledger = runner.ledger = Ledger.read(folder.ledger, warn)
+    def __init__(self, runner: Runner, folder: OutputFolder, *, force: bool, quarantine: bool) -> None:
+        self._runner, self._folder, self._force, self._ledger = runner, folder, force, runner.ledger
+        self._destination = Destination(folder.root, folder.staging, folder.quarantine.root if quarantine else None)
+        self._target = folder.target
         self._published = {relative for relative, record in self._ledger.items() if record.publication}
         self._saved, self._saved_at = self._ledger.to_bytes(), time.monotonic()
+        # The ledger quotes a cell of each column, so it is as private as the most private input that it ever held.
+        with storage_faults(folder.records):
+            self._access = folder.ledger.stat().access if folder.ledger.exists() else Access()
 
     def _save(self) -> None:
-        if (data := self._ledger.to_bytes()) != self._saved:
-            with storage_faults(self._folder.root):
-                self._folder.replace(self._folder.ledger, data)
+        with storage_faults(self._folder.records):
+            if (data := self._ledger.to_bytes()) != self._saved:
+                self._folder.save_ledger(data, self._access)
         self._saved, self._saved_at = data, time.monotonic()
-
-    def _target(self, relative: str, quarantined: bool = False) -> Target:
-        return Target(self._folder.root, relative).quarantined(quarantined)
 
     def _is_there(self, relative: str) -> bool:
         return any(self._folder.stamp(self._target(relative, each)[OUTPUT]) for each in (False, True))
@@ -54,7 +53,7 @@ class Publisher:
         if file.relative in self._runner.pending:
             other = self._runner.pending[file.relative].source.place.name
             return f"{other} also goes to {output.name}: give their common folder, or use two output folders"
-        if file.relative.partition("/")[0] in ("_datenorm", "_quarantine", "_lock", "_staging", "_ledger.json"):
+        if file.relative.partition("/")[0] in RESERVED:
             return "the output folder needs this name for itself: rename the file"
         foreign = record and record.source != file.name and not self._force and self._is_there(file.relative)
         if record and foreign and record.fingerprint != file.source.place.fingerprint():
@@ -77,6 +76,7 @@ class Publisher:
                 runner.finish(None, FileResult.failed(place, error))
                 continue
             runner.pending[file.relative] = file
+            self._access = self._access.within(file.source.stat.access)
             known = not is_newcomer(file) and self._ledger[file.relative].stamp == file.source.stat.stamp
             # A modification time far in the future means a wrong clock, so it is not waited for.
             if not known and abs(time.time() - file.source.stat.modified) < quiet_seconds:
@@ -86,10 +86,14 @@ class Publisher:
         self._forget({file.relative for file in files})
 
     def _forget(self, present: set[str]) -> None:
-        """Drop the records of failed or quarantined files that were removed, so that their datasets ignore them."""
+        """Drop the records of failed or quarantined files that were removed, so that their datasets ignore them.
+
+        Removing the whole output folder starts its datasets afresh.
+        """
         for relative, record in list(self._ledger.items()):
             unpublished = not record.publication or record.publication.quarantined
-            if relative not in present and unpublished and not self._is_there(relative):
+            dropped = relative not in present if unpublished else self._folder.was_missing
+            if dropped and not self._is_there(relative):
                 self._ledger.forget(relative)
 
     def _to_profile(self) -> Iterator[ProfileJob]:
@@ -111,13 +115,17 @@ class Publisher:
 
     def _is_intact(self, relative: str, published: Publication) -> bool:
         target = self._target(relative, published.quarantined)
+        access = self._runner.pending[relative].source.stat.access
+        for place in (target[part] for part in published.stamps if access != Access() and target[part].local):
+            with suppress(FileNotFoundError, PermissionError):  # its input may have been made private since
+                access.restrict(place.path)
         stamps = {part: self._folder.stamp(target[part]) or "" for part in published.stamps}
         if stamps == published.stamps:
             return True
         # Copying a folder changes the stamps and not the content.
         with suppress(FileNotFoundError, DamagedReport):
             report = read_report(target[REPORT])
-            if report.output and report.output.fingerprint == published.output and target.matches(report):
+            if report.output and report.output.fingerprint == published.output and matches(target, report):
                 self._ledger.publish(relative, msgspec.structs.replace(published, stamps=stamps))
                 return True
         return False
@@ -146,21 +154,21 @@ class Publisher:
         )
         self._runner.finish(file.relative, result)
 
-    def _is_foreign(self, target: Target) -> bool:
+    def _is_foreign(self, relative: str, target: Target) -> bool:
         """Whether something has the output's name that no run is known to have put there."""
         stamp = self._folder.stamp
-        return bool(stamp(target[OUTPUT])) and not (target.relative in self._published or stamp(target[CELLS]))
+        return bool(stamp(target[OUTPUT])) and not (relative in self._published or stamp(target[CELLS]))
 
     def _publish(self, file: File, written: Written, decision: Decision) -> Publication:
         report = written.report
         assert report.output  # only a survey has none
         target, fingerprint = self._target(file.relative, report.quarantined), report.output.fingerprint
-        if not self._force and self._is_foreign(target) and target[OUTPUT].fingerprint() != fingerprint:
+        if not self._force and self._is_foreign(file.relative, target) and target[OUTPUT].fingerprint() != fingerprint:
             message = f"{target[OUTPUT].name} exists and is not an earlier output: move it, or use --force"
             raise FileError(f"{file.source.place.name}: {message}")
         stamps = self._folder.publish(written.staged, target)
         if not report.quarantined:
-            self._folder.withdraw(target.quarantined())
+            self._folder.withdraw(self._target(file.relative, quarantined=True))
         return Publication(
             *(fingerprint, report.model["hash"], decision.proofs_key, decision.types, decision.drift),
             unresolved=report.unresolved,
@@ -169,9 +177,10 @@ class Publisher:
             stamps=stamps,
         )
 
-    def run(self) -> None:
+    def run(self, retirer: Retirer, *, mirror: bool) -> list[Retired]:
         runner = self._runner
         runner.profile(list(self._to_profile()))
+        retirer.mark(mirror=mirror)
         decisions = runner.decide()
         for relative, file in list(runner.pending.items()):
             try:
@@ -184,6 +193,8 @@ class Publisher:
         self._save()  # before any output, so that the ledger knows each output's input even if the run is killed
         try:
             self._write(decisions)
+            with storage_faults(self._folder.root):
+                return list(retirer.retire())
         finally:
             self._save()
 

@@ -4,7 +4,7 @@ import functools
 import json
 from collections import Counter
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -13,6 +13,8 @@ from datenorm.lake.storage.place import Place, is_transient
 from datenorm.report.records import Report
 from datenorm.report.terminal.summary import summary
 from datenorm.report.text import counted, visible
+
+MOST_NAMED = 20  # skipped or retired files in a summary
 
 
 @dataclass
@@ -61,9 +63,32 @@ class FileResult:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.repr} | {"report": self.report}
 
 
+class Skipped(NamedTuple):
+    """A file or folder among the inputs that was not read."""
+
+    input: str
+    reason: str
+
+
+class Retired(NamedTuple):
+    """An output that left its place in the table."""
+
+    output: str
+    moved_to: str
+    reason: str
+
+
+def _first(lines: list[str], noun: str) -> list[str]:
+    more = len(lines) - MOST_NAMED
+    return lines if more <= 1 else [*lines[:MOST_NAMED], f"and {more:,} more {noun}, which --json lists"]
+
+
 @dataclass
 class Run:
     files: list[FileResult]
+    skipped: list[Skipped] = field(default_factory=list)
+    retired: list[Retired] = field(default_factory=list)
+    orphans: list[str] = field(default_factory=list)  # outputs that stay though their inputs are gone
 
     @property
     def exit_code(self) -> int:
@@ -74,7 +99,24 @@ class Run:
     def totals(self) -> str:
         outcomes = Counter(file.outcome for file in self.files).most_common()
         parts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes)
-        return f"{counted(len(self.files), 'file')}: {parts or 'nothing to do'}"
+        others = {"skipped": len(self.skipped), "retired": len(self.retired), "kept with no input": len(self.orphans)}
+        counts = "".join(f"; {count:,} {what}" for what, count in others.items() if count)
+        return f"{counted(len(self.files), 'file')}: {parts or 'nothing to do'}{counts}"
+
+    def notes(self) -> list[str]:
+        """Lines on what is not among `files`."""
+        lines = _first([f"{each.input}: skipped: {each.reason}" for each in self.skipped], "skipped")
+        lines += _first([f"{each.output}: moved to {each.moved_to}: {each.reason}" for each in self.retired], "retired")
+        if self.orphans:
+            kept = f"kept {counted(len(self.orphans), 'output')} whose input is gone"
+            lines.append(f"{kept}, such as {self.orphans[0]}: --mirror retires such outputs")
+        return list(map(visible, lines))
 
     def to_dict(self) -> dict[str, Any]:
-        return {"exit_code": self.exit_code, "files": [file.to_dict() for file in self.files]}
+        return {
+            "exit_code": self.exit_code,
+            "files": [file.to_dict() for file in self.files],
+            "skipped": [each._asdict() for each in self.skipped],
+            "retired": [each._asdict() for each in self.retired],
+            "orphans": self.orphans,
+        }

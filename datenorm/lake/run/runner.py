@@ -11,7 +11,7 @@ from datenorm.lake.datasets.decisions import Decision, decide_datasets
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.discovery.findings import TableProfile
 from datenorm.lake.run.jobs import Destination, Fault, File, Job, ProfiledFile, ProfileJob, WriteJob, Written, run_job
-from datenorm.lake.run.results import FileResult, Run
+from datenorm.lake.run.results import FileResult, Run, Skipped
 from datenorm.tables import format_of
 
 Map = Callable[[Callable[[Job], Any], list[Job]], Iterable[Any]]
@@ -103,5 +103,5 @@ class Runner:
         files = list(self.pending.values())
         return self._run("writing" if destination else "reading", files, map(job, files))
 
-    def run(self) -> Run:
-        return Run(sorted(self.results, key=lambda result: result.input))
+    def run(self, skipped: list[Skipped]) -> Run:
+        return Run(sorted(self.results, key=lambda result: result.input), skipped)

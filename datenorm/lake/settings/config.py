@@ -122,6 +122,9 @@ class Config:
     listed_corrections: dict[str, str] = field(default_factory=dict)  # those of the corrections file
     arguments: Stated = field(default_factory=dict)
     only: list[str] | None = None
+    records: str | None = None
+    mirror: bool = False
+    quarantine: bool | None = None  # None: only the flow holds files back
     _settings: dict[tuple[int, ...], Settings] = field(default_factory=dict, repr=False, compare=False)
 
     @property
@@ -169,4 +172,9 @@ def load_config(path: "str | os.PathLike[str] | Config | None" = None) -> Config
     except UsageError as error:
         raise UsageError(f"{where}: {error}") from None
     corrections, labelled = (path.parent / name if name else None for name in (top.corrections, top.labelled))
-    return Config(path, top.stated, rules, corrections, labelled, load_corrections(corrections) if corrections else {})
+    listed = load_corrections(corrections) if corrections else {}
+    records = top.records
+    if records and "://" not in records:
+        records = str(path.parent / Path(records).expanduser())
+    config = Config(path, top.stated, rules, corrections, labelled, listed)
+    return dataclasses.replace(config, records=records, mirror=top.mirror, quarantine=top.quarantine)

@@ -60,6 +60,9 @@ class TopLevel:
     rule: Annotated[tuple[Stated, ...], Meta(description="start each with [[rule]]")] = ()
     corrections: Annotated[str, _CORRECTIONS_FILE] = ""
     labelled: _Text | None = None
+    records: _Text | None = None
+    mirror: bool = False
+    quarantine: bool | None = None
     stated: Stated = field(default_factory=dict)
 
 

@@ -14,6 +14,15 @@ LEASE_SECONDS = 30.0
 _FREE = b"free"
 
 
+def _is_lost_race(error: OSError) -> bool:
+    """Stores answer 412 if the object is there, or 409 if it is being written. s3fs knows only AWS's form of 412."""
+    response = getattr(error.__cause__, "response", None) or {}
+    return isinstance(error, FileExistsError) or response.get("ResponseMetadata", {}).get("HTTPStatusCode") in (
+        409,
+        412,
+    )
+
+
 class _Lease:
     """Object stores have no locks, but can create an object only if it is absent.
 
@@ -27,14 +36,17 @@ class _Lease:
 
     def _numbers(self) -> list[int]:
         self._folder.fs.invalidate_cache()
-        return sorted(int(path.rpartition("/")[2]) for path in self._folder.fs.find(self._folder.path))
+        names = (path.rpartition("/")[2] for path in self._folder.fs.find(self._folder.path))
+        return sorted(int(name) for name in names if name.isdecimal())  # not the folder's own marker
 
     def _take(self, number: int) -> bool:
         started = time.monotonic()
         try:
             self._folder.fs.pipe_file((self._folder / str(number)).path, uuid.uuid4().bytes, mode="create")
-        except FileExistsError:
-            return False
+        except OSError as error:
+            if _is_lost_race(error):
+                return False
+            raise
         *older, newest = self._numbers()
         if newest != number:
             return False

@@ -1,12 +1,17 @@
 """A path on any filesystem that fsspec knows, and the few things that are done with one."""
 
+import errno
+import glob
 import json
 import os
 import posixpath
 import re
 import shutil
+import stat
+import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,6 +24,9 @@ from datenorm.lake.storage.access import Access
 
 FORMAT_VERSION = 2  # of report.json and the ledger
 _BLOCK = 1 << 20
+# A file on its way from another filesystem. With one name, what a killed run left is used up by the next.
+_ARRIVING = ".datenorm-arriving"
+_SYNCS_AT_ONCE = 16  # a filesystem commits syncs that wait together in one write
 _SECRET_NAME = re.compile(r"secret|token|password|credential|key(_id)?$|connection_string", re.IGNORECASE)
 
 
@@ -53,6 +61,7 @@ class Stat(NamedTuple):
     size: int
     modified: float
     access: Access = Access()
+    is_empty: bool = False  # a size of 0 may also be one that a web server did not tell
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,7 @@ class Place:
     remote: Any = field(repr=False, compare=False)  # its filesystem, or None. Like the path, it may hold secrets
     path: str = field(repr=False)  # absolute, so that it means the same on a worker
     name: str  # as the user gave it, without secrets
+    options: dict[str, Any] | None = field(default=None, repr=False, compare=False)  # for the URLs that it refers to
 
     @classmethod
     def of(cls, url: str | os.PathLike[str], storage_options: dict[str, Any] | None = None) -> "Place":
@@ -71,7 +81,7 @@ class Place:
         protocol = text.partition("://")[0] if "://" in text else "file"
         if protocol == "file":
             path = os.path.abspath(os.path.expanduser(re.sub("^file:(//)?", "", text)))  # noqa: PTH100, PTH111
-            return cls(None, Path(path).as_posix(), name.rstrip("/") or name)
+            return cls(None, Path(path).as_posix(), name.rstrip("/") or name, storage_options)
         import fsspec
 
         options = dict(storage_options or {})
@@ -86,7 +96,8 @@ class Place:
             raise UsageError(f"{name}: no installed filesystem reads this URL: see fsspec's list of them") from None
         except OSError as error:
             raise FileError(f"{name}: cannot connect ({type(error).__name__}): check the address") from error
-        return cls(None if getattr(fs, "local_file", False) else fs, path.rstrip("/"), name.rstrip("/"))
+        remote = None if getattr(fs, "local_file", False) else fs
+        return cls(remote, path.rstrip("/"), name.rstrip("/"), storage_options)
 
     def __truediv__(self, relative: str) -> "Place":
         return replace(
@@ -97,12 +108,16 @@ class Place:
 
     @property
     def parent(self) -> "Place":
-        name = posixpath.dirname(self.name) if posixpath.basename(self.name) not in ("", "..") else self.path
-        return replace(self, path=posixpath.dirname(self.path), name=name)
+        path, is_named = posixpath.dirname(self.path), posixpath.basename(self.name) == posixpath.basename(self.path)
+        return replace(self, path=path, name=posixpath.dirname(self.name) if is_named else path)
 
     @property
     def local(self) -> bool:
         return self.remote is None
+
+    @property
+    def is_s3(self) -> bool:
+        return not self.local and "s3" in self.remote.protocol
 
     @property
     def fs(self) -> Any:
@@ -119,13 +134,37 @@ class Place:
         """The same for all the names of one file."""
         return os.path.realpath(self.path) if self.local else self.url
 
+    def is_within(self, folder: "Place") -> bool:
+        return f"{self.real}/".replace(os.sep, "/").startswith(f"{folder.real.replace(os.sep, '/').rstrip('/')}/")
+
+    def name_of(self, other: "Place") -> str:
+        """Another place as seen from this folder: relative where it can be, so that a project can be moved."""
+        if self.local and other.local:
+            with suppress(ValueError):  # another drive
+                return Path(os.path.relpath(other.path, self.path)).as_posix()
+        return other.url
+
+    def resolve(self, name: str) -> "Place":
+        """The place that `name_of` gave this name."""
+        return Place.of(name if "://" in name else os.path.normpath(Path(self.path, name)), self.options)
+
+    def is_folder(self) -> bool:
+        """Raises FileNotFoundError if there is nothing. Some tools mark a folder with an empty object of its name."""
+        if self.local:
+            return stat.S_ISDIR(Path(self.path).stat().st_mode)
+        self.fs.invalidate_cache()
+        info = self.fs.info(self.path)
+        if self.is_s3 and info["type"] == "file" and not info["size"]:
+            return any(path != self.path for path in self.fs.find(self.path))
+        return info["type"] == "directory"
+
     def stat(self, listed: dict[str, Any] | None = None) -> Stat:
         """`listed` is this file's entry in a listing, which saves a request."""
         if self.local:
             # Unlike fsspec's, these times are exact, and `cp -p` cannot hide a change from ctime.
             found = Path(self.path).stat()
             stamp = f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
-            return Stat(stamp, found.st_size, found.st_mtime, Access.of(found))
+            return Stat(stamp, found.st_size, found.st_mtime, Access.of(found), not found.st_size)
         if listed is None:
             self.fs.invalidate_cache(self.path)
         info = listed or self.fs.info(self.path)
@@ -133,7 +172,7 @@ class Place:
         modified = when.timestamp() if hasattr(when, "timestamp") else when if isinstance(when, int | float) else 0
         # With neither a tag nor a time, nothing but the content shows a change.
         version = info.get("ETag") or info.get("etag") or when or time.strftime("%F")
-        return Stat(f"{info['size']}:{version}", info["size"] or 0, modified)
+        return Stat(f"{info['size']}:{version}", info["size"] or 0, modified, is_empty=info["size"] == 0)
 
     def exists(self) -> bool:
         # fsspec's own `exists` takes a storage fault for a missing file.
@@ -179,28 +218,73 @@ class Place:
         """Object stores have no folders, and there the call would create a bucket."""
         if self.local:
             Path(self.path).mkdir(parents=True, exist_ok=True)
-        elif "s3" not in self.fs.protocol:
+        elif not self.is_s3:
             self.fs.makedirs(self.path, exist_ok=True)
 
+    def _arrive(self, target: "Place") -> None:
+        """Copy to a hidden name on the target's disk, from which a rename is one step."""
+        arriving = target.parent / _ARRIVING
+        arriving.remove()
+        try:
+            with self.open() as source, arriving.create(self.stat().access) as copy:
+                shutil.copyfileobj(source, copy, 32 * _BLOCK)
+            _fsync(arriving.path)  # the original is about to go
+            Path(arriving.path).replace(target.path)
+        finally:
+            arriving.remove()
+
     def move(self, target: "Place") -> None:
-        """Replace `target` in one step: a reader finds the old file or the new one."""
-        if self.local:
-            Path(self.path).replace(target.path)
-        elif "s3" in self.fs.protocol:
-            self.fs.cp_file(self.path, target.path)  # the original goes with its staging folder
+        """Replace `target`, on any filesystem, in one step: a reader finds the old file or the new one."""
+        if self.local and target.local:
+            try:
+                Path(self.path).replace(target.path)
+                return
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise
+        if target.local:
+            self._arrive(target)
+        elif self.local:
+            target.fs.put_file(self.path, target.path)
+        elif self.fs.protocol != target.fs.protocol:
+            with tempfile.TemporaryDirectory() as folder:
+                self.fs.get_file(self.path, f"{folder}/file")
+                target.fs.put_file(f"{folder}/file", target.path)
+        elif self.is_s3 or glob.has_magic(self.path):  # fsspec's `mv` takes a path for a pattern
+            self.fs.cp_file(self.path, target.path)
         else:
             self.fs.mv(self.path, target.path)
+            return
+        self.remove()
 
     def remove(self) -> None:
         with suppress(FileNotFoundError):
             (os.remove if self.local else self.fs.rm_file)(self.path)
 
     def remove_folder(self) -> None:
+        """With all that it holds. A file of this name goes too."""
         with suppress(FileNotFoundError):
-            if self.local:
+            if not self.local:
+                for path in self.fs.find(self.path):  # fsspec's `rm` takes a path for a pattern
+                    self.fs.rm_file(path)
+            elif self.is_folder():
                 shutil.rmtree(self.path)
             else:
-                self.fs.rm(self.path, recursive=True)
+                self.remove()
+
+    def prune(self) -> None:
+        """Remove the local folders in this one that hold no file, and then this one if it is empty."""
+        for folder, _, _ in os.walk(self.path, topdown=False) if self.local else ():
+            with suppress(OSError):
+                Path(folder).rmdir()
+
+    def remove_if_empty(self, up_to: "Place") -> None:
+        """Remove this local folder and its parents below `up_to`, as far as they are empty."""
+        folder = self
+        with suppress(OSError):
+            while folder.local and folder.path.startswith(f"{up_to.path}/"):
+                Path(folder.path).rmdir()
+                folder = folder.parent
 
     def fingerprint(self) -> str:
         sink = Fingerprinter()
@@ -228,6 +312,32 @@ class Place:
         for secret in _secrets({"environment": keys, "given": self.fs.storage_options}):
             text = text.replace(secret, "***")
         return " ".join(public_name(word) for word in text.split())
+
+
+def _fsync(path: str) -> None:
+    # Windows syncs only what is open for writing, and no folder. Some network filesystems sync no folder either.
+    try:
+        descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    except (FileNotFoundError, PermissionError):
+        return
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def sync(places: Collection[Place], within: Collection[Place]) -> None:
+    """Wait until local files are on disk, with their folders up to those of `within`."""
+    paths = {place.path for place in places if place.local}
+    tops = {top.parent.path for top in within}
+    for path in list(paths):
+        while path not in tops and (path := posixpath.dirname(path)) not in paths:
+            paths.add(path)
+    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
+        list(pool.map(_fsync, paths))
 
 
 class Fingerprinter:

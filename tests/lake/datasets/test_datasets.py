@@ -169,7 +169,7 @@ def test_a_date_column_stays_one_in_a_file_where_it_is_junk():
 
 def test_the_century_window_is_recorded_with_the_dataset():
     clean(dated("in/part-0.csv", NAMED))
-    ledger = Path("out/_datenorm/_ledger.json")
+    ledger = Path("out.datenorm/_ledger.json")
     stored = json.loads(ledger.read_bytes())
     stored["files"]["part-0.csv"]["year"] = 1985
     ledger.write_text(json.dumps(stored))
@@ -191,8 +191,8 @@ def test_a_project_can_be_moved():
 def test_a_quarantined_file_comes_out_when_its_dataset_proves_the_order(opened):
     dated("in/part-1.csv", OPEN)
     [file] = clean(quarantine=True).files
-    assert (file.outcome, file.output, file.fresh) == ("quarantined", "out/_quarantine/part-1.csv", True)
-    assert Path("out/_quarantine/_datenorm/part-1.csv/report.json").exists()
+    assert (file.outcome, file.output, file.fresh) == ("quarantined", "out.datenorm/_quarantine/part-1.csv", True)
+    assert Path("out.datenorm/_quarantine/_datenorm/part-1.csv/report.json").exists()
     assert not Path("out/part-1.csv").exists()
     opened.clear()
     assert [(each.outcome, each.fresh) for each in clean(quarantine=True).files] == [("quarantined", False)]
@@ -200,7 +200,7 @@ def test_a_quarantined_file_comes_out_when_its_dataset_proves_the_order(opened):
     dated("in/part-2.csv", DAY_FIRST)
     assert clean(quarantine=True).exit_code == 0
     assert got("out/part-1.csv")["d"][0] == "2019-11-04"
-    assert not Path("out/_quarantine").exists()
+    assert not Path("out.datenorm/_quarantine").exists()
 
 
 def test_a_quarantined_file_comes_out_when_its_order_is_stated():
@@ -216,6 +216,6 @@ def test_a_quarantined_file_that_is_thrown_away_is_forgotten():
     for number, cells in enumerate([DAY_FIRST, MONTH_FIRST, OPEN]):
         dated(f"in/part-{number}.csv", cells)
     clean(quarantine=True)
-    for name in ("in/part-1.csv", "out/_quarantine/part-1.csv"):
+    for name in ("in/part-1.csv", "out.datenorm/_quarantine/part-1.csv"):
         Path(name).unlink()
     assert outcomes(clean(quarantine=True)) == {"part-0.csv": "unchanged", "part-2.csv": "cleaned"}

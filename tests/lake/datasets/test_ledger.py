@@ -12,7 +12,7 @@ from datenorm.cli import run
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.storage.place import Place
 
-LEDGER = Path("out/_datenorm/_ledger.json")
+LEDGER = Path("out.datenorm/_ledger.json")
 # These map the user's own names or settings to values, so a missing entry cannot be told from a true one.
 MAPS = {"files", "filled", "findings", "proofs", "/", "proven", "types", "stamps", "settles"}
 
@@ -87,7 +87,7 @@ def test_a_run_says_once_that_the_ledger_is_damaged_and_mends_it(stored, capsys,
 
 
 def test_a_damaged_report_names_its_field(stored):
-    report = Path("out/_datenorm/t_2021-04-01.csv/report.json")
+    report = Path("out.datenorm/t_2021-04-01.csv/report.json")
     report.write_text(json.dumps(json.loads(report.read_bytes()) | {"rows": "two"}))
     with pytest.raises(datenorm.FileError, match=r"report\.json is damaged .*rows.*clean its input again"):
         datenorm.attention("out/t_2021-04-01.csv", "day", 0)

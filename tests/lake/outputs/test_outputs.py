@@ -95,7 +95,7 @@ def test_partition_folders_stay_and_add_no_column():
     dated("in/store=007/month=03/part-0.parquet", NAMED)
     clean()
     assert pq.read_schema("out/store=007/month=03/part-0.parquet").names == ["n", "d", "d_raw"]
-    assert Path("out/_datenorm/store=007/month=03/part-0.parquet/report.json").exists()
+    assert Path("out.datenorm/store=007/month=03/part-0.parquet/report.json").exists()
 
 
 def test_each_reader_takes_an_output_folder_for_one_table():
@@ -119,7 +119,7 @@ def test_duckdb_reads_a_flat_folder():
 def test_every_cell_joins_to_its_attention():
     put("in/t.csv", a=NAMED, b=[NAMED[0], "2021/03/15"])
     clean()
-    sidecars = Path("out/_datenorm/t.csv")
+    sidecars = Path("out.datenorm/t.csv")
     cells, attention = (pq.read_table(sidecars / f"{name}.parquet") for name in ("cells", "attention"))
     assert cells.schema.names == ["row", "column", "status", "reason", "confidence", "reading_id"]
     assert cells.select(["row", "column", "status"]).to_pydict() == {
@@ -155,7 +155,7 @@ def test_the_report_counts_and_explains():
 def test_the_report_stays_small_whatever_the_cells():
     dated("in/t.csv", ["0001-01-01", "9999-12-31", *(f"{'x' * 5000}{n}" for n in range(500))])
     clean(columns=["d"])
-    assert Path("out/_datenorm/t.csv/report.json").stat().st_size < 10_000
+    assert Path("out.datenorm/t.csv/report.json").stat().st_size < 10_000
 
 
 @pytest.mark.parametrize("content", ["\n", "n,d\n"])

@@ -1,6 +1,7 @@
 """Real processes, killed at every step that touches the output folder, and really short of space."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pytest
 
 import datenorm
 from datenorm import lake
-from tests.lake.files import DAY_FIRST, NAMED, clean, dated, outcomes, snapshot
+from tests.lake.files import DAY_FIRST, NAMED, RELEASED, clean, dated, outcomes, part, snapshot
 
 # Forks a run for each step, on its own copy of the project, and ends with the first that is not killed.
 KILLER = """
@@ -31,7 +32,7 @@ for step in itertools.count():
     if not os.fork():
         sys.dont_write_bytecode = True
         die_at(step)
-        datenorm.clean(f"{step}/in", f"{step}/out")
+        datenorm.clean(f"{step}/in", f"{step}/out", quarantine=True)
         os._exit(0)
     if os.waitstatus_to_exitcode(os.wait()[1]) != -signal.SIGKILL:
         print(step)
@@ -53,18 +54,23 @@ def python(script):
     ).stdout
 
 
+def written(project):
+    records = snapshot(f"{project}/out.datenorm")
+    return snapshot(f"{project}/out") | {f"_records/{name}": content for name, content in records.items()}
+
+
 def test_a_kill_at_any_step_tears_nothing_and_the_next_run_repairs_it():
     dated("start/in/changed.csv", NAMED)
     clean("start/in", "start/out")
     dated("start/in/changed.csv", DAY_FIRST)
     dated("start/in/new.csv", NAMED)
     steps = int(python(KILLER))
-    old, new = snapshot("start/out"), snapshot(f"{steps}/out")
+    old, new = written("start"), written(steps)
     assert steps > 20
     mismatches = 0
     for step in range(steps):
-        left = snapshot(f"{step}/out")
-        assert {name for name in left if not name.startswith("_")} <= {"changed.csv", "new.csv"}
+        left = written(step)
+        assert snapshot(f"{step}/out").keys() <= {"changed.csv", "new.csv"}
         assert old.keys() <= left.keys()
         for name, content in left.items():
             if name.endswith((".csv", ".parquet")):
@@ -77,12 +83,38 @@ def test_a_kill_at_any_step_tears_nothing_and_the_next_run_repairs_it():
         except datenorm.FileError:
             mismatches += 1
         assert clean(f"{step}/in", f"{step}/out").exit_code == 0
-        repaired = snapshot(f"{step}/out")
+        repaired = written(step)
         assert repaired.keys() == new.keys()
         for name in ("changed.csv", "new.csv"):
             assert repaired[name] == new[name]
             lake.open_output(f"{step}/out/{name}")
     assert 0 < mismatches <= 4
+
+
+def test_a_kill_at_any_step_of_a_migration_loses_nothing():
+    shutil.copytree(RELEASED, "start")
+    steps = int(python(KILLER))
+    assert steps > 10
+    for step in range(steps):
+        assert lake.open_output(f"{step}/out/eu/good.csv").cell("day", 0)["value"] == "2021-03-25"
+        run = clean(f"{step}/in", f"{step}/out", quarantine=True)
+        assert [(file.outcome, file.fresh) for file in run.files] == [("unchanged", False), ("quarantined", False)]
+        assert written(step).keys() == written(steps).keys()
+        assert [path.name for path in Path(f"{step}/out").iterdir()] == ["eu"]
+
+
+def test_a_kill_at_any_step_of_an_overwrite_leaves_no_old_row_after_the_next_run():
+    old = dated(f"start/in/{part(0, 'a')}", NAMED)
+    clean("start/in", "start/out")
+    before = snapshot("start/out")
+    old.unlink()
+    dated(f"start/in/{part(0, 'b')}", DAY_FIRST)
+    for step in range(int(python(KILLER))):
+        assert snapshot(f"{step}/out")
+        clean(f"{step}/in", f"{step}/out")
+        assert list(snapshot(f"{step}/out")) == [part(0, "b")]
+        retired = snapshot(f"{step}/out.datenorm/_retired")
+        assert (before.items() <= retired.items(), len(retired)) == (True, 5)
 
 
 @pytest.mark.parametrize("name", ["big.csv", "big.parquet"])
@@ -95,5 +127,5 @@ def test_running_out_of_space_leaves_the_earlier_output_and_is_tried_again(name)
     big, small = json.loads(python(CRAMPED))["files"]
     assert (big["outcome"], big["passing"], small["outcome"]) == ("failed", True, "cleaned")
     assert before.items() <= snapshot("out").items()
-    assert not Path("out/_datenorm/_staging").exists()
+    assert not Path("out.datenorm/_staging").exists()
     assert outcomes(clean()) == {name: "cleaned", "small.csv": "unchanged"}

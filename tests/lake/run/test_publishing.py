@@ -27,10 +27,10 @@ def other_model():
 def test_a_rerun_reads_and_writes_nothing(opened):
     dated("in/good.csv", [*NAMED, "soon"])
     put("in/bad.csv", 'n,d\nr,"14 Mar 2021\n')
-    first, before = clean(), snapshot("out")
+    first, before = clean(), snapshot(".")
     opened.clear()
     second = clean()
-    assert (opened, snapshot("out")) == ([], before)
+    assert (opened, snapshot(".")) == ([], before)
     assert [(file.outcome, file.fresh) for file in second.files] == [("failed", False), ("unchanged", False)]
     assert (second.files[0].error, second.files[1].report) == (first.files[0].error, first.files[1].report)
     assert second.files[1].over_limit
@@ -55,20 +55,18 @@ def test_a_new_model_redoes_only_the_files_with_unresolved_cells(other_model):
     assert outcomes(clean(model=other_model)) == {"a.csv": "unchanged", "b.csv": "cleaned"}
 
 
-@pytest.mark.parametrize("damaged", ["t.csv", "_datenorm/t.csv/cells.parquet", "_datenorm/t.csv/report.json"])
+@pytest.mark.parametrize("damaged", ["out/t.csv", "out.datenorm/t.csv/cells.parquet", "out.datenorm/t.csv/report.json"])
 def test_a_mismatch_is_detected_and_repaired(damaged):
     dated("in/t.csv", NAMED)
     clean()
-    Path("out", damaged).write_text("{}")
+    Path(damaged).write_text("{}")
     with pytest.raises(datenorm.FileError, match="clean its input again"):
         lake.open_output("out/t.csv")
     assert outcomes(clean()) == {"t.csv": "cleaned"}
     assert lake.open_output("out/t.csv").cell("d", 0)["value"] == ISO[0]
 
 
-@pytest.mark.parametrize(
-    "lose", [lambda: shutil.rmtree("out/_datenorm"), lambda: put("out/_datenorm/_ledger.json", "{")]
-)
+@pytest.mark.parametrize("lose", [lambda: shutil.rmtree("out.datenorm"), lambda: put("out.datenorm/_ledger.json", "{")])
 def test_lost_state_is_rebuilt(lose):
     dated("in/t.csv", NAMED)
     clean()
@@ -80,7 +78,7 @@ def test_a_later_format_is_refused():
     dated("in/t.csv", NAMED)
     clean()
     for name in ("_ledger.json", "t.csv/report.json"):
-        put(f"out/_datenorm/{name}", json.dumps({"format_version": 3}))
+        put(f"out.datenorm/{name}", json.dumps({"format_version": 3}))
     for call in (clean, lambda: lake.open_output("out/t.csv")):
         with pytest.raises(datenorm.FileError, match="upgrade datenorm"):
             call()
@@ -96,7 +94,7 @@ def test_one_bad_file_never_stops_the_rest():
     assert [file.outcome for file in run.files] == ["failed"] * 3 + ["cleaned"] + ["failed"] * 2
     assert all(file.error.startswith(file.input) and not file.passing for file in run.files if file.error)
     assert ("line 3" in run.files[0].error, run.exit_code) == (True, 1)
-    assert sorted(path.name for path in Path("out").iterdir()) == ["_datenorm", "d.csv"]
+    assert sorted(path.name for path in Path("out").iterdir()) == ["d.csv"]
 
 
 def test_two_inputs_with_one_name_overwrite_nothing():
@@ -211,4 +209,4 @@ def test_jobs_may_be_pickled_reordered_and_run_twice(other_model):
     for here, there in zip(*(run.files for run in runs), strict=True):
         assert (there.unresolved, there.report["columns"]) == (0, here.report["columns"])
         assert Path(there.output).read_bytes() == Path(here.output).read_bytes()
-    assert not Path("out/_datenorm/_staging").exists()
+    assert not Path("out.datenorm/_staging").exists()

@@ -1,0 +1,83 @@
+"""Which outputs have been replaced by others: those of renamed files, and of a table that was overwritten.
+
+An input that is merely gone replaces nothing, because landing folders are emptied. No file is read here.
+"""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from datenorm.lake.datasets.ledger import Record
+from datenorm.lake.settings.paths import series_glob
+
+Records = Mapping[str, Record]  # by their output's relative path
+
+_ID = r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}"
+# As Spark, pyarrow, Dask, Hive and DuckDB name the files of one table.
+_PART = rf"(?:part[-.](?:[rm]-)?\d+(?:-tid-\d+)?(?:-{_ID}[-.\w]*)?|{_ID}-\d+|\d{{6}}_\d+|data_(?:\d+|{_ID}))(?:\..*)?"
+
+
+def _parts_folder(record: Record) -> str | None:
+    folder, name = posixpath.split(record.source)
+    return f"{folder}/" if re.fullmatch(_PART, name) else None
+
+
+def _write_id(record: Record) -> str | None:
+    """What the parts of one write share, if their names hold it."""
+    found = re.search(_ID, posixpath.basename(record.source))
+    return found[0] if found and _parts_folder(record) else None
+
+
+def _modified(record: Record) -> str | None:
+    """Only a local file's stamp has the time that a rename keeps."""
+    found = re.fullmatch(r"\d+:(-?\d+):\d+", record.stamp)
+    return found[1] if found else None
+
+
+def succeeds(record: Record) -> set[str]:
+    """The values of `replaced_by` that this file fulfils once it is published."""
+    return {record.fingerprint, record.source, _parts_folder(record) or record.source}
+
+
+def renamed(gone: Records, arrived: Records) -> Iterator[tuple[str, str]]:
+    """Pairs of old and new. The next file of a series may repeat the last one's bytes, but not its time as well."""
+    by_content: dict[str, dict[str, Record]] = defaultdict(dict)
+    for relative, record in gone.items():
+        by_content[record.fingerprint][relative] = record
+    for relative, new in arrived.items():
+        alike = by_content[new.fingerprint] if new.fingerprint else {}
+        same_time = (name for name, old in alike.items() if _modified(old) and _modified(old) == _modified(new))
+        other_series = (name for name, old in alike.items() if series_glob(old.source) != series_glob(new.source))
+        if old_name := next(same_time, None) or next(other_series, None):
+            del alike[old_name]
+            yield old_name, relative
+
+
+def overwritten(gone: Records, before: Records, present: Records) -> Iterator[tuple[str, str]]:
+    """Each gone part of an overwritten table, with the folder of the parts that replace it.
+
+    A folder was overwritten if none of its earlier parts is left as it was, and it has parts of a new write: they
+    have another id or, where names have none, new content under an old name.
+    """
+    survived, rewritten, new_writes, live_ids = set(), set(), set(), set()
+    for relative, record in present.items():
+        old, folder = before.get(relative), _parts_folder(record)
+        live_ids.add(_write_id(record))
+        if not old:
+            new_writes.add(folder if _write_id(record) else None)
+        elif old.fingerprint != record.fingerprint:
+            rewritten.add(folder)
+        elif _modified(old) == _modified(record) and (_modified(old) or _write_id(old)):
+            survived.add(folder)
+    replaced_writes = {}
+    for relative, record in gone.items():
+        folder, write = _parts_folder(record), _write_id(record)
+        if folder and folder not in survived and folder in (new_writes if write else rewritten):
+            replaced_writes[write] = folder
+            yield relative, folder
+    # A partition that the new write lacks goes with the rest of its own write.
+    for relative, record in gone.items():
+        write, folder = _write_id(record), _parts_folder(record)
+        if write and write in replaced_writes and write not in live_ids and folder not in new_writes:
+            yield relative, replaced_writes[write]

@@ -1,0 +1,97 @@
+"""Bring an output folder's records to where they now belong: out of a folder of 0.1.0, or to a new `records`.
+
+Files move one at a time and the old lock goes last, so a run that is killed leaves the rest for the next.
+"""
+
+import os
+import posixpath
+from collections.abc import Callable
+from contextlib import suppress
+
+from datenorm.errors import UsageError
+from datenorm.lake.outputs.layout import (
+    CELLS,
+    INSIDE,
+    LEDGER,
+    LOCK,
+    OWNER,
+    QUARANTINE,
+    RETIRED,
+    SIDECARS,
+    STAGING,
+    Layout,
+    are_records,
+    follow,
+    pointer_of,
+    possible_records,
+)
+from datenorm.lake.storage.listing import files_under
+from datenorm.lake.storage.lock import locked
+from datenorm.lake.storage.place import Place, sync
+
+
+def _records_in(old: Place, new: Place) -> list[tuple[str, Place]]:
+    """Records that the user placed may share their folder with other files, which stay."""
+
+    def is_record(relative: str) -> bool:
+        folder, name = posixpath.split(relative)
+        if relative.partition("/")[0] in (LEDGER, QUARANTINE, RETIRED):
+            return True
+        cells = posixpath.join(folder, CELLS)
+        return name in SIDECARS and (cells in files or old.path.endswith(INSIDE) or (new / cells).exists())
+
+    nested = new.is_within(old)
+    files = {relative: place for relative, place in files_under(old) if not (nested and place.is_within(new))}
+    return [(relative, place) for relative, place in files.items() if is_record(relative)]
+
+
+def _move(files: list[tuple[str, Place]], new: Place, check_lock: Callable[[], None]) -> None:
+    for relative, place in files:
+        check_lock()
+        (new / relative).parent.make_folder()
+        place.move(new / relative)
+    sync([new / relative for relative, _ in files], within=[new])
+
+
+def _leave(old: Place, layout: Layout, on_wait: Callable[[], None], check_lock: Callable[[], None]) -> None:
+    with locked(old / LOCK, on_wait):  # an older release may be at work there
+        (old / STAGING).remove_folder()
+        _move(_records_in(old, layout.records), layout.records, check_lock)
+        (old / OWNER).remove()
+    (old / LOCK).remove_folder()
+    old.prune()
+
+
+def _claim(layout: Layout) -> None:
+    """Records serve one output folder: two would overwrite each other's sidecars."""
+    owner = follow(layout.records / OWNER, layout.records)
+    if owner and owner.real == layout.root.real:
+        return
+    if owner and owner.exists():
+        raise UsageError(f"{layout.records.name} holds the records of {owner.name}: give each output folder its own")
+    (layout.records / OWNER).write(os.fsencode(f"{layout.records.name_of(layout.root)}\n"))
+
+
+def _point(layout: Layout) -> None:
+    with suppress(PermissionError):  # then the records must be named each time
+        if not (pointer := pointer_of(layout.root)):
+            return
+        pointed = follow(pointer, layout.root)
+        if layout.is_placed and not (pointed and pointed.real == layout.records.real):
+            pointer.write(os.fsencode(f"{layout.root.name_of(layout.records)}\n"))
+        elif pointed and not layout.is_placed:
+            pointer.remove()
+
+
+def gather_records(layout: Layout, on_wait: Callable[[], None], check_lock: Callable[[], None]) -> None:
+    """The caller holds the lock of `layout.records`."""
+    root = layout.root
+    if layout.is_placed:
+        _claim(layout)
+    if (root / QUARANTINE / INSIDE).exists() or ((root / QUARANTINE).exists() and are_records(root / INSIDE)):
+        _move(list(files_under(root / QUARANTINE)), layout.records / QUARANTINE, check_lock)
+        (root / QUARANTINE).prune()
+    for old in possible_records(root):
+        if old.real != layout.records.real and (are_records(old) or (old == root / INSIDE and old.exists())):
+            _leave(old, layout, on_wait, check_lock)
+    _point(layout)
