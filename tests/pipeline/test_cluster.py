@@ -78,7 +78,8 @@ def test_two_workers_give_the_local_outputs_though_one_is_killed(project, schedu
         assert workers["doomed"].poll() is not None
         (loads,) = scheduler.run(lambda: sys.modules["datenorm.model.pointer"]._load.cache_info().misses).values()
 
-    assert loads == 1
+    assert loads == 2  # once each: the run's model, and the shipped one that finds the header of a CSV file
     assert (spread.name, outcomes(spread)) == (local.name, outcomes(local))
     assert cleaned("spread") == cleaned("local")
+    assert cleaned("spread.datenorm") == cleaned("local.datenorm")
     assert Path("spread/2024-12-24.csv").read_text() == OPEN_DAY_FIRST

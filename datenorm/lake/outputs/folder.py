@@ -39,7 +39,7 @@ class OutputFolder:
         self.root, self.records, self._layout, self._check_lock = layout.root, layout.records, layout, check_lock
         self.ledger, self.staging = self.records / LEDGER, self.records / STAGING
         self.quarantine = layout.aside(QUARANTINE)
-        self.was_missing = not self.root.exists()
+        self.was_missing = not self.root.folder_exists()
         self._listing: dict[str, Any] | None = None
         self._unsynced: list[Place] = []
 

@@ -63,7 +63,7 @@ def _has_room_beside(root: Place) -> bool:
         return not os.path.ismount(root.real) and os.access(posixpath.dirname(root.real), os.W_OK)
     if beside := _sibling(root, ""):
         with suppress(PermissionError):  # the keys in use may open the output's prefix and no other
-            beside.exists()
+            beside.folder_exists()
             return True
     return False
 

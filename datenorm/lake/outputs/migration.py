@@ -67,7 +67,7 @@ def _claim(layout: Layout) -> None:
     owner = follow(layout.records / OWNER, layout.records)
     if owner and owner.real == layout.root.real:
         return
-    if owner and owner.exists():
+    if owner and owner.folder_exists():
         raise UsageError(f"{layout.records.name} holds the records of {owner.name}: give each output folder its own")
     (layout.records / OWNER).write(os.fsencode(f"{layout.records.name_of(layout.root)}\n"))
 

@@ -182,6 +182,14 @@ class Place:
             return False
         return True
 
+    def folder_exists(self) -> bool:
+        """On S3 it asks for one key, since a policy on `out/*` does not cover a look at `out` itself."""
+        if not self.is_s3:
+            return self.exists()
+        bucket, _, key = self.path.partition("/")
+        listed = self.fs.call_s3("list_objects_v2", Bucket=bucket, Prefix=f"{key}/" if key else "", MaxKeys=1)
+        return bool(listed.get("Contents"))
+
     def open(self) -> BinaryIO:
         # Parquet is read in scattered pieces, which reading ahead would fetch many times over.
         return Path(self.path).open("rb") if self.local else self.fs.open(self.path, "rb", cache_type="none")

@@ -112,7 +112,7 @@ def test_a_folder_that_may_not_show_all_retires_nothing(state):
     assert (clean(mirror=True).retired, Path("out/a.csv").exists()) == ([], True)
 
 
-@pytest.mark.parametrize("inputs", ["in/sub/b.csv", "in/sub", "in/**/*.csv", "other"])
+@pytest.mark.parametrize("inputs", ["in/sub/b.csv", "in/sub", "in/**/*.csv", "in/**", "other"])
 def test_a_run_on_some_of_the_inputs_retires_nothing(inputs):
     deliver(["a.csv", "sub/b.csv", "sub/c.csv"], NAMED)
     dated("other/d.csv", NAMED)

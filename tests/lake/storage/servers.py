@@ -14,6 +14,7 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 KEY, SECRET = "dummy", "dummy-secret-key"
+CONFINED = "confined"  # a key that SeaweedFS holds to the prefix `out` in the bucket of this name
 
 
 @contextmanager
@@ -51,7 +52,11 @@ def seaweedfs(folder):
     if not weed:
         pytest.skip("needs SeaweedFS: put `weed` on PATH, or name it in DATENORM_TEST_WEED")
     user = {"name": "test", "credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin"]}
-    (folder / "s3.json").write_text(json.dumps({"identities": [user]}))
+    confined = {"name": CONFINED, "credentials": [{"accessKey": CONFINED, "secretKey": SECRET}]}
+    confined["actions"] = [
+        f"{action}:{CONFINED}/out{rest}" for action in ("Read", "Write", "List") for rest in ("", "/*")
+    ]
+    (folder / "s3.json").write_text(json.dumps({"identities": [user, confined]}))
     services = ("master", "volume", "filer", "s3")
     ports = _free_ports([f"{service}.{port}" for service in services for port in ("port", "port.grpc")])
     flags = ports | {"ip": "127.0.0.1", "ip.bind": "127.0.0.1", "s3.ip.bind": "127.0.0.1", "s3.port.iceberg": 0}

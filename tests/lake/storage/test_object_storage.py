@@ -14,7 +14,7 @@ from datenorm import lake
 from datenorm.lake.storage import lock
 from datenorm.lake.storage.place import Place
 from tests.lake.files import DAY_FIRST, ISO, NAMED, OPEN, RELEASED, clean, dated, outcomes, part, snapshot
-from tests.lake.storage.servers import KEY, SECRET, moto, seaweedfs
+from tests.lake.storage.servers import CONFINED, KEY, SECRET, moto, seaweedfs
 
 
 @pytest.fixture(scope="module", params=[moto, seaweedfs])
@@ -139,6 +139,15 @@ def test_the_records_of_a_whole_bucket_stay_inside_it(bucket, options):
         [file] = clean(output=bucket, storage_options=options).files
         assert (file.outcome, file.sidecars) == (outcome, f"{bucket}/_datenorm/t.csv")
     assert lake.open_output(file.output, options).cell("d", 0)["value"] == ISO[0]
+
+
+@pytest.mark.parametrize("options", [seaweedfs], indirect=True)
+def test_the_records_stay_inside_a_prefix_that_the_keys_are_confined_to(fs, options):
+    fs.mkdir(CONFINED)
+    dated("in/t.csv", NAMED)
+    for outcome in ("cleaned", "unchanged"):
+        [file] = clean(output=f"s3://{CONFINED}/out", storage_options=options | {"key": CONFINED}).files
+        assert (file.outcome, file.sidecars) == (outcome, f"s3://{CONFINED}/out/_datenorm/t.csv")
 
 
 @pytest.mark.parametrize(("output", "records"), [("{}/out", "records"), ("out", "{}/records")])
