@@ -158,6 +158,6 @@ def _are_whole_dates(lines: list[str], cells: Cells) -> list[bool]:
             return True
         return not (is_complete(before) or (not after.startswith(" ") and is_complete(after)))
 
-    asked = [line for line in lines if len(re.findall(r",(?! )", line)) <= 1]
+    asked = [line for line in lines if len(re.findall(r",(?! )", line)) <= 1 and '"' not in line]
     cells.learn([asked])
     return [line in asked and cells.is_date(line) and is_whole(line) for line in lines]

@@ -53,7 +53,8 @@ def _is_total(row: Row, above: list[Row], body: Body, *, apart: bool) -> bool:
     if misplaced:
         return says_total or all(is_number(cell) for _, cell in figures)
     # Among names, `Total` may be a firm whose date is missing.
-    return says_total and (apart or any(_is_largest(index, cell, above) for index, cell in figures))
+    sums = bool(figures) and all(_is_largest(index, cell, above) for index, cell in figures)
+    return says_total and (apart or sums)
 
 
 def _is_note(row: Row, above: list[Row], body: Body, width: int, *, apart: bool) -> bool:

@@ -129,7 +129,16 @@ def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, boo
     start = next((n for n, row in enumerate(rows) if 2 * count_filled(row) > body.filled or body.values(row)), 0)
     first = rows[start]
     unnamed = any(uses[i, first[i]] > 1 or body.cells.is_empty(first[i]) for i in body.dated if i < len(first))
-    return start, not (body.values(first) or unnamed)
+    if not (body.values(first) or unnamed):
+        return start, True
+    while start and not gaps[start] and _could_be_row(rows[start - 1], body, len(first)):
+        start -= 1
+    return start, False
+
+
+def _could_be_row(row: Row, body: Body, width: int) -> bool:
+    """With no header to end it, a title is shorter than the rows, or starts at the left and has words for digits."""
+    return len(row) >= width and not (row[0].strip() and body.labels(row))
 
 
 def _is_full(row: Row, body: Body) -> bool:
@@ -152,6 +161,8 @@ def _header_score(
         len(row[i]) < 60 and body.cells.names_a_date(row[i]) for i in labels if i in body.dated or not body.dated
     )
     if not named:
+        if body.dated and body.has_date(row):
+            return 0
         labels = [index for index in labels if uses[index, row[index]] < 2 and re.search(r"[^\d\s.,]", row[index])]
         if sum(not _YEAR.fullmatch(row[index]) for index in body.values(row)) >= len(labels):
             return 0

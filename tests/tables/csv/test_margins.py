@@ -96,6 +96,13 @@ EXPORTS = {
     "last row after a gap": ("a,d\n1,14/03/2021\n\n2,soon\n", "a/d", 2),
     "last row in another layout": ("d,a\n14/03/2021,\n15/03/2021,x\nMarch 2021,\n", "d/a", 3),
     "empty rows at the end": ("a,d\n1,14/03/2021\n,\n,\n", "a/d", 1),
+    "no header, a sparse first row": ("Acme,,\nShop,14/03/2021,1\nCafe,15/03/2021,2\n", 3, 3),
+    "no header, blanks before quoted dates": (',"May 13, 2023"\n,"May 14, 2023"\n9.50,"May 15, 2023"\n', 2, 3),
+    "a firm called Total with a high id": (
+        "firm,id,d,n\nA,1,14/03/2021,9\nB,2,15/03/2021,9\nTotal,3,,9\n",
+        "firm/id/d/n",
+        3,
+    ),
     "no header, a number after the date": ("14/03/2021, 5\n15/03/2021, 6\n", 2, 2),
     "no header, a weekday before the date": ("Sun,14/03/2021\nMon,15/03/2021\n", 2, 2),
     "no header, a null that the model knows": ("not available,Shop\n15/03/2021,Cafe\n16/03/2021,Bus\n", 2, 3),
