@@ -96,7 +96,7 @@ def test_nothing_gives_nothing(column):
         {"calendar": "mayan"},
         {"timezone": "Mars/Base"},
         {"century_start": 50},
-        {"numbers": "sas"},
+        {"numbers": "julian"},
     ],
 )
 def test_a_bad_option_names_itself_and_its_value(options):

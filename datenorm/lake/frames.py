@@ -8,14 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import FileError, UsageError
+from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.findings import date_type, find_dates
 from datenorm.lake.discovery.scan import Readers, Scanner
 from datenorm.lake.outputs.columns import DateColumn, date_columns
-from datenorm.lake.outputs.rewrite import cells_of
+from datenorm.lake.outputs.rewrite import paths_of
 from datenorm.lake.settings.config import Config
 from datenorm.model import Model
 from datenorm.parallel import in_threads
-from datenorm.reading import Options
+from datenorm.reading import ARROW_TYPES, Options
 from datenorm.reading.containers import as_text, library_of, like, to_arrow
 from datenorm.tables import Batch
 from datenorm.tables.buffers import indices
@@ -59,12 +60,12 @@ def _new_columns(scanner: Scanner, column: DateColumn) -> tuple[pa.ChunkedArray,
 
     def work(numbered: tuple[int, Batch]) -> tuple[pa.Array, pa.Array]:
         number, batch = numbered
-        values, keep = column.replacement(batch, cells_of(scanner, column, number, batch), typed=True)
+        values, keep = column.replacement(batch, column.cells(scanner, number, batch, typed=True), typed=True)
         return values, as_text(batch.column(column.name)).cast(pa.string()).take(indices(np.arange(batch.rows), keep))
 
-    done = list(in_threads(work, enumerate(scanner.table.batches([column.name]))))
+    done = list(in_threads(work, enumerate(scanner.table.batches(paths_of([column])))))
     values, originals = [each for each, _ in done], [each for _, each in done]
-    return pa.chunked_array(values, column.change.type), pa.chunked_array(originals, pa.string())
+    return pa.chunked_array(values, ARROW_TYPES[column.type]), pa.chunked_array(originals, pa.string())
 
 
 def clean_frame(frame: Any, columns: Sequence[str] | None, options: Options, model: Model) -> Any:
@@ -78,9 +79,11 @@ def clean_frame(frame: Any, columns: Sequence[str] | None, options: Options, mod
         facts = find_dates(scanner)
     except FileError as error:
         raise UsageError(str(error)) from None
-    types = {name: found for name in facts.findings if (found := date_type(name, [facts]))}
-    for column in date_columns(scanner, facts, types, dt.datetime.now(dt.UTC).year, of_dataset={}):
+    # The caller still has the input, so dates that are all ambiguous are typed too. Other unread text is left alone.
+    dated = [name for name, finding in facts.findings.items() if finding.is_read or finding.kind]
+    types = {name: found for name in dated if (found := date_type(name, [facts]))}
+    for column in date_columns(scanner, facts, Decision("", 1, dt.datetime.now(dt.UTC).year, types)):
         values, originals = (like(series[column.index], each) for each in _new_columns(scanner, column))
         frame = _with_column(frame, column.index, labels[column.index], values)
-        frame = _with_column(frame, len(frame.columns), column.change.raw, originals)
+        frame = _with_column(frame, len(frame.columns), column.change and column.change.raw, originals)
     return frame

@@ -8,14 +8,19 @@ from datenorm.reading.alternatives import Alternative, alternatives
 from datenorm.reading.column import Result, normalize_column
 from datenorm.reading.evidence.counts import Evidence, Proofs, merge_proofs, profile
 from datenorm.reading.evidence.headers import names_a_date
-from datenorm.reading.judge.discovery import is_promising, qualify
-from datenorm.reading.judge.orders import Context, conclusions
-from datenorm.reading.judge.plan import ARROW_TYPES, Plan, decide, widest
+from datenorm.reading.judge.case import Context
+from datenorm.reading.judge.decide import decide
+from datenorm.reading.judge.discovery import is_promising, proven_orders, qualify
+from datenorm.reading.judge.odds import Verdict
+from datenorm.reading.judge.orders.proof import conclusions
+from datenorm.reading.judge.plan import ARROW_TYPES, Plan, widest
+from datenorm.reading.judge.rules import Rules
 from datenorm.reading.options import Options
 from datenorm.reading.shapes.reader import Chunk, Reader, shared_reader
 from datenorm.reading.statuses import Reason, Status
 from datenorm.reading.values.apply import apply
-from datenorm.reading.values.cells import Cells, Outcome
+from datenorm.reading.values.cells import Cells
+from datenorm.reading.values.part import Outcome
 
 __all__ = [
     "ARROW_TYPES",
@@ -31,7 +36,9 @@ __all__ = [
     "Reader",
     "Reason",
     "Result",
+    "Rules",
     "Status",
+    "Verdict",
     "alternatives",
     "apply",
     "conclusions",
@@ -41,6 +48,7 @@ __all__ = [
     "names_a_date",
     "normalize_column",
     "profile",
+    "proven_orders",
     "qualify",
     "shared_reader",
     "widest",

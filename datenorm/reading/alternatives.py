@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+from msgspec.structs import replace
 
 from datenorm.model.lexicon import COMMON
 from datenorm.reading.evidence.counts import profile
-from datenorm.reading.judge.centuries import window
-from datenorm.reading.judge.orders import Choice
-from datenorm.reading.judge.plan import Plan, decide
+from datenorm.reading.judge.decide import decide
+from datenorm.reading.judge.plan import Plan
+from datenorm.reading.judge.rules import CalendarRule, OrderRule
 from datenorm.reading.options import CHOICES, Options
 from datenorm.reading.shapes.family import Form
 from datenorm.reading.shapes.reader import Chunk, Reader
@@ -25,25 +26,28 @@ class Alternative(NamedTuple):
     settles: dict[str, Any]  # the options that give this answer
 
 
+def _stating(plan: Plan, stated: dict[str, Any], **rules: Any) -> tuple[dict[str, Any], Plan]:
+    options = dataclasses.replace(plan.options, **stated)
+    return stated, dataclasses.replace(plan, options=options, rules=replace(plan.rules, **rules))
+
+
 def _settlements(reason: Reason, chunk: Chunk, plan: Plan) -> Iterator[tuple[dict[str, Any], Plan]]:
     """Each way to settle a doubt other than the order."""
-
-    def stating(**stated: Any) -> Plan:
-        return dataclasses.replace(plan, options=dataclasses.replace(plan.options, **stated))
-
+    group = chunk.groups[0]
     if reason is Reason.OPEN_CENTURY:
-        for start in (1900, 2000):
-            yield {"century_start": start}, dataclasses.replace(plan, full_years=window(start))
+        yield from (_stating(plan, {"century_start": start}) for start in (1900, 2000))
     elif reason is Reason.OPEN_CALENDAR:
-        for calendar in CHOICES["calendar"]:
-            yield {"calendar": calendar}, dataclasses.replace(stating(calendar=calendar), calendar=calendar)
-    elif reason is Reason.OPEN_WORD and (word := chunk.groups[0].shapes[0].words.get("month")):
+        # The calendars that share Gregorian years would fit any date, so they are offered only if suspected.
+        unsuspected = {"nepali", "ethiopian"} - set(plan.rules.calendar.doubted)
+        for calendar in (each for each in CHOICES["calendar"] if each not in unsuspected):
+            yield _stating(plan, {"calendar": calendar}, calendar=CalendarRule(calendar, calendar))
+    elif reason is Reason.OPEN_WORD and (word := group.shapes[0].words.get("month")):
         for sense in sorted(word.senses["month"], key=lambda sense: (sense.rank > COMMON, sense.value)):
             for language in sorted(sense.languages - {""})[:1]:
-                yield {"locale": language}, stating(locale=language)
-    elif reason is Reason.OPEN_NUMBER:
-        for numbers in ("excel", "excel1904"):
-            yield {"numbers": numbers}, decide(profile(chunk), dataclasses.replace(plan.options, numbers=numbers))
+                yield _stating(plan, {"locale": language}, months={})
+    elif reason is Reason.OPEN_NUMBER and (judged := plan.numbers.get(group.layout.digits)):
+        for origin in judged.origins:
+            yield {"numbers": origin}, decide(profile(chunk), dataclasses.replace(plan.options, numbers=origin))
 
 
 def _answers(chunk: Chunk, plan: Plan, settled: dict[str, Any]) -> list[Alternative]:
@@ -67,16 +71,19 @@ def alternatives(reader: Reader, text: str, options: Options, plan: Plan | None 
     if layout.refusal is not None:
         return []
     # After a leading year the month is never in doubt, unless the column casts it.
-    plain = layout.family.form is Form.YEAR_FIRST and chosen.reason not in (Reason.HALF_CONVERTED, Reason.COLUMN)
+    year_first = layout.family.form is Form.YEAR_FIRST
+    plain = year_first and chosen.reason not in (Reason.HALF_CONVERTED, Reason.COLUMN)
     if plain or chosen.order is None or len(layout.assignments) == 1 or not possible:
         return _answers(chunk, plan, {})
     found = []
     for order in (assignment.order for assignment in layout.assignments):
+        stated = {"order": order} if order in CHOICES["order"] and not year_first else {}
         if order not in possible:
             found.append(Alternative(order, None, Reason.NO_SUCH_DATE, {}))
-            continue
-        won = order == chosen.order and not chosen.status.unresolved
-        choices = {(layout.family, possible): Choice((order,), chosen.reason if won else Reason.OPTION)}
-        stated = {"order": order} if order in CHOICES["order"] and layout.family.form is not Form.YEAR_FIRST else {}
-        found += _answers(chunk, dataclasses.replace(plan, choices=plan.choices | choices), stated)
+        elif order == chosen.order and not chosen.status.unresolved:
+            found += _answers(chunk, plan, stated)
+        else:
+            orders = plan.rules.orders | {layout.family.label: OrderRule((order,), (order,))}
+            forced = _stating(dataclasses.replace(plan, verdicts=()), {"order": None}, orders=orders)[1]
+            found += _answers(chunk, forced, stated)
     return found

@@ -16,6 +16,10 @@ JAPANESE_ERAS = {
 COUNTED_FROM = {**JAPANESE_ERAS, "roc": (1911, 200), "buddhist": (-543, 9999)}
 # The four-digit years that can belong to each calendar. Umm al-Qura, the Islamic one, is tabulated for these alone.
 YEARS = {"buddhist": range(2300, 2700), "persian": range(1200, 1500), "islamic": range(1343, 1500)}
+YEARS |= {"nepali": range(1975, 2100), "ethiopian": range(1800, 2100), "hebrew": range(5600, 5900)}
+# The calendars with more months or days than the Gregorian: the most that each has.
+WIDER = {"nepali": (12, 32), "ethiopian": (13, 30)}
+ANY_WEEKDAY = 0x7F  # a bit for each day of the week
 # Persian and Islamic years overlap, so a script settles only those years that the other calendar does not reach.
 BY_SCRIPT = {
     "thai": ("buddhist", YEARS["buddhist"]),
@@ -25,26 +29,32 @@ BY_SCRIPT = {
 }
 SECOND = 10**9  # times of day are in nanoseconds
 DAY = 86_400 * SECOND
-_EPOCH = dt.date(1970, 1, 1)
+_EPOCH, _ETHIOPIAN_START = dt.date(1970, 1, 1), dt.date(8, 8, 27)
 FIRST_DAY, LAST_DAY = (dt.date.min - _EPOCH).days, (dt.date.max - _EPOCH).days
 
 
 @functools.cache
 def _months(calendar: str) -> np.ndarray:
-    """For month `12 * year + month`: the day before its first, times 32, plus its length. 0 where there is none."""
+    """For month `13 * year + month`: the day before its first, times 64, plus its length. 0 where there is none."""
+    years = YEARS.get(calendar, range(1, 10_000))
+    months = WIDER.get(calendar, (12,))[0]
     if calendar == "gregorian":
-        years = range(1, 10_000)
         starts = np.arange("0001-01", "10000-02", dtype="M8[M]").astype("M8[D]").astype(np.int32)
     else:
-        years = YEARS[calendar]
-        months = [(year, month) for year in years for month in range(1, 13)] + [(years.stop, 1)]
-        starts = np.array([(_first_day(calendar, *month) - _EPOCH).days for month in months], np.int32)
-    table = np.zeros(12 * years.stop + 2, np.int32)
-    table[12 * years.start + 1 : -1] = (starts[:-1] - 1) * 32 + np.diff(starts)
-    return table
+        firsts = [(year, month) for year in years for month in range(1, months + 1)] + [(years.stop, 1)]
+        starts = np.array([(_first_day(calendar, *first) - _EPOCH).days for first in firsts], np.int32)
+    table = np.zeros((years.stop + 1, 13), np.int32)
+    table[years.start : years.stop, :months] = ((starts[:-1] - 1) * 64 + np.diff(starts)).reshape(-1, months)
+    return np.append(np.int32(0), table)
 
 
 def _first_day(calendar: str, year: int, month: int) -> dt.date:
+    if calendar == "ethiopian":  # twelve months of 30 days, then the 5 or 6 that are left
+        return _ETHIOPIAN_START + dt.timedelta(365 * (year - 1) + year // 4 + 30 * (month - 1))
+    if calendar == "nepali":
+        import nepali_datetime
+
+        return nepali_datetime.date(year, month, 1).to_datetime_date()
     if calendar == "persian":
         from persiantools.jdatetime import JalaliDate
 
@@ -54,13 +64,19 @@ def _first_day(calendar: str, year: int, month: int) -> dt.date:
     return hijridate.Hijri(year, month, 1).to_gregorian()
 
 
+def in_range(month: np.ndarray, day: np.ndarray, calendar: str) -> np.ndarray:
+    """Whether these could be a month and a day, in some year."""
+    months, days = WIDER.get(calendar, (12, 31))
+    return (month >= 1) & (month <= months) & (day >= 1) & (day <= days)
+
+
 def _look_up(calendar: str, year: np.ndarray, month: np.ndarray, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     place = year.astype(np.int32)
-    place *= 12
+    place *= 13
     place += month
     days = _months(calendar).take(place, mode="clip")
-    exists = (day - 1 < (days.astype(np.uint8) & 31)) & (month - 1 < 12)  # zero wraps round to a large number
-    days >>= 5
+    exists = (day - 1 < (days.astype(np.uint8) & 63)) & (month - 1 < 13)  # zero wraps round to a large number
+    days >>= 6
     days += day
     return days, exists
 
@@ -100,6 +116,11 @@ def years_of(days: np.ndarray) -> np.ndarray:
     return (days * np.float32(1 / 365.2425) + np.float32(1970.002)).astype(np.int32)
 
 
+def exact_years(days: np.ndarray) -> np.ndarray:
+    return days.astype("M8[D]").astype("M8[Y]").astype(np.int64) + 1970
+
+
 def year_in(calendar: str, year: int) -> int:
     """Roughly the year of another calendar in a Gregorian one."""
-    return {"buddhist": year + 543, "persian": year - 621, "islamic": (year - 622) * 33 // 32}[calendar]
+    ahead = {"buddhist": 543, "persian": -621, "roc": -1911, "nepali": 57, "ethiopian": -8, "hebrew": 3760}
+    return (year - 622) * 33 // 32 if calendar == "islamic" else year + ahead[calendar]

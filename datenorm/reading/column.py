@@ -9,10 +9,12 @@ import pyarrow as pa
 from datenorm.parallel import THREADS, in_threads
 from datenorm.reading.containers import like, to_arrow
 from datenorm.reading.evidence.counts import Evidence, profile
-from datenorm.reading.judge.orders import Context
-from datenorm.reading.judge.plan import ARROW_TYPES, Plan, decide
+from datenorm.reading.judge.case import Context
+from datenorm.reading.judge.decide import decide
+from datenorm.reading.judge.plan import ARROW_TYPES, Plan
 from datenorm.reading.options import Options
 from datenorm.reading.shapes.reader import Chunk, Reader
+from datenorm.reading.statuses import Reason
 from datenorm.reading.values.apply import apply
 from datenorm.reading.values.cells import Cells
 
@@ -55,7 +57,7 @@ def normalize_column(values: Any, options: Options, reader: Reader) -> Result:
         return chunk, profile(chunk)
 
     def finish(chunk: Chunk) -> tuple[Cells, pa.Array]:
-        cells = apply(chunk, plan)
+        cells = apply(chunk, plan).for_type(plan.column_type, options.timezone, Reason.TEXT_ONLY)
         return cells, cells.typed(plan.column_type)
 
     chunks, evidence = zip(*in_threads(study, chunks_of(to_arrow(values))), strict=True)

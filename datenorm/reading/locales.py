@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from datenorm.errors import UsageError
 
+_CALENDARS = {"th": "buddhist", "fa": "persian", "ar": "islamic", "ne": "nepali", "am": "ethiopian"}
+
 
 class Preference(NamedTuple):
     language: str | None = None
@@ -27,7 +29,7 @@ def _from_cldr(name: str) -> Preference:
     if locale.language == "en" and not parse_locale(name)[1]:
         return Preference("en")  # English is written both ways
     taiwan = locale.territory == "TW" or (locale.script == "Hant" and not locale.territory)
-    calendar = "roc" if taiwan else {"th": "buddhist", "fa": "persian", "ar": "islamic"}.get(locale.language)
+    calendar = "roc" if taiwan else _CALENDARS.get(locale.language)
     return Preference(locale.language, order, calendar)
 
 

@@ -5,11 +5,12 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from datenorm.errors import UsageError
 from datenorm.reading.locales import preference_of
+from datenorm.reading.origins import ORIGINS
 
 CHOICES = {
     "order": ("DMY", "MDY", "YMD"),
-    "calendar": ("gregorian", "buddhist", "roc", "japanese", "persian", "islamic"),
-    "numbers": ("excel", "excel1904", "epoch"),
+    "calendar": ("gregorian", "buddhist", "roc", "japanese", "persian", "islamic", "nepali", "hebrew", "ethiopian"),
+    "numbers": tuple(ORIGINS),
 }
 
 

@@ -26,51 +26,54 @@ class Reason(IntEnum):
     status: Status
     meaning: str
     remedy: str | None  # the option that settles it
-    trust: float  # the share of the model's confidence that a cell keeps
 
-    def __new__(cls, status: Status, meaning: str, remedy: str | None = None, trust: float = 1.0) -> "Reason":
+    def __new__(cls, status: Status, meaning: str, remedy: str | None = None) -> "Reason":
         reason = int.__new__(cls, len(cls.__members__))
         reason._value_ = len(cls.__members__)
         reason.status, reason.meaning, reason.remedy = status, meaning, remedy
-        reason.trust = trust if status <= Status.PARTIAL else 0.0
         return reason
 
     LAYOUT = Status.OK, "The layout can be read in one way only."
     CELL = Status.OK, "A field of the cell itself rules out the other orders."
     SAME_DATE = Status.OK, "Every possible order gives the same date."
     OPTION = Status.OK, "The order was stated."
-    WEEKDAY = Status.OK, "The written weekday fits one order only.", None, 0.98
-    COLUMN = Status.OK, "Other cells of the column prove the order.", None, 0.99
-    LOCALE = Status.OK, "The stated locale prefers this order.", None, 0.97
-    REGULARITY = Status.OK, "The column is a regular series in this order only.", None, 0.95
-    PATH = Status.OK, "The date in the file's path fits this order only.", None, 0.95
-    CONVENTION = Status.OK, "This layout is written in this order by convention.", None, 0.95
-    OTHER_LAYOUT = Status.OK, "Cells of the column with another separator prove the order.", None, 0.9
-    OTHER_COLUMN = Status.OK, "Other columns of the file prove the order.", None, 0.9
-    DATASET = Status.OK, "Other files of the dataset prove the order.", None, 0.9
-    CENTURY = Status.OK, "The century of a two-digit year was inferred.", None, 0.97
-    CALENDAR = Status.OK, "The date was converted from another calendar.", None, 0.99
-    LANGUAGE = Status.OK, "Languages differ on this month's name; the column or the locale says which.", None, 0.97
-    TYPO = Status.OK, "The month's name is one letter away from exactly one month.", None, 0.9
-    SERIAL = Status.OK, "The number is a spreadsheet's count of days.", None, 0.95
-    EPOCH = Status.OK, "The number counts time since 1970 in UTC.", None, 0.95
+    WEEKDAY = Status.OK, "The written weekday fits one order only."
+    COLUMN = Status.OK, "Other cells of the column prove the order."
+    LOCALE = Status.OK, "The stated locale prefers this order."
+    REGULARITY = Status.OK, "The dates look far more like a real column when read so."
+    PATH = Status.OK, "The dates lie near the one in the file's path in this order."
+    CONVENTION = Status.OK, "This layout is written in this order by convention."
+    HEADER = Status.OK, "The column's name points to this reading."
+    ROW = Status.OK, "Another column of the row agrees with this reading only."
+    OTHER_LAYOUT = Status.OK, "Cells of the column with another separator prove the order."
+    OTHER_COLUMN = Status.OK, "Other columns of the file prove the order."
+    DATASET = Status.OK, "Other files of the dataset prove the order."
+    CENTURY = Status.OK, "The century of a two-digit year was inferred."
+    CALENDAR = Status.OK, "The date was converted from another calendar."
+    LANGUAGE = Status.OK, "Languages differ on this month's name; the column or the locale says which."
+    TYPO = Status.OK, "The month's name is one letter away from exactly one month."
+    SERIAL = Status.OK, "The number counts days, as a spreadsheet does."
+    EPOCH = Status.OK, "The number counts seconds or their fractions, as a computer's clock does."
     CORRECTION = Status.OK, "The corrections file gives this value."
 
     MONTH_ONLY = Status.PARTIAL, "No day is written."
     YEAR_ONLY = Status.PARTIAL, "Only a year is written."
     OPEN_ZONE = Status.PARTIAL, "The zone's name fixes no offset, so the wall-clock time is kept.", "timezone"
+    TEXT_ONLY = Status.PARTIAL, "Only some times of the column have a zone, so only text can hold this one.", "timezone"
 
     BLANK = Status.EMPTY, "The cell is blank, or holds a word for nothing."
+    PLACEHOLDER = Status.EMPTY, "The cell holds what a system writes when it has no date."
 
     OPEN_ORDER = Status.AMBIGUOUS, "Nothing shows which field is the day, the month or the year.", "order"
     MIXED_ORDERS = Status.AMBIGUOUS, "The evidence points to more than one order.", "order"
     OPEN_CENTURY = Status.AMBIGUOUS, "Two centuries are plausible.", "century_start"
     OPEN_CALENDAR = Status.AMBIGUOUS, "The year suggests another calendar.", "calendar"
     OPEN_WORD = Status.AMBIGUOUS, "Languages read a word of this cell differently.", "locale"
-    OPEN_NUMBER = Status.AMBIGUOUS, "The number may be a spreadsheet's date, but too few cells show it.", "numbers"
+    OPEN_NUMBER = Status.AMBIGUOUS, "The number may be a date, but nothing shows what it counts from.", "numbers"
+    MIXED_ZONES = Status.AMBIGUOUS, "Only some times have a zone, and one type cannot hold both kinds.", "timezone"
     CLOCK_FOLD = Status.AMBIGUOUS, "Clocks were put back, so this time happened twice."
     HALF_CONVERTED = Status.AMBIGUOUS, "A spreadsheet converted part of the column and may have swapped day and month."
-    MONTH_OR_SEASON = Status.AMBIGUOUS, "This may be a month, or a season that spans two years."
+    MONTH_OR_SEASON = Status.AMBIGUOUS, "This may be a month, or a week, a quarter or a span of years."
 
     NO_SUCH_DATE = Status.INVALID, "No such date exists."
     NO_SUCH_TIME = Status.INVALID, "No such time or offset exists."
@@ -81,7 +84,7 @@ class Reason(IntEnum):
     NO_DATE = Status.NOT_A_DATE, "No single date with a year was found."
     LEFTOVER = Status.NOT_A_DATE, "Digits or words beside the date are not accounted for."
     NO_YEAR = Status.NOT_A_DATE, "The number beside the month may be a day, and then no year is written."
-    SEASON = Status.NOT_A_DATE, "The column holds seasons that span two years."
+    SEASON = Status.NOT_A_DATE, "The column holds seasons or other spans of years."
     STRAY_NUMBER = Status.NOT_A_DATE, "The column does not bear this number out as a date.", "numbers"
 
     @property

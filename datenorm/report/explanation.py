@@ -51,7 +51,7 @@ class Explanation:
 
     @property
     def grounds(self) -> str:
-        return f"{self.reason}, confidence {self.confidence:.2f}" if self.iso else self.reason
+        return f"{self.reason}, confidence {self.confidence:g}" if self.iso else self.reason
 
     @property
     def choices(self) -> list[Candidate]:
@@ -135,7 +135,8 @@ def explain_column(reader: Reader, texts: Sequence[str], options: Options) -> li
     plan = decide(profile(chunk), options, Context())
     cells = apply(chunk, plan)
     rows = reader.attention(each.shape for each in cells.outcomes if each.reading_id is not None).to_pylist()
-    decided = wording.decisions(decisions_of(plan)) if len(texts) > 1 else []
+    decisions = decisions_of(plan)
+    decided = wording.decisions(decisions) if len(texts) > 1 else []
     explanations = []
     for text, iso, index in zip(texts, cells.iso().to_pylist(), cells.outcome, strict=True):
         outcome = cells.outcomes[index]
@@ -145,7 +146,7 @@ def explain_column(reader: Reader, texts: Sequence[str], options: Options) -> li
                 *(text, iso, outcome.status.label, outcome.reason.label, round(float(outcome.confidence), 4)),
                 heat=_heat(rows, outcome.reading_id, text),
                 readings=_candidates(found, rows, outcome.reading_id, text, iso),
-                evidence=_evidence(outcome.reason.label, decided),
+                evidence=[*_evidence(outcome.reason.label, decided), *map(wording.rivals, decisions.verdicts)],
             )
         )
     return explanations
@@ -169,7 +170,7 @@ def explain_cell(cell: Mapping[str, Any], report: Report, table: pa.Table, outpu
     column = next(each for each in report.columns if each.name == name)
     shape = table.filter(pc.equal(table["reading_id"], pa.scalar(cell["reading_id"], pa.int64())))["shape"]
     rows = table.filter(pc.is_in(table["shape"], shape)).to_pylist()
-    text, iso = cell["text"], cell["value"]
+    text, iso = cell["text"], cell["value"] if column.changed else None
     if iso:  # a typed column's value comes as Arrow writes it
         iso = iso.replace(" ", "T").replace(".000000Z", "Z").removesuffix(".000000").replace("Z", "+00:00")
     source = f"{output} · column {name} · row {row}"
@@ -190,6 +191,7 @@ def explain_cell(cell: Mapping[str, Any], report: Report, table: pa.Table, outpu
         readings=_candidates(example.alternatives, rows, cell["reading_id"], text or "", iso),
         evidence=[
             *_evidence(cell["reason"], wording.decisions(column.decisions)),
+            *map(wording.rivals, column.decisions.verdicts),
             f"The whole column: {wording.tally(column.counts)}.",
         ],
         source=source,

@@ -1,10 +1,12 @@
-"""report.json as records. Their fields are its keys, in order; docs/output-formats.md says what each holds."""
+"""report.json as records. Their fields are its keys, in order, and those with a default came with version 2."""
 
 from typing import Any, Literal
 
 from msgspec import Struct
 
-Verdict = Literal["over_limit", "drift", "no_dates", "unresolved", "clean"]
+from datenorm.reading import Verdict
+
+FileVerdict = Literal["over_limit", "drift", "no_dates", "unresolved", "clean"]
 Stated = dict[str, Any]  # settings, by their names in datenorm.toml
 
 
@@ -61,6 +63,9 @@ class Decisions(Struct, frozen=True):
     two_digit_years: list[int] | None  # the first and the last, in full
     calendar: str | None
     numbers: str | None
+    year_column: str | None = None
+    order_by: str | None = None
+    verdicts: list[Verdict] = []
 
 
 class Histogram(Struct, frozen=True):
@@ -77,7 +82,7 @@ class Column(Struct, frozen=True):
     options: Stated
     max_unresolved: float
     decisions: Decisions
-    evidence: dict[str, dict[str, dict[str, int]]]  # cells, by source of proof, family and the orders that they fit
+    evidence: dict[str, dict[str, dict[str, int]]]  # values, by source of proof, family and the orders that they fit
     over_limit: bool
     counts: dict[str, int]
     reasons: dict[str, int]
@@ -89,6 +94,7 @@ class Column(Struct, frozen=True):
     layout_count: int
     layouts: list[Layout]
     causes: list[Cause]
+    changed: bool = True  # False: nothing of it is read, so it is written as it came
 
     @property
     def cells_read(self) -> int:
@@ -130,13 +136,15 @@ class NearMiss(Struct, frozen=True):
     why: str
     example: str
     flag: str
+    verdict: Verdict | None = None
+    answers: dict[str, str] = {}  # the example's date under each value of `numbers`
 
 
 class Report(Struct, frozen=True):
     format_version: int
     datenorm: str
     created: str
-    verdict: Verdict
+    verdict: FileVerdict
     over_limit: bool
     quarantined: bool
     rows: int

@@ -6,14 +6,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from datenorm.report.records import Alternative, Cause, CauseExample, Column, Drift, Report
+from datenorm.reading.origins import ORIGINS
+from datenorm.report.records import Alternative, Cause, CauseExample, Column, Drift, NearMiss, Report
 from datenorm.report.text import clipped, toml_lines, toml_value
 from datenorm.report.wording import NUMBERS, is_unresolved
 
 # Values that only the user can know are left in a form that datenorm.toml refuses until it is filled in.
 RIGHT_DATE, RIGHT_TIME, RIGHT_ZONE = "YYYY-MM-DD", "YYYY-MM-DDThh:mm:ss", "Area/City"
-# How many digits a number of each kind has, for dates of our own times.
-_NUMBER_DIGITS = {"excel": range(5, 6), "epoch": range(9, 20)}
 
 
 class Remedy(Struct, frozen=True):
@@ -44,8 +43,8 @@ def _correction(example: CauseExample, reason: str) -> str:
 
 def _number_choices(examples: list[CauseExample]) -> Iterator[Remedy]:
     digits = {len(example.text.strip().partition(".")[0]) for example in examples}
-    for numbers, usual in _NUMBER_DIGITS.items():
-        if digits.intersection(usual):
+    for numbers in ("excel", "epoch"):  # the usual two
+        if any(map(ORIGINS[numbers].has_length, digits)):
             yield _stating("numbers", numbers, f"if they are {NUMBERS[numbers]}")
 
 
@@ -68,7 +67,7 @@ def _option_choices(cause: Cause, name: str) -> Iterator[Remedy]:
 def choices(cause: Cause) -> list[Remedy]:
     """The answers to choose from, for cells that share a status and a reason. Options come before corrections."""
     if cause.remedy == "timezone":
-        return [_stating("timezone", RIGHT_ZONE, "write the zone that the name stands for")]
+        return [_stating("timezone", RIGHT_ZONE, "write the zone of these times")]
     options = list(_option_choices(cause, cause.remedy)) if cause.remedy and cause.status == "ambiguous" else []
     if options and cause.reason != "mixed_orders":
         return options
@@ -79,6 +78,14 @@ def choices(cause: Cause) -> list[Remedy]:
     if whole and is_unresolved(cause.status):
         options.append(Remedy({}, [_correction(example, cause.reason) for example in whole]))
     return options
+
+
+def miss_choices(miss: NearMiss) -> list[Remedy]:
+    """For a column of numbers that was left alone: each origin, and the date that it gives."""
+    example = clipped(miss.example)
+    return [
+        _stating("numbers", origin, f"{example} is {iso}, as {NUMBERS[origin]}") for origin, iso in miss.answers.items()
+    ]
 
 
 def limit_choices(column: Column) -> list[Remedy]:

@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from datenorm.reading import Reason, Status
+from datenorm.reading import Reason, Status, Verdict
+from datenorm.reading.judge.odds import Rival
+from datenorm.reading.origins import ORIGINS
 from datenorm.report.records import Column, Decisions, Layout, OrderDecision, Report
-from datenorm.report.text import counted
+from datenorm.report.text import clipped, counted
 
 STATUS_COLOURS = {
     "ok": "#17934f",
@@ -19,7 +21,25 @@ STATUS_COLOURS = {
 TYPES = {"date": "dates", "timestamp": "timestamps", "timestamp_utc": "timestamps with zones"}
 _ORDERS = {"DMY": "Day first (DMY)", "MDY": "Month first (MDY)", "YMD": "Year first (YMD)", None: "Order left open"}
 _FAMILIES = {"name": "a month's name"}
-NUMBERS = {"excel": "spreadsheet days", "excel1904": "spreadsheet days since 1904", "epoch": "time since 1970"}
+NUMBERS = {name: origin.meaning for name, origin in ORIGINS.items()}
+_QUESTIONS = {"dates": "Dates or not", "order": "Order", "split": "Rows of each order", "century": "Century"}
+_QUESTIONS |= {"calendar": "Calendar", "numbers": "Kind of number", "months": "Months or not"}
+# What spoke against a rival. `{}` is the cell, column or file.
+_WITNESSES = {
+    "convention": "how rarely it is written",
+    "locale": "the stated locale",
+    "column": 'the cell "{}"',
+    "regularity": "the look of the values",
+    "weekday": "the written weekdays",
+    "path": "the date in {}",
+    "header": 'the header "{}"',
+    "row": 'the column "{}"',
+    "other_layout": "the cells with another separator",
+    "other_column": 'the column "{}"',
+    "dataset": "the file {}",
+}
+_UNNAMED = {"column": "the column's cells", "dataset": "the dataset's other files", "header": "the header"}
+MOST_RIVALS = 4
 
 
 def spaced(label: str) -> str:
@@ -100,11 +120,49 @@ def _orders(plan: Decisions) -> list[str]:
     return sentences
 
 
+def odds(probability: float) -> str:
+    """Never rounded to a certainty."""
+    if not 0.0001 <= probability <= 0.9999:
+        return "over 99.99%" if probability > 0.5 else "under 0.01%"
+    return f"{probability * 100:.4g}%" if probability > 0.99 else f"{probability * 100:.2g}%"
+
+
+def question(verdict: Verdict) -> str:
+    subject = verdict.subject
+    about = f' with "{subject}"' if len(subject) == 1 else f", {_FAMILIES.get(subject, subject)}"
+    return _QUESTIONS[verdict.question] + about * (verdict.question in ("order", "numbers"))
+
+
+def witness(rival: Rival) -> str:
+    """What did most against it."""
+    if rival.reason is None:
+        return ""
+    return (
+        _WITNESSES[rival.reason].format(clipped(rival.source))
+        if rival.source or rival.reason not in _UNNAMED
+        else _UNNAMED[rival.reason]
+    )
+
+
+def rivals(verdict: Verdict) -> str:
+    """Such as `Order with "/": DMY 99.9%; MDY 0.1%, against it the cell "25/04/2021".`"""
+    shown = (
+        f"{clipped(rival.answer)} {odds(rival.probability)}"
+        + f", against it {witness(rival)}" * (bool(rival.reason) and rival.probability < 0.2)
+        for rival in verdict.rivals[:MOST_RIVALS]
+    )
+    return f"{question(verdict)}: {'; '.join(shown)}."
+
+
 def decisions(plan: Decisions) -> list[str]:
     """What was decided for a column, and why."""
     sentences = _orders(plan)
-    if years := plan.two_digit_years:
+    if (years := plan.two_digit_years) and not plan.year_column:
         sentences.append(f"Two-digit years are read as {' to '.join(map(str, sorted(set(years))))}.")
+    if plan.order_by:
+        sentences.append(f'The order is taken row by row, by the column "{clipped(plan.order_by)}".')
+    if plan.year_column:
+        sentences.append(f'The century is taken row by row, from the column "{clipped(plan.year_column)}".')
     if plan.calendar not in (None, "gregorian"):
         sentences.append(f"The calendar for years with no era is {plan.calendar}.")
     if plan.numbers:

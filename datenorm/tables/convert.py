@@ -107,7 +107,7 @@ class ParquetToCsv(Writer[ParquetTable]):
         if names := table.schema.names + self._raws:
             sink.write(_lines([pa.repeat(constant(name.encode()), 1) for name in names]))
 
-    def batches(self) -> Iterator[ParquetBatch]:
+    def batches(self, paths: Sequence[str] = ()) -> Iterator[ParquetBatch]:
         return self._table.batches(self._table.names)
 
     def prepare(self, batch: ParquetBatch, replacements: Sequence[Replacement]) -> Any:

@@ -114,8 +114,9 @@ class Writer(ABC, Generic[AnyTable]):
         self._table, self._sink, self._changes = table, sink, changes
         self._raws = [change.raw for change in changes if change.raw]
 
-    def batches(self) -> Iterator[Batch]:
-        return self._table.batches([change.path for change in self._changes])
+    def batches(self, paths: Sequence[str] = ()) -> Iterator[Batch]:
+        """With the fields that it needs, and these."""
+        return self._table.batches([*(change.path for change in self._changes), *paths])
 
     @abstractmethod
     def prepare(self, batch: Any, replacements: Sequence[Replacement]) -> Any:

@@ -14,7 +14,7 @@ ODD_NAME = 'due "date" \\ #1\n日付 <b>'
 DOUBTS = [
     (OPEN, 'order = "DMY"', "2022-01-07"),
     (OPEN, 'order = "MDY"', "2022-07-01"),
-    ([f"20 Mar {year}" for year in range(26, 57, 5)], "century_start = 1900", "1956-03-20"),
+    ([f"20 Mar {year}" for year in range(58, 67, 4)], "century_start = 1900", "1966-03-20"),
     (["1402/07/20", "1402/08/21", "1402/07/19"], 'calendar = "persian"', "2023-10-11"),
     (["3 listopada 2020", "5 listopada 2020"], 'locale = "pl"', "2020-11-05"),
     ([*PROVEN, 'to be "agreed"'], 'corrections."to be \\"agreed\\"" = ""', ""),
@@ -168,15 +168,15 @@ def test_a_plan_states_no_order_for_a_file_of_another_dataset(datenorm, write, c
     write(other, {"day": OPEN})
     configure(datenorm("plan", proven).out)
     datenorm("clean", ".")
-    assert cleaned(other, "day") == ["", "", ""]
+    assert cleaned(other, "day") == OPEN
 
 
 def test_two_doubts_about_one_cell_are_asked_one_after_the_other(datenorm, write, cleaned):
-    write("a.csv", {"day": [f"0{year % 7 + 1}/11/{year}" for year in range(32, 57, 3)] + ["03/04/27", "05/06/30"]})
+    write("a.csv", {"day": ["03/04/38", "05/06/44"]})
     for line in ('order = "DMY"', "century_start = 1900"):
         configure(uncommented(datenorm("plan", "a.csv").out, line))
     assert datenorm("clean", "a.csv").code == 0
-    assert cleaned("a.csv", "day")[-2:] == ["1927-04-03", "1930-06-05"]
+    assert cleaned("a.csv", "day")[-2:] == ["1938-04-03", "1944-06-05"]
 
 
 def test_a_plan_keeps_the_order_of_a_file_that_drifts(datenorm, write, cleaned):

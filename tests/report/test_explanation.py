@@ -47,7 +47,7 @@ def test_the_reading_that_lost_says_why(explain):
     assert (readings["MDY"].chosen, readings["MDY"].reason) == (False, "no_such_date")
 
 
-@pytest.mark.parametrize("text", ["03/04/2021", "17/06/09", "1402/07/19", "5 listopad 2020", "44000"])
+@pytest.mark.parametrize("text", ["03/04/2021", "17/06/09", "1402/07/19", "5 listopad 2020", "19785"])
 def test_each_answer_to_an_ambiguous_text_is_given_by_its_option(explain, text):
     choices = explain(text).choices
     assert len(choices) > 1

@@ -29,6 +29,7 @@ class Decision:
     proofs: dict[str, Proofs] = field(default_factory=dict)  # of the other files, by column
     proof_sources: dict[str, str] = field(default_factory=dict)  # by column, the name of the file that proves most
     drift: list[Drift] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # date columns of which no file has a cell that is read
 
     @property
     def proofs_key(self) -> str:
@@ -70,6 +71,19 @@ def _shared_types(files: list[DatasetFile]) -> dict[str, str]:
         if shared := published or date_type(name, [file.facts for file in files]):
             types[name] = shared
     return types
+
+
+def _unread(files: list[DatasetFile], shared: dict[str, str]) -> set[str]:
+    """The columns that typing would only empty."""
+    findings = [
+        (name, finding)
+        for file in files
+        for name, finding in file.facts.findings.items()
+        if finding.dates or finding.found
+    ]
+    read = {name for name, finding in findings if finding.is_read and finding.dates}
+    published = {name for file in files for name in file.published or ()}
+    return {name for name, finding in findings if not finding.is_read and name in shared} - read - published
 
 
 def _type_drift(file: DatasetFile, settings: Settings, types: dict[str, str], as_text: set[str]) -> Iterator[Drift]:
@@ -162,6 +176,7 @@ def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[st
     identity = digest([pattern, files[0].facts.names])
     earlier = [file.published for file in files if file.settings is None and file.published is not None]
     as_text = {name for name in shared if earlier and not any(name in (file.published or ()) for file in files)}
+    unread = _unread(files, shared)
     for series in _grouped(files, lambda file: series_glob(file.record.source)):
         totals = {
             name: merge_proofs(each.facts.findings[name].proofs for each in series if name in each.facts.findings)
@@ -181,6 +196,8 @@ def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[st
             decision.types = {
                 name: settings.column(name).type or shared[name] for name in facts.filled if name in needed
             }
+            decision.unread = [name for name in decision.types if name in unread and not settings.column(name).type]
+            decision.types = {name: each for name, each in decision.types.items() if name not in decision.unread}
             decision.proofs = {
                 name: _proofs_of_others(totals[name], facts.findings[name].proofs)
                 for name in decision.types

@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Annotated, Any
 
 import msgspec
@@ -68,12 +69,15 @@ def _check_complete(record: dict[str, Any]) -> None:
 
 
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 knew nothing of skipped or replaced files."""
+    """Version 1 knew nothing of skipped or replaced files, or of the judge's odds."""
     if document["format_version"] == 1 and isinstance(document.get("files"), dict):
         document["skipped"] = {}
         for record in document["files"].values():
             if isinstance(record, dict):
                 record["replaced_by"] = None
+                with suppress(KeyError, TypeError, AttributeError):  # the check that follows names the damage
+                    for finding in record["facts"]["findings"].values():
+                        finding |= {"is_read": True, "verdict": None, "answers": {}}
     return document
 
 

@@ -1,16 +1,34 @@
 """Which columns of one table are date columns: by their values, with the header only as support."""
 
+import dataclasses
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import FileError
 from datenorm.lake.discovery.normalised import find_normalised
+from datenorm.lake.discovery.rows import TableRows, Witnesses
 from datenorm.lake.discovery.scan import Progress, Scanner
-from datenorm.lake.discovery.screen import Sample, Screen
-from datenorm.reading import Evidence, Proofs, names_a_date, qualify, widest
+from datenorm.reading import (
+    ARROW_TYPES,
+    Cells,
+    Context,
+    Plan,
+    Proofs,
+    Status,
+    Verdict,
+    apply,
+    decide,
+    names_a_date,
+    proven_orders,
+    qualify,
+)
+from datenorm.reading.containers import as_text
+from datenorm.tables import Batch
 
 ENOUGH_DATES = 5  # fewer may be strays
 
@@ -26,6 +44,9 @@ class ColumnProfile:
     proven: dict[str, str]
     why: str | None = None  # why it is a near miss
     example: str = ""
+    is_read: bool = True  # some cell is read without help from other files, or there is none to read
+    verdict: Verdict | None = None  # dates against look-alikes, where that was a question
+    answers: dict[str, str] = field(default_factory=dict)  # the example's date for each origin that it may count from
 
 
 @dataclass
@@ -46,17 +67,69 @@ def date_type(name: str, tables: Sequence[TableProfile]) -> str | None:
     # One odd file must neither turn a column of notes into dates, nor keep a date column from being one.
     enough = dates * (10 if dates >= ENOUGH_DATES else 2) >= filled
     if qualified and (enough or names_a_date(name) or any(each.found == "stated" for each in qualified)):
-        return widest(finding.kind for finding in findings) or "date"
+        # Times with a zone and times without cannot share a type, so it follows most of them.
+        timed = Counter[str]()
+        for finding in findings:
+            timed[finding.kind or "date"] += finding.dates * (finding.kind not in (None, "date"))
+        return max(reversed(ARROW_TYPES), key=timed.__getitem__) if timed.total() else "date"
     return None
 
 
-def _finding(screen: Screen, sample: Sample, evidence: Evidence, *, stated: bool) -> ColumnProfile:
-    plan = screen.plan(evidence)
-    found, why = ("stated", None) if stated else qualify(screen.path, evidence, plan, lambda: screen.days(sample, plan))
-    finding = ColumnProfile(found, plan.written + plan.bare, plan.column_type, evidence.proofs, plan.proven or {}, why)
-    if len(sample.cells) and (why or found):
-        best = int(np.argmin(screen.statuses(sample.cells))) if why else 0
-        finding.example = sample.cells.cast(pa.large_binary())[best].as_py().decode(errors="replace")[:200]
+def contexts(scanner: Scanner, paths: list[str], url: str = "", year: int | None = None) -> dict[str, Context]:
+    """What each of these columns, whose evidence is complete, knows from the rest of its table."""
+    proofs, witnesses = {path: scanner.scan.evidence[path].proofs for path in paths}, Witnesses(scanner, paths)
+    return {
+        path: Context(
+            path,
+            url,
+            year,
+            {name: each for name, each in proofs.items() if name != path},
+            rows=TableRows(witnesses, path),
+        )
+        for path in paths
+    }
+
+
+def read_cells(scanner: Scanner, path: str, plan: Plan, batch: Batch, number: int | None = None) -> Cells:
+    """`number` is the batch's in its pass, by which the first pass's reading is found again."""
+    beside = {name: batch.column(name) for name in plan.rules.row_columns}
+    chunk = None if number is None else scanner.take_chunk(number, batch, path)
+    if chunk is None or (beside and chunk.indices is not None):
+        chunk = scanner.screen(path).reader.read(as_text(batch.column(path)))
+    return apply(chunk, plan, beside)
+
+
+def _is_read(scanner: Scanner, path: str, plan: Plan, sampled: np.ndarray) -> bool:
+    """`sampled` are the statuses of the column's sample. Only if none is read is the whole column searched."""
+    batches = scanner.table.batches([path, *plan.rules.row_columns])
+    statuses = chain([sampled], (read_cells(scanner, path, plan, batch).status for batch in batches))
+    return not scanner.scan.evidence[path].filled or any((each <= int(Status.PARTIAL)).any() for each in statuses)
+
+
+def _answers(scanner: Scanner, path: str, example: str, origins: tuple[str, ...]) -> dict[str, str]:
+    screen, found = scanner.screen(path), {}
+    for origin in origins:
+        chunk, evidence = screen.read(pa.array([example]))
+        plan = decide(evidence, dataclasses.replace(screen.options, numbers=origin))
+        found[origin] = apply(chunk, plan).iso()[0].as_py()
+    return {origin: iso for origin, iso in found.items() if iso}
+
+
+def _finding(scanner: Scanner, context: Context) -> ColumnProfile:
+    path, screen = context.header, scanner.screen(context.header)
+    evidence, cells = scanner.scan.evidence[path], scanner.scan.samples[path].cells
+    plan = decide(evidence, screen.options, context)
+    found, why, verdict, origins = qualify(evidence, plan, context)
+    found, why, verdict = ("stated", None, None) if scanner.settings.column(path).date else (found, why, verdict)
+    finding = ColumnProfile(found, plan.dates, plan.column_type, evidence.proofs, proven_orders(evidence, plan), why)
+    if found or why:
+        statuses = apply(screen.reader.read(cells), plan).status if len(cells) else np.empty(0, np.uint8)
+        if len(cells):
+            best = int(np.argmin(np.where(statuses == Status.EMPTY, len(Status), statuses))) if why else 0
+            finding.example = cells.cast(pa.large_binary())[best].as_py().decode(errors="replace")[:200]
+        finding.verdict = verdict and verdict.rounded()
+        finding.is_read = not found or _is_read(scanner, path, plan, statuses)
+        finding.answers = _answers(scanner, path, finding.example, origins) if why else {}
     return finding
 
 
@@ -70,7 +143,7 @@ def _candidates(scanner: Scanner, raws: set[str]) -> Iterator[str]:
             raise FileError(f"column {path!r} holds {data_type}: name a column of text or numbers")
 
 
-def find_dates(scanner: Scanner, progress: Progress | None = None) -> TableProfile:
+def find_dates(scanner: Scanner, progress: Progress | None = None, url: str = "") -> TableProfile:
     table, scan = scanner.table, scanner.scan
     normalised, raws = find_normalised(
         table, scanner.settings.to, lambda cells: scanner.screen(table.names[0]).statuses(cells)
@@ -79,11 +152,11 @@ def find_dates(scanner: Scanner, progress: Progress | None = None) -> TableProfi
     scanner.discover([path for path in candidates if path not in normalised], progress)
     filled = {path: scan.samples[path].filled if path in scan.samples else 0 for path in candidates}
     facts = TableProfile(table.names, filled, left_alone=[path for path in table.types if path in normalised])
-    for path in filter(scan.evidence.__contains__, candidates):
-        evidence, stated = scan.evidence[path], bool(scanner.settings.column(path).date)
-        filled[path] = evidence.cells - evidence.empty
-        if evidence.dated or stated:
-            finding = _finding(scanner.screen(path), scan.samples[path], evidence, stated=stated)
-            if finding.found or finding.dates:
-                facts.findings[path] = finding
+    read = {path: scan.evidence[path] for path in candidates if path in scan.evidence}
+    filled |= {path: evidence.filled for path, evidence in read.items()}
+    dated = [path for path, evidence in read.items() if evidence.dated or scanner.settings.column(path).date]
+    for path, context in contexts(scanner, dated, url).items():
+        finding = _finding(scanner, context)
+        if finding.found or finding.dates:
+            facts.findings[path] = finding
     return facts

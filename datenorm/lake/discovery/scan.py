@@ -110,7 +110,7 @@ class Scanner:
                 self.scan.evidence.pop(path, None)
             elif path not in dismissed:
                 self._keep(number, batch, path, *read)
-                dated = 2 * read[1].dated > read[1].cells - read[1].empty
+                dated = 2 * read[1].dated > read[1].filled
                 (trusted.add if dated else trusted.discard)(path)
         self.scan.samples = {path: merge_samples(samples[path]) for path in columns}
         if number:

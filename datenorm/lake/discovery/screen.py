@@ -65,11 +65,6 @@ class Screen:
         chunk, evidence = self.read(cells)
         return apply(chunk, self.plan(evidence)).status
 
-    def days(self, sample: Sample, plan: Plan) -> np.ndarray:
-        """The days of the sample's cells that are read in full."""
-        cells = apply(self.reader.read(sample.cells), plan)
-        return cells.days[cells.status == Status.OK]
-
     def sample(self, batch: Batch) -> Sample:
         cells, filled = batch.sample(self.path, BATCH_SAMPLE)
         return Sample(as_text(cells).cast(pa.large_string()), filled)
@@ -90,10 +85,9 @@ class Screen:
     def is_promising(self, sample: Sample) -> bool | None:
         """Whether the column is worth reading in full. None if the sample is mostly null markers."""
         _, evidence = self.read(sample.cells)
-        filled = evidence.cells - evidence.empty
-        if filled * 2 <= evidence.cells and filled < BATCH_SAMPLE:
+        if evidence.filled * 2 <= evidence.cells and evidence.filled < BATCH_SAMPLE:
             return None
-        return bool(evidence.dated) and is_promising(self.path, evidence, self.plan(evidence))
+        return is_promising(evidence, self.path, self.options)
 
     def is_worth_reading(self, batch: Batch, sample: Sample) -> bool:
         verdict = self.is_promising(sample)

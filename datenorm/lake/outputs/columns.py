@@ -1,13 +1,14 @@
 """A date column on its way out: its plan, its values and originals for each batch."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datenorm.lake.discovery.findings import TableProfile
+from datenorm.lake.datasets.decisions import Decision
+from datenorm.lake.discovery.findings import TableProfile, contexts, read_cells
 from datenorm.lake.discovery.normalised import raw_name
 from datenorm.lake.discovery.scan import Scanner
 from datenorm.lake.outputs.tally import Tally
@@ -15,10 +16,9 @@ from datenorm.lake.settings.config import ColumnSettings
 from datenorm.reading import (
     ARROW_TYPES,
     Cells,
-    Context,
     Plan,
-    Proofs,
     Reader,
+    Reason,
     Status,
     decide,
     merge_proofs,
@@ -33,7 +33,7 @@ from datenorm.tables.protocol import Replacement
 class DateColumn:
     name: str
     index: int  # its position among the table's columns
-    change: Change
+    change: Change | None  # None: nothing of it is read, so it stays as it is
     type: str
     found: str
     settings: ColumnSettings
@@ -42,10 +42,16 @@ class DateColumn:
     evidence: dict[str, Any]
     tally: Tally = field(default_factory=Tally)
 
+    def cells(self, scanner: Scanner, number: int, batch: Batch, *, typed: bool) -> Cells:
+        cells = read_cells(scanner, self.name, self.plan, batch, number)
+        # One who asks for plain timestamps wants the wall clock of zoned times too.
+        misfit = None if self.settings.type == "timestamp" else Reason.MIXED_ZONES
+        return cells.for_type(self.type, self.settings.options.timezone, misfit) if typed else cells
+
     def replacement(self, batch: Batch, cells: Cells, *, typed: bool) -> Replacement:
         """The new values, and the rows whose original goes to `_raw`."""
         values = cells.typed(self.type) if typed else cells.iso()
-        if self.change.raw is None:
+        if not (self.change and self.change.raw):
             return values, None
         keep = np.ones(len(cells), bool) if self.settings.raw == "all" else cells.drops(self.type if typed else None)
         if any(outcome.status is not Status.OK for outcome in cells.outcomes):
@@ -58,27 +64,34 @@ class DateColumn:
         return values, keep
 
 
-def date_columns(
-    scanner: Scanner,
-    facts: TableProfile,
-    types: dict[str, str],
-    year: int,
-    of_dataset: dict[str, Proofs],
-    url: str = "",
-) -> list[DateColumn]:
-    """Plan each column of `types`. `of_dataset` holds the proofs of other files, and `year` is the present one."""
-    positions = {name: index for index, name in enumerate(facts.names) if name in types}
+def date_columns(scanner: Scanner, facts: TableProfile, decision: Decision, url: str = "") -> list[DateColumn]:
+    """Plan each date column of a table, as its dataset has decided."""
+    positions = {
+        name: index for index, name in enumerate(facts.names) if name in decision.types or name in decision.unread
+    }
     scanner.complete(positions)
-    proofs = {name: scanner.scan.evidence[name].proofs for name in positions}
     columns, taken = [], set(facts.names)
-    for name, index in positions.items():
-        settings, from_dataset = scanner.settings.column(name), of_dataset.get(name, {})
-        neighbours = merge_proofs(each for other, each in proofs.items() if other != name)
-        plan = decide(scanner.scan.evidence[name], settings.options, Context(name, url, year, neighbours, from_dataset))
-        raw = None if settings.raw == "none" else raw_name(name, taken)
-        taken.add(raw or name)
-        found = (name in facts.findings and facts.findings[name].found) or "dataset"
-        evidence = {"proofs": proofs[name], "neighbours": neighbours, "dataset": from_dataset}
-        change, reader = Change(name, ARROW_TYPES[types[name]], raw), scanner.readers.of(settings)
-        columns.append(DateColumn(name, index, change, types[name], found, settings, reader, plan, evidence))
+    for name, context in contexts(scanner, list(positions), url, decision.year).items():
+        settings, evidence, finding = (
+            scanner.settings.column(name),
+            scanner.scan.evidence[name],
+            facts.findings.get(name),
+        )
+        lent = decision.proofs.get(name, {})
+        plan = decide(
+            evidence,
+            settings.options,
+            replace(context, dataset=lent, dataset_source=decision.proof_sources.get(name, "")),
+        )
+        if finding and finding.verdict:
+            plan = replace(plan, verdicts=(finding.verdict, *plan.verdicts))
+        column_type, change = decision.types.get(name) or plan.column_type or "date", None
+        if name in decision.types:
+            change = Change(name, ARROW_TYPES[column_type], None if settings.raw == "none" else raw_name(name, taken))
+            taken.add(change.raw or name)
+        proofs = {"proofs": evidence.proofs, "neighbours": merge_proofs(context.neighbours.values()), "dataset": lent}
+        found, reader = (finding and finding.found) or "dataset", scanner.readers.of(settings)
+        columns.append(
+            DateColumn(name, positions[name], change, str(column_type), found, settings, reader, plan, proofs)
+        )
     return columns

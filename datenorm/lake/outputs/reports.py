@@ -18,7 +18,7 @@ from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.paths import rule_path, series_glob
 from datenorm.lake.storage.place import FORMAT_VERSION, Place
 from datenorm.report.explanation import alternatives_of, decisions_of
-from datenorm.report.records import Column, Dataset, Input, NearMiss, Report, Verdict
+from datenorm.report.records import Column, Dataset, FileVerdict, Input, NearMiss, Report
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -31,10 +31,19 @@ def _column(column: DateColumn) -> Column:
     options, limit = column.settings.options, column.settings.max_unresolved
     tallied = column.tally.describe(lambda text: alternatives_of(column.reader, text, options, column.plan))
     return Column(
-        *(column.name, column.index, column.change.raw, column.type, column.found, dict(vars(options)), limit),
+        *(
+            column.name,
+            column.index,
+            column.change and column.change.raw,
+            column.type,
+            column.found,
+            dict(vars(options)),
+            limit,
+        ),
         decisions=decisions_of(column.plan),
         evidence=column.evidence,
         over_limit=tallied["unresolved_share"] > limit,
+        changed=column.change is not None,
         **tallied,
     )
 
@@ -45,10 +54,12 @@ def _near_misses(facts: TableProfile, decision: Decision) -> list[NearMiss]:
             name,
             finding.why or "it holds other text in the dataset's other files",
             finding.example,
-            " ".join(f"--column {shlex.quote(each)}" for each in (*decision.types, name)),
+            " ".join(f"--column {shlex.quote(each)}" for each in (*decision.types, *decision.unread, name)),
+            finding.verdict,
+            finding.answers,
         )
         for name, finding in facts.findings.items()
-        if name not in decision.types and (finding.why or finding.found)
+        if name not in (*decision.types, *decision.unread) and (finding.why or finding.found)
     ]
 
 
@@ -64,7 +75,7 @@ def build_report(
 ) -> Report:
     """The report of a file whose tallies are complete. It names no output or sidecar yet."""
     columns, options = [_column(column) for column in dated], settings.describe()
-    verdicts: dict[Verdict, bool] = {
+    verdicts: dict[FileVerdict, bool] = {
         "over_limit": any(column.over_limit for column in columns),
         "drift": bool(decision.drift),
         "no_dates": not columns,

@@ -9,13 +9,14 @@ from datenorm.lake.outputs.columns import DateColumn
 from datenorm.lake.outputs.sidecars import CellsWriter
 from datenorm.lake.outputs.tally import Counts
 from datenorm.parallel import in_threads
-from datenorm.reading import Cells, apply
+from datenorm.reading import Cells
 from datenorm.tables.formats import open_writer, output_format
 from datenorm.tables.protocol import Batch, Writer
 
 
-def cells_of(scanner: Scanner, column: DateColumn, number: int, batch: Batch) -> Cells:
-    return apply(scanner.take_chunk(number, batch, column.name), column.plan)
+def paths_of(columns: list[DateColumn]) -> list[str]:
+    """The columns that must be read to apply their plans."""
+    return list(dict.fromkeys(path for each in columns for path in (each.name, *each.plan.rules.row_columns)))
 
 
 def _second_pass(
@@ -29,14 +30,14 @@ def _second_pass(
 
     def work(numbered: tuple[int, Batch]) -> tuple[Batch, list[tuple[DateColumn, Cells, Counts]], Any]:
         number, batch = numbered
-        read = [(column, cells_of(scanner, column, number, batch)) for column in columns]
+        read = [(column, column.cells(scanner, number, batch, typed=typed)) for column in columns]
         prepared = writer and writer.prepare(
-            batch, [each.replacement(batch, cells, typed=typed) for each, cells in read]
+            batch, [each.replacement(batch, cells, typed=typed) for each, cells in read if each.change]
         )
         return batch, [(column, cells, Counts.of(cells)) for column, cells in read], prepared
 
     rows = 0
-    batches = writer.batches() if writer else scanner.table.batches([column.name for column in columns])
+    batches = (writer or scanner.table).batches(paths_of(columns))
     for batch, read, prepared in in_threads(work, enumerate(batches)):
         if writer:
             writer.write(prepared)
@@ -52,7 +53,7 @@ def _second_pass(
 
 def rewrite(scanner: Scanner, columns: list[DateColumn], output: Any, cells: Any, progress: Progress | None) -> int:
     """Returns the number of rows."""
-    changes = [column.change for column in columns]
+    changes = [column.change for column in columns if column.change]
     with (
         open_writer(scanner.table, output, changes, scanner.settings.to) as writer,
         closing(CellsWriter(cells)) as sidecar,

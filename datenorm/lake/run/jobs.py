@@ -135,7 +135,7 @@ def _profile(job: ProfileJob, progress: Progress | None) -> ProfiledFile | None:
         if job.known and fingerprint.result() == job.known:
             return None
         scanner = _scanner(job.file)
-        facts = find_dates(scanner, progress)
+        facts = find_dates(scanner, progress, job.file.source.place.url)
         profile = ProfiledFile(fingerprint.result(), facts, scanner.scan, scanner.table)
     if isinstance(job.file.model, SharedModel):
         profile.drop_caches(job.file.source.stat.size)
@@ -165,9 +165,7 @@ class _Stage:
 def _write(job: WriteJob, progress: Progress | None) -> Written:
     file, profile, destination, place = job.file, job.profile, job.destination, job.file.source.place
     scanner = _scanner(file, profile.table, profile.scan)
-    columns = date_columns(
-        scanner, profile.facts, job.decision.types, job.decision.year, job.decision.proofs, place.url
-    )
+    columns = date_columns(scanner, profile.facts, job.decision, place.url)
 
     def report_of(rows: int) -> Report:
         given = Input(place.name, place.url, file.source.stat.size, profile.fingerprint, scanner.table.describe())

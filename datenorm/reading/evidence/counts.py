@@ -1,67 +1,70 @@
-"""Profile: turn a chunk into small counts that add up, so that chunks and their order never change a result."""
+"""Profile: turn a chunk into counts and samples that add up, so that how a column is cut never changes a result."""
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from datenorm.model.lexicon import Sense
-from datenorm.reading.calendars import BY_SCRIPT, years_of
-from datenorm.reading.kernels.masking import distinct
+from datenorm.model.lexicon import Word
+from datenorm.reading.evidence.samples import KEPT, Sample, first_distinct
 from datenorm.reading.shapes.family import Family, Form
 from datenorm.reading.shapes.groups import Group
-from datenorm.reading.shapes.numbers import epoch_time, epoch_unit, serial_time
+from datenorm.reading.shapes.layouts import Layout
 from datenorm.reading.shapes.reader import Chunk
-from datenorm.reading.statuses import Reason
+from datenorm.reading.statuses import Status
 
 LAST_YEAR = 2800  # later years share one bin
+DECISIVE = 3  # distinct values that tell day from month. With so many, nothing else need be weighed
 Orders = tuple[str, ...]
-Proofs = dict[str, dict[str, int]]  # family, orders joined by spaces: the cells that fit just those orders
+Proofs = dict[str, dict[str, int]]  # family, orders joined by spaces: the distinct values that fit just those orders
 
 
 class CellClass(NamedTuple):
     """Cells that are counted together."""
 
-    family: Family
+    layout: Layout
     orders: Orders  # those that the cell's own fields allow
-    digits: int  # of a bare number; else 0
-    bare: bool
-    clock: str  # `zone`, `time` or nothing
 
-
-class YearSlot(NamedTuple):
-    cell_class: CellClass
-    leading: bool
-    width: int
+    @property
+    def is_open(self) -> bool:
+        """Whether the judge may need all its dates, and not only the first few."""
+        return len(self.orders) > 1 and self.layout.family.form is not Form.YEAR_FIRST
 
 
 @dataclass
 class Evidence:
-    """Every value is a count or a histogram, except `dates`."""
-
     cells: int = 0
     empty: int = 0
     classes: dict[CellClass, int] = field(default_factory=dict)
-    years: dict[YearSlot, np.ndarray] = field(default_factory=dict)  # written without an era
-    weekday_votes: dict[tuple[Family, Orders], int] = field(default_factory=dict)  # the orders that a weekday fits
-    weekday_years: dict[tuple[Family, str], np.ndarray] = field(default_factory=dict)  # by family and order
-    calendars: dict[str, int] = field(default_factory=dict)  # as eras, month names and scripts show
-    words: dict[tuple[str, tuple[Sense, ...]], int] = field(default_factory=dict)  # names of months and weekdays
-    seasons: dict[str, int] = field(default_factory=dict)
-    numbers: dict[tuple[str, int, bool], np.ndarray] = field(default_factory=dict)  # years, by form, digits, decimals
-    # The distinct dates as yyyymmdd, by family and order, gathered only while no cell settles the family.
-    dates: dict[tuple[Family, str], np.ndarray] = field(default_factory=dict)
+    years: dict[tuple[CellClass, str], np.ndarray] = field(default_factory=dict)  # a histogram for each year slot
+    # The year, month and day under each assignment of the layout, then a bit for each day that the weekday can be.
+    dates: dict[CellClass, Sample] = field(default_factory=dict)
+    # Bare numbers by their length: the whole part, the decimals and their width; and a histogram of the leading digits.
+    numbers: dict[int, Sample] = field(default_factory=dict)
+    magnitudes: dict[int, np.ndarray] = field(default_factory=dict)
+    with_decimals: dict[int, int] = field(default_factory=dict)
+    words: dict[tuple[str, str], Word] = field(default_factory=dict)  # names, by their field and their key
 
-    def __add__(self, other: "Evidence") -> "Evidence":
-        total = Evidence(self.cells + other.cells, self.empty + other.empty)
-        for name in (entry.name for entry in fields(self)[2:]):
-            merged = dict(getattr(self, name))
-            for key, value in getattr(other, name).items():
-                _add(merged, key, value, name == "dates")
-            setattr(total, name, merged)
+    def __add__(self, later: "Evidence") -> "Evidence":
+        total = Evidence(self.cells + later.cells, self.empty + later.empty, words=self.words | later.words)
+        for name in ("classes", "years", "magnitudes", "with_decimals"):
+            merged = getattr(total, name)
+            for key, value in (*getattr(self, name).items(), *getattr(later, name).items()):
+                _add(merged, key, value)
+        for name in ("dates", "numbers"):
+            merged = getattr(total, name)
+            merged |= getattr(self, name)
+            for key, sample in getattr(later, name).items():
+                sample = sample._replace(rows=sample.rows + self.cells)
+                limit = None if name == "dates" and key.is_open else KEPT
+                merged[key] = merged[key].followed_by(sample, limit) if key in merged else sample
         return total
+
+    @property
+    def filled(self) -> int:
+        return self.cells - self.empty
 
     @property
     def dated(self) -> int:
@@ -69,28 +72,23 @@ class Evidence:
         return sum(self.classes.values())
 
     def votes(self, family: Family) -> Counter[Orders]:
-        return votes_of(self.classes, family)
+        """How many distinct values of a family fit each set of orders, up to `KEPT`."""
+        keys: dict[Orders, set[int]] = {}
+        for (layout, orders), sample in self.dates.items():
+            if layout.family == family and orders and not layout.corrected:
+                keys.setdefault(orders, set()).update(sample.keys[:KEPT].tolist())
+        return Counter({orders: min(len(each), KEPT) for orders, each in keys.items()})
 
     @property
     def proofs(self) -> Proofs:
         """What this column can lend. Bare numbers lend nothing: they may not be dates."""
-        families = sorted(
-            {
-                cell_class.family
-                for cell_class in self.classes
-                if cell_class.orders and cell_class.family != Family() and not cell_class.digits
-            }
-        )
-        return {family.label: {" ".join(o): n for o, n in sorted(self.votes(family).items())} for family in families}
-
-
-def votes_of(classes: dict[CellClass, int], family: Family) -> Counter[Orders]:
-    """How many cells of a family fit each set of orders."""
-    votes: Counter[Orders] = Counter()
-    for cell_class, count in classes.items():
-        if cell_class.family == family and cell_class.orders:
-            votes[cell_class.orders] += count
-    return votes
+        families = {
+            layout.family for layout, orders in self.classes if orders and not (layout.digits or layout.corrected)
+        } - {Family()}
+        return {
+            family.label: {" ".join(orders): count for orders, count in sorted(self.votes(family).items())}
+            for family in sorted(families)
+        }
 
 
 def merge_proofs(many: Iterable[Proofs]) -> Proofs:
@@ -102,126 +100,91 @@ def merge_proofs(many: Iterable[Proofs]) -> Proofs:
     return merged
 
 
-def _add(table: dict, key: object, value: Any, as_set: bool = False) -> None:
-    if key in table:
-        value = distinct(np.concatenate([table[key], value])) if as_set else table[key] + value
-    table[key] = value
+def _add(table: dict, key: object, value: object) -> None:
+    table[key] = table[key] + value if key in table else value
 
 
-def _calendar_by_script(script: str, years: np.ndarray) -> str | None:
-    calendar, theirs = BY_SCRIPT.get(script, (None, range(0)))
-    return calendar if years[theirs.start : theirs.stop].any() else None
+def leading_unit(digits: int) -> int:
+    """What one step of the histogram of leading digits is worth, for numbers of this length."""
+    return 10 ** max(digits - 3, 0)
 
 
-def _count_orders(evidence: Evidence, group: Group) -> list[CellClass]:
+def _count_classes(evidence: Evidence, group: Group, filled: np.ndarray | None) -> dict[int, CellClass]:
+    """Returns the classes that occur, by their bits in `group.possible`."""
     layout, sets = group.layout, 1 << len(group.layout.assignments)
-    clock = "zone" if layout.zone == "offset" or any("/" in shape.zone for shape in group.shapes) else "time"
-    classes = [
-        CellClass(layout.family, group.orders(bits), layout.digits, layout.bare, clock * layout.clock)
-        for bits in range(sets)
-    ]
-    for (leading, width), assignment in {
-        (assignment.order[0] == "Y", assignment.year_width): assignment for assignment in layout.assignments
-    }.items():
-        year = group.slots[assignment.year]
-        bins = 100 if width == 2 else LAST_YEAR + 1
-        place = (year if year.itemsize == 1 else np.minimum(year, bins - 1)).astype(
-            np.uint32 if sets > 16 else np.uint16
-        )
+    classes = [CellClass(layout, group.orders(bits)) for bits in range(sets)]
+    counts = [group.count()]
+    for slot, width in {each.year: each.year_width for each in layout.assignments}.items():
+        year, bins = group.slots[slot], 100 if width == 2 else LAST_YEAR + 1
+        place = year if year.itemsize == 1 else np.minimum(year, bins - 1)
+        place = place.astype(np.uint32 if sets > 16 else np.uint16)
         place += group.possible * place.dtype.type(bins)
-        by_orders = group.histogram(place, sets * bins).reshape(sets, bins)
-        counts = by_orders.sum(axis=1).tolist()
-        for cell_class, years, count in zip(classes, by_orders, counts, strict=True):
-            assignments = (c for c in layout.assignments if c.order in cell_class.orders)
-            if count and any((c.order[0] == "Y", c.year_width) == (leading, width) for c in assignments):
-                calendar = layout.calendar or _calendar_by_script(layout.script, years)
-                if calendar and calendar != "gregorian":
-                    _add(evidence.calendars, calendar, count)
-                if layout.calendar in (None, "gregorian"):
-                    _add(evidence.years, YearSlot(cell_class, leading, width), years.copy())
-    found = {
-        cell_class: count
-        for cell_class, count in zip(classes, counts if layout.assignments else [group.count()], strict=True)
-        if count
-    }
-    for cell_class, count in found.items():
-        _add(evidence.classes, cell_class, count)
-    return list(found)
+        histograms = group.histogram(place, sets * bins).reshape(sets, bins)
+        counts = histograms.sum(axis=1).tolist()
+        for bits in range(1, sets):
+            if counts[bits]:
+                evidence.years[classes[bits], slot] = histograms[bits].copy()
+    if filled is not None:  # a placeholder fits no order
+        counts[0] -= group.count(~filled)
+    present = {bits: classes[bits] for bits, count in enumerate(counts) if count > 0}
+    evidence.classes |= {each: counts[bits] for bits, each in present.items()}
+    return present
 
 
-def _count_weekdays(evidence: Evidence, group: Group) -> None:
-    layout = group.layout
-    if len(layout.assignments) > 1:
-        for bits, count in enumerate(group.histogram(group.agreeing, 1).tolist()):
-            if bits and count:
-                _add(evidence.weekday_votes, (layout.family, group.orders(bits)), count)
-    for assignment in layout.assignments:
-        if assignment.year_width == 2:
-            for year, fitting in group.weekday_years(assignment):
-                _add(
-                    evidence.weekday_years,
-                    (layout.family, assignment.order),
-                    group.histogram(year * fitting, LAST_YEAR + 1),
-                )
+def _sample_dates(chunk: Chunk, group: Group, member: np.ndarray | None, limit: int | None) -> Sample:
+    places = first_distinct(group.keys, member, group.size, limit)
+    fields = [each for assignment in group.layout.assignments for each in group.fields(assignment, places)]
+    weekdays = np.broadcast_to(group.weekdays(places), len(places))
+    return Sample(chunk.rows_of(group, places), group.keys(places), np.array([*fields, weekdays], np.int32).T)
 
 
-def _gather_dates(evidence: Evidence, group: Group) -> None:
-    is_open = np.bitwise_count(group.possible) > (group.layout.family.form is not Form.SHORT_MONTH)
-    for index, assignment in enumerate(group.layout.assignments):
-        year, month, day = group.fields(assignment)
-        dates = (year.astype(np.int32) * 100 + month) * 100 + day
-        dates = distinct(dates[is_open & (group.possible >> index & 1 == 1)])
-        _add(evidence.dates, (group.layout.family, assignment.order), dates, as_set=True)
+def _profile_numbers(evidence: Evidence, chunk: Chunk, group: Group, filled: np.ndarray | None) -> None:
+    digits, whole, decimals = group.layout.digits, group.signed(), group.slots["decimals"]
+    places = first_distinct(whole.__getitem__, filled, group.size, KEPT)
+    if not len(places):
+        return
+    widths = np.broadcast_to(group.widths("decimals"), group.size)
+    values = np.array([whole[places], decimals[places].astype(np.int64), widths[places]]).T
+    sample = Sample(chunk.rows_of(group, places), whole[places], values)
+    if digits in evidence.numbers:  # another layout of the same length
+        both = Sample(*map(np.concatenate, zip(evidence.numbers[digits], sample, strict=True)))
+        both = both.take(np.argsort(both.rows))
+        sample = both.take(slice(0)).followed_by(both, KEPT)
+    evidence.numbers[digits] = sample
+    leading = group.histogram(whole // leading_unit(digits) + 1000, 2000)
+    leading[1000] -= 0 if filled is None else group.count(~filled)
+    _add(evidence.magnitudes, digits, leading)
+    _add(evidence.with_decimals, digits, group.count(decimals != 0))
 
 
-def _count_seasons(evidence: Evidence, group: Group) -> None:
-    year, month, _ = group.fields(group.layout.assignments[0])
-    season, is_month = (year + 1) % 100 == month, group.possible != 0
-    for name, cells in (("month", is_month & ~season), ("season", season & ~is_month), ("either", season & is_month)):
-        _add(evidence.seasons, name, group.count(cells))
-
-
-def _count_numbers(evidence: Evidence, group: Group) -> None:
-    digits = group.layout.digits
-    form, (days, _, _) = (
-        ("serial", serial_time(group)) if digits == 5 else ("epoch", epoch_time(group, epoch_unit(digits)))
-    )
-    place = np.clip(years_of(days), 0, LAST_YEAR) * 2 + (group.slots["decimals"] != 0)
-    for decimals, years in enumerate(group.histogram(place, 2 * (LAST_YEAR + 1)).reshape(-1, 2).T):
-        if years.any():
-            _add(evidence.numbers, (form, digits, bool(decimals)), years.copy())
+def is_decisive(votes: Counter[Orders]) -> bool:
+    """Whether proof alone decides a family: every cell has a long year, and enough tell day from month."""
+    return not any("YMD" in orders for orders in votes) and max(votes["DMY",], votes["MDY",]) >= DECISIVE
 
 
 def profile(chunk: Chunk) -> Evidence:
-    evidence = Evidence()
-    open_groups = []
+    evidence, cut_short = Evidence(), []
     for group in chunk.groups:
         layout = group.layout
         evidence.cells += group.count()
-        evidence.empty += group.count() * (layout.refusal is Reason.BLANK)
         if layout.refusal is not None:
+            evidence.empty += group.count() * (layout.refusal.status is Status.EMPTY)
             continue
-        classes = _count_orders(evidence, group)
-        if layout.family.form is Form.SHORT_MONTH or (
-            any(len(k.orders) > 1 for k in classes) and layout.family.form is not Form.YEAR_FIRST
-        ):
-            open_groups.append(group)
-        if layout.weekday and layout.calendar in (None, "gregorian"):
-            _count_weekdays(evidence, group)
-        if layout.family.form is Form.SEASON:
-            _count_seasons(evidence, group)
-        if layout.digits and not (layout.digits == 8 and group.possible.all()):  # yyyymmdd is read as written
-            _count_numbers(evidence, group)
-        if layout.named_month:
-            for word, name in {(w, name) for shape in group.shapes for name, w in shape.words.items()}:
-                if name in ("month", "weekday"):
-                    _add(evidence.words, (word.key, word.senses[name]), 1)
-    for group in open_groups:
-        if group.layout.family.form is Form.SHORT_MONTH or not is_settled(evidence.votes(group.layout.family)):
-            _gather_dates(evidence, group)
+        filled = None if (placeholders := group.placeholders()) is None else ~placeholders
+        evidence.empty += 0 if placeholders is None else group.count(placeholders)
+        classes = _count_classes(evidence, group, filled)
+        for bits, cell_class in classes.items() if layout.assignments else ():
+            member = None if len(classes) == 1 and filled is None else group.possible == bits
+            member = member if filled is None else member & filled
+            evidence.dates[cell_class] = _sample_dates(chunk, group, member, KEPT)
+            if cell_class.is_open and len(evidence.dates[cell_class].rows) == KEPT:
+                cut_short.append((cell_class, group, member))
+        if layout.digits:
+            _profile_numbers(evidence, chunk, group, filled)
+        for word, name in {(w, name) for shape in group.shapes for name, w in shape.words.items()}:
+            if layout.named_month and name in ("month", "weekday"):
+                evidence.words[name, word.key] = word
+    for cell_class, group, member in cut_short:
+        if not is_decisive(evidence.votes(group.layout.family)):
+            evidence.dates[cell_class] = _sample_dates(chunk, group, member, None)
     return evidence
-
-
-def is_settled(votes: Counter[Orders]) -> bool:
-    """Whether some cell fits one order alone. `Evidence.dates` is then incomplete, and is not needed."""
-    return any(orders in (("DMY",), ("MDY",)) for orders in votes)

@@ -1,58 +1,121 @@
-"""What a column's name suggests."""
+"""What a column's name says, by its whole words. The words are in header_words.toml."""
 
+import functools
 import re
+import tomllib
+import unicodedata
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
 
 from datenorm.model.lexicon import fold
 
-_BIRTH = (
-    r"birth|\bborn\b|\bdob\b|\bbday\b|geburt|geboort|geboren|naiss|nacim|nascim|nascita|födelse|fødsel|syntym|urodz|"
-    r"naroz|szület|doğum|lahir|ngày sinh|рожд|народж|γέννη|ميلاد|تولد|לידה|जन्म|เกิด|出生|生日|生年|생년|생일"
-)
-_DEATH = r"death|\bdied\b|\bdod\b|deceas|sterbe|décès|falleci|смерт|死亡"
-_AHEAD = (
-    r"expir|\bexp\b|matur|valid (un)?t|ablauf|gültig bis|fällig|échéance|vencim|caduc|scadenz|validade|verval|"
-    r"истеч|погаш|有效期|到期|有効期限|満期|만료|만기"
-)
-_DATE = (
-    r"(?<!vali)(?<!candi)(?<!man)(?<!consoli)(?<!liqui)(?<!accommo)dates?\b|\bdate|"
-    r"\bdt\b|\bts\b|time|stamp|epoch|\bday\b|\bwhen\b|"
-    r"\bymd\b|yyyymm|"
-    r"\bmonth\b|\bperiod|\w (at|on)$|\b(created|updated|modified|opened|closed|posted|published|since|until)$|"
-    r"datum|\bdato\b|\bdata\b|\bdatas\b|\bfecha|\bjour\b|\bdia\b|\bdag\b|zeit|tijd|tarih|tanggal|\btgl\b|päivä|\bpvm\b|"
-    r"kuupäev|dátum|ngày|дата|дату|время|датум|ημερομην|تاريخ|تاریخ|תאריך|तारीख|दिनांक|วันที่|日期|日付|月日|年月|日時|时间|時間|"
-    r"日$|날짜|일자|일시|일$"
-)
+_UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI")
+_ORDER_OF_SCRIPT = dict.fromkeys(_UNSPACED, "YMD") | dict.fromkeys(("THAI", "CYRILLIC", "GREEK", "HEBREW"), "DMY")
+_CALENDAR_OF_SCRIPT = {"THAI": "buddhist", "ETHIOPIC": "ethiopian"}
 
 
-def _words(header: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[_\-./]+|(?<=[A-Za-z])(?=\d)", " ", header)
-    return fold(spaced).strip()
+class Role(StrEnum):
+    """What the header says that the column is."""
+
+    DATE = "date"
+    TIME = "time"  # or a duration
+    NOTHING = "nothing"
+    OTHER = "other"
 
 
-def leans(header: str) -> str | None:
-    """`past` or `ahead`, for a column whose dates can lie on one side of the present only."""
-    words = _words(header)
-    return "past" if re.search(f"{_BIRTH}|{_DEATH}", words) else "ahead" if re.search(_AHEAD, words) else None
+class Lean(StrEnum):
+    PAST = "past"
+    FUTURE = "future"
 
 
-def names_a_date(header: str) -> bool:
-    return bool(re.search(f"{_DATE}|{_BIRTH}|{_AHEAD}", _words(header)))
+class Header(NamedTuple):
+    role: Role = Role.NOTHING
+    lean: Lean | None = None
+    order: str | None = None  # that its language usually writes
+    calendar: str | None = None  # of its country
+    period: bool = False  # it names weeks, quarters or seasons
+    month: bool = False
 
 
-# Names that hold a word of time, and yet are those of an id, an amount or a duration.
-_OTHER_THING = (
-    r"\b(id|key|no|nr|num|number|code|ref|sku|zip|phone|version|ver|build|price|amount|value|size)s?$|"
-    r"\b(count|total|sum|avg|mean|per|duration|elapsed|cpu|births|salary|sales)\b|(life|run|up|over|down) ?time|timeout"
-)
-# Amounts and durations often have five digits, so these words alone do not make them a spreadsheet's dates.
-_WEAK_FOR_SERIALS = (
-    r"(?<!date)(?<!date )time(?! ?stamp)|zeit|tijd|\b(day|month|period|data)\b(?=.)|(?<=.)\b(month|period|data)\b"
-)
+def _script(char: str) -> str:
+    return unicodedata.name(char, "?").split()[0]
 
 
-def header_says(header: str, *, serials: bool = False) -> bool | None:
-    """Whether bare numbers under this name are dates. None if it does not say."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_\-./]+", " ", header).lower().strip()
-    if re.search(_OTHER_THING, words) and not re.search(r"\b(date|day|dt) ?(id|key|value)$", words):
-        return False
-    return names_a_date(re.sub(_WEAK_FOR_SERIALS, "", words) if serials else header) or None
+class _Words:
+    """One list of the file."""
+
+    def __init__(self, listed: str) -> None:
+        words = fold(listed).split()
+        self._whole = {word.strip("-") for word in words}
+        self._ends = tuple(word[1:] for word in words if word[0] == "-")
+        self._starts = tuple(word[:-1] for word in words if word[-1] == "-")
+        self._inside = [word for word in words if not word.isascii() and _script(word[0]) in _UNSPACED]
+
+    def __contains__(self, word: str) -> bool:
+        if word in self._whole or word.endswith(self._ends) or word.startswith(self._starts):
+            return True
+        return not word.isascii() and any(each in word for each in self._inside)
+
+    def last_in(self, words: list[str]) -> int:
+        """The place of the last word or phrase that is listed; -1 if there is none."""
+        found = (at for at, word in enumerate(words) if word in self or "_".join(words[at : at + 2]) in self._whole)
+        return max(found, default=-1)
+
+
+@functools.cache
+def _lists() -> dict[str, _Words]:
+    tables = tomllib.loads(Path(__file__).with_name("header_words.toml").read_text(encoding="utf-8"))
+    return {name: _Words(listed) for table in tables.values() for name, listed in table.items()}
+
+
+def _split(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\d_]", " ", name[:200])
+    return "".join(char if unicodedata.category(char)[0] in "LM" else " " for char in fold(spaced)).split()
+
+
+def _role(words: list[str]) -> Role:
+    lists = _lists()
+    if (total := lists["to_date"].last_in(words)) > 0 and words[total - 1] not in lists["validity"]:
+        return Role.NOTHING
+    after_event = len(words) > 1 and words[-1] in lists["after_event"]
+    head = next((words[:at] for at in range(1, len(words) - 1) if words[at] in lists["prepositions"]), words)
+    date = max(lists[order].last_in(head) for order in ("any", "DMY", "YMD"))
+    label, quantity = lists["labels"].last_in(head), lists["quantities"].last_in(head)
+    # English puts the main word last, and most other languages that use spaces put it first.
+    if date >= 0 and (date > quantity or head[0] in lists["DMY"]) and (label <= date + 1):
+        return Role.DATE
+    if after_event and head == words:
+        return Role.DATE
+    if max(label, quantity) >= 0:
+        return Role.OTHER
+    return Role.TIME if lists["time"].last_in(head) >= 0 else Role.NOTHING
+
+
+@functools.lru_cache(maxsize=4096)
+def read_header(name: str) -> Header:
+    if not name:
+        return Header()
+    lists = _lists()
+    words = [word for word in _split(name) if word not in lists["false_friends"]]
+
+    def has(listed: str) -> bool:
+        return lists[listed].last_in(words) >= 0
+
+    scripts = [_script(char) for char in "".join(words) if not char.isascii()]
+    orders = [*filter(has, ("DMY", "YMD")), *filter(None, map(_ORDER_OF_SCRIPT.get, scripts))]
+    calendars = [*filter(has, ("nepali", "ethiopian")), *filter(None, map(_CALENDAR_OF_SCRIPT.get, scripts))]
+    leans = [lean for lean in Lean if has(lean)]
+    role = _role(words)
+    return Header(
+        role=role,
+        lean=leans[0] if len(leans) == 1 else None,
+        order=orders[0] if orders else None,
+        calendar=calendars[0] if calendars else None,
+        period=has("periods") and role is not Role.DATE and not has("months"),
+        month=has("months"),
+    )
+
+
+def names_a_date(name: str) -> bool:
+    return read_header(name).role in (Role.DATE, Role.TIME)

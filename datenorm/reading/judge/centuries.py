@@ -1,13 +1,29 @@
-"""Give each two-digit year its century."""
+"""Give two-digit years their century. The rivals are the windows of a hundred years that could hold the column."""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from datenorm.reading.evidence.headers import leans
+from datenorm.reading.calendars import ANY_WEEKDAY, gregorian_days, weekday_bits
+from datenorm.reading.evidence.counts import LAST_YEAR
+from datenorm.reading.judge import priors
+from datenorm.reading.judge.case import Case, Written
+from datenorm.reading.judge.likelihood import short_year_logs, year_logs
+from datenorm.reading.judge.odds import Scale, Verdict, Witness
+from datenorm.reading.judge.rules import Years
+from datenorm.reading.statuses import Reason
 
 OPEN = 0  # in place of a year: two centuries are plausible
 _PLACEHOLDERS = [1753, 1899, 1900, 1970, 2099]  # years that systems write for "no date"
-_GAP = 10  # years this close together belong to one run
+_MOST_RIVALS = 4  # that a report shows
 _YY = np.arange(100)
+
+
+class Centuries(NamedTuple):
+    years: np.ndarray  # the likeliest full year for each of 00 to 99
+    probabilities: np.ndarray
+    verdict: Verdict | None = None
 
 
 def window(start: int) -> np.ndarray:
@@ -15,76 +31,109 @@ def window(start: int) -> np.ndarray:
     return start + (_YY - start) % 100
 
 
-def real_years(counts: np.ndarray) -> list[int]:
-    """The years of a histogram that say when a column's dates lie."""
-    return [year for year in (np.flatnonzero(counts[1500:2200]) + 1500).tolist() if year not in _PLACEHOLDERS]
+def as_ranges(years: np.ndarray) -> tuple[Years, ...]:
+    years = np.sort(years)
+    runs = np.split(years, np.flatnonzero(np.diff(years) > 1) + 1)
+    return tuple((int(run[0]), int(run[-1])) for run in runs if len(run))
 
 
-def _near_known_years(known: list[int], otherwise: np.ndarray, now: int) -> np.ndarray:
-    """The century that lies nearest to the column's four-digit years. Far from both, they say nothing."""
-    first, last = known[0], known[-1]
-    candidates = _YY + np.arange(first // 100 - 1, last // 100 + 2)[:, None] * 100
-    distance = np.maximum(np.maximum(first - candidates, candidates - last), 0)
-    distance[candidates > max(now + 10, last + 15)] = 1000
-    nearest, next_nearest = np.sort(distance, axis=0)[:2]
-    plain = next_nearest - nearest >= np.where(nearest == 0, 1, 20)
-    return np.where(plain, candidates[distance.argmin(axis=0), _YY], np.where(nearest > 2 * _GAP, otherwise, OPEN))
+def as_table(ranges: tuple[Years, ...]) -> np.ndarray:
+    """The full year of each of 00 to 99, or OPEN."""
+    table = np.full(100, OPEN, np.uint16)
+    for first, last in ranges:
+        years = np.arange(first, last + 1)
+        table[years % 100] = years
+    return table
 
 
-def _by_default(written: np.ndarray, now: int) -> np.ndarray:
-    """The window ends ten years from now, unless that would cut a run of years in two."""
-    years = window(now - 89)
-    present = np.sort(years[written > 0])
-    gaps, at_assignment = np.diff(present), present[0] + 100 - present[-1]
-    if not len(gaps) or (at_assignment > _GAP and (present[-1] < now or at_assignment >= gaps.max())):
-        return years
-    if at_assignment > _GAP:
-        # Too sparse to be a run, yet the years lie closer together if those from now on are of the other century.
-        widest = gaps.argmax()
-        both = present[widest + 1] >= 2000 and present[widest] + 100 <= now + 50
-        return np.where(both | (years >= now), OPEN, years)
-    breaks = np.flatnonzero(gaps > _GAP)
-    if len(breaks):
-        first, last = present[breaks[-1] + 1], present[breaks[0]] + 100
-        past, ahead = first - 100 >= 1900, last <= now + 50
-        if past or ahead:
-            run = np.arange(first, last + 1)
-            years[run % 100] = OPEN if past and ahead else run - 100 * past
-            return years
-    # The years go right round the century. If they thin out near the present, that is where they end.
-    ends = np.flatnonzero((present[:-1] >= now - 20) & (present[:-1] <= now) & (gaps > 3))
-    if len(ends):
-        return window(int(present[ends[gaps[ends].argmax()]]) - 99)
-    return np.where((years > now) | (years < now - 79), OPEN, years) if present[-1] > now else years
+def anchors_of(counts: np.ndarray) -> np.ndarray:
+    """The years of a histogram that say when a column's dates lie: no placeholder, and no outlier of many."""
+    counts = counts.copy()
+    counts[:1500] = counts[2200:] = counts[_PLACEHOLDERS] = 0
+    below = np.cumsum(counts)
+    return np.flatnonzero((counts > 0) & (below > 0.01 * below[-1]) & (below - counts < 0.99 * below[-1]))
 
 
-def _by_weekdays(years: np.ndarray, written: np.ndarray, fitting: np.ndarray) -> np.ndarray:
-    """The window that the most weekdays fit, if that is more than fit `years`."""
-    present = np.flatnonzero(written)
-    fitting = np.where(np.arange(len(fitting)) < 1900, 0, fitting)
-    starts = range(1900, 2001)
-    scores = np.array([fitting[window(start)[present]].sum() for start in starts])
-    # A window that cuts a run is the less likely: one wrong weekday must not send its year to another century.
-    spans = np.array([np.ptp(window(start)[present]) for start in starts])
-    best = int(np.argmax(scores - spans / 40))
-    usual = years[present]
-    if (usual != OPEN).all() and scores[best] - spans[best] / 40 <= fitting[usual].sum() - np.ptp(usual) / 40:
-        return years
-    return window(starts[best]) if scores[best] else years
+def _range_logs(case: Case, first: np.ndarray, last: np.ndarray, size: int, anchors: np.ndarray) -> np.ndarray:
+    """That `size` distinct two-digit years run from `first` to `last`, beside the column's four-digit ones."""
+    lean = case.header.lean
+    if len(anchors):
+        # Where the column itself goes far back, an old year is no surprise.
+        old = np.minimum(short_year_logs(first, case.now, lean) - short_year_logs(anchors[0], case.now, lean), 0)
+        first, last, size = np.minimum(first, anchors[0]), np.maximum(last, anchors[-1]), size + len(anchors)
+        # Nor is a recent year any likelier, once the column has shown when it lies.
+        latest = np.where(last > case.now, last, case.now)
+    else:
+        old, latest = short_year_logs(first, case.now, lean), last
+    spread = priors.SPAN_POWER * np.log(last - first + 3) + max(size - 2, 0) * np.log(last - first + 1)
+    return year_logs(latest, case.now, lean) + old - spread
 
 
-def full_years(written: np.ndarray, known: np.ndarray, fitting: np.ndarray, header: str, now: int) -> np.ndarray:
-    """For each of the years 00 to 99, the full year or OPEN.
+def _windows(case: Case, written: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each way to place these two-digit years: its first year, its last, and the log of its weight."""
+    earliest = min(case.now - 200, anchors[0] - 100) if len(anchors) else case.now - 200
+    centuries = np.arange(earliest // 100, case.now // 100 + 2)[:, None] * 100
+    first = (centuries + written).ravel()
+    last = first + np.tile((np.roll(written, 1) - written) % 100, len(centuries))
+    return first, last, _range_logs(case, first, last, len(written), anchors)
 
-    `written` counts the column's two-digit years, `known` its four-digit ones, `fitting` the years that weekdays fit.
-    """
-    anchors = real_years(known)
-    lean = leans(header)
-    years = window(now - 99 if lean == "past" else now - 30) if lean else _by_default(written, now)
-    if anchors:
-        years = _near_known_years(anchors, years, now)
-        if lean == "past":
-            years = np.where(years > now, years - 100, years)
-        if years[written > 0].all():
-            return years
-    return _by_weekdays(years, written, fitting) if fitting[1900:].any() else years
+
+def likeliest_window(case: Case, reading: Written) -> int:
+    """The first year of the window that suits these values best."""
+    written = np.flatnonzero(np.bincount(reading.year[reading.fits & reading.short]))
+    if case.options.century_start or not len(written):
+        return case.options.century_start or case.now - 89
+    long = np.minimum(reading.year[reading.fits & ~reading.short], LAST_YEAR)
+    first, _, logs = _windows(case, written, anchors_of(np.bincount(long, minlength=LAST_YEAR + 1)))
+    return int(first[logs.argmax()])
+
+
+def wrong_weekdays(reading: Written, weekdays: np.ndarray, years: np.ndarray) -> np.ndarray:
+    """Whether each value's written weekday contradicts it in these years, which may be a row for each rival."""
+    month, day = (np.broadcast_to(each.astype(np.uint16), years.shape) for each in (reading.month, reading.day))
+    return weekday_bits(gregorian_days(years, month, day)[0]) & weekdays == 0
+
+
+def _verdict(case: Case, first: np.ndarray, last: np.ndarray, by_dates: np.ndarray, by_weekdays: np.ndarray) -> Verdict:
+    best = np.argsort(-(by_dates + by_weekdays))[:_MOST_RIVALS].tolist()
+    names = {at: f"{first[at]} to {last[at]}" if last[at] > first[at] else str(first[at]) for at in best}
+    scale = Scale(dict.fromkeys(names.values(), 1.0))
+    reason, source = (Reason.HEADER, case.context.header) if case.header.lean else (Reason.REGULARITY, "")
+    scale.hear(Witness(reason, {name: by_dates[at] for at, name in names.items()}, source))
+    scale.hear(Witness(Reason.WEEKDAY, {name: by_weekdays[at] for at, name in names.items()}))
+    return scale.verdict("century", "two-digit years")
+
+
+def _shares(logs: np.ndarray, axis: int | None = None) -> np.ndarray:
+    weights = np.exp(logs - logs.max(axis=axis))
+    return weights / weights.sum(axis=axis)
+
+
+def judge_centuries(
+    case: Case, written: np.ndarray, anchors: np.ndarray, dated: list[tuple[Written, np.ndarray]]
+) -> Centuries:
+    """`written` are the column's two-digit years, `anchors` its longer ones, `dated` its values and their weekdays."""
+    if (start := case.options.century_start) is not None:
+        return Centuries(window(start), np.ones(100))
+    # A year that the column does not hold is judged as one more value of it.
+    candidates = (
+        _YY + np.arange((anchors[0] if len(anchors) else case.now) // 100 - 1, case.now // 100 + 2)[:, None] * 100
+    )
+    if not len(written):
+        shares = _shares(_range_logs(case, candidates, candidates, 1, anchors), axis=0)
+        return Centuries(candidates[shares.argmax(axis=0), _YY], shares.max(axis=0))
+    first, last, by_dates = _windows(case, written, anchors)
+    by_weekdays = np.zeros(len(first))
+    for reading, weekdays in dated:
+        if (named := reading.short & reading.fits & (weekdays != ANY_WEEKDAY)).any():
+            years = first[:, None] + (reading.year[named] - first[:, None]) % 100
+            wrong = wrong_weekdays(reading.take(named), weekdays[named], years)
+            by_weekdays += wrong.sum(axis=1) * math.log(priors.WRONG_WEEKDAY)
+    odds = _shares(by_dates + by_weekdays)
+    best = odds.argmax()
+    widened = np.minimum(candidates, first[best]), np.maximum(candidates, last[best])
+    shares = _shares(_range_logs(case, *widened, len(written) + 1, anchors), axis=0)
+    years, chances = candidates[shares.argmax(axis=0), _YY], shares.max(axis=0) * odds[best]
+    placed = first[:, None] + (written - first[:, None]) % 100
+    years[written], chances[written] = placed[best], odds @ (placed == placed[best])
+    return Centuries(years, np.minimum(chances, 1), _verdict(case, first, last, by_dates, by_weekdays))

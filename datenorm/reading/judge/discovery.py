@@ -1,70 +1,129 @@
-"""Decide whether a column is a date column: by its values, with the header only as support."""
+"""Decide whether a column is a date column. The rival is that it holds amounts, ids, versions or other look-alikes."""
 
-from collections.abc import Callable
-
-import numpy as np
+import math
+from collections import Counter
+from typing import NamedTuple
 
 from datenorm.reading.evidence.counts import Evidence
-from datenorm.reading.evidence.headers import header_says, names_a_date
+from datenorm.reading.evidence.headers import Role, read_header
+from datenorm.reading.judge import lookalikes, priors
+from datenorm.reading.judge.case import Case, Context
+from datenorm.reading.judge.decide import case_of, dates_of
+from datenorm.reading.judge.numbers import NOT_DATES, SELF_EVIDENT, Numbers
+from datenorm.reading.judge.odds import Rival, Verdict
+from datenorm.reading.judge.orders.proof import proven_order
 from datenorm.reading.judge.plan import Plan
+from datenorm.reading.judge.rules import OPEN_ORIGIN
+from datenorm.reading.options import Options
+from datenorm.reading.shapes.family import Form
+from datenorm.reading.shapes.layouts import Lookalike
+from datenorm.reading.statuses import Reason
 
-_LIKE_CODES = "its values could be dates, but its name suggests codes"
-
-
-def _is_a_calendar(evidence: Evidence, plan: Plan, sampled_days: Callable[[], np.ndarray]) -> bool:
-    """Whether numbers of 8 or 14 digits are real dates every time, over months. Ids that count up are not."""
-    compact = sum(
-        count for cell_class, count in evidence.classes.items() if cell_class.digits in (8, 14) and cell_class.orders
-    )
-    if compact < 0.99 * (evidence.cells - evidence.empty):
-        return False
-    days = np.unique(sampled_days()).astype("M8[D]")
-    months = days.astype("M8[M]")
-    recent = (days >= np.datetime64("1900")) & (days < np.datetime64(str(plan.year + 30)))
-    # Counters within a month, such as 20210301 to 20210305, stay low.
-    late = np.count_nonzero((days - months).astype(int) >= 12)
-    return bool(len(days) >= 12 and recent.mean() > 0.9 and len(np.unique(months)) >= 3 and late >= 3)
+_SAMPLE_SHARE = 1 / 12  # where half the cells are dates, about one sample in a million has fewer than this
+_EPOCH_LENGTHS = (10, 13, 16, 19)
 
 
-def _could_be_codes(evidence: Evidence) -> bool:
-    """Three pairs of digits, as in `20-11-15`, make a bank's sort code or a version as well as a date."""
-    plain = all(
-        cell_class.family.label in ("-", ".", " ") and not cell_class.clock
-        for cell_class in evidence.classes
-        if cell_class.orders
-    )
-    return plain and all(slot.width == 2 for slot in evidence.years)
+class Qualification(NamedTuple):
+    found: str | None = None  # `values` or `header`, by what did most; None if it is no date column
+    why: str | None = None  # it only nearly is
+    verdict: Verdict | None = None
+    origins: tuple[str, ...] = ()  # those that its numbers may count from, if that is the doubt
 
 
-def qualify(
-    header: str, evidence: Evidence, plan: Plan, sampled_days: Callable[[], np.ndarray]
-) -> tuple[str | None, str | None]:
-    """How the column qualifies, or else why it only nearly does."""
-    filled, dates = evidence.cells - evidence.empty, plan.written + plan.bare
-    serials = 2 * (plan.numbers.cells["serial"] + plan.numbers.cells["serial time"]) > dates
-    named = header_says(header, serials=serials)
-    if dates * 2 <= filled:
-        near = plan.written * 5 >= filled > 0 or (named and dates)
-        return None, f"only {dates:,} of its {filled:,} non-empty cells are dates" if near else None
-    if plan.written * 5 > filled:
-        if named is False and _could_be_codes(evidence):
-            return None, _LIKE_CODES
-        return "values", None
-    if named:
-        return "header", None
-    if _is_a_calendar(evidence, plan, sampled_days):
-        return ("values", None) if named is None else (None, _LIKE_CODES)
-    # Many short ids and most amounts of five digits could be dates, so naming them all would be noise.
-    likely = dates >= 0.95 * filled and (not serials or names_a_date(header) or plan.options.numbers)
-    if named is None and likely:
-        return None, "its values could be dates, but also ids or amounts, and its name does not say"
-    return None, None
+def _exp(log: float) -> float:
+    return math.exp(min(log, 700))
 
 
-def is_promising(header: str, sample: Evidence, plan: Plan) -> bool:
-    """Whether a column with this sample is worth reading in full."""
-    filled = sample.cells - sample.empty
-    # Under the name of an id, only a column of nothing but dates is worth a mention.
-    doubted = not plan.written and plan.bare < filled and header_says(header) is False
-    # Where half the cells are dates, about one sample in a million has so few.
-    return (plan.written + (0 if doubted else plan.bare)) * 12 >= filled
+def _odds_of_written(case: Case, plan: Plan, lookalike: Lookalike, role: Role) -> float:
+    """Against dates, for cells that have a date's fields."""
+    classes = [
+        each for each in plan.classes if each.layout.lookalike is lookalike and each.layout.family.form is not Form.YEAR
+    ]
+    if (dates := dates_of(case, plan, classes)) is None:
+        return math.inf
+    # Under a time's name, three pairs of digits are a time.
+    header = priors.HEADERS[
+        Role.OTHER if role is Role.TIME and lookalike is Lookalike.TRIPLE and not case.header.month else role
+    ]
+    odds, _, built_from_dates = priors.LOOKALIKES[lookalike]
+    return header * (odds * _exp(-lookalikes.dates_log(dates, lookalike, case.now)) + built_from_dates)
+
+
+def _odds_of_counted(numbers: Numbers, digits: int, role: Role) -> float:
+    """Against dates, for numbers that count from an origin. Days are too like durations to be found by `time`."""
+    role = Role.NOTHING if role is Role.TIME and digits < 9 else role
+    return priors.NOT_DATES[role] * _exp(-numbers.support)
+
+
+def _verdict(odds: float, neutral: float, header: str) -> Verdict:
+    chance = 1 / (1 + odds)
+    by_header = (neutral < 1 - priors.CERTAIN) != (chance >= priors.CERTAIN) and header
+    witness = (Reason.HEADER.label, header) if by_header else (Reason.REGULARITY.label, "")
+    first, second = sorted([("dates", chance), (NOT_DATES, 1 - chance)], key=lambda rival: -rival[1])
+    return Verdict("dates", "", (Rival(*first), Rival(*second, *witness)))
+
+
+def qualify(evidence: Evidence, plan: Plan, context: Context) -> Qualification:
+    case = case_of(evidence, plan.options, context)
+    filled, dates, role = evidence.filled, plan.dates, Role.OTHER if case.header.period else case.header.role
+    written = Counter[Lookalike | None]()
+    for (layout, _), cells in plan.dated.items():
+        written[layout.lookalike] += cells * (layout.family.form is not Form.YEAR)
+    if dates <= filled * priors.DATE_SHARE:
+        near = written[None] >= filled * priors.NEAR_SHARE > 0 or (dates and role is Role.DATE)
+        return Qualification(why=f"only {dates:,} of its {filled:,} non-empty cells are dates" if near else None)
+    if written[None] > filled * priors.NEAR_SHARE:
+        return Qualification("values")
+    digits, numbers = max(plan.counted.items(), key=lambda item: item[1].cells, default=(0, None))
+    lookalike = max((each for each in written if each), key=written.__getitem__, default=None)
+    origins: tuple[str, ...] = ()
+    why: str | None
+    if lookalike and (numbers is None or written[lookalike] >= numbers.cells):
+        odds, neutral = (_odds_of_written(case, plan, lookalike, each) for each in (role, Role.NOTHING))
+    elif numbers and numbers.rule:
+        odds, neutral = (_odds_of_counted(numbers, digits, each) for each in (role, Role.NOTHING))
+        origins = numbers.origins
+        if numbers.rule.origin == OPEN_ORIGIN:
+            why = "its numbers could be dates, but nothing shows what they count from"
+            return Qualification(None, why if odds < 1 / priors.NEAR_MISS else None, numbers.verdict, origins)
+    else:
+        return Qualification("values")
+    verdict = _verdict(odds, neutral, context.header)
+    if verdict.winner == "dates":
+        return Qualification("values" if neutral < 1 - priors.CERTAIN else "header", verdict=verdict)
+    if role is Role.OTHER:
+        why = "its values could be dates, but its name suggests otherwise" if neutral < 1 - priors.CERTAIN else None
+    else:
+        # A column that only a header could prove is named whenever its values fit.
+        likely = odds < 1 / priors.NEAR_MISS or plan.options.numbers or digits in _EPOCH_LENGTHS
+        why = "its values could be dates, but also ids or amounts, and its name does not settle it" if likely else None
+    return Qualification(None, why, verdict, origins)
+
+
+def is_promising(sample: Evidence, header: str, options: Options) -> bool:
+    """Whether a column with this sample is worth reading in full. It is quick, and errs towards yes."""
+    role, written, fitting = read_header(header).role, 0, Counter[tuple[int, str]]()
+    for (layout, orders), cells in sample.classes.items():
+        if not layout.digits:
+            written += cells * bool(orders)
+        elif layout.family.form is not Form.YEAR:
+            fitting.update({(layout.digits, order): cells for order in orders})
+    for digits, magnitudes in sample.magnitudes.items():
+        total, best = (
+            int(magnitudes.sum()),
+            max((n for (length, _), n in fitting.items() if length == digits), default=0),
+        )
+        counts = role in (Role.DATE, Role.TIME) or (
+            role is Role.NOTHING and (options.numbers or digits in _EPOCH_LENGTHS)
+        )
+        # Under the name of an id, only a column of nothing but dates is worth a mention.
+        share = 1 if role is Role.OTHER else 0.5 if digits in SELF_EVIDENT else 0.8
+        written += total if (counts and digits > 4) or best >= share * total else 0
+    return written > 0 and written >= sample.filled * _SAMPLE_SHARE
+
+
+def proven_orders(evidence: Evidence, plan: Plan) -> dict[str, str]:
+    """The order of each all-numeric family whose own cells prove it."""
+    families = sorted({layout.family for layout, _ in plan.dated if layout.family.is_numeric})
+    proven = {family: proven_order(evidence.votes(family)) for family in families}
+    return {family.label: order for family, order in proven.items() if order and (order != "YMD" or not family.digits)}

@@ -1,101 +1,262 @@
-"""Decide which bare numbers are dates. Each form of number is read within the years that the column bears out."""
+"""Decide what bare numbers are. Those of each length are a date's own digits, a count from some origin, or no dates."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from datenorm.reading.evidence.counts import LAST_YEAR, Evidence
-from datenorm.reading.evidence.headers import names_a_date
-from datenorm.reading.shapes.numbers import epoch_unit
+from datenorm.reading.calendars import exact_years
+from datenorm.reading.evidence.counts import leading_unit
+from datenorm.reading.judge import lookalikes, priors
+from datenorm.reading.judge.case import Case, Dates
+from datenorm.reading.judge.likelihood import dates_log, weekdays_log, year_logs
+from datenorm.reading.judge.odds import Scale, Verdict, Witness, log_sum
+from datenorm.reading.judge.rows import origin_witnesses
+from datenorm.reading.judge.rules import ALL_YEARS, OPEN_ORIGIN, WRITTEN, NumberRule, Years
+from datenorm.reading.origins import ORIGINS, time_of
+from datenorm.reading.shapes.layouts import Lookalike
+from datenorm.reading.statuses import Reason
 
-ALL_YEARS, NO_YEARS = range(10_001), range(0)
-
-
-@dataclass
-class NumberPlan:
-    written: dict[int, range] = field(default_factory=dict)  # by digits: those read as yyyymmdd and the like
-    serial: range = NO_YEARS
-    epoch: range = NO_YEARS
-    shortest_epoch: int = 9  # in digits
-    least_unit: int = 0  # short numbers near 1970 have the unit of the column's long ones
-    doubtful_serial: range = NO_YEARS
-    cells: Counter[str] = field(default_factory=Counter)  # the serials and epochs that will be read
-
-
-def _within(years: np.ndarray, span: range) -> int:
-    return int(years[span.start : span.stop].sum())
+NOT_DATES = "not dates"
+SELF_EVIDENT = (8, 14, 17)  # few numbers of these lengths are a date's digits by chance
+_FIRST_YEAR, _YEARS_AHEAD = 1901, 80  # a count outside these is a stray
+_NEAR, _MARGIN = 2, 30  # years: beside the column's other dates, and beside the numbers' own
+_NEAR_1970, _DEVICES = 1975, 1993  # no device that keeps such times is older
+_CLOCK_DIGIT = 7  # about the values that one digit of a time of day can have
 
 
-def _borne_out(plausible: int, total: int, filled: int, share: float = 0.8) -> bool:
-    """Nearly all such numbers are plausible, and they are no strays."""
-    return plausible > 0 and plausible >= share * total and (plausible * 2 >= filled or plausible >= 10)
+Lengths = tuple[int, ...]  # of numbers that are judged together
 
 
-def _around(dated: range, margin: int) -> range:
-    return range(dated.start - margin, dated.stop + margin) if dated else NO_YEARS
+class Answer(NamedTuple):
+    """What some numbers are under one rival."""
+
+    log: float  # of their density, and of what else speaks for it
+    years: Years  # of all but the outermost hundredth
+    cells: dict[int, int]  # that are dates, by length
+    days: np.ndarray  # the first distinct ones, in the order of their rows
 
 
-def _written(evidence: Evidence, dated: range, stated: str | None) -> dict[int, range]:
-    spans = {}
-    for digits in {cell_class.digits for cell_class in evidence.classes if cell_class.digits and cell_class.orders}:
-        classes = {cell_class: count for cell_class, count in evidence.classes.items() if cell_class.digits == digits}
-        fitting = Counter[str]()
-        for cell_class, count in classes.items():
-            fitting.update(dict.fromkeys(cell_class.orders, count))
-        # Few numbers of 8 or 14 digits are dates by chance. Shorter ones often are, and so are some epochs.
-        rare = digits in (8, 14, 17)
-        plausible = sum(n for cell_class, n in classes.items() if cell_class.orders) if rare else max(fitting.values())
-        total, filled = sum(classes.values()), evidence.cells - evidence.empty
-        if stated and not rare:
+class Numbers(NamedTuple):
+    """The judgement on the numbers of one length."""
+
+    rule: NumberRule | None  # None: they are strays
+    cells: int  # that are dates if the column is
+    support: float = math.inf  # the log of the factor for dates against none
+    verdict: Verdict | None = None
+
+    @property
+    def origins(self) -> tuple[str, ...]:
+        """Those that are worth offering, if the numbers are dates."""
+        rivals = [rival for rival in self.verdict.rivals if rival.answer != NOT_DATES] if self.verdict else []
+        least = sum(rival.probability for rival in rivals) * (1 - priors.CERTAIN) / 5
+        return tuple(rival.answer for rival in rivals if rival.answer in ORIGINS and rival.probability > least)
+
+
+def _year_log(case: Case, years: Years, middle: int, near: Years | None) -> float:
+    usual = float(np.mean(year_logs(np.array([middle, years[1]]), case.now, case.header.lean)))
+    if near is None:
+        return usual
+    elsewhere = math.log(1 - priors.NEAR_OTHER_DATES) + usual
+    inside = near[0] - _NEAR <= middle <= near[1] + _NEAR
+    return (
+        log_sum([elsewhere, math.log(priors.NEAR_OTHER_DATES / (near[1] - near[0] + 2 * _NEAR + 1))])
+        if inside
+        else elsewhere
+    )
+
+
+def _strays_log(share: float, size: int) -> float:
+    return max(share - priors.STRAY, 0) * size * math.log(priors.STRAY)
+
+
+def _total(case: Case, lengths: Lengths) -> int:
+    return sum(int(case.evidence.magnitudes[digits].sum()) for digits in lengths)
+
+
+def _counted(case: Case, name: str, units: Mapping[int, int], near: Years | None) -> Answer | None:
+    """`units` holds the unit of each length, the commonest first."""
+    years, weights, days, nanos, cells = [], [], [], [], {}
+    # A few numbers among written dates are dates only where those lie, and the others are strays at no cost.
+    few = near is not None and _total(case, tuple(units)) * 2 <= case.evidence.filled
+    earliest, latest = (near[0] - _NEAR, near[1] + _NEAR) if near and few else (_FIRST_YEAR, case.now + _YEARS_AHEAD)
+    for digits, unit in units.items():
+        counts, step = case.evidence.magnitudes[digits], leading_unit(digits)
+        leading = np.flatnonzero(counts)
+        found, _, exist = time_of(name, unit, (leading - len(counts) // 2) * step + (step > 1))
+        years.append(exact_years(found))
+        weights.append(counts[leading] * (exist & (years[-1] >= earliest) & (years[-1] <= latest)))
+        found, clock, exist = time_of(name, unit, case.evidence.numbers[digits].values[:, 0])
+        days += found[exist].tolist()
+        nanos += clock[exist].tolist()
+        cells[digits] = round(weights[-1].sum() * exist.mean())
+    if not any(cells.values()):
+        return None
+    first, middle, last = _quantiles(np.concatenate(years), np.concatenate(weights))
+    origin, share = ORIGINS[name], sum(cells.values()) / _total(case, tuple(units))
+    per_year = 365 * (86_400 * 10 ** next(iter(units.values())) if origin.units else 1)
+    log = (
+        _year_log(case, (first, last), middle, near) - math.log(per_year) + _strays_log(1 - share - few / 2, len(days))
+    )
+    distinct = np.array(list(dict.fromkeys(days)), np.int64)
+    pattern = weekdays_log(distinct, weekly=False) + bool(origin.units and not any(nanos)) * len(distinct)
+    log += min(pattern, math.log(priors.MOST_FROM_PATTERN))
+    if name == "jde":  # a counter would pass day 366
+        log += (len(set(exact_years(distinct).tolist())) - 1) * -math.log(0.366)
+    if name in priors.CLOCKS and not _DEVICES <= first <= last <= case.now + _NEAR:
+        log += math.log(priors.OFF_THE_CLOCK)
+    return Answer(log, (first, last), cells, distinct)
+
+
+def _quantiles(years: np.ndarray, weights: np.ndarray) -> list[int]:
+    """The first year, the middle one and the last, but for a hundredth at each end."""
+    rising = np.argsort(years)
+    return years[rising[np.searchsorted(np.cumsum(weights[rising]) / weights.sum(), [0.01, 0.5, 0.99])]].tolist()
+
+
+def _written(case: Case, digits: int, dates: Dates, near: Years | None) -> Answer | None:
+    if not dates.exist.any():
+        return None
+    first, middle, last = _quantiles(dates.years, dates.exist)
+    # Years of another calendar, and those that stand for "not yet", say nothing against dates.
+    if dates.foreign or last == ALL_YEARS[1]:
+        (first, last), log = ALL_YEARS, _year_log(case, (case.now, case.now), case.now, None)
+    else:
+        log = _year_log(case, (first, last), middle, near)
+    if dates.order == "Y":
+        log = max(log, math.log(priors.LONE_YEAR)) if near is None else log + math.log(_MARGIN)
+    else:
+        log += lookalikes.dates_log(dates, Lookalike.DIGITS if digits in SELF_EVIDENT else Lookalike.CODE, case.now)
+        log -= math.log(365 if "D" in dates.order else 12) + max(digits - 8, 0) * math.log(_CLOCK_DIGIT)
+    cells = sum(n for (layout, orders), n in case.evidence.classes.items() if layout.digits == digits and orders)
+    strays = _strays_log(1 - cells / _total(case, (digits,)), len(case.evidence.numbers[digits].rows))
+    return Answer(
+        log + strays, (first, last), {digits: cells}, dates.reading.days(dates.order, dates.years)[0][dates.exist]
+    )
+
+
+def _not_dates_log(case: Case, digits: int) -> float:
+    """The density of such numbers among amounts, counts and ids."""
+    whole, decimals, widths = case.evidence.numbers[digits].values.T
+    sizes = np.abs(whole).astype(float)
+    log = math.log(priors.SAME_LENGTH / math.log(10) / max(sizes.mean(), 1))
+    if sizes.max() < 2 * sizes.min():
+        log -= math.log(priors.NARROW)
+    if digits <= 6:
+        cents = widths.max() == 2 and (decimals * (widths == 2) % 25).any()
+        rounded = len(whole) * bool((whole % 100 == 0).all() and len(whole) > 1)
+        log -= (cents + rounded) * math.log(priors.LIKE_MONEY)
+    return log
+
+
+def _by_steps(answers: Mapping[str, Answer]) -> Iterator[Witness]:
+    """`121005` is a day of 2021 to JD Edwards. Unlike another origin, that also changes the steps between the dates."""
+    if (size := min(len(answers[name].days) for name in (WRITTEN, "jde") if name in answers)) > 1 and "jde" in answers:
+        logs = {name: dates_log(answers[name].days[:size], False) for name in (WRITTEN, "jde")}
+        yield Witness(
+            Reason.REGULARITY, {name: log - max(logs.values()) for name, log in logs.items()} | {NOT_DATES: 0}
+        )
+
+
+def _weigh(case: Case, lengths: Lengths, answers: Mapping[str, Answer], among_dates: bool) -> tuple[Verdict, float]:
+    """The verdict if the column is said to hold dates, and the log of the factor for dates."""
+    digits, role = lengths[0], case.header.role
+    odds = priors.NOT_DATES["among dates" if among_dates else "stated"]
+    odds = min(odds, priors.NOT_DATES[role])
+    prior = {name: priors.ORIGINS.get(name) or priors.WRITTEN.get(digits, priors.WRITTEN[0]) for name in answers}
+    scale = Scale(prior | {NOT_DATES: odds})
+    logs = {name: answer.log for name, answer in answers.items()} | {NOT_DATES: _not_dates_log(case, digits)}
+    scale.hear(Witness(Reason.REGULARITY, logs))
+    if WRITTEN in answers:
+        scale.hear(*_by_steps(answers))
+    else:
+        scale.hear(*origin_witnesses(case, digits, list(answers)))
+    support = log_sum(scale.logs[name] for name in answers) - scale.logs[NOT_DATES] + math.log(odds)
+    return scale.verdict("numbers", f"numbers of {' or '.join(map(str, sorted(lengths)))} digits"), support
+
+
+def _rule(case: Case, digits: int, name: str, years: Years) -> NumberRule:
+    if name not in ORIGINS or ORIGINS[name].units:
+        return NumberRule(name, years, ORIGINS[name].unit(digits) if name in ORIGINS else 0)
+    lengths = (length for length, count in case.evidence.with_decimals.items() if count)
+    return NumberRule(name, years, timed=any(length == digits or case.options.numbers for length in lengths))
+
+
+class _Main(NamedTuple):
+    """The column's commonest numbers, once they are judged."""
+
+    rule: NumberRule
+    years: Years
+
+    @property
+    def reaches_origin(self) -> bool:
+        """Near 1970 an epoch is short, and still has the unit of the long ones."""
+        return self.rule.origin == "epoch" and self.years[0] <= _NEAR_1970
+
+
+def _as_stated(case: Case, lengths: Lengths, name: str) -> tuple[dict[int, Numbers], Years]:
+    answer = _counted(case, name, {digits: ORIGINS[name].unit(digits) for digits in lengths}, None)
+    support = answer.log - _not_dates_log(case, lengths[0]) if answer else -math.inf
+    rules = {digits: _rule(case, digits, name, ALL_YEARS) for digits in lengths}
+    judged = {digits: Numbers(rule, _total(case, (digits,)), support) for digits, rule in rules.items()}
+    return judged, answer.years if answer else (case.now, case.now)
+
+
+def _judged(
+    case: Case, lengths: Lengths, written: Answer | None, near: Years | None
+) -> tuple[dict[int, Numbers], Years]:
+    """`near` are the years of the column's other dates."""
+    answers = {WRITTEN: written} if written else {}
+    # A stated order says that the digits are a date's own.
+    for name, origin in ORIGINS.items() if not (written and case.options.order) else ():
+        units = {digits: origin.unit(digits) for digits in lengths}
+        if origin.has_length(lengths[0]) and (answer := _counted(case, name, units, near)):
+            answers[name] = answer
+    if not answers:
+        return {digits: Numbers(None, 0) for digits in lengths}, ALL_YEARS
+    verdict, support = _weigh(case, lengths, answers, near is not None)
+    name = next(rival.answer for rival in verdict.rivals if rival.answer != NOT_DATES)
+    _, (first, last), cells, _ = answers[name]
+    years = first - _MARGIN, last + _MARGIN
+    if name == WRITTEN and (lengths[0] in SELF_EVIDENT or (first, last) == ALL_YEARS):
+        years = ALL_YEARS
+    elif near and _total(case, lengths) * 2 <= case.evidence.filled:
+        years = min(near[0] - _NEAR, first), max(near[1] + _NEAR, last)
+    doubted = NumberRule(OPEN_ORIGIN) if verdict.odds[NOT_DATES] < 0.5 else None
+    rules = {digits: _rule(case, digits, name, years) if verdict.winner == name else doubted for digits in lengths}
+    return {n: Numbers(rule, cells.get(n, 0) * bool(rule), support, verdict) for n, rule in rules.items()}, (
+        first,
+        last,
+    )
+
+
+def _together(case: Case, written: Mapping[int, Answer]) -> list[Lengths]:
+    """Long counts of one unit are judged together, as seconds gained a digit in 2001. The commonest come first."""
+    groups: dict[object, list[int]] = {}
+    for digits in sorted(case.evidence.numbers, key=lambda each: (-_total(case, (each,)), -each)):
+        alone = digits in written or not ORIGINS["epoch"].has_length(digits)
+        groups.setdefault((digits,) if alone else ORIGINS["epoch"].unit(digits), []).append(digits)
+    return sorted(map(tuple, groups.values()), key=lambda lengths: -_total(case, lengths))
+
+
+def judge_numbers(case: Case, as_dates: Mapping[int, Dates], near: Years | None) -> dict[int, Numbers]:
+    """`as_dates` are the numbers of each length as a date's digits, and `near` the years of the other dates."""
+    answers = {digits: _written(case, digits, dates, near) for digits, dates in as_dates.items()}
+    written = {n: each for n, each in answers.items() if each and each.cells[n] * 2 > _total(case, (n,))}
+    found, main, stated = dict[int, Numbers](), None, case.options.numbers
+    for lengths in _together(case, written):
+        digits = lengths[0]
+        # Windows counts of 17 digits begin like the 1300s, so they are often valid digits of a date by chance.
+        is_written = digits in written and digits in SELF_EVIDENT and (stated, digits) != ("windows", 17)
+        if main and main.reaches_origin and digits < min(found) and not is_written:
+            found |= {each: Numbers(main.rule, _total(case, (each,))) for each in lengths}
             continue
-        if _borne_out(plausible, total, filled, 0.5 if rare else 0.8):
-            spans[digits] = ALL_YEARS
-        elif plausible * 2 >= total:
-            spans[digits] = _around(dated, 30 if digits == 4 else 10) if dated or not rare else ALL_YEARS
-    return spans
-
-
-def plan_numbers(evidence: Evidence, stated: str | None, dated: range, header: str, now: int) -> NumberPlan:
-    """`dated` is the span of the years of the column's written dates."""
-    plan = NumberPlan(_written(evidence, dated, stated))
-    filled, hinted = evidence.cells - evidence.empty, names_a_date(header)
-    numbers = {key: years for key, years in evidence.numbers.items() if key[1] not in plan.written}
-
-    def years_of(form: str, digits: range = range(20)) -> np.ndarray:
-        found = [years for (f, n, _), years in numbers.items() if f == form and n in digits]
-        return sum(found, np.zeros(LAST_YEAR + 1, np.int64))
-
-    serials, usual = years_of("serial"), range(1930 if hinted else 1970, now + 11)
-    if stated in ("excel", "excel1904"):
-        plan.serial = ALL_YEARS
-    elif not stated and _borne_out(_within(serials, usual), serials.sum(), filled):
-        enough = hinted or _within(serials, usual) >= 3
-        plan.serial = range(1930, now + 31) if enough else _around(dated, 2)
-        plan.doubtful_serial = NO_YEARS if enough or dated else usual
-    elif not stated:
-        plan.serial = _around(dated, 2)
-
-    epochs = years_of("epoch", range(9, 20))
-    plausible = _within(epochs, range(1902 if hinted or epochs.sum() >= 3 else 1990, now + 11))
-    # Any number of 11, 14 or 17 digits is an epoch of 1970 to 1973, so those years alone show nothing.
-    if stated == "epoch":
-        plan.epoch, plan.shortest_epoch = ALL_YEARS, 1
-    elif not stated and _borne_out(plausible, epochs.sum(), filled) and epochs[1974:].any():
-        plan.epoch = range(1900, 2101)
-        plan.shortest_epoch = 2 if epochs[:1976].any() and not plan.serial else 9
-    elif not stated:
-        plan.epoch = _around(dated, 2)
-    early = [
-        epoch_unit(digits) for (form, digits, _), years in numbers.items() if form == "epoch" and years[1965:1976].any()
-    ]
-    longest = max(numbers, key=lambda key: (numbers[key].sum(), key), default=("", 0, False))
-    plan.least_unit = epoch_unit(longest[1]) if epoch_unit(longest[1]) in early else 0
-
-    for (form, digits, decimals), years in numbers.items():
-        if stated in ("excel", "excel1904") or (form == "serial" and plan.serial):
-            plan.cells["serial time" if decimals else "serial"] += _within(years, plan.serial)
-        elif digits >= plan.shortest_epoch:
-            plan.cells["epoch"] += _within(years, plan.epoch)
-    plan.cells = +plan.cells
-    return plan
+        if stated and not is_written:
+            judged, years = _as_stated(case, lengths, stated)
+        else:
+            judged, years = _judged(case, lengths, written.get(digits), near)
+        found |= judged
+        if (rule := judged[digits].rule) and rule.origin != OPEN_ORIGIN and not main:
+            main, near = _Main(rule, years), near or (years if years != ALL_YEARS else None)
+    return found

@@ -1,110 +1,220 @@
-"""Decide: turn a column's evidence into a plan, once."""
+"""A plan: a column's options and rules, with the odds behind them. It answers each question that `apply` has."""
 
-import datetime as dt
 import functools
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
-from datenorm.reading.evidence.counts import LAST_YEAR, CellClass, Evidence, Orders, votes_of
-from datenorm.reading.judge.centuries import OPEN, full_years, real_years, window
-from datenorm.reading.judge.months import Witnesses, witnesses_among
-from datenorm.reading.judge.numbers import NumberPlan, plan_numbers
-from datenorm.reading.judge.orders import Choice, Context, choose_orders, survivors
+from datenorm.model.lexicon import Word
+from datenorm.reading.evidence.counts import CellClass, Orders
+from datenorm.reading.judge import priors
+from datenorm.reading.judge.calendars import Band, year_bands
+from datenorm.reading.judge.centuries import OPEN, as_table, window
+from datenorm.reading.judge.months import Month, month_of
+from datenorm.reading.judge.numbers import SELF_EVIDENT, Numbers
+from datenorm.reading.judge.odds import Verdict
+from datenorm.reading.judge.orders.ruling import default_rule
+from datenorm.reading.judge.periods import default_month_rule
+from datenorm.reading.judge.rules import OPEN_ORIGIN, WRITTEN, ColumnType, NumberRule, OrderRule, Rules
 from datenorm.reading.locales import preference_of
 from datenorm.reading.options import Options
+from datenorm.reading.origins import ORIGINS
 from datenorm.reading.shapes.family import Family, Form
-from datenorm.reading.statuses import Reason
+from datenorm.reading.shapes.layouts import FieldAssignment, Layout
+from datenorm.reading.statuses import Reason, Status
 
-ARROW_TYPES = {"date": pa.date32(), "timestamp": pa.timestamp("us"), "timestamp_utc": pa.timestamp("us", "UTC")}
-# Years that today's dates have in the Persian and Islamic calendars, and in the Buddhist.
-FOREIGN_YEARS = (range(1300, 1470), range(2460, 2620))
+ARROW_TYPES: dict[str, pa.DataType] = {
+    ColumnType.DATE: pa.date32(),
+    ColumnType.TIMESTAMP: pa.timestamp("us"),
+    ColumnType.TIMESTAMP_UTC: pa.timestamp("us", "UTC"),
+}
+_NEARLY = 0.9999  # what rests on other cells is never shown as certain
+_COARSE = (Form.SHORT_MONTH, Form.SEASON)
 
 
 def widest(types: Iterable[str | None]) -> str | None:
-    """The type that holds them all."""
     return max(filter(None, types), key=list(ARROW_TYPES).index, default=None)
+
+
+class Choice(NamedTuple):
+    """One order: the cells are read so. Several: they are ambiguous. None: they are refused."""
+
+    orders: Orders
+    reason: Reason
+    probability: float = 1.0
 
 
 @dataclass(frozen=True)
 class Plan:
     options: Options
-    year: int  # the present, as the century window saw it
-    classes: dict[CellClass, int]
-    choices: dict[tuple[Family, Orders], Choice]
-    short_years: np.ndarray  # the two-digit years that are written
-    full_years: np.ndarray  # for each of the years 00 to 99
-    calendar: str | None  # for years without an era: stated, or else suggested by the column or the locale
-    foreign: bool  # most years of the column suggest another calendar
-    seasons: Reason | None  # why cells such as `2010-11` are not read
-    witnesses: Witnesses
-    numbers: NumberPlan
+    rules: Rules
+    # What follows only explains the rules, and changes no value.
+    verdicts: tuple[Verdict, ...] = ()
+    classes: Mapping[CellClass, int] = field(default_factory=dict)
+    numbers: Mapping[int, Numbers] = field(default_factory=dict)
+    short_years: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))  # those that are written
+    century_probability: float = 1.0  # of the least certain of them that is read
 
-    def _is_dated(self, cell_class: CellClass) -> bool:
-        if not cell_class.orders or (cell_class.digits and not self.numbers.written.get(cell_class.digits)):
-            return False
-        if cell_class.family.form is Form.SHORT_MONTH:
-            return bool(self.choices[cell_class.family, cell_class.orders].orders)
-        return cell_class.family.form is not Form.SEASON or self.seasons is not Reason.SEASON
+    @property
+    def column_type(self) -> ColumnType | None:
+        return self.rules.type
 
     @functools.cached_property
-    def _dated(self) -> dict[CellClass, int]:
+    def full_years(self) -> np.ndarray:
+        """For each of the years 00 to 99, the full year or OPEN."""
+        start = self.options.century_start
+        return as_table(self.rules.short_years if start is None else ((start, start + 99),))
+
+    @functools.cached_property
+    def likely_years(self) -> np.ndarray:
+        """The same, with the last hundred years standing in for those that are open."""
+        return np.where(self.full_years == OPEN, window(self.rules.year - 89), self.full_years)
+
+    def number_probability(self, digits: int) -> float:
+        verdict = self.numbers[digits].verdict if digits in self.numbers else None
+        return verdict.leader.probability if verdict and verdict.winner else 1.0
+
+    def verdict(self, question: str, subject: str) -> Verdict | None:
+        return next((each for each in self.verdicts if (each.question, each.subject) == (question, subject)), None)
+
+    def order_rule(self, family: Family) -> OrderRule:
+        rule = self.rules.orders.get(family.label)
+        return rule or (default_month_rule if family.form in _COARSE else default_rule)(family)
+
+    def _stated_order(self, family: Family, orders: Orders) -> Choice | None:
+        stated = self.options.order
+        if stated in orders and (family.is_numeric or (family.form is Form.NAMED and stated == "YMD")):
+            return Choice((stated,), Reason.OPTION)
+        if stated == "DMY" and family.form is Form.NAMED and stated in orders:
+            return Choice((stated,), Reason.OPTION)
+        # `20210314` and `202103` do not leave the order open.
+        fixed = family.digits and all(each[0] == "Y" or len(each) < 3 for each in orders)
+        fixed = fixed and (family.digits != 6 or "YMD" not in orders)
+        return Choice((), Reason.AGAINST_ORDER) if stated and family.is_numeric and not fixed else None
+
+    def _explained(self, family: Family, order: str, orders: Orders) -> Choice:
+        """For cells that fit several orders and are read in one: the witness against their strongest other order."""
+        if family.form is Form.YEAR_FIRST and order == "YMD":
+            return Choice((order,), Reason.LAYOUT)
+        if (verdict := self.verdict("order", family.label)) is None:
+            return Choice((order,), Reason.OPTION if family.label in self.rules.orders else Reason.CONVENTION)
+        rivals = [rival for rival in verdict.rivals if rival.answer in orders]
+        reasons = [rival.reason for rival in rivals if rival.answer != order and rival.reason]
+        probability = verdict.odds[order] / (sum(rival.probability for rival in rivals) or 1) or 1.0
+        return Choice((order,), Reason[reasons[0].upper()] if reasons else Reason.COLUMN, min(probability, _NEARLY))
+
+    def _by_rule(self, family: Family, orders: Orders) -> Choice:
+        rule = self.order_rule(family)
+        doubt = Reason[rule.doubt.upper()]
+        if family.form in _COARSE:
+            return Choice(orders, Reason.LAYOUT) if rule.orders else Choice((), doubt)
+        if len(orders) == 1 and orders[0] in rule.alone:
+            return Choice(orders, Reason.CELL if family.form is Form.NUMERIC else Reason.LAYOUT)
+        fitting = tuple(each for each in orders if each in rule.orders) or tuple(set(orders) & set(rule.alone))
+        if not fitting:
+            return Choice((), Reason.NO_SUCH_DATE if family.form is Form.YEAR_FIRST else Reason.AGAINST_ORDER)
+        if len(orders) == 1:  # the column leaves it open whether this cell is a slip
+            return Choice((), doubt)
+        return (
+            self._explained(family, fitting[0], orders) if len(fitting) == 1 else Choice(tuple(sorted(fitting)), doubt)
+        )
+
+    def choose(self, layout: Layout, orders: Orders, agreeing: Orders = (), of_row: str | None = None) -> Choice:
+        """For cells whose fields allow `orders`, whose weekday fits `agreeing`, and whose `order_by` gives `of_row`."""
+        family = layout.family
+        if layout.corrected and orders:
+            return Choice(orders[:1], Reason.CORRECTION)
+        if family.form in _COARSE and not self.order_rule(family).orders and self.order_rule(family).doubt == "season":
+            return Choice((), Reason.SEASON)
+        if not orders:
+            refusal = (
+                Reason.STRAY_NUMBER if layout.digits else Reason.NO_DATE if layout.is_bare else Reason.NO_SUCH_DATE
+            )
+            return Choice((), refusal)
+        if family.form is Form.NAMED and len(layout.assignments) == 1:
+            return Choice(orders, Reason.LAYOUT)
+        if family.form in (Form.FIXED, Form.YEAR):
+            choice = Choice(orders, Reason.LAYOUT)
+        else:
+            choice = self._stated_order(family, orders) or self._by_rule(family, orders)
+        if self.rules.periods and layout.lookalike and any(len(each) == 2 for each in choice.orders):
+            return Choice((), Reason.MONTH_OR_SEASON)
+        if len(choice.orders) > 1 and of_row in choice.orders and "YMD" not in choice.orders:
+            split = self.verdict("split", family.label)
+            return Choice((str(of_row),), Reason.ROW, priors.CERTAIN if split else 1.0)
+        if len(choice.orders) > 1 and layout.weekday:
+            fitting = tuple(order for order in choice.orders if order in agreeing)
+            # The judge has heard the weekdays already, unless the family is new or its rows have several orders.
+            rule = self.rules.orders.get(family.label)
+            mixed = rule is None or (choice.reason is Reason.MIXED_ORDERS and set(choice.orders) <= set(rule.alone))
+            if not fitting or (len(fitting) == 1 and mixed):
+                return Choice(fitting, Reason.WEEKDAY if fitting else Reason.WRONG_WEEKDAY, 1 - priors.WRONG_WEEKDAY)
+        return choice
+
+    def year_bands(self, layout: Layout, assignment: FieldAssignment) -> list[Band]:
+        return year_bands(self.rules, self.options, layout, assignment)
+
+    def month(self, word: Word, has_day: bool) -> Month:
+        alone = month_of(word, frozenset(), preference_of(self.options.locale).language, has_day)
+        if (number := self.rules.months.get(word.key)) is None:
+            return alone
+        return Month(number, Reason.LANGUAGE if number else Reason.OPEN_WORD)
+
+    def number_rule(self, layout: Layout) -> NumberRule | None:
+        """None for strays."""
+        if layout.corrected:
+            return NumberRule(WRITTEN)
+        if (rule := self.rules.numbers.get(layout.digits)) or layout.digits in self.numbers:
+            return rule
+        if layout.digits in SELF_EVIDENT[:2] and layout.assignments:
+            return NumberRule(WRITTEN)
+        if stated := self.options.numbers:
+            return NumberRule(stated, unit=ORIGINS[stated].unit(layout.digits))
+        # A count that grows by a digit keeps its unit.
+        near = (self.rules.numbers.get(layout.digits + step) for step in (-1, 1))
+        return next((rule for rule in near if rule and rule.origin in ORIGINS), None)
+
+    @functools.cached_property
+    def dated(self) -> dict[CellClass, int]:
         """The cells that are written as dates, even if ambiguous or against the stated order."""
-        return {cell_class: count for cell_class, count in self.classes.items() if self._is_dated(cell_class)}
+        found = {}
+        for cell_class, count in self.classes.items():
+            layout, orders = cell_class
+            rule = self.number_rule(layout) if layout.digits else NumberRule(WRITTEN)
+            reason = self.choose(layout, orders, orders).reason
+            refused = reason.status is Status.NOT_A_DATE or reason is Reason.NO_SUCH_DATE
+            if orders and rule and rule.origin == WRITTEN and not refused:
+                found[cell_class] = count
+        return found
 
     @property
-    def written(self) -> int:
-        """The cells that are plainly dates. Plain years are not counted."""
-        return sum(
-            count
-            for cell_class, count in self._dated.items()
-            if not cell_class.bare and cell_class.family.form is not Form.YEAR
-        )
+    def counted(self) -> dict[int, Numbers]:
+        """The numbers that count from an origin, known or not."""
+        return {digits: each for digits, each in self.numbers.items() if each.rule and each.rule.origin != WRITTEN}
 
     @property
-    def bare(self) -> int:
-        """The cells that would be read as dates, though ids or versions look the same."""
-        bare = (
-            count
-            for cell_class, count in self._dated.items()
-            if cell_class.bare and cell_class.family.form is not Form.YEAR
-        )
-        return sum(bare) + self.numbers.cells.total()
-
-    @property
-    def column_type(self) -> str | None:
-        """The key in ARROW_TYPES of the column's type; None if it holds no date."""
-        timed = "timestamp_utc" if self.options.timezone else "timestamp"
-        types = {"time": timed, "serial time": timed, "zone": "timestamp_utc", "epoch": "timestamp_utc"}
-        return widest(
-            types.get(form, "date") for form in (*(cell_class.clock for cell_class in self._dated), *self.numbers.cells)
-        )
-
-    @property
-    def proven(self) -> dict[str, str]:
-        """The order of each all-numeric family whose own cells prove it."""
-        families = sorted({cell_class.family for cell_class in self._dated if cell_class.family.is_numeric})
-        left = {family: survivors(votes_of(self.classes, family), ("DMY", "MDY", "YMD")) or () for family in families}
-        return {
-            family.label: orders[0]
-            for family, orders in left.items()
-            if len(orders) == 1 and (family.form is Form.NUMERIC or orders != ("YMD",))
-        }
+    def dates(self) -> int:
+        """The cells that are dates if the column is a date column. Plain years are not counted."""
+        written = sum(count for (layout, _), count in self.dated.items() if layout.family.form is not Form.YEAR)
+        return written + sum(each.cells for each in self.counted.values())
 
     def describe(self) -> dict[str, Any]:
         """The decisions, for reports."""
         orders: Counter[tuple[str, str, Reason]] = Counter()
-        for cell_class, cells in self._dated.items():
-            choice = self.choices[cell_class.family, cell_class.orders]
+        for (layout, fitting), cells in self.dated.items():
+            choice = self.choose(layout, fitting, fitting)
+            if self.rules.order_by and choice.reason is Reason.MIXED_ORDERS:
+                continue
             orders[
-                cell_class.family.label or "fixed", choice.orders[0] if len(choice.orders) == 1 else "", choice.reason
+                layout.family.label or "fixed", choice.orders[0] if len(choice.orders) == 1 else "", choice.reason
             ] += cells
         years = sorted(set(self.full_years[self.short_years].tolist()) - {OPEN})
-        numbers = ("epoch" if form == "epoch" else "excel" for form in self.numbers.cells)
+        origins = (each.rule.origin for each in self.counted.values() if each.rule and each.rule.origin != OPEN_ORIGIN)
         return {
             "orders": [
                 {"family": family, "order": order or None, "reason": reason.label, "cells": cells}
@@ -112,63 +222,9 @@ class Plan:
             ],
             "century_start": int(self.full_years[self.full_years != OPEN].min()) if years else None,
             "two_digit_years": [years[0], years[-1]] if years else None,
-            "calendar": self.calendar,
-            "numbers": self.options.numbers or next(numbers, None),
+            "calendar": self.rules.calendar.long_years,
+            "numbers": self.options.numbers or next(origins, None),
+            "year_column": self.rules.year_column,
+            "order_by": self.rules.order_by,
+            "verdicts": msgspec.to_builtins([each.rounded() for each in self.verdicts if len(each.rivals) > 1]),
         }
-
-
-def _year_counts(
-    evidence: Evidence, choices: dict[tuple[Family, Orders], Choice]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Histograms of the two-digit years, of the longer ones, and of the longer ones outside bare numbers."""
-    short, long, written = np.zeros(100, np.int64), np.zeros(LAST_YEAR + 1, np.int64), np.zeros(LAST_YEAR + 1, np.int64)
-    for (cell_class, leading, width), years in evidence.years.items():
-        orders = choices[cell_class.family, cell_class.orders].orders
-        # In six digits, YM and MY have a long year where the other orders have a short one.
-        fits = cell_class.family.digits != 6 or all((len(order) == 2) == (width == 4) for order in orders)
-        if orders and fits and all((order[0] == "Y") == leading for order in orders):
-            (short if width == 2 else long)[:] += years
-            if width > 2 and not cell_class.digits:
-                written += years
-    return short, long, written
-
-
-def _seasons(counts: dict[str, int]) -> Reason | None:
-    if counts.get("month") and not counts.get("season"):
-        return None
-    lone = counts.get("month") or (not counts.get("season") and counts.get("either", 0) < 3)
-    return Reason.MONTH_OR_SEASON if lone else Reason.SEASON
-
-
-def decide(evidence: Evidence, options: Options, context: Context | None = None) -> Plan:
-    context = context or Context()
-    now = context.year or dt.datetime.now(dt.UTC).year
-    choices = choose_orders(evidence, options, context, now)
-    short, long, written = _year_counts(evidence, choices)
-
-    if options.century_start is not None:
-        years = window(options.century_start)
-    else:
-        fitting = np.zeros(LAST_YEAR + 1, np.int64)
-        for (family, order), counts in evidence.weekday_years.items():
-            if any(f == family and choice.orders == (order,) for (f, _), choice in choices.items()):
-                fitting += counts
-        years = full_years(short, written, fitting, context.header, now) if short.any() else window(now - 89)
-
-    dated = [*real_years(written), *years[(short > 0) & (years != OPEN)].tolist()]
-    span = range(min(dated), max(dated) + 1) if dated else range(0)
-    foreign = sum(long[band.start : band.stop].sum() for band in (*FOREIGN_YEARS, range(60, 150)))
-    shown = [calendar for calendar in evidence.calendars if calendar in ("buddhist", "persian", "islamic", "roc")]
-    return Plan(
-        options=options,
-        year=now,
-        classes=evidence.classes,
-        choices=choices,
-        short_years=np.flatnonzero(short),
-        full_years=years,
-        calendar=options.calendar or (shown[0] if len(shown) == 1 else preference_of(options.locale).calendar),
-        foreign=bool(foreign * 2 > long[2:LAST_YEAR].sum()),
-        seasons=_seasons(evidence.seasons),
-        witnesses=witnesses_among(evidence.words),
-        numbers=plan_numbers(evidence, options.numbers, span, context.header, now),
-    )

@@ -1,12 +1,12 @@
 """Check what the network points at: each field must be able to be that field, and nothing may be left over."""
 
+import re
 import unicodedata
 from enum import Enum, auto
-from typing import NamedTuple
 
 from datenorm.model.fields import DATE_FIELDS
 from datenorm.model.lexicon import COMMON
-from datenorm.model.tokens import Token, asides_of, could_be_zone, is_spaced
+from datenorm.model.tokens import Token, asides_of, is_spaced
 
 Spans = dict[str, range]  # the tokens of each written field
 
@@ -22,6 +22,7 @@ _WORDS = {
     "day_period": ("day_period",),
     "era": ("era",),
 }
+_SECONDS = ("秒", "초", "s", "sec", "secs", "seconds", "сек", "giây")
 _NEEDS = {"minute": "hour", "second": "minute", "day_period": "hour", "hour": "day", "weekday": "day"}
 _IDLE_WORDS = frozenset(("filler", "label", "ordinal", "year_unit", "month_unit", "day_unit", "clock_unit"))
 # What stands round a number in Unix tools, in .NET's JSON, and where a spreadsheet was told to keep it as text.
@@ -41,14 +42,6 @@ class Leftover(Enum):
     NOTHING = auto()
     ASIDE = auto()  # a label or a remark in brackets, which is dropped
     UNEXPLAINED = auto()
-
-
-class Zone(NamedTuple):
-    """An offset to copy from the digits, or else a name: minutes east, an IANA name or `open`."""
-
-    sign: int = 0
-    offsets: tuple[tuple[range, range], ...] = ()  # hours and minutes; a second offset must repeat the first
-    name: str = "open"
 
 
 def are_digits(tokens: list[Token], span: range) -> bool:
@@ -79,6 +72,19 @@ def date_span(spans: Spans) -> range:
     return range(min(place.start for place in places), max(place.stop for place in places))
 
 
+def _is_minute(tokens: list[Token], span: range) -> bool:
+    """Not in `4.5h`, which is four hours and a half, nor in `9::27` and `9時15秒`, which skip the minutes."""
+    before, after = "".join(token.name for token in tokens[: span.start][-2:]), tokens[span.stop :][:1]
+    return not (before == "::" or (len(span) == 1 and before[-1] in ".,") or any(t.name in _SECONDS for t in after))
+
+
+def is_something_else(tokens: list[Token], spans: Spans) -> bool:
+    """Whether other text has these fields: the number `7.29E-07`, the id `I034417`, the two months `2011-06/09`."""
+    text = "".join(" " * is_spaced(token) + token.text for token in tokens[1:])
+    lettered = spans.get("month") == range(1, 2) and re.match("[A-Za-z]000", text)
+    return bool(lettered or re.fullmatch(r"[-+]?0+[.,]0+[eE][-+]?0+|0000-00/00", text))
+
+
 def fits(tokens: list[Token], order: str, spans: Spans) -> bool:
     """Whether the fields are the order's own, stand in that order, and are each of a possible form."""
     named = {"YWD": "YMD"}.get(order, order)
@@ -100,42 +106,12 @@ def fits(tokens: list[Token], order: str, spans: Spans) -> bool:
             continue  # some languages number their weekdays: `Thứ 2`
         elif len(span) > 1 or not any(means(first, kind) for kind in _WORDS.get(field, ())):
             return False
-    year, minute = spans["year"], spans.get("minute", ())
-    if len(minute) == 1 and "second" not in spans and tokens[minute[0] - 1].name in (".", ","):
-        return False  # `4.5h` is four hours and a half
+    year, minute = spans["year"], spans.get("minute", range(0))
+    if minute and "second" not in spans and not _is_minute(tokens, minute):
+        return False
     if "era" in spans or tokens[year[0]].word:
         return True
     return len(year) in (2, 4) if order != "YMD" else len(year) > 1
-
-
-def zone_of(tokens: list[Token], spans: Spans) -> Zone | None:
-    span = spans["zone"]
-    first = tokens[span[0]]
-    if "day_period" not in spans and means(first, "day_period", COMMON) and not means(first, "zone"):
-        return None
-    words = [tokens[index] for index in span if tokens[index].word]
-    names = {sense.value for token in words if token.word for sense in token.word.likeliest("zone")}
-    digits = [index for index in span if tokens[index].text == "0"]
-    if not digits:
-        if len(names) == 1 and all(means(token, "zone") for token in words):
-            return Zone(name=names.pop())
-        return Zone() if any(means(t, "zone_word") or means(t, "zone") or could_be_zone(t) for t in words) else None
-    signs, offsets = set(), []
-    westwards = tokens[digits[0] - 2].name == "etc gmt"  # the one family of names that counts the other way
-    while digits:
-        signs.add({"+": 1, "-": -1, "–": -1}.get(tokens[digits[0] - 1].name, 0))
-        hours, minutes = digits_from(tokens, digits[0], span.stop), range(0)
-        if len(hours) > 2:
-            hours, minutes = hours[:-2], hours[-2:]
-        elif hours.stop < span.stop and tokens[hours.stop].name in (":", "."):
-            minutes = digits_from(tokens, hours.stop + 1, span.stop)
-        if len(hours) > 2 or len(minutes) not in (0, 2):
-            return None
-        offsets.append((hours, minutes))
-        digits = digits[len(hours) + len(minutes) :]
-    if signs not in ({1}, {-1}) or len(offsets) > 2:
-        return None
-    return Zone(signs.pop() * (-1 if westwards else 1), tuple(offsets))
 
 
 def _harmless_aside(tokens: list[Token], aside: list[int], spans: Spans) -> bool:

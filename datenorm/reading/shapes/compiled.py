@@ -9,10 +9,11 @@ from typing import NamedTuple
 from datenorm.model import Model
 from datenorm.model.lexicon import Word
 from datenorm.model.tokens import Token
-from datenorm.reading.calendars import JAPANESE_ERAS
+from datenorm.reading.calendars import ANY_WEEKDAY, JAPANESE_ERAS
 from datenorm.reading.kernels.masking import CORRECTED
 from datenorm.reading.shapes.layouts import Layout, ParsedShape
 from datenorm.reading.shapes.readings import Reading
+from datenorm.reading.shapes.zones import ZoneName
 from datenorm.reading.statuses import Reason
 
 _SCRIPTS = {
@@ -35,7 +36,7 @@ class Meanings(NamedTuple):
     """What the names in a cell say."""
 
     calendar: str | None = None  # `open` if they disagree
-    weekdays: int = 0x7F  # a bit for each day that the weekday can mean
+    weekdays: int = ANY_WEEKDAY  # a bit for each day that the weekday can mean
     periods: tuple[int, int] = (-1, -1)  # the first hour of the day period, in its earliest and its latest sense
 
 
@@ -49,7 +50,7 @@ class Shape:
     words: dict[str, Word] = field(default_factory=dict)  # by field
     meanings: Meanings = field(default_factory=Meanings)
     sign: int = 1
-    zone: str = ""
+    zone: ZoneName | None = None
 
     def reading_id(self, reading: Reading) -> int:
         """The same in every chunk, file and process. 53 bits, which JSON readers keep whole."""
@@ -67,7 +68,10 @@ class Shape:
         return text.strip()
 
 
-REFUSED = {reason: Shape(Layout(refusal=reason)) for reason in (Reason.BLANK, Reason.NO_DATE, Reason.LEFTOVER)}
+REFUSED = {
+    reason: Shape(Layout(refusal=reason))
+    for reason in (Reason.BLANK, Reason.PLACEHOLDER, Reason.NO_DATE, Reason.LEFTOVER)
+}
 
 
 def _languages(words: dict[str, Word], language: str | None) -> frozenset[str]:

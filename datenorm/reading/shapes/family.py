@@ -24,6 +24,7 @@ class Family(NamedTuple):
     def label(self) -> str:
         """As reports and the ledger name it: `/`, `Y-`, `8 digits`."""
         special = {Form.NUMERIC: self.separator, Form.YEAR_FIRST: f"Y{self.separator}"}
+        special[Form.SEASON] = f"year{self.separator}two digits"
         return f"{self.digits} digits" if self.digits else special.get(self.form, self.form.value)
 
     @property

@@ -1,17 +1,21 @@
 """The cells of a chunk that share a layout, with their digits copied out."""
 
-import functools
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from datenorm.reading.calendars import gregorian_days, weekday_bits
+from datenorm.reading.calendars import WIDER, gregorian_days, weekday_bits
 from datenorm.reading.kernels.masking import BLOCK_BYTES, PAD, Text
 from datenorm.reading.shapes.compiled import Shape, Slot
 from datenorm.reading.shapes.layouts import FieldAssignment, Layout
+
+Places = np.ndarray | slice
+_ALL = slice(None)
+_FULL = ("DMY", "MDY", "YMD")
+_NUMBERED = {"YWD": (53, 7), "YD": (1, 366)}  # the most that stands in the places of the month and the day
 
 
 @dataclass(eq=False)
@@ -23,6 +27,7 @@ class Group:
     shape_ids: np.ndarray | None  # None if there is one shape
     weights: np.ndarray | None  # how many cells each stands for, in a dictionary column
     slots: dict[str, np.ndarray]
+    _possible: dict[str | None, np.ndarray] = field(default_factory=dict)
 
     def by_shape(self, values: Sequence[Any], dtype: type = np.int32) -> Any:
         """One value a shape, spread over the cells; a scalar if they are all the same."""
@@ -42,50 +47,83 @@ class Group:
     def histogram(self, values: np.ndarray, bins: int) -> np.ndarray:
         return np.bincount(values, self.weights, bins).astype(np.int64, copy=False)
 
-    def fields(self, assignment: FieldAssignment) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def fields(self, assignment: FieldAssignment, places: Places = _ALL) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Year, month and day as written; 1 for those that are not."""
-        year, month, day = (self.slots[name] if name else np.ones(self.size, np.uint8) for name in assignment[1:4])
+        year = self.slots[assignment.year][places]
+        month, day = (self.slots[name][places] if name else np.ones(len(year), np.uint8) for name in assignment[2:4])
         return year, month, day
 
-    def _in_range(self, assignment: FieldAssignment) -> np.ndarray:
+    def keys(self, places: Places) -> np.ndarray:
+        """A number for each of these cells, the same for those with the same date."""
+        year, month, day = self.fields(self.layout.assignments[0], places)
+        return (year.astype(np.int32) * 100 + month) * 1000 + day
+
+    def signed(self) -> np.ndarray:
+        """The whole part of bare numbers."""
+        whole = self.slots["whole"]
+        whole = np.minimum(whole, 2**63 - 1).view(np.int64) if whole.dtype == np.uint64 else whole.astype(np.int64)
+        return whole if all(shape.sign > 0 for shape in self.shapes) else whole * self.signs()
+
+    def signs(self) -> Any:
+        return self.by_shape([shape.sign for shape in self.shapes], np.int16)
+
+    def weekdays(self, places: Places = _ALL) -> Any:
+        """A bit for each day that the written weekday can be; all of them if none is written."""
+        bits = self.by_shape([shape.meanings.weekdays for shape in self.shapes], np.uint8)
+        return bits[places] if np.ndim(bits) else bits
+
+    def _in_range(self, assignment: FieldAssignment, calendar: str | None) -> np.ndarray:
         year, month, day = self.fields(assignment)
-        last_month, last_day = {"YWD": (53, 7), "YD": (1, 366)}.get(assignment.order, (12, 31))
+        last_month, last_day = _NUMBERED.get(assignment.order) or WIDER.get(calendar or "", (12, 31))
         possible = (month - 1 < last_month) & (day - 1 < last_day)  # zero wraps round to a large number
         if assignment.year_width == 3:
             possible &= year < 150
-        elif assignment.year_width == 4 and (self.layout.bare or self.layout.family.is_terse or not assignment.month):
+        elif assignment.year_width == 4 and (
+            self.layout.is_bare or self.layout.family.is_terse or not assignment.month
+        ):
             # Nothing but its size shows that these digits are a year.
             possible &= ((year >= 1300) & (year < 2700)) | ((year == 9999) & bool(assignment.day))
         if "fraction" in self.slots and "second" not in self.slots:
             possible &= self.slots["fraction"] == 0
         return possible
 
-    @functools.cached_property
-    def possible(self) -> np.ndarray:
+    def possible_in(self, calendar: str | None) -> np.ndarray:
         """For each cell, a bit for each assignment whose month and day are in range."""
-        bits = np.zeros(self.size, np.uint8)
-        for index, assignment in enumerate(self.layout.assignments):
-            bits |= self._in_range(assignment).view(np.uint8) * np.uint8(1 << index)
-        return bits
+        calendar = calendar if calendar in WIDER else None
+        if calendar not in self._possible:
+            bits = np.zeros(self.size, np.uint8)
+            for index, assignment in enumerate(self.layout.assignments):
+                bits |= self._in_range(assignment, calendar).view(np.uint8) * np.uint8(1 << index)
+            self._possible[calendar] = bits
+        return self._possible[calendar]
+
+    @property
+    def possible(self) -> np.ndarray:
+        return self.possible_in(None)
+
+    def placeholders(self) -> np.ndarray | None:
+        """Where a system wrote zeros or nines for want of a date: `0000-00-00`, `1/0/1900`, `99999999`, `0`."""
+        if self.layout.corrected or self.possible.all():
+            return None
+        found = np.zeros(self.size, bool)
+        if self.layout.digits:
+            found = (self.slots["whole"] == 0) & (self.slots["decimals"] == 0)
+        for year, month, day in (self.fields(each) for each in self.layout.assignments if each.order in _FULL):
+            found |= (day == 0) & (((month == 0) & (year == 0)) | ((month == 1) & (year == 1900)))
+            found |= (day == 99) & (month == 99) & ((year == 99) | (year == 9999))
+        found &= self.possible == 0
+        return found if found.any() else None
 
     def fits_weekday(self, days: np.ndarray) -> np.ndarray:
-        return weekday_bits(days) & self.by_shape([shape.meanings.weekdays for shape in self.shapes], np.uint8) != 0
+        return weekday_bits(days) & self.weekdays() != 0
 
-    def weekday_years(self, assignment: FieldAssignment) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each full year that an assignment could mean, and where the written weekday fits it."""
-        written, month, day = self.fields(assignment)
-        for century in (1900, 2000) if assignment.year_width == 2 else (0,):
-            year = written.astype(np.uint16) + century
-            days, exists = gregorian_days(year, month, day)
-            yield year, exists & self.fits_weekday(days)
-
-    @functools.cached_property
-    def agreeing(self) -> np.ndarray:
-        """Like `possible`, for the assignments that the written weekday fits."""
+    def agreeing(self, full_years: np.ndarray) -> np.ndarray:
+        """Like `possible`, for the assignments that the written weekday fits. `full_years` is for two-digit ones."""
         bits = np.zeros(self.size, np.uint8)
         for index, assignment in enumerate(self.layout.assignments):
-            for _, fitting in self.weekday_years(assignment):
-                bits |= fitting.view(np.uint8) * np.uint8(1 << index)
+            year, month, day = self.fields(assignment)
+            days, exists = gregorian_days(full_years.take(year) if assignment.year_width == 2 else year, month, day)
+            bits |= (exists & self.fits_weekday(days)).view(np.uint8) * np.uint8(1 << index)
         return bits
 
     def orders(self, bits: int) -> tuple[str, ...]:

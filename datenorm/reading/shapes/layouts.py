@@ -1,17 +1,31 @@
 """Layouts: shapes that differ only in their names and in where their fields stand are worked on together."""
 
 import functools
+from enum import StrEnum
 from typing import NamedTuple
 
 from datenorm.model.fields import DATE_FIELDS
 from datenorm.model.lexicon import COMMON
 from datenorm.model.tokens import Token, could_be_zone
-from datenorm.reading.shapes.checks import Zone, means, number_spans, zone_of
-from datenorm.reading.shapes.family import DOTS, NAMED, Family, Form
+from datenorm.reading.shapes.checks import Spans, means, number_spans
+from datenorm.reading.shapes.family import ISO, NAMED, Family, Form
 from datenorm.reading.shapes.readings import Reading, is_compact, is_labelled, standing
+from datenorm.reading.shapes.zones import ZoneForm, ZoneName, zone_of
 from datenorm.reading.statuses import Reason
 
 CLOCK_FIELDS = ("hour", "minute", "second", "fraction")
+_OFFSET_SLOTS = ("offset hours", "offset minutes", "hours again", "minutes again")
+
+
+class Lookalike(StrEnum):
+    """Other text that a layout shares its looks with. priors.py has examples."""
+
+    LABEL = "label"
+    TRIPLE = "triple"
+    VERSION = "version"
+    MONTH = "month"
+    DIGITS = "digits"
+    CODE = "code"
 
 
 class FieldAssignment(NamedTuple):
@@ -33,12 +47,17 @@ class Layout(NamedTuple):
     named_month: bool = False
     weekday: bool = False
     clock: bool = False
-    zone: str = ""  # `offset`, `name` or nothing
+    zone: ZoneForm | None = None
     digits: int = 0  # before the point, if the cell is one bare number
-    bare: bool = False  # ids and versions look like this too
+    lookalike: Lookalike | None = None
     drops: bool = False
     refusal: Reason | None = None
     slots: tuple[str, ...] = ()
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether most text like this is no date."""
+        return self.lookalike in (Lookalike.DIGITS, Lookalike.CODE)
 
 
 class ParsedShape(NamedTuple):
@@ -49,7 +68,7 @@ class ParsedShape(NamedTuple):
     sources: list[range | int]  # for each slot: its tokens, or its number
     words: dict[str, int]  # the token of each field that is a name
     sign: int = 1  # of the offset, or of a bare number
-    zone: str = ""  # an IANA name; or `?` and a name that fixes no offset, since the stated zone may go by it
+    zone: ZoneName | None = None
 
 
 def traits_of(tokens: list[Token]) -> tuple[object, ...]:
@@ -79,31 +98,42 @@ def _family(tokens: list[Token], readings: list[Reading]) -> Family:
     if order in ("MY", "YM"):
         if len(year) == 2 and "era" not in spans and tokens[year[0] - 1].name != "'":
             return Family(Form.SHORT_MONTH)
-        return Family(Form.SEASON if order == "YM" and len(spans["month"]) == 2 and mark in "-/–" else Form.FIXED)
+        return Family(Form.SEASON, mark) if order == "YM" and len(spans["month"]) == 2 and mark in "-/–" else Family()
     if named:
         return NAMED if len(year) == 2 or order[0] != "Y" else Family()
     return Family(Form.YEAR_FIRST if order[0] == "Y" and (len(year) > 2 or "era" in spans) else Form.NUMERIC, mark)
 
 
-def _is_bare(tokens: list[Token], reading: Reading, family: Family) -> bool:
-    spans = reading.spans
-    if family.is_terse and "second" not in spans and not any(t.word or t.name == ":" for t in tokens):
-        return True  # `20210314-0001` is as likely an invoice
+def _lookalike(tokens: list[Token], reading: Reading, family: Family) -> Lookalike | None:
+    spans, marks = reading.spans, {token.name for token in tokens}
+    if family.form is Form.COMPACT:  # `20210314-0001` is as likely an invoice
+        timed = "second" in spans or ":" in marks or any(token.word for token in tokens)
+        return Lookalike.LABEL if timed else Lookalike.CODE
     if "hour" in spans or "weekday" in spans or "era" in spans:
-        return False
-    month = tokens[spans["month"][0]] if "month" in spans else tokens[0]
+        return None
+    if "month" not in spans:
+        return Lookalike.CODE if reading.order == "YD" else None
+    month = tokens[spans["month"][0]]
     if month.word and month.text.isascii() and len(month.text) <= (2 if means(month, "month", COMMON) else 3):
-        return not means(month, "roman") or reading.order in ("MY", "YM")  # `AB-28-2008` is as likely a part number
-    if reading.order in ("MY", "YM"):
-        unusual = any(token.name in (".", ",", "_") for token in tokens) or len(tokens) == len(spans["month"]) + 5
-        return not means(month, "month") and (unusual or month.word is not None) and not is_labelled(tokens, spans)
-    if reading.order == "YD" or family.is_terse:
-        return True
-    short = len(spans["year"]) == 2 and not month.word
-    uneven = short and min(len(spans["month"]), len(spans["day"])) == 1
-    return (uneven and family == DOTS) or (
-        short and family.separator not in ("/", "-", ".") and family.form is not Form.FIXED
-    )
+        # `AB-28-2008` is as likely a part number.
+        return None if means(month, "roman") and "day" in spans else Lookalike.CODE
+    if means(month, "month") or is_labelled(tokens, spans):
+        return None
+    if "day" not in spans:
+        plain = "/" in marks or (len(spans["month"]) == 2 and marks.isdisjoint(".,_"))
+        return Lookalike.MONTH if plain and len(spans["year"]) == 4 else Lookalike.CODE
+    return None if month.word else _numeric_lookalike(spans, family)
+
+
+def _numeric_lookalike(spans: Spans, family: Family) -> Lookalike | None:
+    short, padded = len(spans["year"]) == 2, len(spans["month"]) == len(spans["day"]) == 2
+    if short and family.separator not in ("/", "-", "."):
+        return Lookalike.CODE
+    if family.separator == "." and (short or family.form is Form.YEAR_FIRST):
+        return Lookalike.VERSION if not padded else Lookalike.TRIPLE if short else Lookalike.LABEL
+    if family == ISO and not padded:
+        return Lookalike.VERSION
+    return Lookalike.TRIPLE if short and family.separator == "-" else None
 
 
 def _assignments(
@@ -120,18 +150,11 @@ def _assignments(
     return tuple(assignments), {name: span for span, name in slots.items()}
 
 
-def _offset(zone: Zone) -> tuple[int, dict[str, range | int]]:
-    sign, sources = zone.sign, list[range | int](span for offset in zone.offsets for span in offset)
-    if zone.name.lstrip("-").isdigit():
-        sign, sources = -1 if zone.name[0] == "-" else 1, list(divmod(abs(int(zone.name)), 60))
-    return sign, dict(zip(("offset hours", "offset minutes", "hours again", "minutes again"), sources, strict=False))
-
-
 def _dated(tokens: list[Token], readings: list[Reading], drops: bool, sources: dict[str, range | int]) -> ParsedShape:
     spans, family = readings[0].spans, _family(tokens, readings)
     assignments, dates = _assignments(tokens, readings)
     zone = zone_of(tokens, spans) if "zone" in spans and "hour" in spans else None
-    sign, offsets = _offset(zone or Zone())
+    offsets = dict(zip(_OFFSET_SLOTS, zone.offsets if zone else (), strict=False))
     sources = sources | dates | {name: spans[name][:9] for name in CLOCK_FIELDS if name in spans} | offsets
     words = {
         name: span[0]
@@ -146,15 +169,14 @@ def _dated(tokens: list[Token], readings: list[Reading], drops: bool, sources: d
         named_month="month" in words,
         weekday="weekday" in words,
         clock="hour" in spans,
-        zone="" if not zone else "offset" if offsets else "name",
-        bare=_is_bare(tokens, readings[0], family),
+        zone=zone.form if zone else None,
+        lookalike=_lookalike(tokens, readings[0], family),
         drops=drops or ("zone" in spans and not zone) or len(spans.get("fraction", ())) > 9,
         slots=tuple(sources),
     )
-    name = (
-        "" if not zone or offsets else "?" + tokens[spans["zone"][0]].text.upper() if zone.name == "open" else zone.name
+    return ParsedShape(
+        layout, readings, list(sources.values()), words, zone.sign if zone else 1, zone.name if zone else None
     )
-    return ParsedShape(layout, readings, list(sources.values()), words, sign or 1, name)
 
 
 def parse_shape(tokens: list[Token], proposed: list[Reading]) -> ParsedShape | Reason:
@@ -171,4 +193,5 @@ def parse_shape(tokens: list[Token], proposed: list[Reading]) -> ParsedShape | R
     parsed = ParsedShape(Layout(slots=tuple(sources)), [], list(sources.values()), {}, -1 if negative else 1)
     if readings and not negative:
         parsed = _dated(tokens, readings, drops, sources)
-    return parsed._replace(layout=parsed.layout._replace(digits=len(whole), bare=True))
+    lookalike = Lookalike.DIGITS if len(whole) in (8, 12, 14, 17) else Lookalike.CODE
+    return parsed._replace(layout=parsed.layout._replace(digits=len(whole), lookalike=lookalike))

@@ -1,6 +1,7 @@
 """Read chunks of cells. The network is asked once for each shape, and only about those that could be a date."""
 
 import functools
+import re
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ _NOTHING = frozenset(
     "(blank)|empty|not available|not applicable|no data|no date|n.d|n/d|nd|s/d|s/f|k.a|n.v.t|н/д|нет|无|無|なし|不明|"
     "없음".split("|")
 )
+_SPREADSHEET_ERROR = re.compile(r"\s*(#+|#[¡¿]?[^\W\d]{2,12}(/0)?[!?]|#N/?V|Err:000)\s*")
 _FILL = " -–—./?_:\u200b\u200e\u200f\ufeff"
 
 Key = tuple[bytes, str]
@@ -41,6 +43,12 @@ class Chunk:
     groups: list[Group]
     size: int  # of the values that the groups hold
     indices: np.ndarray | None = None  # each cell's value, in a dictionary column
+    first_rows: np.ndarray | None = None  # of each value, in a dictionary column
+
+    def rows_of(self, group: Group, places: np.ndarray) -> np.ndarray:
+        """The row of each of these cells of a group. In a dictionary column, the first row that has its value."""
+        rows = places if isinstance(group.rows, slice) else group.rows[places]
+        return rows if self.first_rows is None else self.first_rows[rows]
 
     @property
     def nbytes(self) -> int:
@@ -60,10 +68,15 @@ class Reader:
         self._learning = threading.Lock()
 
     def read(self, array: pa.Array) -> Chunk:
-        indices = weights = None
+        indices = weights = first_rows = None
         if pa.types.is_dictionary(array.type) and 0 < len(array.dictionary) * 4 < len(array):
             known = len(array.dictionary)
             used, indices = compact(array.indices.cast(pa.int64()).fill_null(known).to_numpy())
+            # Values are put in the order in which they first occur, which is the order that the judge sees.
+            first_rows = np.empty(len(used), np.intp)
+            first_rows[indices[::-1]] = np.arange(len(indices) - 1, -1, -1)
+            by_row = np.argsort(first_rows)
+            used, first_rows, indices = used[by_row], first_rows[by_row], np.argsort(by_row).take(indices)
             array = array.dictionary.take(pa.array(used, mask=used == known))
             weights = np.bincount(indices)
         if not len(array):
@@ -74,7 +87,7 @@ class Reader:
             tags = np.where(corrected, TAGS.index(CORRECTED), 0 if text.tags is None else text.tags)
             text = text._replace(tags=tags)
         keys, ids = shapes_of(text)
-        return Chunk(groups_of(text, self._shapes_for(keys), ids, weights), len(array), indices)
+        return Chunk(groups_of(text, self._shapes_for(keys), ids, weights), len(array), indices, first_rows)
 
     def attention(self, shapes: Iterable[str]) -> pa.Table:
         """The network's attention for every reading of these shapes."""
@@ -117,6 +130,8 @@ class Reader:
                 continue
             if b"0" not in raw and len(text.strip()) < 20 and fold(text.strip()).strip(_FILL) in _NOTHING:
                 shapes[key] = REFUSED[Reason.BLANK]
+            elif _SPREADSHEET_ERROR.fullmatch(text):
+                shapes[key] = REFUSED[Reason.PLACEHOLDER]
             elif (b"0" in raw or not raw.isascii()) and worth_reading(tokens := self.model.tokenize(text)):
                 asked.append((key, tokens, model_input_of(tokens, self.model.lexicon)))
         for answers in self.model.answer(

@@ -14,10 +14,11 @@ from datenorm.reading.shapes.checks import (
     date_span,
     fits,
     is_idle,
+    is_something_else,
     leftovers,
     means,
-    zone_of,
 )
+from datenorm.reading.shapes.zones import with_windows_zone, zone_of
 
 LIKELY = 0.01  # an order less probable than this is not proposed
 SURE = 0.5  # the confidence below which the network's answer is not used
@@ -102,8 +103,9 @@ def standing(tokens: list[Token], proposed: list[Reading]) -> tuple[list[Reading
     found: dict[str, Reading] = {}
     drops = False
     for reading in (_without_fillers(tokens, reading) for reading in proposed):
-        spans = reading.spans
-        if reading.order in found or not fits(tokens, reading.order, spans):
+        spans = with_windows_zone(tokens, reading.spans)
+        reading = reading._replace(spans=spans)
+        if reading.order in found or not fits(tokens, reading.order, spans) or is_something_else(tokens, spans):
             continue
         dropped = leftovers(tokens, spans)
         if dropped is Leftover.UNEXPLAINED or ("zone" in spans and not zone_of(tokens, spans)):

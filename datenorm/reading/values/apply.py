@@ -1,52 +1,87 @@
-"""Apply: turn a chunk and its column's plan into values."""
+"""Apply: turn a chunk and its column's plan into values. Every choice is the plan's."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from datenorm.reading.calendars import years_of
-from datenorm.reading.judge.months import month_of
-from datenorm.reading.judge.plan import Plan
-from datenorm.reading.judge.rulings import choose_order
-from datenorm.reading.locales import preference_of
-from datenorm.reading.shapes.family import Form
+from datenorm.reading.containers import as_text
+from datenorm.reading.evidence.rows import years_in
+from datenorm.reading.judge.plan import Choice, Plan
+from datenorm.reading.judge.rules import OPEN_ORIGIN, WRITTEN
 from datenorm.reading.shapes.groups import Group
 from datenorm.reading.shapes.layouts import FieldAssignment
-from datenorm.reading.shapes.numbers import epoch_time, epoch_unit, serial_time
 from datenorm.reading.shapes.reader import Chunk
 from datenorm.reading.statuses import FIRST_UNREAD, Reason, Status
-from datenorm.reading.values.cells import Cells, Part
-from datenorm.reading.values.clocks import localize, read_clock
+from datenorm.reading.values.cells import Cells
+from datenorm.reading.values.clocks import read_clock
+from datenorm.reading.values.numbers import read_count, refuse_strays
+from datenorm.reading.values.part import Part
 from datenorm.reading.values.years import days_of
 
+_ROW_ORDERS = (None, "DMY", "MDY", "YMD")
 
-def _choose(group: Group, plan: Plan) -> Part:
-    """Each cell's assignment and reason. Cells that allow the same orders get the same answer."""
-    assignments = group.layout.assignments
-    codes = group.possible
-    if group.layout.weekday and len(assignments) > 1:
-        codes = codes | group.agreeing.astype(np.uint16) << len(assignments)
+
+class _Row(NamedTuple):
+    """What the plan's other columns say of each cell."""
+
+    years: np.ndarray | None = None
+    orders: np.ndarray | None = None  # places in _ROW_ORDERS
+
+    def of(self, group: Group) -> "_Row":
+        return _Row(*(None if each is None else each[group.rows] for each in self))
+
+
+def _row(plan: Plan, beside: Mapping[str, pa.Array]) -> _Row:
+    rules, row = plan.rules, _Row()
+    if rules.year_column and rules.year_column in beside:
+        row = row._replace(years=years_in(beside[rules.year_column]))
+    if rules.order_by and rules.order_by in beside:
+        values = pc.utf8_trim_whitespace(as_text(beside[rules.order_by]))
+        places = pc.index_in(values, pa.array(list(rules.orders_by), values.type)).fill_null(-1).to_numpy()
+        row = row._replace(orders=np.array([*map(_ROW_ORDERS.index, rules.orders_by.values()), 0], np.uint16)[places])
+    return row
+
+
+def _choices(group: Group, plan: Plan, row: _Row) -> tuple[np.ndarray, dict[int, Choice]]:
+    """A code for each cell, and the choice for each code. It packs the possible orders, the weekday's and the row's."""
+    layout, bits = group.layout, len(group.layout.assignments)
+    codes = group.possible_in(plan.rules.calendar.long_years)
+    if layout.weekday and bits > 1:
+        codes = codes | group.agreeing(plan.likely_years).astype(np.uint16) << bits
+    if row.orders is not None:
+        codes = codes | row.orders << 2 * bits
     lowest, highest = int(codes.min()), int(codes.max())
-    present = [code for code in range(lowest, highest + 1) if code in (lowest, highest) or (codes == code).any()]
-    choices = {
-        code: choose_order(plan, group.layout, group.orders(code), group.orders(code >> len(assignments)))
+    if highest - lowest < 8:  # quicker than counting
+        present = [code for code in range(lowest, highest + 1) if code in (lowest, highest) or (codes == code).any()]
+    else:
+        present = np.flatnonzero(np.bincount(codes)).tolist()
+    return codes, {
+        code: plan.choose(layout, group.orders(code), group.orders(code >> bits), _ROW_ORDERS[code >> 2 * bits])
         for code in present
     }
+
+
+def _choose(group: Group, plan: Plan, row: _Row) -> Part:
+    """Each cell's assignment and reason."""
+    assignments, (codes, choices) = group.layout.assignments, _choices(group, plan, row)
     places = {assignment.order: place for place, assignment in enumerate(assignments)}
 
     def by_code(values: list[int]) -> np.ndarray:
         """Sums of masks are several times as quick as a look-up."""
         found = np.full(group.size, values[0], np.uint8)
-        for code, value in zip(present, values, strict=True):
+        for code, value in zip(choices, values, strict=True):
             if value != values[0]:
                 found += (codes == code).view(np.uint8) * np.uint8((value - values[0]) % 256)
         return found
 
-    shown = [
-        c.orders or group.orders(code % (1 << len(assignments))) or (assignments[0].order,)
-        for code, c in choices.items()
-    ]
+    shown = [c.orders or group.orders(code) or (assignments[0].order,) for code, c in choices.items()]
     reasons = by_code([choice.reason for choice in choices.values()])
     part = Part(group, reasons, by_code([places[orders[0]] for orders in shown]), np.empty(0))
-    for code, (orders, _) in choices.items():
+    for code, (orders, reason, probability) in choices.items():
+        part.of_order[reason] = min(probability, part.of_order.get(reason, 1.0))
         if len(orders) > 1 and len({assignments[places[order]].year_width for order in orders}) == 1:
             same = codes == code
             for order in orders[1:]:
@@ -59,24 +94,20 @@ def _choose(group: Group, plan: Plan) -> Part:
 
 
 def _months(part: Part, group: Group, plan: Plan, assignment: FieldAssignment) -> np.ndarray:
-    language = preference_of(plan.options.locale).language
     words = [shape.words["month"] for shape in group.shapes]
-    months = {word: month_of(word, plan.witnesses, language, assignment.day is not None) for word in set(words)}
+    months = {word: plan.month(word, assignment.day is not None) for word in set(words)}
     for reason in {month.reason for month in months.values()} - {Reason.LAYOUT}:
         where = group.by_shape([months[word].reason is reason for word in words], np.bool_)
         (part.assume if reason.status is Status.OK else part.refuse)(where, reason)
     return np.broadcast_to(group.by_shape([months[word].number or 1 for word in words], np.uint8), group.size)
 
 
-def _read_assignment(part: Part, group: Group, plan: Plan, assignment: FieldAssignment) -> None:
+def _read_assignment(part: Part, group: Group, plan: Plan, assignment: FieldAssignment, row: _Row) -> None:
     layout = group.layout
     year, month, day = group.fields(assignment)
     if layout.named_month:
         month = _months(part, group, plan, assignment)
-    if layout.family.form is Form.SEASON and plan.seasons and not layout.corrected:
-        season = (year + 1) % 100 == month
-        part.reasons[season] = np.where(month[season] - 1 < 12, plan.seasons, Reason.SEASON)
-    part.days, exists = days_of(part, assignment, (year, month, day), plan)
+    part.days, exists = days_of(part, assignment, (year, month, day), plan, row.years)
     part.refuse(~exists, Reason.NO_SUCH_DATE)
     if layout.weekday:
         part.refuse(~group.fits_weekday(part.days), Reason.WRONG_WEEKDAY)
@@ -84,61 +115,48 @@ def _read_assignment(part: Part, group: Group, plan: Plan, assignment: FieldAssi
         part.qualify(True, Reason.MONTH_ONLY if assignment.month else Reason.YEAR_ONLY)
 
 
-def _read_written(group: Group, plan: Plan) -> Part:
-    chosen, assignments = _choose(group, plan), group.layout.assignments
+def _read_written(group: Group, plan: Plan, row: _Row) -> Part:
+    chosen, assignments = _choose(group, plan, row), group.layout.assignments
     first, last = int(chosen.assignments.min()), int(chosen.assignments.max())
     part = chosen if first == last else chosen.copy()
-    _read_assignment(part, group, plan, assignments[first])
+    _read_assignment(part, group, plan, assignments[first], row)
     for place in range(first + 1, last + 1):
         if (here := chosen.assignments == place).any():
             other = chosen.copy()
-            _read_assignment(other, group, plan, assignments[place])
+            _read_assignment(other, group, plan, assignments[place], row)
             part.reasons, part.days = np.where(here, other.reasons, part.reasons), np.where(here, other.days, part.days)
     if group.layout.clock:
-        read_clock(part, group, plan.options.timezone, plan.year)
+        read_clock(part, group, plan.options.timezone)
     return part
 
 
-def _refuse_outside(part: Part, years: range) -> None:
-    if years.start or years.stop <= 10_000:
-        found = years_of(part.days)
-        part.refuse((found < years.start) | (found >= years.stop), Reason.STRAY_NUMBER)
-
-
-def _read_number(group: Group, plan: Plan) -> Part:
-    numbers, digits, stated = plan.numbers, group.layout.digits, plan.options.numbers
-    if group.layout.assignments and (digits in numbers.written or group.layout.corrected):
-        part = _read_written(group, plan)
-        if not group.layout.corrected and numbers.written[digits].stop <= 10_000:
-            part.reasons[part.reasons >= FIRST_UNREAD] = Reason.STRAY_NUMBER
-            _refuse_outside(part, numbers.written[digits])
-        return part
-    if stated in ("excel", "excel1904") or (digits == 5 and (numbers.serial or numbers.doubtful_serial)):
-        part = Part.of(group, Reason.SERIAL)
-        part.days, nanos, exists = serial_time(group, stated == "excel1904")
-        part.refuse(~exists, Reason.NO_SUCH_DATE if stated else Reason.STRAY_NUMBER)
-        _refuse_outside(part, numbers.serial or numbers.doubtful_serial)
-        part.refuse(not numbers.serial, Reason.OPEN_NUMBER)
-        if numbers.cells["serial time"]:  # beside serials with a time, a whole one is midnight
-            part.nanos, part.decimals = nanos, np.uint8(3)
-            if plan.options.timezone:
-                localize(part, plan.options.timezone)
-        return part
-    if not numbers.epoch or digits < numbers.shortest_epoch:
+def _read_number(group: Group, plan: Plan, row: _Row) -> Part:
+    rule = plan.number_rule(group.layout)
+    if rule is None or (rule.origin == WRITTEN and not group.layout.assignments):
         return Part.of(group, Reason.STRAY_NUMBER)
-    part, unit = Part.of(group, Reason.EPOCH), max(epoch_unit(digits), numbers.least_unit)
-    part.days, part.nanos, exists = epoch_time(group, unit)
-    part.offsets, part.decimals = np.zeros(group.size, np.int16), np.minimum(group.widths("decimals") + unit, 9)
-    part.refuse(~exists, Reason.NO_SUCH_DATE if stated else Reason.STRAY_NUMBER)
-    _refuse_outside(part, numbers.epoch)
+    if rule.origin == OPEN_ORIGIN:
+        return Part.of(group, Reason.OPEN_NUMBER)
+    if rule.origin != WRITTEN:
+        part = read_count(group, rule, plan.options.timezone)
+    else:
+        part = _read_written(group, plan, row)
+        refuse_strays(part, rule)
+    part.probability *= plan.number_probability(group.layout.digits)
     return part
 
 
-def _read(group: Group, plan: Plan) -> Part:
+def _read(group: Group, plan: Plan, row: _Row) -> Part:
     if group.layout.refusal is not None:
         return Part.of(group, group.layout.refusal)
-    return _read_number(group, plan) if group.layout.digits else _read_written(group, plan)
+    part = (_read_number if group.layout.digits else _read_written)(group, plan, row)
+    if (placeholders := group.placeholders()) is not None:
+        # Zero is a real time only where the user says what it counts from.
+        stated = group.layout.digits == 1 and plan.options.numbers
+        part.reasons[placeholders & (part.reasons >= FIRST_UNREAD) if stated else placeholders] = Reason.PLACEHOLDER
+    return part
 
 
-def apply(chunk: Chunk, plan: Plan) -> Cells:
-    return Cells([_read(group, plan) for group in chunk.groups], chunk.size, chunk.indices)
+def apply(chunk: Chunk, plan: Plan, beside: Mapping[str, pa.Array] | None = None) -> Cells:
+    """`beside` holds the same rows of the plan's `row_columns`. With them, the chunk must not be a dictionary's."""
+    row = _row(plan, beside or {})
+    return Cells([_read(group, plan, row.of(group)) for group in chunk.groups], chunk.size, chunk.indices)

@@ -2,87 +2,20 @@
 
 import dataclasses
 import functools
+import operator
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from datenorm.reading.calendars import DAY, SECOND
 from datenorm.reading.kernels.iso import NO_OFFSET, iso_text, validity
-from datenorm.reading.kernels.masking import compact
-from datenorm.reading.shapes.compiled import Shape
-from datenorm.reading.shapes.groups import Group
-from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason, Status
+from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason
+from datenorm.reading.values.part import Outcome, Part
+from datenorm.reading.values.zones import local_offsets
 
-UNASSIGNED = 7
 _STATUS_OF = np.array([reason.status for reason in REASONS], np.uint8)
-_PLAIN = int(Reason.SAME_DATE)  # reasons up to this one say less than an assumption does
-
-
-class Outcome(NamedTuple):
-    """What cells of one shape, reading and reason have in common."""
-
-    status: Status
-    reason: Reason
-    confidence: float
-    reading_id: int | None = None
-    shape: str = ""
-    order: str | None = None
-    pattern: str = ""
-
-
-@dataclass
-class Part:
-    """The values of one group. Those of cells that are not read mean nothing."""
-
-    group: Group
-    reasons: np.ndarray
-    assignments: np.ndarray
-    days: np.ndarray
-    nanos: np.ndarray | None = None  # into the day, by the wall clock
-    decimals: Any = 0  # of a second, as written
-    offsets: np.ndarray | None = None  # minutes east of UTC
-
-    @classmethod
-    def of(cls, group: Group, reason: Reason, assignment: int = UNASSIGNED) -> "Part":
-        size = group.size
-        return cls(
-            group, np.full(size, reason, np.uint8), np.full(size, assignment, np.uint8), np.zeros(size, np.int32)
-        )
-
-    def copy(self) -> "Part":
-        return dataclasses.replace(self, reasons=self.reasons.copy())
-
-    def _replace_reasons(self, where: Any, reason: Reason, below: int) -> None:
-        if where is True or (where is not False and where.any()):
-            chosen = (self.reasons < below) & where
-            self.reasons += chosen.view(np.uint8) * (np.uint8(reason) - self.reasons)
-
-    def refuse(self, where: Any, reason: Reason) -> None:
-        """The first refusal of a cell stands."""
-        self._replace_reasons(where, reason, FIRST_UNREAD)
-
-    qualify = refuse  # a cell that is read in part may still be refused later
-
-    def assume(self, where: Any, reason: Reason) -> None:
-        self._replace_reasons(where, reason, _PLAIN + 1)
-
-    def outcomes(self) -> tuple[list[Outcome], np.ndarray]:
-        keys = self.reasons + self.assignments * np.uint16(64)
-        used, places = compact(keys if self.group.shape_ids is None else self.group.shape_ids * np.intp(512) + keys)
-        return [_outcome(self.group.shapes[key >> 9], key >> 6 & 7, key & 63) for key in used.tolist()], places
-
-
-@functools.lru_cache(maxsize=1 << 14)
-def _outcome(shape: Shape, assignment: int, code: int) -> Outcome:
-    reason = REASONS[code]
-    if assignment == UNASSIGNED:
-        return Outcome(reason.status, reason, reason.trust, None, shape.text, None, "number" * bool(shape.text))
-    reading = shape.readings[assignment]
-    described = (shape.reading_id(reading), shape.text, reading.order, shape.pattern(reading))
-    return Outcome(reason.status, reason, round(reading.confidence * reason.trust, 3), *described)
 
 
 class Cells:
@@ -121,6 +54,9 @@ class Cells:
             lambda part: bool(part.reasons.max() < FIRST_UNREAD) or part.reasons < FIRST_UNREAD, np.bool_
         )
 
+    def _has_text_only(self) -> bool:
+        return any(part.nanos is not None and (part.reasons == int(Reason.TEXT_ONLY)).any() for part in self._parts)
+
     @property
     def days(self) -> np.ndarray:
         return self._spread(self._days)
@@ -128,6 +64,23 @@ class Cells:
     @functools.cached_property
     def status(self) -> np.ndarray:
         return self._spread(_STATUS_OF.take(self._reasons))
+
+    def for_type(self, column_type: str | None, timezone: str | None, misfit: Reason | None) -> "Cells":
+        """These cells in a typed column. A time that would be a false instant there gets the reason `misfit`."""
+        if column_type not in ("timestamp", "timestamp_utc"):
+            return self
+        parts, in_utc = [], column_type == "timestamp_utc"
+        for part in self._parts:
+            if part.nanos is None and in_utc and timezone and part.reasons.min() < FIRST_UNREAD:
+                # A day begins at midnight where it was written.
+                part = dataclasses.replace(part, offsets=local_offsets(part, timezone, slice(None))[0].astype(np.int16))
+            elif part.nanos is not None and misfit:
+                zoned = np.False_ if part.offsets is None else part.offsets != NO_OFFSET
+                if (zoned != in_utc).any():
+                    part = part.copy()
+                    part.refuse(zoned != in_utc, misfit)
+            parts.append(part)
+        return self if all(map(operator.is_, parts, self._parts)) else Cells(parts, self._size, self._indices)
 
     def typed(self, column_type: str | None) -> pa.Array:
         """Dates or timestamps. A time with an offset is moved to UTC; any other keeps its wall clock."""
@@ -140,12 +93,11 @@ class Cells:
                 values -= (part.offsets * (part.offsets != NO_OFFSET)) * np.int64(60 * SECOND // 1000)
             return values
 
+        held = self._read & (self._reasons != int(Reason.TEXT_ONLY)) if self._has_text_only() else self._read
         dated = column_type in ("date", None)
         values = self._spread(self._days if dated else self._values(micros, np.int64))
         arrow_type = pa.date32() if dated else pa.timestamp("us", "UTC" if column_type == "timestamp_utc" else None)
-        return pa.Array.from_buffers(
-            arrow_type, len(values), [validity(self._spread(self._read)), pa.py_buffer(values)]
-        )
+        return pa.Array.from_buffers(arrow_type, len(values), [validity(self._spread(held)), pa.py_buffer(values)])
 
     def iso(self) -> pa.Array:
         def length(part: Part) -> Any:
@@ -171,10 +123,11 @@ class Cells:
         """Where the value loses something of the text: as ISO text (None), or in a column of this type."""
 
         def loses(part: Part) -> Any:
-            if part.group.layout.drops or part.group.layout.corrected:
+            layout = part.group.layout
+            if layout.drops or layout.corrected or layout.digits:  # a number may turn out to be something else
                 return True
             if column_type is None or part.nanos is None:
-                return False
+                return column_type == "timestamp_utc"
             if column_type == "date" or (part.offsets is None and column_type == "timestamp_utc"):
                 return True
             finer = np.max(part.decimals) > 6 and part.nanos % 1000 != 0

@@ -7,12 +7,12 @@ import numpy as np
 from datenorm.reading.calendars import YEARS, days_in, gregorian_days, numbered_days, year_in
 from datenorm.reading.judge.centuries import OPEN
 from datenorm.reading.judge.plan import Plan
-from datenorm.reading.judge.rulings import year_bands
 from datenorm.reading.shapes.layouts import FieldAssignment
 from datenorm.reading.statuses import Reason
-from datenorm.reading.values.cells import Part
+from datenorm.reading.values.part import Part
 
 Fields = tuple[np.ndarray, np.ndarray, np.ndarray]
+_THAI_REFORM = -10_592  # 1 January 1941
 Days = tuple[np.ndarray, np.ndarray]  # since 1970, and whether each date exists
 
 
@@ -24,16 +24,22 @@ def _in_calendar(calendar: str, assignment: FieldAssignment, fields: Fields, now
     return days_in(calendar, year, month, day)
 
 
-def days_of(part: Part, assignment: FieldAssignment, fields: Fields, plan: Plan) -> Days:
-    """`part` learns what was assumed, or left open."""
+def days_of(part: Part, assignment: FieldAssignment, fields: Fields, plan: Plan, row_years: np.ndarray | None) -> Days:
+    """`part` learns what was assumed, or left open. `row_years` are those of the plan's year column."""
     written, month, day = fields
     if assignment.order in ("YWD", "YD"):
         return numbered_days(assignment.order, *fields)
-    year = plan.full_years.astype(np.uint16).take(written) if assignment.year_width == 2 else written
+    year = plan.full_years.take(written) if assignment.year_width == 2 else written
+    if row_years is not None and assignment.year_width == 2:
+        # A year column may count fiscal years, so it may be one off.
+        off = (written - row_years + 1) % 100 - 1
+        by_row = (row_years > 0) & (off <= 1)
+        year = np.where(by_row, row_years + off, year)
+        part.assume(by_row, Reason.ROW)
     days, exists = gregorian_days(year, month, day)
     gregorian: Any = np.True_
     lowest, highest = written.min(), written.max()
-    for years, meaning in year_bands(plan, part.group.layout, assignment):
+    for years, meaning in plan.year_bands(part.group.layout, assignment):
         if highest < years.start or lowest >= years.stop:
             continue
         inside = (written >= years.start) & (written < years.stop) & gregorian
@@ -41,12 +47,16 @@ def days_of(part: Part, assignment: FieldAssignment, fields: Fields, plan: Plan)
         if isinstance(meaning, Reason):
             part.refuse(inside, meaning)
             continue
-        other_days, other_exists = _in_calendar(meaning, assignment, fields, plan.year)
+        other_days, other_exists = _in_calendar(meaning, assignment, fields, plan.rules.year)
         days, exists = np.where(inside, other_days, days), np.where(inside, other_exists, exists)
-        if assignment.day is None and meaning in ("persian", "islamic"):
+        if assignment.day is None and meaning in YEARS and meaning != "buddhist":
             part.refuse(inside, Reason.NO_DATE)  # such a month spans two Gregorian ones
+        if meaning == "buddhist" and assignment.month:
+            # Until 1941 the Thai year began in April, and some have since renumbered its last three months.
+            part.refuse(inside & (other_days < _THAI_REFORM) & (month < 4), Reason.OPEN_CALENDAR)
         part.assume(inside, Reason.CALENDAR)
     if assignment.year_width == 2:
         part.refuse((year == OPEN) & gregorian, Reason.OPEN_CENTURY)
         part.assume(gregorian, Reason.CENTURY)
+        part.probability = plan.century_probability
     return days, exists

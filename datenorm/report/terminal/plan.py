@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from datenorm.report.records import Cause, Column, Report
-from datenorm.report.remedies import choices, column_head, commented, drift_rule, limit_choices, rule_head
+from datenorm.report.remedies import choices, column_head, commented, drift_rule, limit_choices, miss_choices, rule_head
 from datenorm.report.text import clipped, counted, toml_lines, visible
 from datenorm.report.wording import TYPES, decisions, layouts, over_limit, sentence, spaced, tally
 
@@ -77,7 +77,8 @@ def _blocks(reports: list[Report]) -> Iterator[list[str]]:
             asides.setdefault((f"No date column was found in {report.dataset.glob}.",), "")
         for miss in report.near_misses:
             question = f'Is this a date column too, such as "{clipped(miss.example)}"? {sentence(miss.why)}'
-            asides.setdefault(tuple(rule_head(report, miss.name)), question)
+            answers = (line for each in miss_choices(miss) for line in each.lines)
+            asides.setdefault((*rule_head(report, miss.name), *answers), question)
         for drift in report.drift:
             asides.setdefault(tuple(drift_rule(report, drift)), f"Drift in {report.input.path}: {drift.message}")
     for lines, question in asides.items():

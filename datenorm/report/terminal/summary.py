@@ -13,6 +13,8 @@ MOST_COLUMNS, MOST_EXAMPLES, MOST_CAUSES = 12, 3, 3
 
 def _column_lines(column: Column) -> Iterator[str]:
     yield f"  {clipped(column.name)} ({TYPES[column.type]}): {wording.tally(column.counts)}"
+    if not column.changed:
+        yield "    ! Nothing of it could be read, so it is left as it was."
     for sentence in wording.decisions(column.decisions):
         yield f"    {sentence}"
     # One example of each layout shows more than three of the commonest.
@@ -38,7 +40,15 @@ def _lines(report: Report) -> Iterator[str]:
         yield f"  and {counted(more, 'more column')}, in the report"
     for miss in report.near_misses[:MOST_COLUMNS]:
         yield f'  left alone: {clipped(miss.name)}, such as "{clipped(miss.example)}": {miss.why}'
-        yield f"    include it with {miss.flag}"
+        if not miss.answers:
+            yield f"    include it with {miss.flag}"
+            continue
+        yield f"    if they are dates, include them with {miss.flag} and one of"
+        yield from (f"      {flags({'numbers': origin})}: {iso}" for origin, iso in miss.answers.items())
+    if aside := [
+        f"{count:,} {spaced(part)}" for part, count in report.input.format.get("set_aside", {}).items() if count
+    ]:
+        yield f"  lines set aside, as they are no rows: {', '.join(aside)}"
     for drift in report.drift:
         yield f"  ! drift: {drift.message}"
         yield "    accept it in datenorm.toml with"

@@ -5,12 +5,14 @@ import shutil
 import sys
 from pathlib import Path
 
+import msgspec
 import pytest
 
 import datenorm
 from datenorm.cli import run
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.storage.place import Place
+from datenorm.report.records import Report
 
 LEDGER = Path("out.datenorm/_ledger.json")
 # These map the user's own names or settings to values, so a missing entry cannot be told from a true one.
@@ -102,10 +104,10 @@ def test_a_file_name_that_is_not_unicode_is_remembered():
     assert (first.outcome, second.outcome, second.report) == ("cleaned", "unchanged", first.report)
 
 
-def test_a_folder_written_by_release_0_1_0_is_up_to_date(caplog):
+def test_a_folder_written_by_release_0_1_0_is_redone_only_where_cells_were_unresolved(caplog):
     shutil.copytree(Path(__file__).with_name("written_by_0.1.0"), ".", dirs_exist_ok=True)
     files = datenorm.clean("in", "out").files
-    assert [(file.outcome, len(file.drift)) for file in files] == [("unchanged", 0), ("unchanged", 1)]
+    assert [(file.outcome, len(file.drift)) for file in files] == [("cleaned", 0), ("unchanged", 1)]
     assert not caplog.text
     for file in files:
-        assert file.report == json.loads(Path(file.sidecars, "report.json").read_bytes())
+        assert file.typed_report == msgspec.json.decode(Path(file.sidecars, "report.json").read_bytes(), type=Report)

@@ -111,7 +111,7 @@ def test_real_dates_under_the_name_of_an_id_are_a_near_miss():
 def test_naming_columns_cleans_those_alone():
     put("in/t.csv", d=NAMED, ref=["20210314", "20210315"])
     clean(columns=["ref"])
-    assert got("out/t.csv") == {"d": NAMED, "ref": ISO, "ref_raw": ["", ""]}
+    assert got("out/t.csv") == {"d": NAMED, "ref": ISO, "ref_raw": ["20210314", "20210315"]}
 
 
 def test_a_column_that_no_input_has_is_a_usage_error():

@@ -40,7 +40,7 @@ def test_a_typed_column_keeps_the_offsets_that_it_drops():
     clean()
     table = pq.read_table("out/t.parquet")
     assert table["d"].type == pa.timestamp("us", "UTC")
-    assert [value.hour for value in table["d"].to_pylist()] == [10, 9, 10]
+    assert [value and value.hour for value in table["d"].to_pylist()] == [10, 9, None]
     assert table["d_raw"].to_pylist() == [None, *cells[1:]]
 
 
@@ -86,7 +86,8 @@ def test_no_cell_is_lost_and_a_second_cleaning_changes_nothing(cells):
     for source, target in (("in", "out"), ("out", "again")):
         clean(source, target, columns=["d"], force=True, header=1, delimiter=",")
     output = got("out/t.csv")
-    for cell, value, raw in zip(cells, output["d"], output["d_raw"], strict=True):
+    for cell, value, raw in zip(cells, output["d"], output.get("d_raw", cells), strict=True):
+        assert "d_raw" in output or value == cell
         assert raw == cell or (not raw and (value or not cell.strip()))
     assert got("again/t.csv") == output
 

@@ -1,0 +1,165 @@
+"""Decide the calendar of years that are written with no era. One that nothing names is never converted."""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from datenorm.reading.calendars import BY_SCRIPT, COUNTED_FROM, WIDER, YEARS, days_in, gregorian_days, year_in
+from datenorm.reading.evidence.headers import Lean
+from datenorm.reading.judge import priors
+from datenorm.reading.judge.case import Case, Written
+from datenorm.reading.judge.likelihood import year_logs
+from datenorm.reading.judge.odds import Scale, Verdict, Witness, log_sum
+from datenorm.reading.judge.rules import OPEN_CALENDAR, CalendarRule, Rules
+from datenorm.reading.options import Options
+from datenorm.reading.shapes.family import ISO, Form
+from datenorm.reading.shapes.layouts import FieldAssignment, Layout
+from datenorm.reading.statuses import Reason
+
+ANY_YEAR = range(10_000)
+# The years that the dates of our times have in each calendar.
+PRESENT = {
+    "persian": range(1300, 1470),
+    "islamic": range(1343, 1470),
+    "buddhist": range(2460, 2620),
+    "roc": range(60, 150),
+}
+PRESENT |= {"hebrew": YEARS["hebrew"], "nepali": YEARS["nepali"], "ethiopian": range(1900, 2100)}
+_LOW_BUDDHIST = 40  # two-digit years below it would be from before 1997, and are as likely Gregorian
+
+
+class Band(NamedTuple):
+    """Years as written, and their calendar or why they are not read. Years in no band are Gregorian."""
+
+    years: range
+    meaning: str | Reason
+
+
+def _shown(case: Case) -> Counter[str]:
+    """The cells whose era, month name or script shows each calendar."""
+    shown = Counter[str]()
+    for (cell_class, _), years in case.evidence.years.items():
+        by_script, theirs = BY_SCRIPT.get(cell_class.layout.script, (None, range(0)))
+        calendar = cell_class.layout.calendar or (by_script if years[theirs.start : theirs.stop].any() else None)
+        if calendar in PRESENT:
+            shown[calendar] += int(years.sum())
+    return shown
+
+
+def _validity_log(calendar: str, dates: Written) -> float:
+    """Days that a calendar lacks are slips, and a column with one tends to have more."""
+    fields = dates.year, dates.month.astype(np.uint16), dates.day.astype(np.uint16)
+    exists = days_in(calendar, *fields)[1] if calendar in WIDER else gregorian_days(*fields)[1]
+    wrong = int(np.count_nonzero(~exists))
+    dirty = math.log(priors.DIRTY) + wrong * math.log(max(wrong, 1) / len(exists) * priors.VALID_ELSEWHERE)
+    return log_sum([wrong * math.log(priors.NO_SUCH_DAY), dirty])
+
+
+def _weigh(case: Case, dates: Written) -> Verdict | None:
+    year, named = int(np.sort(dates.year)[len(dates.year) // 2]), (case.header.calendar, case.preference.calendar)
+    lean = Lean.PAST if case.header.lean is Lean.PAST else None
+    # The year of the column's middle date, if it is of each calendar.
+    years = {name: case.now + year - year_in(name, case.now) for name, band in PRESENT.items() if year in band}
+    # Nepali years are those of the Gregorian future, so they are a rival only for a column that lies there.
+    if year <= case.now and "nepali" not in named:
+        years.pop("nepali", None)
+    unusual = ((dates.month == 13) | ((dates.month == 2) & (dates.day > 28))).any()
+    if not unusual and "ethiopian" not in named:
+        years.pop("ethiopian", None)
+    if not years:
+        return None
+    scale = Scale({"gregorian": 1.0} | {name: priors.CALENDARS[name] for name in years})
+    by_name = {name: math.log(priors.NAMED_CALENDAR / priors.CALENDARS[name]) for name in years if name in named}
+    scale.hear(Witness(Reason.HEADER if named[0] else Reason.LOCALE, dict.fromkeys(scale.logs, 0.0) | by_name))
+    years["gregorian"] = year
+    scale.hear(
+        Witness(Reason.REGULARITY, {name: float(year_logs(each, case.now, lean)) for name, each in years.items()})
+    )
+    if years.keys() & WIDER:
+        valid = dates.take((dates.month >= 1) & (dates.month <= 13) & (dates.day >= 1) & (dates.day <= 32))
+        scale.hear(Witness(Reason.COLUMN, {name: _validity_log(name, valid) for name in years if len(valid.year)}))
+    return scale.verdict("calendar", "years with no era")
+
+
+def judge_calendar(case: Case, dates: Written | None) -> tuple[CalendarRule, Verdict | None]:
+    """`dates` are the column's values that have a long year and no era."""
+    if stated := case.options.calendar:
+        return CalendarRule(stated, stated), None
+    shown, preferred = _shown(case), case.preference.calendar
+    verdict = _weigh(case, dates) if dates is not None and len(dates.year) else None
+    odds = verdict.odds if verdict and verdict.winner != "gregorian" else {}
+    doubted = tuple(
+        name for name, chance in odds.items() if name != "gregorian" and chance * len(odds) > 1 - priors.CERTAIN
+    )
+    # The calendars that share Gregorian years need the column's own support beside the locale.
+    if preferred in WIDER and not (verdict and verdict.winner == preferred):
+        preferred = None
+    long_years = next(iter(shown)) if len(shown) == 1 else preferred
+    # One date of another calendar says nothing of a column's two-digit years. Most of its cells do.
+    usual = long_years if 2 * shown.total() > case.evidence.dated or not shown else None
+    short_years: str | None
+    if usual == "buddhist" or (usual == "roc" and "roc" in doubted):
+        short_years = usual
+    else:
+        in_doubt = doubted or usual == "persian" or case.header.calendar or case.preference.calendar in WIDER
+        short_years = OPEN_CALENDAR if in_doubt else None
+    return CalendarRule(long_years, short_years, doubted), verdict
+
+
+def _short_year_bands(rules: Rules, options: Options, layout: Layout) -> list[Band]:
+    calendar = rules.calendar.short_years
+    if calendar == "japanese":  # the present era, for the years that it has had
+        return [Band(range(rules.year + 2 - COUNTED_FROM["reiwa"][0]), "reiwa"), Band(ANY_YEAR, Reason.OPEN_CALENDAR)]
+    if options.calendar:
+        gregorian = calendar == "gregorian" or (layout.named_month and calendar not in ("roc", "buddhist"))
+        return [] if gregorian else [Band(ANY_YEAR, options.calendar)]
+    if layout.script == "thai" and rules.calendar.long_years == "buddhist":
+        calendar = "buddhist"
+    if calendar in ("buddhist", "roc"):
+        return [Band(range(_LOW_BUDDHIST), Reason.OPEN_CALENDAR), Band(ANY_YEAR, calendar)]
+    if layout.script == "thai" or (not layout.named_month and (calendar or layout.script == "persian")):
+        return [Band(ANY_YEAR, Reason.OPEN_CALENDAR)]
+    if layout.script == "cjk" and layout.family.form is Form.FIXED and not (options.locale or options.century_start):
+        return [
+            Band(range(rules.year % 100 + 1, 100), Reason.OPEN_CALENDAR)
+        ]  # `98年` and `30年` may be years of an era
+    return []
+
+
+def _long_year_bands(rules: Rules, options: Options, layout: Layout, has_day: bool) -> list[Band]:
+    calendar, years = rules.calendar.long_years or "", YEARS.get(rules.calendar.long_years or "", range(0))
+    if not options.calendar and layout.script in BY_SCRIPT and layout.script != "cjk":
+        calendar, years = BY_SCRIPT[layout.script]
+    # Only the Buddhist calendar shares the Gregorian months, and so their names.
+    bands = [Band(years, calendar)] if calendar == "buddhist" or not layout.named_month else []
+    # ISO text and a month's name are taken at their word, unless the whole column says otherwise.
+    iso = layout.family == ISO or not has_day
+    doubted = {*rules.calendar.doubted, *(() if iso or layout.named_month else ("persian", "buddhist", "hebrew"))}
+    if layout.named_month or layout.script == "cjk":
+        doubted &= {"buddhist"}
+    bands += [Band(PRESENT[name], Reason.OPEN_CALENDAR) for name in sorted(doubted)]
+    return bands if iso else [*bands, Band(range(2, 1000), Reason.NO_SUCH_DATE)]
+
+
+def year_bands(rules: Rules, options: Options, layout: Layout, assignment: FieldAssignment) -> list[Band]:
+    """The first band that holds a year says what it is."""
+    if layout.calendar:
+        meanings = {"open": Reason.OPEN_CALENDAR, "bc": Reason.NO_SUCH_DATE}
+        bands = [Band(ANY_YEAR, meanings.get(layout.calendar, layout.calendar))]
+        # Japan's calendar was lunisolar until Meiji 6.
+        lunisolar = [Band(range(1, 6), Reason.OPEN_CALENDAR)] if layout.calendar == "meiji" else []
+        return [] if layout.calendar == "gregorian" else lunisolar + bands
+    if layout.corrected:
+        return []
+    if assignment.year_width == 2:
+        bands = _short_year_bands(rules, options, layout)
+    elif assignment.year_width == 3:
+        roc = rules.calendar.long_years == "roc" or layout.script == "cjk"
+        bands = [Band(ANY_YEAR, "roc" if roc else Reason.OPEN_CALENDAR)]
+    else:
+        gregorian = options.calendar == "gregorian"
+        bands = [] if gregorian else _long_year_bands(rules, options, layout, assignment.day is not None)
+    # Hebrew months are counted from Tishri by some and from Nisan by others, so their numbers give no date.
+    return [Band(years, Reason.OPEN_CALENDAR if meaning == "hebrew" else meaning) for years, meaning in bands]

@@ -1,0 +1,212 @@
+"""Decide: turn a column's evidence into a plan, once. Orders come first, then the calendar, centuries and numbers."""
+
+import dataclasses
+import datetime as dt
+from collections import Counter
+
+import numpy as np
+from msgspec.structs import replace
+
+from datenorm.reading.evidence.counts import LAST_YEAR, CellClass, Evidence
+from datenorm.reading.evidence.samples import KEPT
+from datenorm.reading.judge import priors
+from datenorm.reading.judge.calendars import PRESENT, judge_calendar
+from datenorm.reading.judge.case import Case, Context, Dates, Values, Written, values_of
+from datenorm.reading.judge.centuries import OPEN, anchors_of, as_ranges, judge_centuries, likeliest_window
+from datenorm.reading.judge.months import month_of, witnesses_among
+from datenorm.reading.judge.numbers import judge_numbers
+from datenorm.reading.judge.odds import Verdict
+from datenorm.reading.judge.orders.proof import SWAPPED, proving
+from datenorm.reading.judge.orders.ruling import judge_order
+from datenorm.reading.judge.periods import judge_months
+from datenorm.reading.judge.plan import Plan
+from datenorm.reading.judge.rows import splitting_column, year_column
+from datenorm.reading.judge.rules import WRITTEN, ColumnType, OrderRule, Rules
+from datenorm.reading.options import Options
+from datenorm.reading.origins import ORIGINS
+from datenorm.reading.shapes.family import Family, Form
+from datenorm.reading.shapes.zones import ZoneForm
+from datenorm.reading.statuses import Reason
+
+
+def _with(plan: Plan, verdict: Verdict | None = None, **rules: object) -> Plan:
+    verdicts = (*plan.verdicts, verdict) if verdict else plan.verdicts
+    return dataclasses.replace(plan, rules=replace(plan.rules, **rules), verdicts=verdicts)
+
+
+def _with_orders(case: Case, plan: Plan) -> Plan:
+    for family in case.families:
+        if family.form in (Form.FIXED, Form.YEAR) or (case.options.order and family.form is Form.NUMERIC):
+            continue
+        rule, verdict = (judge_months if family.form in (Form.SHORT_MONTH, Form.SEASON) else judge_order)(case, family)
+        plan = _with(plan, verdict, orders=plan.rules.orders | {family.label: rule})
+        if not (family.is_numeric and set(rule.orders) <= set(SWAPPED) and not plan.rules.order_by):
+            continue
+        votes = case.evidence.votes(family)
+        if all(proving(votes, *pair) for pair in SWAPPED.items()) and (split := splitting_column(case, family)):
+            mixed = OrderRule(tuple(SWAPPED), tuple(SWAPPED), Reason.MIXED_ORDERS.label)
+            orders = plan.rules.orders | {family.label: mixed}
+            plan = _with(plan, split[2], orders=orders, order_by=split[0], orders_by=split[1])
+    return plan
+
+
+def likeliest_order(plan: Plan, family: Family) -> str | None:
+    """None for a family whose layouts have one order each."""
+    if family.form in (Form.FIXED, Form.YEAR):
+        return None
+    if plan.options.order and family.is_numeric and family.digits < 8:
+        return plan.options.order
+    return next(iter(plan.order_rule(family).orders), None)
+
+
+def _read(plan: Plan, values: Values) -> tuple[Written, str]:
+    """Each value in the likeliest order that its class allows, and the order of the commonest class."""
+    orders = []
+    for layout, fitting in values.classes:
+        chosen, usual = plan.choose(layout, fitting, fitting).orders, likeliest_order(plan, layout.family)
+        own = [assignment.order for assignment in layout.assignments]
+        # A class that the column's order does not fit is still read in it, to count as a stray.
+        keeps = len(chosen) == 1 and (layout.family.digits != 6 or usual not in own) and not layout.family.separator
+        orders.append(chosen[0] if keeps else usual if usual in own else (*chosen, *own)[0])
+    commonest = max(range(len(orders)), key=lambda at: plan.classes[values.classes[at]])
+    return values.as_each(orders), orders[commonest]
+
+
+def dates_of(case: Case, plan: Plan, classes: list[CellClass]) -> Dates | None:
+    """The first distinct values of these classes, as they are likeliest to be read."""
+    if not (samples := {each: case.evidence.dates[each] for each in classes if each in case.evidence.dates}):
+        return None
+    reading, order = _read(plan, values_of(samples, limit=KEPT))
+    years = reading.full_years(likeliest_window(case, reading))
+    calendars = filter(None, (plan.rules.calendar.long_years, *plan.rules.calendar.doubted, "buddhist", "persian"))
+    foreign = any(
+        np.isin(reading.year[~reading.short], PRESENT.get(name, ())).sum() * 2 > len(years) for name in calendars
+    )
+    return Dates(reading, order, years, reading.fits if foreign else reading.days(order, years)[1], foreign)
+
+
+def _with_calendar(case: Case, plan: Plan) -> Plan:
+    # Values that fit no order count too: they may be what another calendar explains.
+    samples = {
+        each: sample
+        for each, sample in case.evidence.dates.items()
+        if not (each.layout.calendar or each.layout.corrected) and (each.orders or not each.layout.is_bare)
+        if each.layout.digits in (0, 7, 8) and any(assignment.year_width > 2 for assignment in each.layout.assignments)
+    }
+    dates = _read(plan, values_of(samples, limit=KEPT))[0] if samples and not case.options.calendar else None
+    rule, verdict = judge_calendar(case, dates and dates.take(~dates.short))
+    return _with(plan, verdict, calendar=rule)
+
+
+def _year_counts(case: Case, plan: Plan, numbers: set[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Histograms of the two-digit years and of the longer ones. Bare numbers count if their length is in `numbers`."""
+    short, long = np.zeros(100, np.int64), np.zeros(LAST_YEAR + 1, np.int64)
+    for (cell_class, slot), years in case.evidence.years.items():
+        layout, fitting = cell_class
+        orders = plan.choose(layout, fitting, fitting).orders
+        slots = {assignment.year for assignment in layout.assignments if assignment.order in orders}
+        if slots == {slot} and layout.digits in {0, *numbers} and layout.calendar in (None, "gregorian"):
+            (short if len(years) == 100 else long)[:] += years
+    return short, long
+
+
+def _with_centuries(case: Case, plan: Plan, numbers: set[int]) -> Plan:
+    short, long = _year_counts(case, plan, numbers)
+    written, dated = np.flatnonzero(short), []
+    if named := {each: sample for each, sample in case.evidence.dates.items() if each.layout.weekday and each.orders}:
+        values = values_of(named, limit=KEPT)
+        dated.append((_read(plan, values)[0], values.weekdays))
+    years, chances, verdict = judge_centuries(case, written, anchors_of(long), dated)
+    # The doubts about the order and about the century add up.
+    of_order = min(
+        (each.leader.probability for each in plan.verdicts if each.question == "order" and each.winner), default=1
+    )
+    read, column = chances * of_order >= priors.CERTAIN, None
+    if len(written) and case.options.century_start is None:
+        orders = {
+            family: likeliest_order(plan, family) or next(iter(classes)).layout.assignments[0].order
+            for family, classes in case.families.items()
+        }
+        if found := year_column(case, orders):
+            column, theirs = found
+            # If the column contradicts the window, nothing is known of a row that lacks its year.
+            read &= (years[theirs % 100] == theirs).all()
+    plan = _with(plan, None if column else verdict, short_years=as_ranges(years[read]), year_column=column)
+    least = float(chances[written][read[written]].min(initial=1))
+    return dataclasses.replace(plan, short_years=written, century_probability=least)
+
+
+def _with_numbers(case: Case, plan: Plan) -> Plan:
+    short, long = _year_counts(case, plan, set())
+    years = [*anchors_of(long).tolist(), *set(plan.full_years[short > 0].tolist()) - {OPEN}]
+    classes = {
+        digits: [each for each in case.evidence.classes if each.layout.digits == digits]
+        for digits in case.evidence.numbers
+    }
+    written = {digits: dates for digits, each in classes.items() if (dates := dates_of(case, plan, each))}
+    numbers = judge_numbers(case, written, (min(years), max(years)) if years else None)
+    rules = {digits: each.rule for digits, each in numbers.items() if each.rule}
+    verdicts = dict.fromkeys(each.verdict for each in numbers.values() if each.verdict)
+    # The order of numbers that turned out to be no written dates is no part of the plan.
+    kept = {each.layout.family.label for each in plan.classes if not each.layout.digits}
+    kept |= {
+        each.layout.family.label for digits, rule in rules.items() if rule.origin == WRITTEN for each in classes[digits]
+    }
+    return dataclasses.replace(
+        plan,
+        rules=replace(
+            plan.rules,
+            numbers=rules,
+            orders={label: each for label, each in plan.rules.orders.items() if label in kept},
+        ),
+        verdicts=(*(each for each in plan.verdicts if each.question != "order" or each.subject in kept), *verdicts),
+        numbers=numbers,
+    )
+
+
+def _month_names(case: Case) -> dict[str, int]:
+    """The names that the column's other words give another meaning than they have alone."""
+    words, language, found = case.evidence.words, case.preference.language, {}
+    witnesses = witnesses_among((key, word.senses[name]) for (name, key), word in words.items())
+    for (name, key), word in sorted(words.items(), key=lambda item: item[0]):
+        for has_day in (False, True) if name == "month" else ():
+            month = month_of(word, witnesses, language, has_day)
+            if month.number != month_of(word, frozenset(), language, has_day).number:
+                found[key] = month.number
+    return found
+
+
+def _column_type(plan: Plan) -> ColumnType | None:
+    """Times with a zone and times without cannot share a type, so it follows most of them."""
+    cells, placed = Counter[ColumnType](), bool(plan.options.timezone)
+
+    def timed(zoned: bool) -> ColumnType:
+        return ColumnType.TIMESTAMP_UTC if zoned or placed else ColumnType.TIMESTAMP
+
+    for (layout, _), count in plan.dated.items():
+        cells[timed(layout.zone not in (None, ZoneForm.OPEN)) if layout.clock else ColumnType.DATE] += count
+    for numbers in plan.counted.values():
+        if numbers.rule and (origin := ORIGINS.get(numbers.rule.origin)):
+            cells[timed(origin.in_utc) if origin.units or numbers.rule.timed else ColumnType.DATE] += numbers.cells
+    times = (ColumnType.TIMESTAMP_UTC, ColumnType.TIMESTAMP)
+    return (
+        max(times, key=cells.__getitem__) if any(cells[each] for each in times) else ColumnType.DATE if cells else None
+    )
+
+
+def case_of(evidence: Evidence, options: Options, context: Context | None = None) -> Case:
+    context = context or Context()
+    return Case(evidence, options, context, context.year or dt.datetime.now(dt.UTC).year)
+
+
+def decide(evidence: Evidence, options: Options, context: Context | None = None) -> Plan:
+    case = case_of(evidence, options, context)
+    rules = Rules(case.now, months=_month_names(case), periods=case.header.period)
+    ordered = _with_calendar(case, _with_orders(case, Plan(options, rules, classes=evidence.classes)))
+    plan = _with_centuries(case, ordered, set())
+    if evidence.numbers:
+        plan = _with_numbers(case, plan)
+        if written := {digits for digits, rule in plan.rules.numbers.items() if rule.origin == WRITTEN}:
+            others = tuple(each for each in plan.verdicts if each.question != "century")
+            plan = _with_centuries(case, dataclasses.replace(plan, verdicts=others), written)
+    return _with(plan, type=_column_type(plan))

@@ -1,0 +1,68 @@
+"""Rules: what the judge decided, in a form that answers for any cell, seen or not. They hold only plain values."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from datenorm.reading.evidence.counts import Orders
+
+WRITTEN, OPEN_ORIGIN = "written", "open"  # in place of an origin: a date's own digits, and dates of no known origin
+OPEN_CALENDAR = "open"
+Years = tuple[int, int]  # the first and the last
+ALL_YEARS = (1, 9999)
+
+
+class ColumnType(StrEnum):
+    DATE = "date"
+    TIMESTAMP = "timestamp"
+    TIMESTAMP_UTC = "timestamp_utc"
+
+
+class _Rule(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class OrderRule(_Rule, frozen=True):
+    """For the cells of one family. A cell that fits several of `orders` is read only if they give one date."""
+
+    orders: Orders = ()
+    alone: Orders = ()  # a cell that fits just one order is read if that is among these
+    doubt: str = "open_order"  # the reason of the cells that are not read for want of an order
+
+
+class NumberRule(_Rule, frozen=True):
+    """For bare numbers of one length."""
+
+    origin: str
+    years: Years = ALL_YEARS  # a number outside them is a stray
+    unit: int = 0  # the digits below a second
+    timed: bool = False  # some count of days has a fraction, so a whole one is midnight
+
+
+class CalendarRule(_Rule, frozen=True):
+    """For years that are written with no era."""
+
+    long_years: str | None = None  # the calendar of those that can be of it
+    short_years: str | None = None  # `open` if that is in doubt
+    doubted: tuple[str, ...] = ()  # the years that these calendars have today are not read
+
+
+class Rules(_Rule, frozen=True):
+    """For one column, beside its stated options."""
+
+    year: int  # the present, as the judge saw it
+    type: ColumnType | None = None  # None if the column holds no date
+    orders: dict[str, OrderRule] = {}  # by the label of the family
+    short_years: tuple[Years, ...] = ()  # the full years that two digits stand for; any other is open
+    calendar: CalendarRule = CalendarRule()
+    numbers: dict[int, NumberRule] = {}  # by length
+    months: dict[str, int] = {}  # the names that the column reads in its own way; 0 if it leaves one open
+    periods: bool = False  # a year and a number may be a week or a quarter, so it is not read as a month
+    year_column: str | None = None  # it gives the century, row by row
+    order_by: str | None = None  # it splits the rows by their order
+    orders_by: dict[str, str] = {}  # the order for each of its values
+
+    @property
+    def row_columns(self) -> list[str]:
+        """The other columns that `apply` needs."""
+        return [name for name in (self.year_column, self.order_by) if name]

@@ -1,0 +1,144 @@
+"""The offset of a time from UTC, as tzdata has it for the day."""
+
+import datetime as dt
+import functools
+from bisect import bisect_left
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from datenorm.reading.calendars import SECOND, years_of
+from datenorm.reading.kernels.iso import NO_OFFSET
+from datenorm.reading.shapes.groups import Group, Places
+from datenorm.reading.shapes.zones import ZoneForm, ZoneName
+from datenorm.reading.statuses import Reason
+from datenorm.reading.values.part import Part
+
+_DAY = 86_400
+_STEP = 6 * _DAY  # no zone has changed its clocks twice in less
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+
+
+class _Clocks(NamedTuple):
+    minutes: int  # east of UTC
+    abbreviation: str
+    summer: bool
+
+
+def _clocks_at(zone: ZoneInfo, second: int) -> _Clocks:
+    local = (_EPOCH + dt.timedelta(seconds=second)).astimezone(zone)
+    minutes = round((local.utcoffset() or dt.timedelta()).total_seconds() / 60)
+    return _Clocks(minutes, str(local.tzname()).upper(), bool(local.dst()))
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _changes(name: str, year: int) -> list[tuple[int, _Clocks]]:
+    """Each UTC second of a year from which the clocks stand in a new way."""
+    zone = ZoneInfo(name)
+    first, last = (int((dt.datetime(y, 1, 1, tzinfo=dt.UTC) - _EPOCH).total_seconds()) for y in (year, year + 1))
+    changes = [(first, _clocks_at(zone, first))]
+    for start in range(first, last, _STEP):
+        stop, before = min(start + _STEP, last - 1), changes[-1][1]
+        if _clocks_at(zone, stop) != before:
+            change = start + bisect_left(range(start, stop), True, key=lambda s: _clocks_at(zone, s) != before)
+            changes.append((change, _clocks_at(zone, change)))
+    return changes
+
+
+def _changes_around(name: str, days: np.ndarray) -> list[tuple[int, _Clocks]]:
+    present = np.flatnonzero(np.bincount(np.clip(years_of(days), 3, 9997)))
+    years = sorted({year + step for year in present.tolist() for step in (-1, 0, 1)})
+    return [change for year in years for change in _changes(name, year)]
+
+
+def _wall_seconds(part: Part, rows: Places) -> np.ndarray:
+    return part.days[rows].astype(np.int64) * _DAY + (0 if part.nanos is None else part.nanos[rows] // SECOND)
+
+
+def _offsets(part: Part) -> np.ndarray:
+    if part.offsets is None:
+        part.offsets = np.full(len(part.days), NO_OFFSET, np.int16)
+    return part.offsets
+
+
+def local_offsets(part: Part, name: str, rows: Places, summer: bool | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The offset of each wall-clock time if it is taken before a change of the clocks, and if after.
+
+    With `summer`, a time at which the clocks stood the other way gets none.
+    """
+    changes = _changes_around(name, part.days[rows])
+    instants, offsets, summers = np.array([(at, clocks.minutes, clocks.summer) for at, clocks in changes]).T
+    earlier, later = np.minimum(offsets[:-1], offsets[1:]) * 60, np.maximum(offsets[:-1], offsets[1:]) * 60
+    # Between these two bounds of a change, the wall clock skips or repeats.
+    bounds = np.column_stack([instants[1:] + earlier, instants[1:] + later]).ravel()
+    place = np.searchsorted(bounds, _wall_seconds(part, rows), side="right")
+    offsets = offsets if summer is None else np.where(summers == summer, offsets, NO_OFFSET)
+    before, after = offsets.take(place >> 1), offsets.take((place + 1) >> 1)
+    return (before, after) if summer is None else (np.minimum(before, after),) * 2
+
+
+def localize(part: Part, name: str, rows: Places = slice(None), summer: bool | None = None) -> None:
+    """Give the times of these rows the offsets of an IANA zone."""
+    before, after = local_offsets(part, name, rows, summer)
+    _offsets(part)[rows] = before
+    for reason, hit in ((Reason.CLOCK_GAP, after > before), (Reason.CLOCK_FOLD, after < before)):
+        if hit.any():
+            where = np.zeros(len(part.days), bool)
+            where[rows] = hit
+            part.refuse(where, reason)
+
+
+def _as_used_by(zone: str, abbreviation: str, part: Part, rows: Places) -> np.ndarray:
+    """The offset that a zone last meant by an abbreviation; none if it did not use it within a year."""
+    used = [
+        (at + c.minutes * 60, c.minutes)
+        for at, c in _changes_around(zone, part.days[rows])
+        if c.abbreviation == abbreviation
+    ]
+    wall = _wall_seconds(part, rows)
+    if not used:
+        return np.full(len(wall), NO_OFFSET)
+    starts, offsets = np.array(used).T
+    place = np.maximum(np.searchsorted(starts, wall, side="right") - 1, 0)
+    return np.where(np.abs(wall - starts[place]) <= 2 * 366 * _DAY, offsets[place], NO_OFFSET)
+
+
+def _read_name(part: Part, name: ZoneName, rows: Places, timezone: str | None) -> None:
+    """The stated zone's own use of an abbreviation comes first, then its history, and the lexicon last."""
+    if name.region:
+        localize(part, name.region, rows, name.summer)
+        return
+    offsets = np.array(NO_OFFSET if name.minutes is None else name.minutes)
+    for zone in filter(None, (name.home, timezone)):
+        theirs = _as_used_by(zone, name.written, part, rows)
+        offsets = np.where(theirs == NO_OFFSET, offsets, theirs)
+    _offsets(part)[rows] = offsets
+
+
+def _written_offsets(part: Part, group: Group) -> np.ndarray:
+    slots = group.slots
+    hours, minutes = slots["offset hours"], slots["offset minutes"]
+    differs = (slots.get("hours again", hours) != hours) | (slots.get("minutes again", minutes) != minutes)
+    part.refuse((hours > 14) | (minutes > 59) | differs, Reason.NO_SUCH_TIME)
+    return (hours.astype(np.int16) * 60 + minutes) * group.signs()
+
+
+def read_zone(part: Part, group: Group, timezone: str | None) -> None:
+    form = group.layout.zone
+    if form is ZoneForm.OFFSET:
+        part.offsets = _written_offsets(part, group)
+    elif form:
+        names = {name: place for place, name in enumerate(dict.fromkeys(shape.zone for shape in group.shapes))}
+        ids = np.broadcast_to(group.by_shape([names[shape.zone] for shape in group.shapes], np.uint16), group.size)
+        for name, rows in zip(names, np.split(np.argsort(ids, kind="stable"), np.bincount(ids).cumsum()), strict=False):
+            _read_name(part, name or ZoneName(), rows, timezone)
+        if form is ZoneForm.RELATIVE:
+            # Russia counts its zones from Moscow. Other names repeat their own offset, POSIX with the sign reversed.
+            named, written = _offsets(part), _written_offsets(part, group)
+            from_moscow = group.by_shape([bool(s.zone and s.zone.written == "MSK") for s in group.shapes], np.bool_)
+            repeated = np.where(np.abs(named) == np.abs(written), named, NO_OFFSET)
+            part.offsets = np.where(from_moscow, named + written, repeated).astype(np.int16)
+        part.qualify(part.offsets == NO_OFFSET, Reason.OPEN_ZONE)
+    elif timezone:
+        localize(part, timezone)
