@@ -13,7 +13,17 @@ import msgspec
 from datenorm.errors import UsageError
 from datenorm.lake.settings.corrections import check_correction, load_corrections
 from datenorm.lake.settings.paths import anchored, compile_glob, matches
-from datenorm.lake.settings.schema import ColumnOutput, FileOutput, Rule, Stated, TopLevel, checked, pick, read_section
+from datenorm.lake.settings.schema import (
+    ColumnChecks,
+    ColumnOutput,
+    FileOutput,
+    Rule,
+    Stated,
+    TopLevel,
+    checked,
+    pick,
+    read_section,
+)
 from datenorm.lake.storage.place import digest
 from datenorm.reading import Options
 from datenorm.tables import CsvOptions
@@ -26,12 +36,19 @@ _ALWAYS_DIGESTED = (
 )
 
 
+def _required_names(rule: Rule) -> tuple[str, ...]:
+    required = rule.stated.get("required", False)
+    return () if isinstance(required, bool) else (required,) if isinstance(required, str) else required
+
+
 def _read_rule(entry: Stated, folder: Path) -> Rule:
     if "column" in entry and (wrong := pick(entry, CsvOptions, FileOutput)):
         raise UsageError(f"{next(iter(wrong))} is about a whole file: move it to a rule without a column")
     if "date" in entry and "column" not in entry:
         raise UsageError('date needs a column: add column = "NAME"')
     rule = read_section(entry, Rule)
+    if rule.column and _required_names(rule):
+        raise UsageError("required takes no names in a rule with a column: use true or false")
     if path := rule.path and anchored(rule.path, folder):
         compile_glob(path)
     corrections = {text: check_correction(text, iso) for text, iso in rule.corrections.items()}
@@ -39,7 +56,7 @@ def _read_rule(entry: Stated, folder: Path) -> Rule:
 
 
 @dataclass(frozen=True)
-class ColumnSettings(ColumnOutput):
+class ColumnSettings(ColumnOutput, ColumnChecks):
     options: Options
     corrections: dict[str, str]
     date: bool | None = None  # None: discovery decides
@@ -63,11 +80,15 @@ class Settings:
         stated, corrections, date = Stated(), self.corrections, None
         for rule in self.rules:
             if rule.column in (None, column):
+                required = stated.get("required", False)
                 stated, corrections = stated | rule.stated, corrections | rule.corrections
+                if not isinstance(stated.get("required", False), bool):
+                    stated["required"] = required or column in _required_names(rule)
                 if rule.column and (rule.date is not None or date is None):
                     date = rule.date is not False  # a rule that names a column makes it a date column
         date = column in self.only if self.only else date
-        return ColumnSettings(Options(**pick(stated, Options)), corrections, date, **pick(stated, ColumnOutput))
+        own = pick(stated, ColumnOutput, ColumnChecks)
+        return ColumnSettings(Options(**pick(stated, Options)), corrections, date, **own)
 
     @functools.cached_property
     def _of_file(self) -> Stated:
@@ -76,7 +97,20 @@ class Settings:
     @functools.cached_property
     def _columns(self) -> dict[str | None, ColumnSettings]:
         """None stands for every column that is not named."""
-        return {name: self._merged(name) for name in {None, *(rule.column for rule in self.rules), *(self.only or ())}}
+        named = (name for rule in self.rules for name in (rule.column, *_required_names(rule)))
+        return {name: self._merged(name) for name in {None, *named, *(self.only or ())}}
+
+    @functools.cached_property
+    def required(self) -> list[str]:
+        """The columns that the file must have.
+
+        A `required = true` that names no column covers those that the caller or a rule names as dates.
+        """
+        own = {rule.column for rule in self.rules if rule.stated.get("required") is True}
+        own.update(name for rule in self.rules for name in _required_names(rule))
+        return sorted(
+            name for name, each in self._columns.items() if name and each.required and (each.date or name in own)
+        )
 
     def column(self, name: str | None) -> ColumnSettings:
         return self._columns.get(name) or self._columns[None]
@@ -103,7 +137,7 @@ class Settings:
 
     def key(self, names: Iterable[str] | None) -> str:
         """A digest of the settings that affect a file with these columns, or with any columns if `names` is None."""
-        named = self._keys.keys() - {None} if names is None else self._keys.keys() & names
+        named = self._keys.keys() - {None} if names is None else self._keys.keys() & {*names, *self.required}
         return digest([self._keys[None], {name: self._keys[name] for name in named}])
 
     def describe(self) -> dict[str, Any]:

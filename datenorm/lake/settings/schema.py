@@ -1,5 +1,6 @@
 """The keys of datenorm.toml. Each is a field of a record, here or in `Options` or `CsvOptions`, and has its type."""
 
+import datetime as dt
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -26,7 +27,14 @@ _Text = Annotated[str, Meta(min_length=1, description="use text in quotes")]
 _SHARE = Meta(ge=0, le=1, description="use a share from 0 to 1, such as 0.05")
 _CORRECTIONS_TABLE = Meta(description='use a table, as in corrections."text" = "2021-03-14"')
 _CORRECTIONS_FILE = Meta(description='name a file, as in corrections = "corrections.csv", or use a [[rule]]')
-_REMEDIES = {str: "use text in quotes", bool: "use true or false", int: "use a whole number", dict: "use a table"}
+_REQUIRED = Meta(description='use true, false, or the columns\' names, as in ["booked"]')
+_REMEDIES = {
+    str: "use text in quotes",
+    bool: "use true or false",
+    int: "use a whole number",
+    dict: "use a table",
+    dt.date: "use a day, such as 2021-03-14",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +42,19 @@ class ColumnOutput:
     raw: Annotated[str, _one_of(("unresolved", "all", "none"))] = "unresolved"
     max_unresolved: Annotated[int, _SHARE] | Annotated[float, _SHARE] = 0.05  # 1 is not made 1.0: it is in the digest
     type: Annotated[str, _one_of(ARROW_TYPES)] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnChecks:
+    """What a column is held to. None of it changes how a cell is read."""
+
+    required: Annotated[bool, _REQUIRED] | tuple[_Text, ...] | _Text = False
+    earliest: dt.date | None = None
+    latest: dt.date | None = None
+
+    def __post_init__(self) -> None:
+        if self.earliest and self.latest and self.earliest > self.latest:
+            raise UsageError(f"earliest is {self.earliest}, which is after latest, {self.latest}: change one of them")
 
 
 @dataclass(frozen=True)
@@ -67,7 +88,7 @@ class TopLevel:
 
 
 Section = TypeVar("Section", Rule, TopLevel)
-_ANYWHERE = (Options, ColumnOutput, CsvOptions, FileOutput)
+_ANYWHERE = (Options, ColumnOutput, ColumnChecks, CsvOptions, FileOutput)
 
 
 @functools.cache

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 import pytest
 
 import datenorm
-from datenorm import lake
+from datenorm import UsageError, lake
+from datenorm.lake import load_config
 from datenorm.lake.settings.schema import checked
 from tests.lake.files import ISO, NAMED, OPEN, clean, dated, got, outcomes, put
 
@@ -137,3 +138,31 @@ def test_a_field_of_a_record_is_a_key_with_its_type():
     assert checked({"orders": {"uk": "DMY"}}, More) == {"orders": {"uk": "DMY"}}
     with pytest.raises(datenorm.UsageError, match="orders is 'DMY': use a table"):
         checked({"orders": "DMY"}, More)
+
+
+def test_required_names_add_up_and_make_no_date_column(tmp_path):
+    path = tmp_path / "datenorm.toml"
+    path.write_text('required = ["a", "b"]\nlatest = 2030-01-01\n[[rule]]\ncolumn = "b"\nrequired = false\n')
+    settings = load_config(path).overridden(None, required="c", earliest="2020-01-01").settings("/t.csv")
+    assert settings.required == ["a", "c"]
+    assert settings.column("a").date is None
+    assert (str(settings.column("z").earliest), str(settings.column("z").latest)) == ("2020-01-01", "2030-01-01")
+    assert settings.key(["z"]) != load_config(path).overridden(None, earliest="2020-01-01").settings("/t.csv").key(
+        ["z"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('latest = "soon"', "use a day"),
+        ("latest = 2030", "use a day"),
+        ("earliest = 2030-01-02\nlatest = 2030-01-01", "after latest"),
+        ("required = 1", "use true, false, or"),
+        ('[[rule]]\ncolumn = "a"\nrequired = ["b"]', "takes no names"),
+    ],
+)
+def test_a_wrong_check_is_refused(tmp_path, text, message):
+    (tmp_path / "datenorm.toml").write_text(text)
+    with pytest.raises(UsageError, match=message):
+        load_config(tmp_path / "datenorm.toml")
