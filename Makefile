@@ -16,6 +16,7 @@ check: setup  ## Lint, check types, and keep the imports one-way
 	$(BIN)/lint-imports
 
 bench: setup  ## Time datenorm beside its peers
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt --group bench
 	@$(BIN)/python -m compileall -q datenorm
 	@$(BIN)/python -m benchmarks.run $(ONLY)
 

@@ -59,6 +59,13 @@ def _peer(tool: str, frame: pl.DataFrame, formats: Sequence[str]) -> Callable[[]
         database.from_arrow(frame.select("text").to_arrow()).create("cells")
         known = ", ".join("'" + form.replace("%:z", "%z") + "'" for form in formats)
         return lambda: database.sql(f"SELECT try_strptime(text, [{known}]) FROM cells").to_arrow_table()[0]
+    if tool == "clickhouse":
+        from chdb.session import Session
+
+        session, cells = Session(), frame.select("text").with_row_index("row").to_pandas()  # noqa: F841 (the query finds it by name)
+        session.query("CREATE TABLE cells ENGINE = Memory AS SELECT * FROM Python(cells)")
+        query = "SELECT row, parseDateTime64BestEffortOrNull(text, 6, 'UTC') FROM cells"
+        return lambda: session.query(query, "ArrowTable")
     if tool == "pandas":
         import pandas as pd
 
@@ -82,6 +89,8 @@ def main(tool: str, container: str, path: str, *formats: str) -> None:
         start = time.perf_counter()
         values = call()
         times.append(time.perf_counter() - start)
+    if tool == "clickhouse":  # its threads return blocks in any order, and sorting them is not timed
+        values = values.sort_by("row")[1]
     right = pl.Series(values).cast(frame["truth"].dtype, strict=False).eq_missing(frame["truth"]).mean()
     print(json.dumps({"seconds": min(times) * len(whole) / len(frame), "right": right}))
 

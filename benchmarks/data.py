@@ -13,6 +13,7 @@ MIXED_TIMES = tuple(date + clock for date, clock in zip(MIXED, _CLOCKS, strict=T
 # No tuning was done on these.
 OTHERS = ("%Y/%m/%d", "%a, %d %b %Y", "%b %d %Y", "%d%b%Y", "%A %d %B %Y", "%m/%d/%Y", "%Y.%m.%d", "%d-%m-%Y")
 NON_LATIN = ("%Y年%m月%d日", "%Y년 %m월 %d일", "%d.%m.%Y г.", "ngày %d tháng %m năm %Y")
+USUAL = ("%d/%m/%Y", "%m/%d/%Y %H:%M:%S", "%d-%b-%Y")
 ZONED = ("%Y-%m-%dT%H:%M:%S%:z", "%a, %d %b %Y %H:%M:%S %z", "%d/%b/%Y:%H:%M:%S %z")
 
 
@@ -70,6 +71,31 @@ def table(rows: int, dated: int = 1, others: int = 1) -> pl.DataFrame:
         columns[f"city{number}"] = cities.gather(rng.integers(0, len(cities), rows))
         columns[f"amount{number}"] = pl.Series(rng.integers(0, 100_000, rows) / 100)
     return pl.DataFrame(columns)
+
+
+def usual_formats(dated: int) -> dict[str, tuple[str, ...]]:
+    return {f"date{number}": (USUAL[number % len(USUAL)],) for number in range(dated)}
+
+
+def usual_table(rows: int, width: int, dated: int) -> pl.DataFrame:
+    """A business export: dates in one layout a column, then ids, amounts, codes, and names that need quotes."""
+    rng = np.random.default_rng(2)
+
+    def one_of(*values: str) -> pl.Series:
+        return pl.Series(values).gather(rng.integers(0, len(values), rows))
+
+    kinds = {
+        "id": lambda: pl.Series(rng.integers(0, 10**9, rows)),
+        "amount": lambda: pl.Series(rng.integers(0, 10**6, rows) / 100),
+        "customer": lambda: one_of("Harbour Foods, Ltd", "Nordlicht GmbH", "Sol y Mar, S.A.", 'The "Corner" Shop'),
+        "status": lambda: one_of("open", "paid", "shipped", "cancelled"),
+        "sku": lambda: "SKU-" + pl.Series(rng.integers(0, 10**6, rows)).cast(pl.String),
+        "quantity": lambda: pl.Series(rng.integers(1, 500, rows)),
+    }
+    formats = enumerate(usual_formats(dated).items())
+    dates = {name: column(rows, layouts, seed=seed)["text"] for seed, (name, layouts) in formats}
+    others = zip(range(width - dated), itertools.cycle(kinds))
+    return pl.DataFrame(dates | {f"{kind}{number}": kinds[kind]() for number, kind in others})
 
 
 def write(frame: pl.DataFrame, path: Path) -> Path:

@@ -1,7 +1,9 @@
-"""What the peers are asked to do. As a script: `python -m benchmarks.peers TOOL INPUT OUTPUT FORMAT...`."""
+"""What the peers are asked to do. As a script: `python -m benchmarks.peers TOOL INPUT OUTPUT FORMATS_AS_JSON`."""
 
+import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 
@@ -16,17 +18,21 @@ def polars_dates(name: str, formats: Sequence[str], cache: bool) -> Any:
     return pl.coalesce(tries).alias(name)
 
 
-def polars_script(source: str, target: str, formats: Sequence[str], cache: bool) -> None:
+def polars_script(source: Path, target: Path, formats: Mapping[str, Sequence[str]], cache: bool) -> None:
+    """`source` is a file, or a folder of them."""
     import polars as pl
 
-    parquet = source.endswith(".parquet")
+    if source.is_dir():
+        for path in sorted(source.iterdir()):
+            polars_script(path, target / path.name, formats, cache)
+        return
+    parquet = source.suffix == ".parquet"
     frame = pl.scan_parquet(source) if parquet else pl.scan_csv(source, infer_schema=False)
-    names = [name for name in frame.collect_schema() if name.startswith("date")]
-    frame = frame.with_columns(polars_dates(name, formats, cache) for name in names)
+    frame = frame.with_columns(polars_dates(name, layouts, cache) for name, layouts in formats.items())
     if parquet:
         frame.sink_parquet(target)
     else:
-        frame.sink_csv(target, compression="gzip" if target.endswith(".gz") else "uncompressed")
+        frame.sink_csv(target, compression="gzip" if target.suffix == ".gz" else "uncompressed")
 
 
 def pandas_script(source: str, target: str) -> None:
@@ -38,8 +44,8 @@ def pandas_script(source: str, target: str) -> None:
 
 
 if __name__ == "__main__":
-    tool, source, target, *formats = sys.argv[1:]
+    tool, source, target, formats = sys.argv[1:]
     if tool == "pandas":
         pandas_script(source, target)
     else:
-        polars_script(source, target, formats, cache=tool == "polars, cache")
+        polars_script(Path(source), Path(target), json.loads(formats), cache=tool == "polars, cache")

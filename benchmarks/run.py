@@ -5,11 +5,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -55,7 +56,7 @@ def calls(frame: pl.DataFrame, formats: Sequence[str], peers: Sequence[str], con
 
 
 def column(
-    formats: tuple[str, ...], peers: Sequence[str] = POLARS, container: str = "arrow", junk: float = 0
+    formats: tuple[str, ...], peers: Sequence[str] = POLARS, container: str = "polars", junk: float = 0
 ) -> "Work":
     return lambda scratch: calls(data.column(CELLS, formats, junk), formats, peers, container, scratch)
 
@@ -65,42 +66,64 @@ def frame_call(scratch: Path) -> Timings:
     return calls(frame, MIXED, POLARS, "frame", scratch)
 
 
-def _dates_in(path: Path) -> pl.Series:
+def _first_dates(path: Path) -> pl.Series:
+    """Of a file, or of a folder of CSV files."""
     frame = pl.scan_parquet(path) if path.suffix == ".parquet" else pl.scan_csv(path, infer_schema=False)
     return frame.select(pl.col("date0").cast(pl.String).str.head(10)).collect()["date0"]
 
 
-def files(name: str, rows: int, peers: Sequence[str], scratch: Path, dated: int = 1, others: int = 1) -> Timings:
-    source, target = data.write(data.table(rows, dated, others), scratch / "in" / name), scratch / "out" / name
-    truth = data.column(rows, MIXED)["truth"].cast(pl.String)
-    commands: dict[str, list[object]] = {
-        "datenorm": [Path(sys.executable).with_name("datenorm"), "clean", source, "-o", target.parent, "--force"]
-    }
-    commands |= {
-        peer: [sys.executable, Path(__file__).with_name("peers.py"), peer, source, target, *MIXED] for peer in peers
-    }
+def _files(source: Path, rows: int, formats: Mapping[str, tuple[str, ...]], peers: Sequence[str]) -> Timings:
+    """Whole processes, each into an empty folder. `source` is a file or a folder."""
+    scratch, truth = source.parent, data.column(rows, formats["date0"])["truth"].cast(pl.String)
+    outputs = scratch / "outputs"
+    folder = outputs / "cleaned"
+    target = folder if source.is_dir() else folder / source.name
+    script = [sys.executable, Path(__file__).with_name("peers.py")]
+    commands: dict[str, list[object]] = {"datenorm": [sys.executable, "-m", "datenorm", "clean", source, "-o", folder]}
+    commands |= {peer: [*script, peer, source, target, json.dumps(formats)] for peer in peers}
     timings = {}
     for tool, command in commands.items():
         runs = []
-        for _ in range(4 if rows > 1000 else 9):
-            target.unlink(missing_ok=True)
+        for _ in range(3 if rows > 1000 else 9):
+            shutil.rmtree(outputs, ignore_errors=True)
+            folder.mkdir(parents=True)
             os.sync()  # no run pays for writing out the one before it
             runs.append(_process(command, scratch)[:2])
-        timings[tool] = Timing(*min(runs), int((_dates_in(target) == truth).sum()) / rows)
+        timings[tool] = Timing(*min(runs), int((_first_dates(target) == truth).sum()) / rows)
     return timings
+
+
+def mixed_file(name: str, rows: int, peers: Sequence[str], scratch: Path) -> Timings:
+    return _files(data.write(data.table(rows), scratch / name), rows, {"date0": MIXED}, peers)
+
+
+def usual_file(name: str, rows: int, width: int, dated: int, scratch: Path) -> Timings:
+    source = data.write(data.usual_table(rows, width, dated), scratch / name)
+    return _files(source, rows, data.usual_formats(dated), POLARS)
+
+
+def small_files(scratch: Path, count: int = 500, rows: int = 200) -> Timings:
+    for number, part in enumerate(data.usual_table(count * rows, 20, 3).iter_slices(rows)):
+        data.write(part, scratch / "in" / f"orders_{number:04}.csv")
+    return _files(scratch / "in", count * rows, data.usual_formats(3), POLARS)
 
 
 Work = Callable[[Path], Timings]
 WORKS: dict[str, Work] = {
-    "2M dates, 8 layouts": column(MIXED, PEERS),
-    "2M times, 8 layouts": column(MIXED_TIMES, PEERS),
+    "CLI, usual CSV, 20 columns, 6M rows": partial(usual_file, "a.csv", 6_000_000, 20, 3),
+    "CLI, usual Parquet, 20 columns, 6M rows": partial(usual_file, "a.parquet", 6_000_000, 20, 3),
+    "CLI, wide CSV, 150 columns, 400,000 rows": partial(usual_file, "a.csv", 400_000, 150, 12),
+    "CLI, 500 small files": small_files,
+    "2M dates, 8 layouts": column(MIXED, (*PEERS, "clickhouse")),
+    "2M times, 8 layouts": column(MIXED_TIMES, (*PEERS, "clickhouse")),
     "2M dates, ISO": column(MIXED[:1], PEERS),
     "2M times, ISO": column(MIXED_TIMES[:1], PEERS),
     "2M dates, 14/03/2021": column(MIXED[1:2], PEERS),
     "2M dates, 14 Mar 2021": column(MIXED[4:5], PEERS),
-    "CLI, CSV, 10M rows": partial(files, "a.csv", ROWS, POLARS),
-    "CLI, Parquet, 10M rows": partial(files, "a.parquet", ROWS, POLARS),
-    "CLI, CSV, 100 rows": partial(files, "a.csv", 100, ["pandas"]),
+    "2M dates, 14/03/21": column(("%d/%m/%y",)),
+    "CLI, CSV, 10M rows": partial(mixed_file, "a.csv", ROWS, POLARS),
+    "CLI, Parquet, 10M rows": partial(mixed_file, "a.parquet", ROWS, POLARS),
+    "CLI, CSV, 100 rows": partial(mixed_file, "a.csv", 100, ["pandas"]),
     "100,000 different shapes": lambda scratch: calls(
         data.different_shapes(100_000), [""], ["dateparser"], "arrow", scratch
     ),
@@ -110,14 +133,13 @@ WORKS: dict[str, Work] = {
     "2M dates, 4 non-Latin layouts": column(NON_LATIN),
     "2M times, 3 layouts with zones": column(ZONED),
     "2M dates, 8 layouts, 10% junk": column(MIXED, junk=0.1),
-    "2M dates from Polars": column(MIXED, container="polars"),
+    "2M dates from Arrow": column(MIXED, container="arrow"),
     "2M dates from pandas": column(MIXED, container="pandas"),
     "2M dates from a list": column(MIXED, container="list"),
     "2M dates from a dictionary array": column(MIXED, container="dictionary"),
     "2M dates with to_arrow()": column(MIXED, container="table"),
     "clean_frame, 2M rows": frame_call,
-    "CLI, CSV, 201 columns, 100,000 rows": partial(files, "a.csv", 100_000, POLARS, dated=20, others=90),
-    "CLI, gzip CSV, 2M rows": partial(files, "a.csv.gz", CELLS, POLARS),
+    "CLI, gzip CSV, 2M rows": partial(mixed_file, "a.csv.gz", CELLS, POLARS),
 }
 
 
@@ -143,7 +165,11 @@ def _row(name: str, timings: Timings) -> str:
         )
 
     peer, lead = _lead(timings)
-    return "| " + " | ".join([name, f"**{lead:.1f}x** {peer}", *map(cell, ("datenorm", "polars", *PEERS[2:]))]) + " |"
+    return (
+        "| "
+        + " | ".join([name, f"**{lead:.1f}x** {peer}", *map(cell, ("datenorm", "polars", *PEERS[2:], "clickhouse"))])
+        + " |"
+    )
 
 
 def _chart(results: dict[str, Timings], path: Path) -> None:
@@ -167,7 +193,7 @@ def _chart(results: dict[str, Timings], path: Path) -> None:
 
 
 def main(words: Sequence[str]) -> None:
-    lines = ["| Work | Lead | datenorm | Polars | DuckDB | pandas | dateparser |", "| --- " * 7 + "|"]
+    lines = ["| Work | Lead | datenorm | Polars | DuckDB | pandas | dateparser | ClickHouse |", "| --- " * 8 + "|"]
     print(*lines, sep="\n")
     results, start = {}, time.perf_counter()
     for name, work in WORKS.items():
