@@ -1,7 +1,6 @@
 """Text encodings. Only the cells that are read get decoded, so a wrong guess damages no byte of the output."""
 
 import codecs
-import re
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain
@@ -11,13 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.tables.buffers import contents, gather
+from datenorm.tables.csv.code_pages import doubt
 
 # The detector uses the web's names, by which these mean the larger Windows code pages.
 _WEB_NAMES = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "big5hkscs", "EUC-JP": "euc_jis_2004"}
-_WORD = re.compile(rb"[A-Za-z\x80-\xff]{3,}")
 SAMPLE_BYTES = 1 << 18
-# The bytes beyond ASCII that distinct words must hold for a guess to count. A lone `£` or `é` fits many code pages.
-ENOUGH_EVIDENCE = 4
 
 
 class Guess(NamedTuple):
@@ -43,11 +40,7 @@ def guess_encoding(chunks: Iterable[bytes]) -> Guess:
 
     name = chardetng_py.detect(sample)
     encoding = codecs.lookup(_WEB_NAMES.get(name, name)).name
-    evidence = sum(byte > 0x7F for word in set(_WORD.findall(sample)) if not word.isascii() for byte in word)
-    if evidence >= ENOUGH_EVIDENCE:
-        return Guess(encoding)
-    # With no word to go by, the bytes are signs such as `£` and `°`, and the commonest code page is the best advice.
-    return Guess(encoding, likely=encoding if evidence else "cp1252")
+    return Guess(encoding, likely=doubt(sample, encoding))
 
 
 def _is_utf8(sample: bytes) -> bool:
@@ -88,7 +81,7 @@ def decode(cells: pa.BinaryArray, encoding: str, errors: str = "replace") -> pa.
             return cells.cast(pa.string())
         except pa.ArrowInvalid:
             pass
-    # Decode all cells in one call, each followed by a line feed. Cells may hold line feeds too, so count them.
+    # Decode all cells in one call, each followed by a line feed. CellKinds may hold line feeds too, so count them.
     joined = np.insert(data, offsets[1:], 10)
     closing = np.searchsorted(np.flatnonzero(joined == 10), offsets[1:] + np.arange(len(cells)))
     text = np.frombuffer((joined.tobytes() + b"   ").decode(encoding, errors).encode(), np.uint8)
