@@ -17,6 +17,7 @@ from datenorm.lake.storage.place import Place
 from datenorm.report.records import Report
 from datenorm.tables import CsvOptions, read_cell
 from datenorm.tables.formats import identify
+from datenorm.tables.protocol import Table
 
 Files = Target | dict[str, Place]  # an output and its sidecars, by part
 
@@ -51,18 +52,27 @@ class Cleaned:
             )
         return table.filter(pc.and_(pc.equal(table["row"], row), pc.equal(table["column"], column))).to_pylist()[0]
 
-    def _dialect(self, place: Place) -> CsvOptions:
-        """The input's, so that the rows are counted as they were."""
+    def _reopen(self, place: Place) -> tuple[Table, int]:
+        """The input or the output in the input's dialect, and which of its rows is row 0."""
         written = self.report.input.format
-        same = written["format"] == "csv" and identify(place.name, place.open) != "parquet"
-        return CsvOptions(written["encoding"], written["delimiter"], written["header"]) if same else CsvOptions()
+        if written["format"] != "csv" or identify(place.name, place.open) == "parquet":
+            return open_place(place, CsvOptions()), 0
+        dialect = CsvOptions(written["encoding"], written["delimiter"], written["header"])
+        table = open_place(place, dialect)
+        if dialect.header:
+            return table, 0
+        # Once it is stated that there is no header, title lines are read as rows.
+        if "set_aside" in written:
+            return table, written["set_aside"]["title"] - table.describe()["set_aside"]["title"]
+        # Release 0.1.0 did not count them, but they are the rows too many.
+        return table, max(sum(batch.rows for batch in table.batches([])) - self.report.rows, 0)
 
     def _original(self, index: int, row: int) -> str | None:
         with suppress(Exception):  # the input may be anywhere by now
             source = Place.of(self.report.input.url, self.storage_options)
             if source.fingerprint() == self.report.input.fingerprint:
-                table = open_place(source, self._dialect(source))
-                return read_cell(table, table.names[index], row)
+                table, first = self._reopen(source)
+                return read_cell(table, table.names[index], first + row)
         return None
 
     def cell(self, column: str, row: int) -> dict[str, Any]:
@@ -73,10 +83,11 @@ class Cleaned:
             raise UsageError(f"{output.name} has no date column {column!r}: {known}")
         if not 0 <= row < self.report.rows:
             raise UsageError(f"{output.name} has no row {row}: it has {self.report.rows:,}, counted from 0")
-        table, index = open_place(output, self._dialect(output)), columns[column].index
+        (table, first), index = self._reopen(output), columns[column].index
         raws = [name for name, each in columns.items() if each.raw_column]
-        raw = read_cell(table, table.names[raws.index(column) - len(raws)], row) or None if column in raws else None
-        value = read_cell(table, table.names[index], row) or None
+        raw_name = table.names[raws.index(column) - len(raws)] if column in raws else None
+        raw = None if raw_name is None else read_cell(table, raw_name, first + row) or None
+        value = read_cell(table, table.names[index], first + row) or None
         return self._outcome(column, row) | {"value": value, "raw": raw, "text": raw or self._original(index, row)}
 
 
