@@ -14,6 +14,7 @@ from datenorm.errors import FileError
 from datenorm.parallel import in_threads
 from datenorm.tables.arrow import holds_bytes, new_columns
 from datenorm.tables.buffers import constant, contents, indices, strings
+from datenorm.tables.csv.code_pages import telling_example
 from datenorm.tables.csv.table import CsvBatch, CsvTable
 from datenorm.tables.csv.writer import quoted
 from datenorm.tables.parquet.table import ParquetBatch, ParquetTable
@@ -27,6 +28,9 @@ class CsvToParquet(Writer[CsvTable]):
 
     def __init__(self, table: CsvTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         super().__init__(table, sink, changes)
+        if not table.names:
+            # A Parquet file with no columns would make its whole folder unreadable.
+            raise FileError(f"{table.name}: it holds no text, so it has no columns: export or copy it again")
         # The surplus cells of long rows need columns too, and the schema must be known before the first row.
         self._width = max(len(table.names), *in_threads(_widest, table.batches()), 0)
         names = unique_names(table.name, table.names + [""] * (self._width - len(table.names)) + self._raws)
@@ -50,7 +54,8 @@ class CsvToParquet(Writer[CsvTable]):
         likely = self._table.likely_encoding or guessed
         for place, cells in texts.items():
             if len(unsure := cells.filter(pc.invert(pc.string_is_ascii(cells)))):
-                value = unsure[0].as_py()[:40].encode(guessed, "replace").decode(likely, "replace")
+                values = [text[:40].encode(guessed, "replace") for text in unsure[:200].to_pylist()]
+                value = telling_example(values).decode(likely, "replace")
                 raise FileError(
                     f"{self._table.name}: {place}: too little text shows the file's encoding: "
                     f"if {value!r} is right, state the encoding, as in --encoding {likely}"

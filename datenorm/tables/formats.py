@@ -11,10 +11,12 @@ from datenorm.tables.compression import DamagedError, Decompressed, compression_
 from datenorm.tables.content import START_BYTES, as_text, looks_like_rows, other_kind
 from datenorm.tables.protocol import Change, CsvOptions, Format, Hints, Opener, Table, Writer
 
+_COMPRESSED = r"(\.(gz|zstd?|bz2|xz|zip))"
+_MOST_BLANK_BYTES = 256  # a ZIP archive of an empty file is the largest
 CSV = Format(
     "csv",
     typed=False,
-    suffixes=r"(csv|tsv|txt|tab|psv)(\.gz|\.zstd?|\.bz2|\.xz|\.zip)?",
+    suffixes=f"(csv|tsv|txt|tab|psv){_COMPRESSED}?",
     table="csv.table:CsvTable",
     writers={"csv": "csv.writer:CsvWriter", "parquet": "convert:CsvToParquet"},
 )
@@ -32,7 +34,7 @@ _OTHER_NAME = (
     r"(?i)(\.(xls[xmb]?|od[st]|docx?|pptx?|pdf|rtf|md|rst|html?|xml|json|jsonl|ndjson|ya?ml|toml|ini|cfg|sql|py|sh|js"
     r"|ipynb|png|jpe?g|gif|svg|webp|tiff?|mp[34]|avro|orc|db|sqlite|tar|tgz|7z|rar|crc|md5|sha\d+|log([.-][\d.-]+)?"
     r"|bak|tmp|part|partial|filepart|crdownload|_copying_)|~|(^|/)(readme|licen[sc]e|notice|changelog|makefile))"
-    r"(\.(gz|zstd?|bz2|xz|zip))?\Z"
+    rf"{_COMPRESSED}?\Z"
 )
 
 
@@ -61,6 +63,19 @@ def identify(name: str, opener: Opener) -> str | None:
     if re.search(_OTHER_NAME, inner) or other_kind(start, text := as_text(start)):
         return None
     return CSV.name if format_of(inner) == CSV.name or looks_like_rows(text) else None
+
+
+def is_blank(name: str, opener: Opener, size: int) -> bool:
+    """Whether a small CSV file holds no text, as the compressed part of an empty partition does."""
+    if format_of(name) != CSV.name or not 0 < size <= _MOST_BLANK_BYTES:
+        return False
+    with opener() as file:
+        start = Decompressed(file, name, compression_of(file)).read(START_BYTES)
+    return len(start) < START_BYTES and not as_text(start).strip()
+
+
+def without_compression(name: str) -> str:
+    return re.sub(rf"(?i){_COMPRESSED}\Z", "", name)
 
 
 def output_name(name: str, to: str | None) -> str:

@@ -1,4 +1,4 @@
-"""Which outputs have been replaced by others: those of renamed files, and of a table that was overwritten.
+"""Which outputs have been replaced by others: those of renamed or compressed files, and of an overwritten table.
 
 An input that is merely gone replaces nothing, because landing folders are emptied. No file is read here.
 """
@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 
 from datenorm.lake.datasets.ledger import Record
 from datenorm.lake.settings.paths import series_glob
+from datenorm.tables.formats import without_compression
 
 Records = Mapping[str, Record]  # by their output's relative path
 
@@ -52,6 +53,14 @@ def renamed(gone: Records, arrived: Records) -> Iterator[tuple[str, str]]:
         if old_name := next(same_time, None) or next(other_series, None):
             del alike[old_name]
             yield old_name, relative
+
+
+def recompressed(gone: Records, arrived: Records) -> Iterator[tuple[str, str]]:
+    """Each gone file with the new one that has its name but for compression, as `gzip a.csv` leaves it."""
+    sources = {without_compression(record.source): record.source for record in arrived.values()}
+    for relative, record in gone.items():
+        if source := sources.get(without_compression(record.source)):
+            yield relative, source
 
 
 def overwritten(gone: Records, before: Records, present: Records) -> Iterator[tuple[str, str]]:

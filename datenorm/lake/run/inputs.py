@@ -17,7 +17,7 @@ from datenorm.lake.outputs.layout import BESIDE, INSIDE, Layout, is_ours
 from datenorm.lake.run.results import FileResult, Skipped
 from datenorm.lake.storage.listing import Entry, Tree
 from datenorm.lake.storage.place import Place, Stat
-from datenorm.tables.formats import format_of, identify
+from datenorm.tables.formats import format_of, identify, is_blank
 
 Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Patterns = set[tuple[str, ...]]  # what is left of a pattern below a folder, name by name; `()` takes everything
@@ -159,6 +159,11 @@ def list_inputs(inputs: Inputs, layout: Layout | None, storage_options: dict[str
     return listing
 
 
+def _holds_table(source: Source) -> bool:
+    name, opener = source.place.name, source.place.open
+    return bool(identify(name, opener)) and not is_blank(name, opener, source.stat.size)
+
+
 def find_tables(listing: Listing, ledger: Ledger, names: Mapping[str, str]) -> tuple[list[Source], list[Skipped]]:
     """The files to clean, sorted, and all that is skipped. `names` gives each URL's name in the ledger.
 
@@ -175,11 +180,12 @@ def find_tables(listing: Listing, ledger: Ledger, names: Mapping[str, str]) -> t
                 tables.append(source)
             elif source.stat.is_empty:
                 skipped.append(Skipped(place.name, "it has 0 bytes"))
-            elif ledger.skipped.get(name) != stamp and identify(place.name, place.open):
+            elif ledger.skipped.get(name) != stamp and _holds_table(source):
                 tables.append(source)
             else:
                 refused[name] = stamp
-                skipped.append(Skipped(place.name, "it is not a CSV or Parquet table"))
+                reason = "it holds no text" if format_of(place.name) else "it is not a CSV or Parquet table"
+                skipped.append(Skipped(place.name, reason))
         except Exception:  # reading it fails in the same way, and says why
             tables.append(source)
     ledger.skipped = refused

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterator
 
 from datenorm.lake.datasets.ledger import Ledger
-from datenorm.lake.datasets.succession import overwritten, renamed, succeeds
+from datenorm.lake.datasets.succession import overwritten, recompressed, renamed, succeeds
 from datenorm.lake.outputs.folder import OutputFolder
 from datenorm.lake.outputs.layout import CELLS
 from datenorm.lake.run.inputs import Listing
@@ -39,7 +39,8 @@ class Retirer:
                 elif place.url not in listing.files and given.complete:
                     self._gone.add(relative)
                     # A folder that is skipped, such as a link, hides files that are still there.
-                    self._sure.update([relative] * (sure and not (place.local and place.exists())))
+                    hidden = place.local and place.exists() and not place.is_folder()
+                    self._sure.update([relative] * (sure and not hidden))
 
     def mark(self, *, mirror: bool) -> None:
         """Note in the ledger what is replaced, once the inputs are profiled. A killed run then loses no decision."""
@@ -57,6 +58,7 @@ class Retirer:
                 if relative not in before or before[relative].fingerprint != record.fingerprint
             }
             successors |= overwritten(gone, before, present)
+            successors |= recompressed(gone, arrived)
             for old, new in renamed(gone, arrived):
                 successors[old] = arrived[new].fingerprint
                 ledger.inherit_year(new, old)

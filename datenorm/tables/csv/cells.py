@@ -23,7 +23,7 @@ def count_filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-class Cells:
+class CellKinds:
     """The caller's answers about cells. Each question has a fixed cost, so `learn` asks about many cells at once."""
 
     def __init__(self, hints: Hints) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from datenorm.tables.csv.cells import Cells
+from datenorm.tables.csv.cells import CellKinds
 from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
 
 # The prior weight of each delimiter. Commas and spaces also turn up inside cells.
@@ -18,7 +18,7 @@ _WRONGLY_SPLIT = re.compile(
 DATES_ASKED = 20  # lines that show whether the commas are inside dates
 
 
-def find_dialect(head: bytes, encoding: str, delimiter: str | None, default: str, cells: Cells) -> Dialect:
+def find_dialect(head: bytes, encoding: str, delimiter: str | None, default: str, cells: CellKinds) -> Dialect:
     """`head` is a block. `delimiter` is the stated one, and `default` serves a file of one column."""
     if delimiter is None and (declared := SEP_LINE.match(head)):
         delimiter = declared[1].decode("latin-1")
@@ -116,7 +116,7 @@ def _regularity(records: Records, lines: int) -> float:
     return share * whole**2 * (0.9 + 0.1 * min(len(records) / max(lines, 1), 1))
 
 
-def _is_one_column(records: Records, lines: Records, cells: Cells) -> bool:
+def _is_one_column(records: Records, lines: Records, cells: CellKinds) -> bool:
     """Whether the delimiter is only a mark inside the cells of a single column."""
     mark, widths = records.dialect.delimiter, records.widths
     texts = [row[0] for row in lines[:200].texts(1)]
@@ -146,7 +146,7 @@ def _is_one_column(records: Records, lines: Records, cells: Cells) -> bool:
     return bool(2 * len(split_at) < len(below) and not (run > 2 and 2 * run > len(split_at)))
 
 
-def _are_whole_dates(lines: list[str], cells: Cells) -> list[bool]:
+def _are_whole_dates(lines: list[str], cells: CellKinds) -> list[bool]:
     """Which lines are one date, such as `May 3, 2020`, and not a date beside another cell, such as `14/03/2021,5`."""
 
     def is_complete(text: str) -> bool:

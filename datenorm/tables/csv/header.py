@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import zip_longest
 from statistics import median_high
 
-from datenorm.tables.csv.cells import Cells, Row, count_filled, has_digit, is_number
+from datenorm.tables.csv.cells import CellKinds, Row, count_filled, has_digit, is_number
 
 # How many records are looked at, at each end of a file, and how many of their columns.
 DEPTH, BREADTH = 200, 100
@@ -32,7 +32,7 @@ def shape_of(cell: str) -> str:
 class Body:
     """What the rows of a table look like."""
 
-    cells: Cells
+    cells: CellKinds
     filled: int  # the usual number of cells that are not blank
     # For each column whose cells mostly hold digits, how often each shape occurs.
     shapes: dict[int, Counter[str]]
@@ -40,7 +40,7 @@ class Body:
     numeric: set[int]  # and those that hold numbers
 
     @classmethod
-    def of(cls, rows: list[Row], cells: Cells) -> "Body":
+    def of(cls, rows: list[Row], cells: CellKinds) -> "Body":
         rows = [row for row in rows if count_filled(row)]
         sample = rows[:: len(rows) // SAMPLE_ROWS + 1]
         candidates = _columns_with_dates(sample, cells)
@@ -93,7 +93,7 @@ class Body:
         return not self.dated or not self.dated.isdisjoint(self.values(row))
 
 
-def _columns_with_dates(rows: list[Row], cells: Cells) -> set[int]:
+def _columns_with_dates(rows: list[Row], cells: CellKinds) -> set[int]:
     """Going by a few cells of each, as it is slow to ask about every address and id."""
     probes = []
     for column in zip_longest(*rows, fillvalue=""):

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import FileError
-from datenorm.tables.csv.cells import Cells
+from datenorm.tables.csv.cells import CellKinds
 from datenorm.tables.csv.dialect import SEP_LINE, escapes_with_backslash, find_dialect, usual_width
 from datenorm.tables.csv.encoding import guess_encoding
 from datenorm.tables.csv.footer import footer_length
@@ -164,7 +164,7 @@ class CsvTable:
     format = CSV
 
     def __init__(self, opener: Opener, name: str, stated: CsvOptions, hints: Hints) -> None:
-        self.name, self._opener, self._cells = name, opener, Cells(hints)
+        self.name, self._opener, self._cells = name, opener, CellKinds(hints)
         self.wrapping, self._encoding = find_wrapping(opener, name, stated.encoding)
         self.likely_encoding: str | None = None  # set if the encoding was guessed on too little evidence
         self.splits = _Splits()

@@ -162,7 +162,7 @@ def test_the_report_stays_small_whatever_the_cells():
 @pytest.mark.parametrize("content", ["\n", "n,d\n"])
 def test_a_file_with_no_rows_is_copied(content):
     put("in/t.csv", content)
-    assert clean().exit_code == 0
+    assert clean("in/t.csv").exit_code == 0
     assert Path("out/t.csv").read_text() == content
 
 

@@ -1,4 +1,5 @@
 import bz2
+import gzip
 import json
 from pathlib import Path
 
@@ -35,6 +36,18 @@ def test_every_table_is_cleaned_and_the_rest_is_named(opened, capsys):
 def test_a_folder_with_no_table_makes_no_output_folder():
     put("in/slides.pdf", "%PDF-1.7")
     assert (len(clean().skipped), list(Path().iterdir())) == (1, [Path("in")])
+
+
+@pytest.mark.parametrize(("name", "content"), [("csv.gz", gzip.compress(b"")), ("csv", "\ufeff"), ("csv", "\r\n")])
+def test_a_part_with_no_text_is_skipped_and_never_becomes_parquet_with_no_columns(name, content, opened):
+    blank = put(f"in/part-0.{name}", content)
+    dated("in/part-1.csv", NAMED)
+    for _ in range(2):
+        opened.clear()
+        assert dict(clean(to="parquet").skipped) == {str(blank): "it holds no text"}
+    assert not opened
+    assert [path.name for path in Path("out").iterdir()] == ["part-1.parquet"]
+    assert "it holds no text" in clean(blank, to="parquet").files[0].error
 
 
 def test_a_file_of_0_bytes_fails_if_it_is_named_or_was_a_table():

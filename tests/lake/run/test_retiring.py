@@ -1,3 +1,4 @@
+import gzip
 import os
 import shutil
 from pathlib import Path
@@ -87,6 +88,26 @@ def test_the_output_of_a_renamed_file_moves(name):
     assert [each.moved_to for each in clean().retired] == [f"out/{name}"]
     assert list(snapshot("out")) == [name]
     assert len(list(Path("out.datenorm").rglob("report.json"))) == 1
+
+
+def test_a_file_that_is_compressed_or_unpacked_in_place_has_one_output():
+    plain = dated("in/t.csv", NAMED)
+    clean()
+    packed = put("in/t.csv.gz", gzip.compress(plain.read_bytes()))
+    plain.unlink()
+    assert (len(clean().retired), list(snapshot("out"))) == (1, ["t.csv.gz"])
+    put(plain, gzip.decompress(packed.read_bytes()))
+    packed.unlink()
+    assert (len(clean().retired), list(snapshot("out"))) == (1, ["t.csv"])
+
+
+def test_mirror_makes_room_for_a_folder_that_took_the_name_of_a_file():
+    deliver(["t.parquet"], NAMED)
+    clean()
+    deliver([name := f"t.parquet/{part(0, 'a', 'parquet')}"], LATER)
+    assert len(clean(mirror=True).retired) == 1
+    clean()
+    assert list(snapshot("out")) == [name]
 
 
 def test_a_change_of_format_leaves_one_output():
