@@ -55,7 +55,7 @@ class CsvToParquet(Writer[CsvTable]):
         for place, cells in texts.items():
             if len(unsure := cells.filter(pc.invert(pc.string_is_ascii(cells)))):
                 values = [text[:40].encode(guessed, "replace") for text in unsure[:200].to_pylist()]
-                value = telling_example(values).decode(likely, "replace")
+                value = telling_example(values, guessed, likely)
                 raise FileError(
                     f"{self._table.name}: {place}: too little text shows the file's encoding: "
                     f"if {value!r} is right, state the encoding, as in --encoding {likely}"

@@ -73,6 +73,8 @@ def _is_garbled(text: str) -> bool:
     return bool(_GARBLED.search(text)) or any(map(str.isupper, capitals))
 
 
-def telling_example(values: list[bytes]) -> bytes:
-    """The value that the code pages most disagree on, so that a user who confirms it confirms the encoding."""
-    return max(values, key=lambda value: len({value.decode(each, "replace") for each in _ALPHABETS}))
+def telling_example(values: list[bytes], guessed: str, likely: str) -> str:
+    """A value that the nearest rivals of `likely` read differently, so that to confirm it confirms the encoding."""
+    rivals = (guessed, *_ALPHABETS)
+    texts = {value: value.decode(likely, "replace") for value in values}
+    return texts[max(texts, key=lambda value: [value.decode(each, "replace") != texts[value] for each in rivals])]

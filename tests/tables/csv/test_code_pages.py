@@ -60,7 +60,8 @@ def test_a_code_page_that_is_not_detected_is_doubted(encoding):
 
 
 def test_the_example_is_one_that_tells_code_pages_apart():
-    assert telling_example([word.encode("cp1250") for word in ("Pécs", "Győr")]) == "Győr".encode("cp1250")
+    values = [word.encode("cp1250") for word in ("Pécs", "Siófok", "Győr")]
+    assert telling_example(values, "cp1252", "cp1250") == telling_example(values, "cp1250", "cp1250") == "Győr"
 
 
 def test_few_trusted_guesses_are_wrong_and_most_are_trusted():
