@@ -14,7 +14,7 @@ from datenorm.reading.judge.discovery import is_promising, proven_orders, qualif
 from datenorm.reading.judge.odds import Verdict
 from datenorm.reading.judge.orders.proof import conclusions
 from datenorm.reading.judge.plan import ARROW_TYPES, Plan, widest
-from datenorm.reading.judge.rules import Rules
+from datenorm.reading.judge.rules import ColumnRules
 from datenorm.reading.options import Options
 from datenorm.reading.shapes.reader import Chunk, Reader, shared_reader
 from datenorm.reading.statuses import Reason, Status
@@ -27,6 +27,7 @@ __all__ = [
     "Alternative",
     "Cells",
     "Chunk",
+    "ColumnRules",
     "Context",
     "Evidence",
     "Options",
@@ -36,7 +37,6 @@ __all__ = [
     "Reader",
     "Reason",
     "Result",
-    "Rules",
     "Status",
     "Verdict",
     "alternatives",

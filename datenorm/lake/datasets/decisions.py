@@ -194,9 +194,11 @@ def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[st
                 if name not in facts.left_alone or any(name in each.facts.findings for each in files)
             ]
             decision.types = {
-                name: settings.column(name).type or shared[name] for name in facts.filled if name in needed
+                name: settings.column(name).fixed_type or shared[name] for name in facts.filled if name in needed
             }
-            decision.unread = [name for name in decision.types if name in unread and not settings.column(name).type]
+            decision.unread = [
+                name for name in decision.types if name in unread and not settings.column(name).fixed_type
+            ]
             decision.types = {name: each for name, each in decision.types.items() if name not in decision.unread}
             decision.proofs = {
                 name: _proofs_of_others(totals[name], facts.findings[name].proofs)

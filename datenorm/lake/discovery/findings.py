@@ -85,6 +85,7 @@ def contexts(scanner: Scanner, paths: list[str], url: str = "", year: int | None
             year,
             {name: each for name, each in proofs.items() if name != path},
             rows=TableRows(witnesses, path),
+            decided=scanner.settings.column(path).decided,
         )
         for path in paths
     }
@@ -119,6 +120,8 @@ def _finding(scanner: Scanner, context: Context) -> ColumnProfile:
     path, screen = context.header, scanner.screen(context.header)
     evidence, cells = scanner.scan.evidence[path], scanner.scan.samples[path].cells
     plan = decide(evidence, screen.options, context)
+    if missing := [name for name in plan.rules.row_columns if name not in scanner.table.types]:
+        raise FileError(f"the rules of column {path!r} need the column {missing[0]!r}: add it, or fit them again")
     found, why, verdict, origins = qualify(evidence, plan, context)
     found, why, verdict = ("stated", None, None) if scanner.settings.column(path).date else (found, why, verdict)
     finding = ColumnProfile(found, plan.dates, plan.column_type, evidence.proofs, proven_orders(evidence, plan), why)

@@ -14,6 +14,7 @@ from datenorm.errors import UsageError
 from datenorm.lake.settings.corrections import check_correction, load_corrections
 from datenorm.lake.settings.paths import anchored, compile_glob, matches
 from datenorm.lake.settings.schema import (
+    FORMAT_VERSION,
     ColumnChecks,
     ColumnOutput,
     FileOutput,
@@ -25,7 +26,8 @@ from datenorm.lake.settings.schema import (
     read_section,
 )
 from datenorm.lake.storage.place import digest
-from datenorm.reading import Options
+from datenorm.reading import ColumnRules, Options
+from datenorm.reading.judge.given import overruled, read_rules
 from datenorm.tables import CsvOptions
 
 DEFAULT_FILE = "datenorm.toml"
@@ -52,7 +54,8 @@ def _read_rule(entry: Stated, folder: Path) -> Rule:
     if path := rule.path and anchored(rule.path, folder):
         compile_glob(path)
     corrections = {text: check_correction(text, iso) for text, iso in rule.corrections.items()}
-    return dataclasses.replace(rule, path=path, corrections=corrections)
+    decided = None if rule.decided is None else read_rules(rule.decided)
+    return dataclasses.replace(rule, path=path, corrections=corrections, decided=decided)
 
 
 @dataclass(frozen=True)
@@ -60,11 +63,17 @@ class ColumnSettings(ColumnOutput, ColumnChecks):
     options: Options
     corrections: dict[str, str]
     date: bool | None = None  # None: discovery decides
+    decided: ColumnRules | None = None  # None: the judge decides
+
+    @property
+    def fixed_type(self) -> str | None:
+        """The type that the column has whatever it holds."""
+        return self.type or (str(self.decided.type) if self.decided and self.decided.type else None)
 
 
 def _digested(record: object, default: object) -> dict[str, Any]:
     kept = {key: value for key, value in vars(record).items() if key in _ALWAYS_DIGESTED or value != vars(default)[key]}
-    return msgspec.to_builtins(kept)
+    return msgspec.to_builtins(kept, str_keys=True)
 
 
 @dataclass
@@ -75,20 +84,23 @@ class Settings:
     only: list[str] | None = None  # the date columns, if the caller names them
     corrections: dict[str, str] = field(default_factory=dict)
     origin: dict[str, str | None] = field(default_factory=dict)  # the files that these came from
+    discover: bool = True  # False: only the columns that are named are dates
 
     def _merged(self, column: str | None) -> ColumnSettings:
-        stated, corrections, date = Stated(), self.corrections, None
+        stated, corrections, date, decided = Stated(), self.corrections, None, None
         for rule in self.rules:
             if rule.column in (None, column):
                 required = stated.get("required", False)
                 stated, corrections = stated | rule.stated, corrections | rule.corrections
                 if not isinstance(stated.get("required", False), bool):
                     stated["required"] = required or column in _required_names(rule)
+                decided = rule.decided or decided
                 if rule.column and (rule.date is not None or date is None):
                     date = rule.date is not False  # a rule that names a column makes it a date column
-        date = column in self.only if self.only else date
+        date = column in self.only if self.only else date if self.discover else bool(date)
+        options = Options(**pick(stated, Options))
         own = pick(stated, ColumnOutput, ColumnChecks)
-        return ColumnSettings(Options(**pick(stated, Options)), corrections, date, **own)
+        return ColumnSettings(options, corrections, date, decided and overruled(decided, options), **own)
 
     @functools.cached_property
     def _of_file(self) -> Stated:
@@ -159,6 +171,7 @@ class Config:
     records: str | None = None
     mirror: bool = False
     quarantine: bool | None = None  # None: only the flow holds files back
+    discover: bool = True
     _settings: dict[tuple[int, ...], Settings] = field(default_factory=dict, repr=False, compare=False)
 
     @property
@@ -178,8 +191,39 @@ class Config:
             rules = [Rule(stated=self.defaults), *(self.rules[index] for index in chosen), Rule(stated=self.arguments)]
             files = {"config": self.path, "corrections": self.corrections_file}
             origin = {name: str(path) if path else None for name, path in files.items()}
-            self._settings[chosen] = Settings(rules, self.only, self.listed_corrections, origin)
+            self._settings[chosen] = Settings(rules, self.only, self.listed_corrections, origin, self.discover)
         return self._settings[chosen]
+
+
+def parse_config(text: str, path: Path | None = None) -> Config:
+    """`path` is the file that the text is from. A text that is from none may name no other file."""
+    import tomllib
+
+    where, folder, rules = str(path or "the rules"), path.parent if path else Path(), []
+    try:
+        document = tomllib.loads(text)
+    except ValueError as error:
+        raise UsageError(f"{path or 'the text of the rules'} is not valid TOML: {error}") from None
+    try:
+        if (version := document.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+            raise UsageError(
+                f"format_version is {version!r}, and this release reads {FORMAT_VERSION}: upgrade datenorm"
+            )
+        top = read_section(document, TopLevel)
+        if top.corrections and not path:
+            raise UsageError("corrections names a file, which only a file may do: list them in a [[rule]]")
+        for number, entry in enumerate(top.rule, 1):
+            where = f"{path or 'the rules'}: rule {number}"
+            rules.append(_read_rule(entry, folder))
+    except UsageError as error:
+        raise UsageError(f"{where}: {error}") from None
+    corrections, labelled = (folder / name if name else None for name in (top.corrections, top.labelled))
+    listed = load_corrections(corrections) if corrections else {}
+    records = top.records
+    if records and "://" not in records:
+        records = str(folder / Path(records).expanduser())
+    config = Config(path, top.stated, rules, corrections, labelled, listed, discover=top.discover)
+    return dataclasses.replace(config, records=records, mirror=top.mirror, quarantine=top.quarantine)
 
 
 def load_config(path: "str | os.PathLike[str] | Config | None" = None) -> Config:
@@ -188,27 +232,11 @@ def load_config(path: "str | os.PathLike[str] | Config | None" = None) -> Config
         return path
     if path is None and not Path(DEFAULT_FILE).exists():
         return Config()
-    import tomllib
-
     path = Path(path or DEFAULT_FILE)
     try:
-        document = tomllib.loads(path.read_text("utf-8-sig"))
+        text = path.read_text("utf-8-sig")
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}: check the path of the configuration") from None
     except ValueError as error:
         raise UsageError(f"{path} is not valid TOML: {error}") from None
-    where, rules = str(path), []
-    try:
-        top = read_section(document, TopLevel)
-        for number, entry in enumerate(top.rule, 1):
-            where = f"{path}: rule {number}"
-            rules.append(_read_rule(entry, path.parent))
-    except UsageError as error:
-        raise UsageError(f"{where}: {error}") from None
-    corrections, labelled = (path.parent / name if name else None for name in (top.corrections, top.labelled))
-    listed = load_corrections(corrections) if corrections else {}
-    records = top.records
-    if records and "://" not in records:
-        records = str(path.parent / Path(records).expanduser())
-    config = Config(path, top.stated, rules, corrections, labelled, listed)
-    return dataclasses.replace(config, records=records, mirror=top.mirror, quarantine=top.quarantine)
+    return parse_config(text, path)

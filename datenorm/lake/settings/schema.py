@@ -15,6 +15,7 @@ from datenorm.reading import ARROW_TYPES, Options
 from datenorm.tables import CsvOptions
 from datenorm.tables.formats import FORMATS
 
+FORMAT_VERSION = 1  # of `decided`. A file that states none has the first
 Stated = dict[str, Any]  # only the keys that a user gave, so that an omitted one overrides nothing
 
 
@@ -71,6 +72,7 @@ class Rule:
     column: _Text | None = None
     date: bool | None = None
     corrections: Annotated[dict[str, Any], _CORRECTIONS_TABLE] = field(default_factory=dict)
+    decided: Any = None  # a table in the file, and `ColumnRules` once it is read
     stated: Stated = field(default_factory=dict)
 
 
@@ -78,6 +80,8 @@ class Rule:
 class TopLevel:
     """The keys that only the top of the file has, and its others in `stated`."""
 
+    format_version: int = FORMAT_VERSION
+    discover: bool = True
     rule: Annotated[tuple[Stated, ...], Meta(description="start each with [[rule]]")] = ()
     corrections: Annotated[str, _CORRECTIONS_FILE] = ""
     labelled: _Text | None = None

@@ -12,7 +12,7 @@ from datenorm.reading.judge import priors
 from datenorm.reading.judge.case import Case, Written
 from datenorm.reading.judge.likelihood import year_logs
 from datenorm.reading.judge.odds import Scale, Verdict, Witness, log_sum
-from datenorm.reading.judge.rules import OPEN_CALENDAR, CalendarRule, Rules
+from datenorm.reading.judge.rules import OPEN_CALENDAR, CalendarRule, ColumnRules
 from datenorm.reading.options import Options
 from datenorm.reading.shapes.family import ISO, Form
 from datenorm.reading.shapes.layouts import FieldAssignment, Layout
@@ -108,7 +108,7 @@ def judge_calendar(case: Case, dates: Written | None) -> tuple[CalendarRule, Ver
     return CalendarRule(long_years, short_years, doubted), verdict
 
 
-def _short_year_bands(rules: Rules, options: Options, layout: Layout) -> list[Band]:
+def _short_year_bands(rules: ColumnRules, options: Options, layout: Layout) -> list[Band]:
     calendar = rules.calendar.short_years
     if calendar == "japanese":  # the present era, for the years that it has had
         return [Band(range(rules.year + 2 - COUNTED_FROM["reiwa"][0]), "reiwa"), Band(ANY_YEAR, Reason.OPEN_CALENDAR)]
@@ -128,7 +128,7 @@ def _short_year_bands(rules: Rules, options: Options, layout: Layout) -> list[Ba
     return []
 
 
-def _long_year_bands(rules: Rules, options: Options, layout: Layout, has_day: bool) -> list[Band]:
+def _long_year_bands(rules: ColumnRules, options: Options, layout: Layout, has_day: bool) -> list[Band]:
     calendar, years = rules.calendar.long_years or "", YEARS.get(rules.calendar.long_years or "", range(0))
     if not options.calendar and layout.script in BY_SCRIPT and layout.script != "cjk":
         calendar, years = BY_SCRIPT[layout.script]
@@ -143,7 +143,7 @@ def _long_year_bands(rules: Rules, options: Options, layout: Layout, has_day: bo
     return bands if iso else [*bands, Band(range(2, 1000), Reason.NO_SUCH_DATE)]
 
 
-def year_bands(rules: Rules, options: Options, layout: Layout, assignment: FieldAssignment) -> list[Band]:
+def year_bands(rules: ColumnRules, options: Options, layout: Layout, assignment: FieldAssignment) -> list[Band]:
     """The first band that holds a year says what it is."""
     if layout.calendar:
         meanings = {"open": Reason.OPEN_CALENDAR, "bc": Reason.NO_SUCH_DATE}

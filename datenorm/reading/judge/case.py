@@ -12,6 +12,7 @@ from datenorm.reading.evidence.counts import CellClass, Evidence, Proofs
 from datenorm.reading.evidence.headers import Header, read_header
 from datenorm.reading.evidence.rows import Rows
 from datenorm.reading.evidence.samples import Sample, first_places
+from datenorm.reading.judge.rules import ColumnRules
 from datenorm.reading.locales import Preference, preference_of
 from datenorm.reading.options import Options
 from datenorm.reading.shapes.family import Family
@@ -28,6 +29,7 @@ class Context:
     dataset: Proofs = field(default_factory=dict)
     dataset_source: str = ""  # a file that holds some of those proofs
     rows: Rows | None = None
+    decided: ColumnRules | None = None  # rules that are given, so that nothing is judged
 
 
 class Written(NamedTuple):

@@ -21,7 +21,7 @@ from datenorm.reading.judge.orders.ruling import judge_order
 from datenorm.reading.judge.periods import judge_months
 from datenorm.reading.judge.plan import Plan
 from datenorm.reading.judge.rows import splitting_column, year_column
-from datenorm.reading.judge.rules import WRITTEN, ColumnType, OrderRule, Rules
+from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, OrderRule
 from datenorm.reading.options import Options
 from datenorm.reading.origins import ORIGINS
 from datenorm.reading.shapes.family import Family, Form
@@ -157,6 +157,7 @@ def _with_numbers(case: Case, plan: Plan) -> Plan:
         rules=replace(
             plan.rules,
             numbers=rules,
+            stray_lengths=tuple(sorted(numbers.keys() - rules.keys())),
             orders={label: each for label, each in plan.rules.orders.items() if label in kept},
         ),
         verdicts=(*(each for each in plan.verdicts if each.question != "order" or each.subject in kept), *verdicts),
@@ -201,7 +202,10 @@ def case_of(evidence: Evidence, options: Options, context: Context | None = None
 
 def decide(evidence: Evidence, options: Options, context: Context | None = None) -> Plan:
     case = case_of(evidence, options, context)
-    rules = Rules(case.now, months=_month_names(case), periods=case.header.period)
+    if given := case.context.decided:
+        plan = Plan(options, given, classes=evidence.classes)
+        return dataclasses.replace(plan, short_years=np.flatnonzero(_year_counts(case, plan, set())[0]))
+    rules = ColumnRules(case.now, months=_month_names(case), periods=case.header.period)
     ordered = _with_calendar(case, _with_orders(case, Plan(options, rules, classes=evidence.classes)))
     plan = _with_centuries(case, ordered, set())
     if evidence.numbers:

@@ -20,7 +20,7 @@ from datenorm.reading.judge.numbers import SELF_EVIDENT, Numbers
 from datenorm.reading.judge.odds import Verdict
 from datenorm.reading.judge.orders.ruling import default_rule
 from datenorm.reading.judge.periods import default_month_rule
-from datenorm.reading.judge.rules import OPEN_ORIGIN, WRITTEN, ColumnType, NumberRule, OrderRule, Rules
+from datenorm.reading.judge.rules import OPEN_ORIGIN, WRITTEN, ColumnRules, ColumnType, NumberRule, OrderRule
 from datenorm.reading.locales import preference_of
 from datenorm.reading.options import Options
 from datenorm.reading.origins import ORIGINS
@@ -52,7 +52,7 @@ class Choice(NamedTuple):
 @dataclass(frozen=True)
 class Plan:
     options: Options
-    rules: Rules
+    rules: ColumnRules
     # What follows only explains the rules, and changes no value.
     verdicts: tuple[Verdict, ...] = ()
     classes: Mapping[CellClass, int] = field(default_factory=dict)
@@ -169,7 +169,7 @@ class Plan:
         """None for strays."""
         if layout.corrected:
             return NumberRule(WRITTEN)
-        if (rule := self.rules.numbers.get(layout.digits)) or layout.digits in self.numbers:
+        if (rule := self.rules.numbers.get(layout.digits)) or layout.digits in self.rules.stray_lengths:
             return rule
         if layout.digits in SELF_EVIDENT[:2] and layout.assignments:
             return NumberRule(WRITTEN)

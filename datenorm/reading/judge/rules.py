@@ -47,7 +47,7 @@ class CalendarRule(_Rule, frozen=True):
     doubted: tuple[str, ...] = ()  # the years that these calendars have today are not read
 
 
-class Rules(_Rule, frozen=True):
+class ColumnRules(_Rule, frozen=True):
     """For one column, beside its stated options."""
 
     year: int  # the present, as the judge saw it
@@ -56,6 +56,7 @@ class Rules(_Rule, frozen=True):
     short_years: tuple[Years, ...] = ()  # the full years that two digits stand for; any other is open
     calendar: CalendarRule = CalendarRule()
     numbers: dict[int, NumberRule] = {}  # by length
+    stray_lengths: tuple[int, ...] = ()  # the numbers of these lengths were weighed, and are no dates
     months: dict[str, int] = {}  # the names that the column reads in its own way; 0 if it leaves one open
     periods: bool = False  # a year and a number may be a week or a quarter, so it is not read as a month
     year_column: str | None = None  # it gives the century, row by row

@@ -1,0 +1,55 @@
+"""Rules that are given rather than judged: those that `fit` saved, and that a user may since have edited."""
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from datenorm.errors import UsageError
+from datenorm.reading.judge.rules import OPEN_CALENDAR, OPEN_ORIGIN, WRITTEN, CalendarRule, ColumnRules, ColumnType
+from datenorm.reading.options import CHOICES, Options
+from datenorm.reading.origins import ORIGINS
+from datenorm.reading.statuses import Reason, Status
+
+_ORDERS = (*CHOICES["order"], "YDM", "DYM", "MYD", "YM", "MY", "YWD", "YD")
+
+
+def _check(key: str, values: Any, allowed: Any) -> None:
+    for value in values:
+        if value not in allowed:
+            choices = f"{allowed[0]} to {allowed[-1]}" if isinstance(allowed, range) else ", ".join(allowed)
+            raise UsageError(f"decided.{key} has {value!r}: use {choices}")
+
+
+def read_rules(table: dict[str, Any]) -> ColumnRules:
+    """From the `decided` table of a configuration."""
+    try:
+        rules = msgspec.convert(table, ColumnRules, str_keys=True)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"decided cannot be read ({error}): mend it, or fit the rules again") from None
+    doubts = [reason.label for reason in Reason if reason.status >= Status.AMBIGUOUS]
+    calendar = rules.calendar
+    calendars = filter(None, (calendar.long_years, calendar.short_years, *calendar.doubted))
+    _check("year", [rules.year], range(1900, 9000))
+    _check("orders", (order for rule in rules.orders.values() for order in (*rule.orders, *rule.alone)), _ORDERS)
+    _check("orders", (rule.doubt for rule in rules.orders.values()), doubts)
+    _check("orders_by", rules.orders_by.values(), CHOICES["order"])
+    _check("short_years", (year for years in rules.short_years for year in years), range(1, 10_000))
+    _check("calendar", calendars, (*CHOICES["calendar"], OPEN_CALENDAR))
+    _check("numbers", (rule.origin for rule in rules.numbers.values()), (*ORIGINS, WRITTEN, OPEN_ORIGIN))
+    _check("numbers", (rule.unit for rule in rules.numbers.values()), range(10))
+    _check("months", rules.months.values(), range(14))
+    return rules
+
+
+def overruled(rules: ColumnRules, options: Options) -> ColumnRules:
+    """Without what the stated options contradict. A stated order needs no such step: a plan asks it first."""
+    if options.calendar:
+        rules = replace(rules, calendar=CalendarRule(options.calendar, options.calendar))
+    if options.century_start:
+        rules = replace(rules, year_column=None)
+    if options.timezone and rules.type is ColumnType.TIMESTAMP:
+        rules = replace(rules, type=ColumnType.TIMESTAMP_UTC)
+    if options.numbers and any(rule.origin not in (WRITTEN, options.numbers) for rule in rules.numbers.values()):
+        rules = replace(rules, numbers={n: rule for n, rule in rules.numbers.items() if rule.origin == WRITTEN})
+    return rules
