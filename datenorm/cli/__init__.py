@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from datenorm.cli.arguments import build_parser
-from datenorm.cli.console import Exit, say
+from datenorm.cli.console import Exit, discard_stdout, say
 from datenorm.cli.startup import tune_process
 from datenorm.errors import DatenormError, UsageError
 
@@ -25,7 +26,7 @@ def run(argv: Sequence[str], own_process: bool = False) -> int:
         code = getattr(import_module(f"datenorm.cli.{module}"), name)(arguments)
         sys.stdout.flush()  # a closed pipe must show itself here, not while the interpreter exits
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_stdout()
         return Exit.CLOSED_PIPE
     except KeyboardInterrupt:
         say("interrupted")
@@ -37,6 +38,8 @@ def run(argv: Sequence[str], own_process: bool = False) -> int:
 
 
 def main() -> int:
+    # With stderr closed, as by `2>&-`, `print` would put messages among the rows on stdout.
+    sys.stdout, sys.stderr = (stream or Path(os.devnull).open("w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # cells come in scripts that a terminal's encoding may lack
     return run(sys.argv[1:], own_process=True)

@@ -10,12 +10,19 @@ from datenorm.errors import UsageError
 
 OPTIONS = ("order", "locale", "calendar", "timezone", "century_start", "numbers")
 CSV_OPTIONS = ("encoding", "delimiter", "header")
+CHECKS = ("max_unresolved", "required", "earliest", "latest")
 EXIT_CODES = """
 exit codes:
   0  done
   1  a file failed (the others are still done)
   2  wrong usage
-  3  written, but a date column is over --max-unresolved, or a file is in quarantine"""
+  3  written, but a file is over --max-unresolved, breaks a rule or is in quarantine"""
+CHECK_EXIT_CODES = """
+exit codes:
+  0  every file passed
+  1  a file cannot be read
+  2  wrong usage
+  3  a file is over --max-unresolved, breaks a rule, or drifts from DIR"""
 
 
 class Parser(argparse.ArgumentParser):
@@ -68,7 +75,10 @@ def _header(text: str) -> int | bool:
 
 
 def _add_inputs(parser: Parser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="CSV or Parquet files, folders, globs or URLs")
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="CSV or Parquet files, folders, globs or URLs; - is stdin"
+    )
+    parser.add_argument("--stdin-name", metavar="PATH", help="the file that stdin stands for, in rules and in DIR")
     parser.add_argument(
         "--column", action="append", dest="columns", metavar="NAME", help="take only this column; may be repeated"
     )
@@ -82,28 +92,59 @@ def _add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def _add_checks(parser: Parser) -> None:
+    add = parser.add_argument_group("what a file is held to").add_argument
+    add("--max-unresolved", type=float, metavar="SHARE", help="of a column's non-empty cells (default: 0.05)")
+    required = "a column that must be there and not blank; may be repeated. With no NAME, every date column"
+    add("--required", action="append", nargs="?", metavar="NAME", help=required)
+    add("--earliest", metavar="DAY", help="the first day allowed, such as 2020-01-01")
+    add("--latest", metavar="DAY", help="the last day allowed")
+
+
 def _add_files(commands: Any) -> None:
     clean = _command(
         commands,
         "files:clean",
         "normalise the date columns of files",
         "Inputs are never modified. Each output has its report and sidecars in DIR.datenorm/.",
-        ["clean orders.csv", "clean exports/ -o lake --to parquet", "clean orders.csv --column booked --order DMY"],
+        [
+            "clean orders.csv",
+            "clean exports/ -o lake --to parquet",
+            "clean orders.csv --column booked --order DMY",
+            "clean - -o -",
+        ],
         EXIT_CODES,
     )
     _add_inputs(clean)
     add = clean.add_argument
-    add("-o", "--output", default="cleaned", metavar="DIR", help="a folder or URL (default: cleaned)")
+    add("-o", "--output", default="cleaned", metavar="DIR", help="a folder or URL, or - for stdout (default: cleaned)")
     add("--to", choices=["csv", "parquet"], help="the outputs' format (default: each input's own)")
     add("--raw", choices=["unresolved", "all", "none"], help="which original texts <column>_raw keeps")
-    add("--max-unresolved", type=float, metavar="SHARE", help="of a column's non-empty cells (default: 0.05)")
     add("--records", metavar="FOLDER", help="where reports, sidecars and state go (default: DIR.datenorm)")
     switch = argparse.BooleanOptionalAction
     add("--mirror", action=switch, help="retire the outputs whose inputs are gone from an input folder")
-    add("--quarantine", action=switch, help="hold back a file that drifts or is over --max-unresolved")
+    add("--quarantine", action=switch, help="hold back a file that drifts, breaks a rule or is over --max-unresolved")
     add("--force", action="store_true", help="redo unchanged files too")
     _add_json(clean)
+    _add_checks(clean)
     _add_reading(clean)
+
+    check = _command(
+        commands,
+        "files:check",
+        "test files against your rules, and write nothing",
+        "It rejects the files that `clean --quarantine` would hold back.",
+        ["check exports/", "check orders.csv --required booked --latest 2030-12-31", "check exports/ -o lake"],
+        CHECK_EXIT_CODES,
+    )
+    _add_inputs(check)
+    add = check.add_argument
+    add("-o", "--output", metavar="DIR", help="an output folder: drift from its datasets counts too")
+    add("--records", metavar="FOLDER", help="the records of DIR, if they are not found")
+    add("--to", choices=["csv", "parquet"], help="the format that the files are cleaned to")
+    _add_json(check)
+    _add_checks(check)
+    _add_reading(check)
 
     plan = _command(
         commands,

@@ -1,6 +1,7 @@
 """The two streams: results go to stdout, progress and messages to stderr."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -28,6 +29,11 @@ class Exit(IntEnum):
 
 def say(message: object) -> None:
     print(f"datenorm: {visible(message)}", file=sys.stderr)
+
+
+def discard_stdout() -> None:
+    """After a failed write, which the interpreter would otherwise try again, and report, as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def print_json(value: Any) -> None:

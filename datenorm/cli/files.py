@@ -1,16 +1,25 @@
-"""`clean` and `plan`."""
+"""`clean`, `check` and `plan`."""
 
+import io
+import os
+import stat
+import sys
 from argparse import Namespace
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
 
-from datenorm import api
-from datenorm.cli.arguments import CSV_OPTIONS, stated_options
-from datenorm.cli.console import Bar, Exit, print_json, say
-from datenorm.lake import FileResult, Run, survey
-from datenorm.model import load_model
+from datenorm import api, lake
+from datenorm.cli.arguments import CHECKS, CSV_OPTIONS, stated_options
+from datenorm.cli.console import Bar, Exit, discard_stdout, print_json, say
+from datenorm.errors import FileError, UsageError
+from datenorm.lake import FileResult, Run
+from datenorm.model import Model, load_model
 from datenorm.report.terminal.plan import render_plan
 from datenorm.report.text import counted
+
+PIPE = "-"
 
 
 def _progress(bar: Bar) -> Callable[[str, str, int, int], None]:
@@ -23,12 +32,7 @@ def _progress(bar: Bar) -> Callable[[str, str, int, int], None]:
     return show
 
 
-def _check_found(run: Run, arguments: Namespace) -> None:
-    if not run.files:
-        say(f"no CSV or Parquet file found in {', '.join(arguments.inputs)}")
-
-
-def clean(arguments: Namespace) -> int:
+def _printer(bar: Bar, arguments: Namespace) -> Callable[[FileResult], None]:
     def on_file(result: FileResult) -> None:
         with bar.hidden():
             if result.outcome in ("failed", "deferred"):
@@ -38,49 +42,123 @@ def clean(arguments: Namespace) -> int:
                 with suppress(BrokenPipeError):
                     print(result.summary(), flush=True)
 
-    names = (
-        "model",
-        "config",
-        "columns",
-        "to",
-        "raw",
-        "max_unresolved",
-        "records",
-        "mirror",
-        "quarantine",
-        *CSV_OPTIONS,
-    )
-    settings = {name: getattr(arguments, name) for name in names}
-    with Bar() as bar:
-        run = api.clean(
-            *(arguments.inputs, arguments.output),
-            **settings | stated_options(arguments),
-            force=arguments.force,
-            progress=_progress(bar),
-            on_file=on_file,
-            warn=say,
-        )
+    return on_file
+
+
+def _settings(arguments: Namespace, *names: str) -> dict[str, Any]:
+    """They are checked here, before stdin is waited for."""
+    given = {name: getattr(arguments, name) for name in (*CSV_OPTIONS, *names)} | stated_options(arguments)
+    if None in (required := given.get("required") or ()):
+        if any(required):
+            raise UsageError("--required is given with a name and without: name each column")
+        given["required"] = True
+    config = lake.load_config(arguments.config)
+    config.overridden(arguments.columns, **given)
+    return given | {"config": config, "columns": arguments.columns}
+
+
+def _model(arguments: Namespace) -> Model:
+    return load_model(api.find_model(arguments.model)[0])
+
+
+@contextmanager
+def _inputs(arguments: Namespace) -> Iterator[list[Any]]:
+    if PIPE not in arguments.inputs:
+        if arguments.stdin_name:
+            raise UsageError("--stdin-name names stdin: give - as an input")
+        yield arguments.inputs
+    elif sys.stdin is None or sys.stdin.isatty():
+        raise UsageError("- is stdin, and nothing is piped to it: pipe a table in, or name a file")
+    else:
+        with lake.spooled(sys.stdin.buffer, arguments.stdin_name) as piped:
+            yield [*(each for each in arguments.inputs if each != PIPE), piped]
+
+
+def _check_found(run: Run, arguments: Namespace) -> None:
+    if not run.files:
+        say(f"no CSV or Parquet file found in {', '.join(arguments.inputs)}")
+
+
+def _print_end(run: Run, arguments: Namespace) -> None:
     _check_found(run, arguments)
     if arguments.json:
         print_json(run.to_dict())
     elif len(run.files) > 1 or run.notes():
         print(*run.notes(), run.totals(), sep="\n")
+
+
+def _where(results: list[FileResult]) -> str:
+    return results[0].input if len(results) == 1 else counted(len(results), "file")
+
+
+def _refuse_own_input(arguments: Namespace) -> None:
+    """`clean a.csv -o - >> a.csv` would read its own output without end."""
+    with suppress(io.UnsupportedOperation):
+        output = os.fstat(sys.stdout.fileno())
+        for name in filter(os.path.isfile, arguments.inputs) if stat.S_ISREG(output.st_mode) else ():
+            if os.path.samestat(output, Path(name).stat()):
+                raise UsageError(f"{name} is stdout too, and inputs are never changed: redirect to another file")
+
+
+def _clean_to_stdout(arguments: Namespace, settings: dict[str, Any]) -> int:
+    if arguments.json:
+        raise UsageError("--json and -o - both need stdout: use `datenorm check --json` for the report")
+    if arguments.records or arguments.mirror:
+        raise UsageError("--records and --mirror are about an output folder: drop them, or use -o DIR")
+    _refuse_own_input(arguments)
+    with _inputs(arguments) as inputs, Bar() as bar:
+        progress = None if sys.stdout.isatty() else _progress(bar)  # a bar would be drawn over the rows
+        settings |= {"quarantine": arguments.quarantine, "progress": progress}
+        try:
+            run = lake.stream(inputs, sys.stdout.buffer, model=_model(arguments), **settings)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            discard_stdout()
+            raise FileError(f"stdout: {error.strerror}: the output is incomplete") from error
+    for result in run.files:
+        if result.error:
+            say(result.summary())
+        else:
+            print(result.summary(), file=sys.stderr)
+    for line in run.notes():
+        say(line)
+    return run.exit_code
+
+
+def clean(arguments: Namespace) -> int:
+    settings = _settings(arguments, "to", "raw", *CHECKS)
+    if arguments.output == PIPE:
+        return _clean_to_stdout(arguments, settings)
+    settings |= {name: getattr(arguments, name) for name in ("model", "records", "mirror", "quarantine", "force")}
+    with _inputs(arguments) as inputs, Bar() as bar:
+        on_file = _printer(bar, arguments)
+        run = api.clean(inputs, arguments.output, **settings, progress=_progress(bar), on_file=on_file, warn=say)
+    _print_end(run, arguments)
     if over := [result for result in run.files if result.over_limit]:
-        where = over[0].input if len(over) == 1 else counted(len(over), "file")
-        say(f"too many unresolved cells in {where}: the report shows the lines that settle them")
+        say(f"too many unresolved cells in {_where(over)}: the report shows the lines that settle them")
+    if broken := [result for result in run.files if result.broken_rules]:
+        say(f"a rule is broken in {_where(broken)}: the report names it, with its remedy")
+    return run.exit_code
+
+
+def check(arguments: Namespace) -> int:
+    if arguments.output == PIPE:
+        raise UsageError("check writes nothing: give -o the folder to compare with, or leave it out")
+    settings = _settings(arguments, "to", *CHECKS)
+    with _inputs(arguments) as inputs, Bar() as bar:
+        settings |= {"progress": _progress(bar), "on_file": _printer(bar, arguments)}
+        run = lake.check(
+            inputs, arguments.output, model=_model(arguments), records=arguments.records, warn=say, **settings
+        )
+    _print_end(run, arguments)
     return run.exit_code
 
 
 def plan(arguments: Namespace) -> int:
-    with Bar() as bar:
-        run = survey(
-            arguments.inputs,
-            model=load_model(api.find_model(arguments.model)[0]),
-            config=arguments.config,
-            columns=arguments.columns,
-            progress=_progress(bar),
-            **stated_options(arguments) | {name: getattr(arguments, name) for name in CSV_OPTIONS},
-        )
+    settings = _settings(arguments)
+    with _inputs(arguments) as inputs, Bar() as bar:
+        run = lake.survey(inputs, model=_model(arguments), progress=_progress(bar), **settings)
     _check_found(run, arguments)
     failed = [result for result in run.files if result.typed_report is None]
     for line in (*(result.summary() for result in failed), *run.notes()):

@@ -5,8 +5,10 @@ It may touch `report`, `tables`, `reading` and `model`.
 
 from datenorm.lake.frames import clean_frame
 from datenorm.lake.outputs.cleaned import Cleaned, open_output
-from datenorm.lake.run.commands import clean, survey
+from datenorm.lake.run.commands import clean
+from datenorm.lake.run.pipes import spooled
 from datenorm.lake.run.results import FileResult, Retired, Run, Skipped
+from datenorm.lake.run.surveys import check, stream, survey
 from datenorm.lake.settings.config import Config, load_config
 from datenorm.lake.settings.corrections import load_corrections, read_table
 from datenorm.lake.storage.place import public_name
@@ -18,6 +20,7 @@ __all__ = [
     "Retired",
     "Run",
     "Skipped",
+    "check",
     "clean",
     "clean_frame",
     "load_config",
@@ -25,5 +28,7 @@ __all__ = [
     "open_output",
     "public_name",
     "read_table",
+    "spooled",
+    "stream",
     "survey",
 ]

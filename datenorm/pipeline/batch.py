@@ -95,7 +95,8 @@ def clean_incoming(
         dask_address: A Dask scheduler, such as tcp://host:8786, to spread the files over.
         records: The folder or URL for reports, the quarantine and state. By default it stands beside the output.
         mirror: Retire the outputs whose inputs are gone. By default the configuration's, or no.
-        quarantine: Hold back a file that drifts or is over the limit. By default the configuration's, or yes.
+        quarantine: Hold back a file that drifts, breaks a rule or is over the limit.
+            By default the configuration's, or yes.
     """
     settings: dict[str, Any] = {"inputs": inputs, "output": output, "model": model, "config": config, "to": to}
     settings |= {"records": records, "mirror": mirror, "quarantine": quarantine}

@@ -23,7 +23,9 @@ def needs_review(result: FileResult) -> bool:
 def _detail(result: FileResult) -> str:
     if result.error or not result.fresh or not result.typed_report:
         return result.error or ("as in an earlier run" if needs_review(result) else "")
-    return "; ".join([verdict(result.typed_report), *(drift.message for drift in result.typed_report.drift)])
+    report = result.typed_report
+    broken = (f"{each.message}: {each.remedy}" for each in report.broken_rules)
+    return "; ".join([verdict(report), *broken, *(drift.message for drift in report.drift)])
 
 
 def _row(result: FileResult) -> dict[str, Any]:
@@ -36,7 +38,8 @@ def _row(result: FileResult) -> dict[str, Any]:
 
 
 def _alert(result: FileResult) -> None:
-    cause = "error" if result.outcome == "failed" else "drift" if result.drift else "over_limit"
+    causes = {"error": result.outcome == "failed", "broken_rule": result.broken_rules, "drift": result.drift}
+    cause = next(filter(causes.get, causes), "over_limit")
     name = visible(result.input)
     report = result.sidecars and visible(f"{result.sidecars}/report.html")
     emit_event(

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from datenorm.reading import Verdict
 
-FileVerdict = Literal["over_limit", "drift", "no_dates", "unresolved", "clean"]
+FileVerdict = Literal["over_limit", "broken_rule", "drift", "no_dates", "unresolved", "clean"]
 Stated = dict[str, Any]  # settings, by their names in datenorm.toml
 
 
@@ -131,6 +131,17 @@ class Drift(Struct, frozen=True):
     settles: Stated
 
 
+class BrokenRule(Struct, frozen=True):
+    rule: Literal["required", "earliest", "latest"]
+    column: str | None
+    message: str
+    remedy: str  # if the file is at fault
+    settles: Stated  # if the rule is
+    count: int = 0  # of the cells outside a bound
+    examples: list[Example] = []
+    by_argument: bool = False  # a flag or an argument set the rule, so datenorm.toml cannot lift it
+
+
 class NearMiss(Struct, frozen=True):
     name: str
     why: str
@@ -158,7 +169,13 @@ class Report(Struct, frozen=True):
     near_misses: list[NearMiss]
     left_alone: list[str]
     columns: list[Column]
+    broken_rules: list[BrokenRule] = []
 
     @property
     def unresolved(self) -> int:
         return sum(column.unresolved for column in self.columns)
+
+    @property
+    def passes(self) -> bool:
+        """False for a file that `check` rejects and quarantine holds back."""
+        return not (self.over_limit or self.broken_rules or self.drift)

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from datenorm.reading.origins import ORIGINS
-from datenorm.report.records import Alternative, Cause, CauseExample, Column, Drift, NearMiss, Report
-from datenorm.report.text import clipped, toml_lines, toml_value
+from datenorm.report.records import Alternative, BrokenRule, Cause, CauseExample, Column, Drift, NearMiss, Report
+from datenorm.report.text import clipped, flags, toml_lines, toml_value
 from datenorm.report.wording import NUMBERS, is_unresolved
 
 # Values that only the user can know are left in a form that datenorm.toml refuses until it is filled in.
@@ -102,6 +102,18 @@ def drift_rule(report: Report, drift: Drift) -> list[str]:
     settles = drift.settles
     column = None if "allow_drift" in settles else drift.column
     return [*rule_head(report, column, this_file="type" not in settles), *toml_lines(settles)]
+
+
+def other_flag(broken: BrokenRule) -> str:
+    """What lets the file pass, if the rule came from the command line."""
+    return "leave out --required" if broken.rule == "required" else f"accept it with {flags(broken.settles)}"
+
+
+def waiver(report: Report, broken: BrokenRule) -> list[str]:
+    """The rule that lets this one file pass. It says `date = false` where naming the column would make it one."""
+    others = broken.column and broken.rule == "required" and all(each.name != broken.column for each in report.columns)
+    settles = broken.settles | ({"date": False} if others else {})
+    return [*rule_head(report, broken.column, this_file=True), *toml_lines(settles)]
 
 
 def column_head(report: Report, column: str) -> list[str]:

@@ -22,4 +22,4 @@ def test_the_commands_in_the_docs_print_what_is_shown(datenorm, page):
     for command, shown in examples:
         command, hidden, _ = command.partition(" > /dev/null")
         done = datenorm(*shlex.split(command))
-        assert (done.code, [] if hidden else steady(done.out)) == (0, steady(shown))
+        assert (done.code, [] if hidden else steady(done.out)) == (3 if ": rejected" in shown else 0, steady(shown))

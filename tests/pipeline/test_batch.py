@@ -205,3 +205,14 @@ def test_the_flow_places_records_mirrors_and_names_what_it_skips():
     assert outcomes(state) == {"open.csv": "cleaned", "slides.pdf": "skipped", "old.csv": "retired"}
     assert state.message == "1 file: 1 cleaned; 1 skipped; 1 retired"
     assert Path("meta/_retired/old.csv").exists()
+
+
+def test_a_file_that_breaks_a_rule_is_quarantined_with_the_rule_named(caplog):
+    write("data/incoming/good.csv", PROVEN)
+    write("data/incoming/late.csv", PROVEN + "99,25/03/2204\n")
+    write("datenorm.toml", "latest = 2030-12-31\n")
+    state = run_flow()
+    assert (state.name, outcomes(state)) == ("NeedsReview", {"good.csv": "cleaned", "late.csv": "quarantined"})
+    assert alerts(state) == [("datenorm.file.quarantined", "late.csv", "broken_rule")]
+    assert "after latest = 2030-12-31" in caplog.text
+    assert 'latest = "2204-03-25"' in caplog.text

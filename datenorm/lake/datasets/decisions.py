@@ -134,7 +134,8 @@ def _find_drift(files: list[DatasetFile], decisions: dict[str, Decision]) -> Non
                     drift.append(Drift("order", key[1], message, {"order": order}))
             if file.settings.allow_drift:
                 drift.clear()
-            if drift:
+            # A file that lacks a required column must not set the header that the others are held to.
+            if drift or not set(file.settings.required) <= set(file.facts.names):
                 continue
         if file.facts.names and file.facts.names not in headers:
             headers.append(file.facts.names)

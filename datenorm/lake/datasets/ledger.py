@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from datenorm.lake.discovery.findings import ColumnProfile, TableProfile
 from datenorm.lake.storage.place import FORMAT_VERSION, Place
 from datenorm.reading import ARROW_TYPES
-from datenorm.report.records import Drift
+from datenorm.report.records import BrokenRule, Drift
 
 
 class Publication(msgspec.Struct, frozen=True, rename={"proofs_key": "lent"}):
@@ -27,6 +27,7 @@ class Publication(msgspec.Struct, frozen=True, rename={"proofs_key": "lent"}):
     over_limit: bool
     quarantined: bool
     stamps: dict[str, str]  # of the output and its sidecars
+    broken_rules: list[BrokenRule] = []
 
 
 class Record(msgspec.Struct, frozen=True):

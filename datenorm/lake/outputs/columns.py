@@ -11,6 +11,7 @@ from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.findings import TableProfile, contexts, read_cells
 from datenorm.lake.discovery.normalised import raw_name
 from datenorm.lake.discovery.scan import Scanner
+from datenorm.lake.outputs.bounds import Bounds
 from datenorm.lake.outputs.tally import Tally
 from datenorm.lake.settings.config import ColumnSettings
 from datenorm.reading import (
@@ -41,6 +42,9 @@ class DateColumn:
     plan: Plan
     evidence: dict[str, Any]
     tally: Tally = field(default_factory=Tally)
+
+    def __post_init__(self) -> None:
+        self.bounds = Bounds(self.settings)
 
     def cells(self, scanner: Scanner, number: int, batch: Batch, *, typed: bool) -> Cells:
         cells = read_cells(scanner, self.name, self.plan, batch, number)

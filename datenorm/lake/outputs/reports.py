@@ -18,7 +18,7 @@ from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.paths import rule_path, series_glob
 from datenorm.lake.storage.place import FORMAT_VERSION, Place
 from datenorm.report.explanation import alternatives_of, decisions_of
-from datenorm.report.records import Column, Dataset, FileVerdict, Input, NearMiss, Report
+from datenorm.report.records import BrokenRule, Column, Dataset, FileVerdict, Input, NearMiss, Report
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -72,11 +72,13 @@ def build_report(
     facts: TableProfile,
     decision: Decision,
     dated: list[DateColumn],
+    broken: list[BrokenRule],
 ) -> Report:
     """The report of a file whose tallies are complete. It names no output or sidecar yet."""
     columns, options = [_column(column) for column in dated], settings.describe()
     verdicts: dict[FileVerdict, bool] = {
         "over_limit": any(column.over_limit for column in columns),
+        "broken_rule": bool(broken),
         "drift": bool(decision.drift),
         "no_dates": not columns,
         "unresolved": any(column.unresolved for column in columns),
@@ -101,6 +103,7 @@ def build_report(
         near_misses=_near_misses(facts, decision),
         left_alone=[name for name in facts.left_alone if name not in decision.types],
         columns=columns,
+        broken_rules=broken,
     )
 
 

@@ -1,7 +1,7 @@
 """Apply: the second pass over a table, which writes its output and cells.parquet and fills the tallies."""
 
 import functools
-from contextlib import closing
+from contextlib import closing, nullcontext
 from typing import Any
 
 from datenorm.lake.discovery.scan import Progress, Scanner
@@ -42,7 +42,9 @@ def _second_pass(
         if writer:
             writer.write(prepared)
         for column, cells, counts in read:
-            column.tally.add(rows, cells, counts, functools.partial(batch.column, column.name))
+            texts = functools.partial(batch.column, column.name)
+            column.tally.add(rows, cells, counts, texts)
+            column.bounds.add_cells(rows, cells, texts)
             if sidecar and len(cells):
                 sidecar.write(rows, column.name, cells)
         rows += batch.rows
@@ -52,11 +54,11 @@ def _second_pass(
 
 
 def rewrite(scanner: Scanner, columns: list[DateColumn], output: Any, cells: Any, progress: Progress | None) -> int:
-    """Returns the number of rows."""
+    """Returns the number of rows. With `cells` None, no sidecar is written."""
     changes = [column.change for column in columns if column.change]
     with (
         open_writer(scanner.table, output, changes, scanner.settings.to) as writer,
-        closing(CellsWriter(cells)) as sidecar,
+        closing(CellsWriter(cells)) if cells else nullcontext() as sidecar,
     ):
         return _second_pass(scanner, columns, progress, writer, sidecar)
 

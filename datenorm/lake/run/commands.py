@@ -1,4 +1,4 @@
-"""Clean files, or survey them: profile each, decide for their datasets, and write each."""
+"""Clean files into a folder: profile each, decide for their datasets, and write each."""
 
 import logging
 import os
@@ -7,14 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import msgspec
-
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.outputs.folder import open_folder, storage_faults
 from datenorm.lake.outputs.layout import are_records, find_layout, possible_records
 from datenorm.lake.run.inputs import Inputs, Source, find_tables, list_inputs
-from datenorm.lake.run.jobs import File, ProfileJob, SharedModel
+from datenorm.lake.run.jobs import File, SharedModel
 from datenorm.lake.run.publishing import Publisher
 from datenorm.lake.run.results import FileResult, Run
 from datenorm.lake.run.retiring import Retirer
@@ -28,12 +26,12 @@ ConfigLike = str | os.PathLike[str] | Config | None
 _log = logging.getLogger("datenorm")
 
 
-def _file(source: Source, name: str, config: Config, model: Readers | SharedModel) -> File:
+def input_file(source: Source, name: str, config: Config, model: Readers | SharedModel) -> File:
     settings = config.settings(source.place.url)
     return File(source, name, output_name(source.relative, settings.to), settings, model)
 
 
-def _folder(url: str | os.PathLike[str], storage_options: dict[str, Any] | None) -> Place:
+def folder_at(url: str | os.PathLike[str], storage_options: dict[str, Any] | None) -> Place:
     """Without `//`, which an object store would keep in every key and readers would trip over."""
     text = os.fspath(url)
     return Place.of(re.sub("(?<=[^:/])//+", "/", text) if text.startswith("s3") else text, storage_options)
@@ -67,7 +65,7 @@ def clean(
         force: Write every file again, and replace whatever has its output's name.
         records: Where sidecars and state go. By default, beside `output`.
         mirror: Retire the outputs whose inputs are gone from an input folder.
-        quarantine: Send a file that drifts, or has too many unresolved cells, to `_quarantine/`.
+        quarantine: Send a file that drifts, breaks a rule or has too many unresolved cells to `_quarantine/`.
         quiet_seconds: Leave a file that changed less long ago for the next run.
         map: Runs `function(job)` for a list of jobs, anywhere and in any order. Only this process publishes.
         progress: Called with the stage, a path, and the bytes done and in all.
@@ -75,9 +73,9 @@ def clean(
         options: Any top-level setting of datenorm.toml. They win over the file.
     """
     config = load_config(config).overridden(columns, **options)
-    root, records = _folder(output, storage_options), records or config.records
+    root, records = folder_at(output, storage_options), records or config.records
     with storage_faults(root):
-        layout = find_layout(root, _folder(records, storage_options) if records else None)
+        layout = find_layout(root, folder_at(records, storage_options) if records else None)
     described = {
         name: public_name(each) if isinstance(each, str) else each for name, each in (model_source or {}).items()
     }
@@ -100,39 +98,10 @@ def clean(
         holds_back = bool(config.quarantine if quarantine is None else quarantine)
         publisher = Publisher(runner, folder, force=force, quarantine=holds_back)
         sources, skipped = find_tables(listing, runner.ledger, names)
-        files = [_file(each, names[each.place.url], config, shared) for each in sources]
+        files = [input_file(each, names[each.place.url], config, shared) for each in sources]
         with storage_faults(root):
             publisher.admit(files, quiet_seconds)
             retirer = Retirer(folder, runner.ledger, listing, files)
         retired = publisher.run(retirer, mirror=config.mirror if mirror is None else mirror)
         with storage_faults(root):
             return replace(runner.run(skipped), retired=retired, orphans=retirer.orphans())
-
-
-def survey(
-    inputs: Inputs,
-    *,
-    model: Model,
-    config: ConfigLike = None,
-    columns: Sequence[str] | None = None,
-    storage_options: dict[str, Any] | None = None,
-    progress: Progress | None = None,
-    **options: Any,
-) -> Run:
-    """The reports that cleaning into an empty folder would give. Nothing is written."""
-    config, readers = load_config(config).overridden(columns, **options), Readers(model)
-    listing = list_inputs(inputs, None, storage_options)
-    sources, skipped = find_tables(listing, Ledger(), {url: url for url in listing.files})
-    runner = Runner({"hash": model.hash}, progress=progress, results=listing.failures)
-    files = [_file(each._replace(relative=each.place.url), each.place.url, config, readers) for each in sources]
-    runner.pending = {file.relative: file for file in files}
-    runner.profile([ProfileJob(file) for file in runner.pending.values()])
-    for file, written in runner.write(runner.decide(), None):
-        report = written.report
-        counts = {
-            "over_limit": report.over_limit,
-            "unresolved": report.unresolved,
-            "drift": msgspec.to_builtins(report.drift),
-        }
-        runner.finish(file.relative, FileResult(file.source.place.name, "surveyed", **counts, stored_report=report))
-    return runner.run(skipped)

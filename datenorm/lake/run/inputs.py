@@ -14,12 +14,13 @@ from datenorm import __version__
 from datenorm.errors import FileError, UsageError
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.outputs.layout import BESIDE, INSIDE, Layout, is_ours
+from datenorm.lake.run.pipes import Piped
 from datenorm.lake.run.results import FileResult, Skipped
 from datenorm.lake.storage.listing import Entry, Tree
 from datenorm.lake.storage.place import Place, Stat
 from datenorm.tables.formats import format_of, identify, is_blank
 
-Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Piped]
 Patterns = set[tuple[str, ...]]  # what is left of a pattern below a folder, name by name; `()` takes everything
 
 
@@ -125,6 +126,9 @@ def _match(pattern: Place, listing: Listing, own: set[str]) -> None:
 
 
 def _expand(given: Place, listing: Listing, own: dict[str, str]) -> None:
+    if isinstance(given, Piped):
+        listing.files[given.url] = Source(given, given.file_name, given.stat(), named=True)
+        return
     try:
         is_folder = given.is_folder()
     except FileNotFoundError:
@@ -134,7 +138,7 @@ def _expand(given: Place, listing: Listing, own: dict[str, str]) -> None:
         return
     if not is_folder:
         if given.local and not Path(given.path).is_file():
-            raise FileError(f"{given.name}: a pipe or a device cannot be read twice: save it as a file first")
+            raise FileError(f"{given.name}: a pipe or a device cannot be read twice: save it as a file first, or use -")
         listing.add(Source(given, posixpath.basename(given.url), given.stat(), named=True))
         return
     if given.real in own:
@@ -148,7 +152,8 @@ def list_inputs(inputs: Inputs, layout: Layout | None, storage_options: dict[str
     own = {layout.root.real: "output folder", layout.records.real: "folder for records"} if layout else {}
     listing = Listing()
     for given in [
-        Place.of(each, storage_options) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+        each if isinstance(each, Piped) else Place.of(each, storage_options)
+        for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
     ]:
         try:
             _expand(given, listing, own)

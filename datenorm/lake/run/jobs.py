@@ -11,16 +11,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from datenorm.errors import FileError
+from datenorm.errors import FileError, UsageError
 from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.findings import TableProfile, find_dates
 from datenorm.lake.discovery.scan import Progress, Readers, Scan, Scanner
-from datenorm.lake.outputs.columns import date_columns
+from datenorm.lake.outputs.checks import broken_rules
+from datenorm.lake.outputs.columns import DateColumn, date_columns
 from datenorm.lake.outputs.layout import ATTENTION, CELLS, OUTPUT, PAGE, REPORT
 from datenorm.lake.outputs.reports import build_report, report_bytes
 from datenorm.lake.outputs.rewrite import dry_run, rewrite
 from datenorm.lake.outputs.sidecars import attention_of, write_attention
 from datenorm.lake.run.inputs import Source
+from datenorm.lake.run.pipes import Outlet
 from datenorm.lake.run.results import FileResult
 from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.opening import open_place
@@ -31,6 +33,7 @@ from datenorm.model.folder import CARD, LEXICON, NETWORK, folder_hash
 from datenorm.report.html.page import render_html
 from datenorm.report.records import Input, Output, Report
 from datenorm.tables import Table
+from datenorm.tables.formats import output_format
 
 _MODEL_FILES = (NETWORK, LEXICON, CARD)
 _workers_readers: dict[str, Readers] = {}
@@ -103,6 +106,14 @@ class Destination:
 
 
 @dataclass(frozen=True)
+class Stream:
+    """A destination for one output, with no sidecars."""
+
+    outlet: Outlet
+    quarantine: bool  # write nothing unless the file passes
+
+
+@dataclass(frozen=True)
 class ProfileJob:
     file: File
     known: str | None = None  # the fingerprint of content that need not be profiled again
@@ -114,7 +125,7 @@ class WriteJob:
     profile: ProfiledFile
     decision: Decision
     model: dict[str, Any]  # as the report describes it
-    destination: Destination | None  # None: only make the report
+    destination: Destination | Stream | None  # None: only make the report
 
 
 Job = ProfileJob | WriteJob
@@ -162,26 +173,52 @@ class _Stage:
                 place.remove()
 
 
+def _report(job: WriteJob, scanner: Scanner, columns: list[DateColumn], rows: int) -> Report:
+    file, facts, place = job.file, job.profile.facts, job.file.source.place
+    given = Input(place.name, place.url, file.source.stat.size, job.profile.fingerprint, scanner.table.describe())
+    broken = broken_rules(scanner, facts, columns, rows)
+    return build_report(place, given, rows, job.model, file.settings, facts, job.decision, columns, broken)
+
+
+def _columns(job: WriteJob, scanner: Scanner) -> list[DateColumn]:
+    return date_columns(scanner, job.profile.facts, job.decision, job.file.source.place.url)
+
+
+def _survey(job: WriteJob, scanner: Scanner, progress: Progress | None) -> Report:
+    columns = _columns(job, scanner)
+    return _report(job, scanner, columns, dry_run(scanner, columns, progress))
+
+
+def _stream(job: WriteJob, scanner: Scanner, stream: Stream, progress: Progress | None) -> Report:
+    table, outlet = scanner.table, stream.outlet
+    packed = not table.format.typed and table.describe().get("compression")
+    if outlet.is_terminal and (packed or output_format(table, scanner.settings.to).typed):
+        raise UsageError("its output is not text, and stdout is a terminal: redirect it to a file")
+    # What has gone down a pipe cannot be taken back, so quarantine costs a pass of its own.
+    if stream.quarantine and not (report := _survey(job, scanner, progress)).passes:
+        return replace(report, quarantined=True)
+    columns = _columns(job, scanner)
+    report = _report(job, scanner, columns, rewrite(scanner, columns, outlet, None, progress))
+    return replace(report, output=Output("stdout", "-", outlet.size, outlet.fingerprint))
+
+
 def _write(job: WriteJob, progress: Progress | None) -> Written:
-    file, profile, destination, place = job.file, job.profile, job.destination, job.file.source.place
+    file, profile, destination = job.file, job.profile, job.destination
     scanner = _scanner(file, profile.table, profile.scan)
-    columns = date_columns(scanner, profile.facts, job.decision, place.url)
-
-    def report_of(rows: int) -> Report:
-        given = Input(place.name, place.url, file.source.stat.size, profile.fingerprint, scanner.table.describe())
-        return build_report(place, given, rows, job.model, file.settings, profile.facts, job.decision, columns)
-
     if destination is None:
-        return Written(report_of(dry_run(scanner, columns, progress)))
+        return Written(_survey(job, scanner, progress))
+    if isinstance(destination, Stream):
+        return Written(_stream(job, scanner, destination, progress))
+    columns = _columns(job, scanner)
     stage = _Stage(destination.staging, file.source.stat.access)
     with ExitStack() as on_fault:
         on_fault.callback(stage.discard)
         with stage.create(OUTPUT) as output, stage.create(CELLS) as cells:
-            draft = report_of(rewrite(scanner, columns, output, cells, progress))
+            draft = _report(job, scanner, columns, rewrite(scanner, columns, output, cells, progress))
         attention = attention_of(columns)
         with stage.create(ATTENTION) as weights:
             write_attention(attention, weights)
-        held = destination.quarantine if draft.over_limit or draft.drift else None
+        held = None if draft.passes else destination.quarantine
         path = ((held or destination.root) / file.relative).name
         draft = replace(
             draft, quarantined=bool(held), output=Output(path, file.relative, output.size, output.fingerprint)

@@ -14,6 +14,7 @@ from datenorm.lake.outputs.folder import OutputFolder, storage_faults
 from datenorm.lake.outputs.layout import CELLS, OUTPUT, REPORT, RESERVED, Target
 from datenorm.lake.outputs.reports import DamagedReport, read_report
 from datenorm.lake.run.jobs import Destination, File, ProfileJob, Written
+from datenorm.lake.run.pipes import Piped
 from datenorm.lake.run.results import FileResult, Retired
 from datenorm.lake.run.retiring import Retirer
 from datenorm.lake.run.runner import Runner, settings_key
@@ -55,8 +56,14 @@ class Publisher:
             return f"{other} also goes to {output.name}: give their common folder, or use two output folders"
         if file.relative.partition("/")[0] in RESERVED:
             return "the output folder needs this name for itself: rename the file"
-        foreign = record and record.source != file.name and not self._force and self._is_there(file.relative)
+        nameless = isinstance(file.source.place, Piped) and file.source.place.is_nameless
+        # Nothing shows that two pipes carry versions of one file.
+        foreign = (
+            record and (nameless or record.source != file.name) and not self._force and self._is_there(file.relative)
+        )
         if record and foreign and record.fingerprint != file.source.place.fingerprint():
+            if nameless:
+                return f"{output.name} was made from other data: name this input with --stdin-name, or use --force"
             return f"{output.name} was made from another file, {record.source}: use another output folder, or --force"
         return None
 
@@ -150,6 +157,7 @@ class Publisher:
             over_limit=published.over_limit,
             unresolved=published.unresolved,
             drift=msgspec.to_builtins(published.drift),
+            broken_rules=msgspec.to_builtins(published.broken_rules),
             stored_report=report or target[REPORT],
         )
         self._runner.finish(file.relative, result)
@@ -175,6 +183,7 @@ class Publisher:
             over_limit=report.over_limit,
             quarantined=report.quarantined,
             stamps=stamps,
+            broken_rules=report.broken_rules,
         )
 
     def run(self, retirer: Retirer, *, mirror: bool) -> list[Retired]:

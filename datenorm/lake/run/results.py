@@ -11,16 +11,17 @@ import msgspec
 from datenorm.lake.outputs.reports import read_report
 from datenorm.lake.storage.place import Place, is_transient
 from datenorm.report.records import Report
-from datenorm.report.terminal.summary import summary
+from datenorm.report.terminal.summary import check_summary, summary
 from datenorm.report.text import counted, visible
 
 MOST_NAMED = 20  # skipped or retired files in a summary
+Outcome = Literal["cleaned", "unchanged", "quarantined", "deferred", "failed", "surveyed", "passed", "rejected"]
 
 
 @dataclass
 class FileResult:
     input: str
-    outcome: Literal["cleaned", "unchanged", "quarantined", "deferred", "failed", "surveyed"]
+    outcome: Outcome
     output: str | None = None
     sidecars: str | None = None
     fresh: bool = True  # False: remembered from an earlier run
@@ -29,11 +30,24 @@ class FileResult:
     over_limit: bool = False
     unresolved: int = 0
     drift: list[dict[str, Any]] = field(default_factory=list)
+    broken_rules: list[dict[str, Any]] = field(default_factory=list)
     stored_report: Report | Place | None = field(default=None, repr=False)
 
     @classmethod
     def failed(cls, place: Place, error: BaseException) -> "FileResult":
         return cls(place.name, "failed", error=place.explain(error), passing=is_transient(error))
+
+    @classmethod
+    def of(cls, report: Report, outcome: Outcome) -> "FileResult":
+        """For a file whose report is not stored."""
+        return cls(
+            *(report.input.path, outcome, report.output.path if report.output else None),
+            over_limit=report.over_limit,
+            unresolved=report.unresolved,
+            drift=msgspec.to_builtins(report.drift),
+            broken_rules=msgspec.to_builtins(report.broken_rules),
+            stored_report=report,
+        )
 
     @functools.cached_property
     def typed_report(self) -> Report | None:
@@ -49,6 +63,10 @@ class FileResult:
         """A few lines for a file that was just written, and one line for any other."""
         if self.error:
             return visible(self.error if self.input in self.error else f"{self.input}: {self.error}")
+        if self.outcome in ("passed", "rejected") and self.typed_report:
+            return check_summary(self.typed_report)
+        if not self.sidecars and self.typed_report:
+            return summary(self.typed_report) + "\n  ! held back: nothing is written" * (self.outcome == "quarantined")
         if self.fresh and self.typed_report:
             held = "  ! held in quarantine\n" * (self.outcome == "quarantined")
             return f"{summary(self.typed_report)}\n{held}  report: {visible(self.sidecars)}/report.html\n"
@@ -57,6 +75,7 @@ class FileResult:
             "over the limit": self.over_limit,
             "drift": self.drift,
         }
+        notes |= {f"breaks {each['rule']}": True for each in self.broken_rules}
         return visible(f"{self.input}: {', '.join([self.outcome, *filter(notes.get, notes)])}")
 
     def to_dict(self) -> dict[str, Any]:
@@ -94,7 +113,8 @@ class Run:
     def exit_code(self) -> int:
         if any(file.outcome in ("failed", "deferred") for file in self.files):
             return 1
-        return 3 if any(file.over_limit or file.outcome == "quarantined" for file in self.files) else 0
+        held = any(file.outcome in ("quarantined", "rejected") for file in self.files)
+        return 3 if held or any(file.over_limit or file.broken_rules for file in self.files) else 0
 
     def totals(self) -> str:
         outcomes = Counter(file.outcome for file in self.files).most_common()

@@ -10,7 +10,18 @@ from datenorm.errors import UsageError
 from datenorm.lake.datasets.decisions import Decision, decide_datasets
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.discovery.findings import TableProfile
-from datenorm.lake.run.jobs import Destination, Fault, File, Job, ProfiledFile, ProfileJob, WriteJob, Written, run_job
+from datenorm.lake.run.jobs import (
+    Destination,
+    Fault,
+    File,
+    Job,
+    ProfiledFile,
+    ProfileJob,
+    Stream,
+    WriteJob,
+    Written,
+    run_job,
+)
 from datenorm.lake.run.results import FileResult, Run, Skipped
 from datenorm.tables import format_of
 
@@ -85,13 +96,17 @@ class Runner:
 
     def decide(self) -> dict[str, Decision]:
         facts = [known for relative in self.pending if (known := self.ledger[relative].facts)]
-        named = {name for file in self.pending.values() for name in file.settings.only or ()}
+        stated = [file.settings for file in self.pending.values()]
+        # A required column that is missing is the file's fault, not the caller's.
+        named = {name for each in stated for name in each.only or () if name not in each.required}
         if missing := sorted(named.difference(*(each.names for each in facts))):
             names = ", ".join(map(repr, facts[0].names[:20]))
             raise UsageError(f"no input has a column {missing[0]!r}: use one of {names}")
         return decide_datasets(self.ledger, {relative: file.settings for relative, file in self.pending.items()})
 
-    def write(self, decisions: dict[str, Decision], destination: Destination | None) -> Iterator[tuple[File, Written]]:
+    def write(
+        self, decisions: dict[str, Decision], destination: Destination | Stream | None
+    ) -> Iterator[tuple[File, Written]]:
         """Write the pending files. With no destination, only their reports are made."""
 
         def job(file: File) -> WriteJob:

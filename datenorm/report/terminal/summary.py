@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from datenorm.report import wording
 from datenorm.report.records import Column, Report
-from datenorm.report.remedies import choices, drift_rule
+from datenorm.report.remedies import choices, drift_rule, other_flag, waiver
 from datenorm.report.text import clipped, counted, flags, visible
 from datenorm.report.wording import TYPES, is_unresolved, layouts, spaced
 
@@ -49,10 +49,35 @@ def _lines(report: Report) -> Iterator[str]:
         f"{count:,} {spaced(part)}" for part, count in report.input.format.get("set_aside", {}).items() if count
     ]:
         yield f"  lines set aside, as they are no rows: {', '.join(aside)}"
+    yield from _broken_lines(report)
+    yield from _drift_lines(report)
+
+
+def _broken_lines(report: Report) -> Iterator[str]:
+    for broken in report.broken_rules[:MOST_COLUMNS]:
+        yield f"  ! broken rule: {broken.message}"
+        if broken.by_argument:
+            yield f"    {broken.remedy}; or {other_flag(broken)}"
+            continue
+        yield f"    {broken.remedy}; or accept it in datenorm.toml with"
+        yield from (f"      {line}" for line in waiver(report, broken))
+    if (more := len(report.broken_rules) - MOST_COLUMNS) > 0:
+        yield f"  ! and {counted(more, 'more broken rule')}, which --json lists"
+
+
+def _drift_lines(report: Report) -> Iterator[str]:
     for drift in report.drift:
         yield f"  ! drift: {drift.message}"
         yield "    accept it in datenorm.toml with"
         yield from (f"      {line}" for line in drift_rule(report, drift))
+
+
+def check_summary(report: Report) -> str:
+    """One line for a file that passes. One that does not gets only what stands in its way."""
+    lines = [f"{report.input.path}: {'passed' if report.passes else 'rejected'}: {wording.verdict(report)}"]
+    for column in [column for column in report.columns if column.over_limit][:MOST_COLUMNS]:
+        lines += _column_lines(column)
+    return "\n".join(map(visible, [*lines, *_broken_lines(report), *_drift_lines(report)]))
 
 
 def summary(report: Report) -> str:

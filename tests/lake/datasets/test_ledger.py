@@ -64,7 +64,7 @@ def test_every_damaged_field_gets_one_line_that_names_it(stored):
 
 def test_every_missing_field_gets_one_line_that_names_it(stored):
     for path in paths(stored):
-        if isinstance(path[-1], str) and ("", *path)[-2] not in MAPS:
+        if isinstance(path[-1], str) and ("", *path)[-2] not in MAPS and path[-1] != "broken_rules":  # it has a default
             [line] = warnings_after(stored, path)
             assert f"`{path[-1]}`" in line
 

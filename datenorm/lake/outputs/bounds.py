@@ -1,0 +1,77 @@
+"""Find the dates of a column that lie outside `earliest` and `latest`, batch by batch."""
+
+import datetime as dt
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from datenorm.lake.outputs.tally import CAUSE_EXAMPLES, LONGEST_EXAMPLE
+from datenorm.lake.settings.schema import ColumnChecks
+from datenorm.reading import Cells, Reason, Status
+from datenorm.reading.containers import as_text
+from datenorm.report.records import Example
+from datenorm.tables.buffers import indices
+
+_UNITS = {Reason.MONTH_ONLY: "M8[M]", Reason.YEAR_ONLY: "M8[Y]"}
+Column = Callable[[], pa.Array]  # made only if an example is wanted
+
+
+@dataclass
+class Outside:
+    """The cells past one bound."""
+
+    count: int = 0
+    farthest: int = 0  # the day that the bound would have to move to, counted from 1970
+    examples: list[Example] = field(default_factory=list)
+
+    def add(self, first_row: int, rows: np.ndarray, farthest: int, texts: Column, values: Column) -> None:
+        self.count, self.farthest = self.count + len(rows), farthest
+        if len(rows := rows[: CAUSE_EXAMPLES - len(self.examples)]):
+            written, read = (as_text(each().take(indices(rows))).cast(pa.large_binary()) for each in (texts, values))
+            for row, text, iso in zip(rows.tolist(), written.to_pylist(), read.to_pylist(), strict=True):
+                shown = text.decode(errors="replace")[:LONGEST_EXAMPLE]
+                self.examples.append(Example(first_row + row, shown, iso.decode(), None))
+
+
+def _number(day: dt.date) -> int:
+    return (day - dt.date(1970, 1, 1)).days
+
+
+def _last_days(cells: Cells) -> np.ndarray:
+    """The last day that each value covers. `cells.days` has the first."""
+    days = cells.days
+    for reason, unit in _UNITS.items():
+        if any(marks := [outcome.reason is reason for outcome in cells.outcomes]):
+            following = (cells.days.astype("M8[D]").astype(unit) + 1).astype("M8[D]").astype(np.int64)
+            days = np.where(np.array(marks)[cells.outcome], following - 1, days)
+    return days
+
+
+class Bounds:
+    """A month or a year is outside only if all of it is. A time counts by the day of its own wall clock."""
+
+    def __init__(self, checks: ColumnChecks) -> None:
+        self.earliest, self.latest = checks.earliest, checks.latest
+        self.before, self.after = Outside(), Outside()
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.earliest or self.latest)
+
+    def add_cells(self, first_row: int, cells: Cells, texts: Column) -> None:
+        if self.is_set and len(cells):
+            read = cells.status <= int(Status.PARTIAL)
+            self.add(first_row, read, cells.days, _last_days(cells), texts, cells.iso)
+
+    def add(
+        self, first_row: int, read: np.ndarray, first: np.ndarray, last: np.ndarray, texts: Column, values: Column
+    ) -> None:
+        """`first` and `last` are the days that each value covers, where `read` is true."""
+        if self.earliest and len(rows := np.flatnonzero(read & (last < _number(self.earliest)))):
+            so_far = self.before.farthest if self.before.count else _number(self.earliest)
+            self.before.add(first_row, rows, min(so_far, int(first[rows].min())), texts, values)
+        if self.latest and len(rows := np.flatnonzero(read & (first > _number(self.latest)))):
+            so_far = self.after.farthest if self.after.count else _number(self.latest)
+            self.after.add(first_row, rows, max(so_far, int(last[rows].max())), texts, values)
