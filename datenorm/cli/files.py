@@ -53,7 +53,7 @@ def _settings(arguments: Namespace, *names: str) -> dict[str, Any]:
             raise UsageError("--required is given with a name and without: name each column")
         given["required"] = True
     config = lake.load_config(arguments.config)
-    config.overridden(arguments.columns, **given)
+    config.overridden(arguments.columns, **given).settings("").column(None)  # a flag may contradict the file
     return given | {"config": config, "columns": arguments.columns}
 
 

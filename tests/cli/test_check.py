@@ -1,5 +1,6 @@
 import datetime as dt
 import json
+import shutil
 import textwrap
 from pathlib import Path
 
@@ -142,6 +143,16 @@ def test_drift_counts_against_an_output_folder_and_nothing_is_written(datenorm, 
     assert outcomes(datenorm("clean", "in", "--quarantine", "--json")) == ["quarantined", "unchanged"]
 
 
+def test_a_folder_of_release_0_1_0_is_compared_with_as_it_lies(datenorm):
+    shutil.copytree(Path(__file__).parents[1] / "lake/datasets/written_by_0.1.0", ".", dirs_exist_ok=True)
+    header, rows = Path("in/t_2021-04-01.csv").read_text().split("\n", 1)
+    Path("in/t_2021-03-31.csv").write_text(f"{header}_new\n{rows}")
+    before = snapshot()
+    done = datenorm("check", "in/t_2021-03-31.csv", "-o", "out", "--json")
+    assert (done.code, done.err, {each["kind"] for each in done.json["files"][0]["drift"]}) == (3, "", {"header"})
+    assert snapshot() == before
+
+
 def test_quarantine_follows_the_rules_as_they_change(datenorm, write):
     write("t.csv", {"booked": [*GOOD, "14 Mar 2204"]})
     done = datenorm("clean", "t.csv", "--quarantine", *BOUNDS)
@@ -164,3 +175,10 @@ def test_a_file_that_lacks_a_required_column_makes_no_other_drift(datenorm, writ
     write("in/t_2.csv", {"booked": GOOD})
     done = datenorm("clean", "in", "--quarantine", "--required", "booked", "--json")
     assert outcomes(done) == ["quarantined", "cleaned"]
+
+
+def test_a_flag_that_contradicts_the_configuration_is_wrong_usage(datenorm, write):
+    write("t.csv", {"booked": GOOD})
+    Path("datenorm.toml").write_text("earliest = 2031-01-01")
+    done = datenorm("check", "t.csv", *BOUNDS[2:])
+    assert (done.code, "which is after latest" in done.err) == (2, True)
