@@ -39,6 +39,8 @@ def _settlements(reason: Reason, chunk: Chunk, plan: Plan) -> Iterator[tuple[dic
     elif reason is Reason.OPEN_CALENDAR:
         # The calendars that share Gregorian years would fit any date, so they are offered only if suspected.
         unsuspected = {"nepali", "ethiopian"} - set(plan.rules.calendar.doubted)
+        if "hebrew" in plan.rules.calendar.doubted or plan.options.calendar == "hebrew":
+            return  # no option converts these
         for calendar in (each for each in CHOICES["calendar"] if each not in unsuspected):
             yield _stating(plan, {"calendar": calendar}, calendar=CalendarRule(calendar, calendar))
     elif reason is Reason.OPEN_WORD and (word := group.shapes[0].words.get("month")):
@@ -73,6 +75,7 @@ def alternatives(reader: Reader, text: str, options: Options, plan: Plan | None 
     # After a leading year the month is never in doubt, unless the column casts it.
     year_first = layout.family.form is Form.YEAR_FIRST
     plain = year_first and chosen.reason not in (Reason.HALF_CONVERTED, Reason.COLUMN)
+    plain |= chosen.reason is Reason.OPEN_CENTURY  # the order is decided, or it would be the doubt
     if plain or chosen.order is None or len(layout.assignments) == 1 or not possible:
         return _answers(chunk, plan, {})
     found = []

@@ -34,7 +34,7 @@ ORIGINS = {
     "unix_days": Origin("days since 1970"),
     "sas": Origin("days since 1960", -3653),
     "sas_seconds": Origin("seconds since 1960", -3653, (0,), range(9, 11)),
-    "apple": Origin("time since 2001", 11_323, (0, 9), range(9, 10), in_utc=True),
+    "apple": Origin("time since 2001", 11_323, (0, 6, 9), range(9, 10), in_utc=True),
     "windows": Origin("time since 1601", -134_774, (6, 7), range(11, 12), in_utc=True),
     "jde": Origin("JD Edwards dates (CYYDDD)", digits=range(5, 7)),
 }

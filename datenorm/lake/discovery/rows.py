@@ -2,6 +2,7 @@
 
 import functools
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -10,7 +11,8 @@ import pyarrow.compute as pc
 from datenorm.lake.discovery.scan import Scanner
 from datenorm.reading import Status, apply
 from datenorm.reading.containers import as_text
-from datenorm.reading.evidence.rows import Holds, RowColumn, RowSample, holds_of, proving_rows, row_column
+from datenorm.reading.evidence.headers import read_header
+from datenorm.reading.evidence.rows import Holds, RowColumn, RowSample, holds_of, is_american, proving_rows, row_column
 from datenorm.reading.shapes.family import Family
 from datenorm.tables import Batch
 from datenorm.tables.buffers import flags, indices
@@ -60,8 +62,9 @@ class TableRows:
         """As that column reads them by itself."""
         scanner = self.witnesses.scanner
         screen = scanner.screen(path)
-        read = apply(screen.reader.read(cells), screen.plan(scanner.scan.evidence[path]))
-        return RowColumn(path, Holds.DATE, read.days, read.status == int(Status.OK))
+        plan = screen.plan(scanner.scan.evidence[path])
+        read = apply(screen.reader.read(cells), plan)
+        return RowColumn(path, Holds.DATE, read.days, read.status == int(Status.OK), 1 - plan.century_probability)
 
     def sample(self, *holding: Holds) -> RowSample | None:
         batch, scanner = self.witnesses.batch, self.witnesses.scanner
@@ -82,9 +85,15 @@ class TableRows:
         columns += [self._dates(path, cells[path]) for path in dates]
         return RowSample(scanner.screen(self.path).reader.read(own.take(rows)), columns)
 
-    def proofs_by_value(self, family: Family) -> dict[str, dict[str, Counter[str]]]:
+    def countries(self) -> Iterator[tuple[str, list[str]]]:
+        for path in self.witnesses.scanner.table.readable:
+            if path != self.path and read_header(path).country and (batch := self.witnesses.batch):
+                values = pc.utf8_trim_whitespace(pc.unique(as_text(batch.column(path)))[:MOST_GROUPS])
+                yield path, values.to_pylist()
+
+    def proofs_by_value(self, family: Family, only: str | None = None) -> dict[str, dict[str, Counter[str]]]:
         scanner, samples = self.witnesses.scanner, self.witnesses.samples
-        paths = [path for path in samples if path != self.path and path not in self.witnesses.dated]
+        paths = [only] if only else [path for path in samples if path not in (self.path, *self.witnesses.dated)]
         seen: dict[str, defaultdict[str, set[tuple[str, int]]]] = {path: defaultdict(set) for path in paths}
         for batch in scanner.table.batches([self.path, *paths]) if paths else ():
             chunk = scanner.screen(self.path).reader.read(as_text(batch.column(self.path)))
@@ -101,6 +110,8 @@ class TableRows:
                         continue
                     for value, key in zip(*pairs.to_pydict().values(), strict=True):
                         seen[path][value].add((order, key))
+            if only and len({is_american(value) for value in seen.get(only, ())}) > 1:
+                break  # both sides have shown their order
         return {
             path: {value: Counter(order for order, _ in proofs) for value, proofs in sorted(values.items())}
             for path, values in seen.items()

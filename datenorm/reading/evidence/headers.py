@@ -4,7 +4,7 @@ import functools
 import re
 import tomllib
 import unicodedata
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,10 @@ from datenorm.model.lexicon import fold
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI")
 _ORDER_OF_SCRIPT = dict.fromkeys(_UNSPACED, "YMD") | dict.fromkeys(("THAI", "CYRILLIC", "GREEK", "HEBREW"), "DMY")
 _CALENDAR_OF_SCRIPT = {"THAI": "buddhist", "ETHIOPIC": "ethiopian"}
+_CALENDARS = ("nepali", "ethiopian", "roc", "persian", "islamic", "buddhist", "japanese")
+# The letters that stand for each field, in the languages that spell formats out. `jj` is a day only beside `aa`.
+_DAY, _MONTH, _YEAR = "(dd?|tt|jj|gg|дд)", "(mm?|мм)", "((yy|aa|jj|åå|rr|гг){1,2})"
+_FORMATS = {"DMY": (_DAY, _MONTH, _YEAR), "MDY": (_MONTH, _DAY, _YEAR), "YMD": (_YEAR, _MONTH, _DAY)}
 
 
 class Role(StrEnum):
@@ -29,6 +33,14 @@ class Lean(StrEnum):
     FUTURE = "future"
 
 
+class Side(IntEnum):
+    """Of a span of time."""
+
+    START = -1
+    NEITHER = 0
+    END = 1
+
+
 class Header(NamedTuple):
     role: Role = Role.NOTHING
     lean: Lean | None = None
@@ -36,6 +48,11 @@ class Header(NamedTuple):
     calendar: str | None = None  # of its country
     period: bool = False  # it names weeks, quarters or seasons
     month: bool = False
+    clock: bool = False  # it names a time of day
+    number: bool = False  # it names a document's number
+    country: bool = False
+    side: Side = Side.NEITHER
+    format: str | None = None  # the order that it spells out, as in `Date (MM/DD/YYYY)`
 
 
 def _script(char: str) -> str:
@@ -81,15 +98,22 @@ def _role(words: list[str]) -> Role:
     after_event = len(words) > 1 and words[-1] in lists["after_event"]
     head = next((words[:at] for at in range(1, len(words) - 1) if words[at] in lists["prepositions"]), words)
     date = max(lists[order].last_in(head) for order in ("any", "DMY", "YMD"))
-    label, quantity = lists["labels"].last_in(head), lists["quantities"].last_in(head)
+    label = max(lists["labels"].last_in(head), lists["numbers"].last_in(head))
+    quantity, is_key = lists["quantities"].last_in(head), 0 < label == date + 1 and head[label] in lists["keys"]
     # English puts the main word last, and most other languages that use spaces put it first.
-    if date >= 0 and (date > quantity or head[0] in lists["DMY"]) and (label <= date + 1):
+    if date >= 0 and (date > quantity or head[0] in lists["DMY"]) and (label <= date or is_key):
         return Role.DATE
     if after_event and head == words:
         return Role.DATE
     if max(label, quantity) >= 0:
         return Role.OTHER
-    return Role.TIME if lists["time"].last_in(head) >= 0 else Role.NOTHING
+    return Role.TIME if max(lists["time"].last_in(head), lists["clock"].last_in(head)) >= 0 else Role.NOTHING
+
+
+def _format(words: list[str]) -> str | None:
+    text = " ".join(words)
+    found = [order for order, fields in _FORMATS.items() if re.search(rf"\b{' ?'.join(fields)}\b", text)]
+    return found[0] if len(found) == 1 else None
 
 
 @functools.lru_cache(maxsize=4096)
@@ -104,7 +128,7 @@ def read_header(name: str) -> Header:
 
     scripts = [_script(char) for char in "".join(words) if not char.isascii()]
     orders = [*filter(has, ("DMY", "YMD")), *filter(None, map(_ORDER_OF_SCRIPT.get, scripts))]
-    calendars = [*filter(has, ("nepali", "ethiopian")), *filter(None, map(_CALENDAR_OF_SCRIPT.get, scripts))]
+    calendars = [*filter(has, _CALENDARS), *filter(None, map(_CALENDAR_OF_SCRIPT.get, scripts))]
     leans = [lean for lean in Lean if has(lean)]
     role = _role(words)
     return Header(
@@ -114,6 +138,11 @@ def read_header(name: str) -> Header:
         calendar=calendars[0] if calendars else None,
         period=has("periods") and role is not Role.DATE and not has("months"),
         month=has("months"),
+        clock=has("clock"),
+        number=has("numbers") and role is Role.OTHER,
+        country=has("countries"),
+        side=Side(has("ends") - has("starts")),
+        format=_format(words),
     )
 
 

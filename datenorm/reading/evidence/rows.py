@@ -17,6 +17,11 @@ from datenorm.reading.shapes.family import Family
 from datenorm.reading.shapes.reader import Chunk
 
 _YEAR = re.compile(r"^\s*(?P<year>(?:1[5-9]|2[01])\d\d)(?:\.0+)?\s*$")
+_AMERICAN = re.compile(r"(en[-_])?u\.?s\.?(a\.?)?|united states( of america)?|estados unidos|[ée]tats-unis", re.I)
+
+
+def is_american(country: str) -> bool:
+    return bool(_AMERICAN.fullmatch(country))
 
 
 def years_in(cells: pa.Array) -> np.ndarray:
@@ -38,6 +43,7 @@ class RowColumn(NamedTuple):
     holds: Holds
     values: np.ndarray
     known: np.ndarray
+    doubt: float = 0.0  # that its dates lie in another century
 
 
 class RowSample(NamedTuple):
@@ -51,7 +57,10 @@ class Rows(Protocol):
     def sample(self, *holding: Holds) -> RowSample | None:
         """None if no other column holds such things."""
 
-    def proofs_by_value(self, family: Family) -> dict[str, dict[str, Counter[str]]]:
+    def countries(self) -> Iterator[tuple[str, list[str]]]:
+        """Each column of countries, with its values in the first rows."""
+
+    def proofs_by_value(self, family: Family, only: str | None = None) -> dict[str, dict[str, Counter[str]]]:
         """For each other column with few values, and each value: the distinct cells that prove DMY, and MDY."""
 
 

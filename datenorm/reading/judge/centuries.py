@@ -1,17 +1,21 @@
 """Give two-digit years their century. The rivals are the windows of a hundred years that could hold the column."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from datenorm.reading.calendars import ANY_WEEKDAY, gregorian_days, weekday_bits
 from datenorm.reading.evidence.counts import LAST_YEAR
+from datenorm.reading.evidence.headers import Side
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.case import Case, Written
 from datenorm.reading.judge.likelihood import short_year_logs, year_logs
 from datenorm.reading.judge.odds import Scale, Verdict, Witness
+from datenorm.reading.judge.rows import span_witness
 from datenorm.reading.judge.rules import Years
+from datenorm.reading.shapes.family import Family
 from datenorm.reading.statuses import Reason
 
 OPEN = 0  # in place of a year: two centuries are plausible
@@ -94,14 +98,22 @@ def wrong_weekdays(reading: Written, weekdays: np.ndarray, years: np.ndarray) ->
     return weekday_bits(gregorian_days(years, month, day)[0]) & weekdays == 0
 
 
-def _verdict(case: Case, first: np.ndarray, last: np.ndarray, by_dates: np.ndarray, by_weekdays: np.ndarray) -> Verdict:
-    best = np.argsort(-(by_dates + by_weekdays))[:_MOST_RIVALS].tolist()
+def _verdict(first: np.ndarray, last: np.ndarray, heard: Mapping[tuple[Reason, str], np.ndarray]) -> Verdict:
+    """`heard` holds the logs for each window, by the witness's reason and source."""
+    best = np.argsort(-np.sum(list(heard.values()), axis=0))[:_MOST_RIVALS].tolist()
     names = {at: f"{first[at]} to {last[at]}" if last[at] > first[at] else str(first[at]) for at in best}
     scale = Scale(dict.fromkeys(names.values(), 1.0))
-    reason, source = (Reason.HEADER, case.context.header) if case.header.lean else (Reason.REGULARITY, "")
-    scale.hear(Witness(reason, {name: by_dates[at] for at, name in names.items()}, source))
-    scale.hear(Witness(Reason.WEEKDAY, {name: by_weekdays[at] for at, name in names.items()}))
+    for (reason, source), logs in heard.items():
+        scale.hear(Witness(reason, {name: logs[at] for at, name in names.items()}, source))
     return scale.verdict("century", "two-digit years")
+
+
+def may_mean_no_end(case: Case, written: np.ndarray, dates: Written) -> bool:
+    """Whether the column's year 99 is only `31/12/99`, far from its other years. Systems write that for "no end"."""
+    if np.isin(written, (*range(95, 99), *range(4))).any() or case.header.side is Side.START:
+        return False
+    others = dates.short & dates.fits & (dates.year == 99) & ((dates.month != 12) | (dates.day != 31))
+    return not others.any() and (case.header.side is Side.END or len(dates.year) > 1)
 
 
 def _shares(logs: np.ndarray, axis: int | None = None) -> np.ndarray:
@@ -110,7 +122,11 @@ def _shares(logs: np.ndarray, axis: int | None = None) -> np.ndarray:
 
 
 def judge_centuries(
-    case: Case, written: np.ndarray, anchors: np.ndarray, dated: list[tuple[Written, np.ndarray]]
+    case: Case,
+    written: np.ndarray,
+    anchors: np.ndarray,
+    dated: list[tuple[Written, np.ndarray]],
+    orders: Mapping[Family, str],
 ) -> Centuries:
     """`written` are the column's two-digit years, `anchors` its longer ones, `dated` its values and their weekdays."""
     if (start := case.options.century_start) is not None:
@@ -129,11 +145,15 @@ def judge_centuries(
             years = first[:, None] + (reading.year[named] - first[:, None]) % 100
             wrong = wrong_weekdays(reading.take(named), weekdays[named], years)
             by_weekdays += wrong.sum(axis=1) * math.log(priors.WRONG_WEEKDAY)
-    odds = _shares(by_dates + by_weekdays)
+    of_dates = (Reason.HEADER, case.context.header) if case.header.lean else (Reason.REGULARITY, "")
+    heard = {of_dates: by_dates, (Reason.WEEKDAY, ""): by_weekdays}
+    if span := span_witness(case, orders, first):
+        heard[Reason.ROW, span[0]] = span[1]
+    odds = _shares(np.sum(list(heard.values()), axis=0))
     best = odds.argmax()
     widened = np.minimum(candidates, first[best]), np.maximum(candidates, last[best])
     shares = _shares(_range_logs(case, *widened, len(written) + 1, anchors), axis=0)
     years, chances = candidates[shares.argmax(axis=0), _YY], shares.max(axis=0) * odds[best]
     placed = first[:, None] + (written - first[:, None]) % 100
     years[written], chances[written] = placed[best], odds @ (placed == placed[best])
-    return Centuries(years, np.minimum(chances, 1), _verdict(case, first, last, by_dates, by_weekdays))
+    return Centuries(years, np.minimum(chances, 1), _verdict(first, last, heard))

@@ -12,7 +12,14 @@ from datenorm.reading.evidence.samples import KEPT
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.calendars import PRESENT, judge_calendar
 from datenorm.reading.judge.case import Case, Context, Dates, Values, Written, values_of
-from datenorm.reading.judge.centuries import OPEN, anchors_of, as_ranges, judge_centuries, likeliest_window
+from datenorm.reading.judge.centuries import (
+    OPEN,
+    anchors_of,
+    as_ranges,
+    judge_centuries,
+    likeliest_window,
+    may_mean_no_end,
+)
 from datenorm.reading.judge.months import month_of, witnesses_among
 from datenorm.reading.judge.numbers import judge_numbers
 from datenorm.reading.judge.odds import Verdict
@@ -20,11 +27,11 @@ from datenorm.reading.judge.orders.proof import SWAPPED, proving
 from datenorm.reading.judge.orders.ruling import judge_order
 from datenorm.reading.judge.periods import judge_months
 from datenorm.reading.judge.plan import Plan
-from datenorm.reading.judge.rows import splitting_column, year_column
+from datenorm.reading.judge.rows import splitting_column, unproven_country, year_column
 from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, OrderRule
 from datenorm.reading.options import Options
 from datenorm.reading.origins import ORIGINS
-from datenorm.reading.shapes.family import Family, Form
+from datenorm.reading.shapes.family import SLASHES, Family, Form
 from datenorm.reading.shapes.zones import ZoneForm
 from datenorm.reading.statuses import Reason
 
@@ -43,10 +50,14 @@ def _with_orders(case: Case, plan: Plan) -> Plan:
         if not (family.is_numeric and set(rule.orders) <= set(SWAPPED) and not plan.rules.order_by):
             continue
         votes = case.evidence.votes(family)
-        if all(proving(votes, *pair) for pair in SWAPPED.items()) and (split := splitting_column(case, family)):
-            mixed = OrderRule(tuple(SWAPPED), tuple(SWAPPED), Reason.MIXED_ORDERS.label)
-            orders = plan.rules.orders | {family.label: mixed}
-            plan = _with(plan, split[2], orders=orders, order_by=split[0], orders_by=split[1])
+        orders = plan.rules.orders | {
+            family.label: OrderRule(tuple(SWAPPED), tuple(SWAPPED), Reason.MIXED_ORDERS.label)
+        }
+        if all(proving(votes, *pair) for pair in SWAPPED.items()):
+            if split := splitting_column(case, family):
+                plan = _with(plan, split[2], orders=orders, order_by=split[0], orders_by=split[1])
+        elif family == SLASHES and len(rule.orders) == 1 and (by := unproven_country(case, family, rule.orders[0])):
+            plan = _with(plan, orders=orders, order_by=by[0], orders_by=by[1])
     return plan
 
 
@@ -112,25 +123,28 @@ def _year_counts(case: Case, plan: Plan, numbers: set[int]) -> tuple[np.ndarray,
 
 def _with_centuries(case: Case, plan: Plan, numbers: set[int]) -> Plan:
     short, long = _year_counts(case, plan, numbers)
+    dates = dates_of(case, plan, list(plan.dated)) if short[99] else None
+    no_end = dates is not None and may_mean_no_end(case, np.flatnonzero(short), dates.reading)
+    short[99] *= not no_end
     written, dated = np.flatnonzero(short), []
     if named := {each: sample for each, sample in case.evidence.dates.items() if each.layout.weekday and each.orders}:
         values = values_of(named, limit=KEPT)
         dated.append((_read(plan, values)[0], values.weekdays))
-    years, chances, verdict = judge_centuries(case, written, anchors_of(long), dated)
+    orders = {
+        family: likeliest_order(plan, family) or next(iter(classes)).layout.assignments[0].order
+        for family, classes in case.families.items()
+    }
+    years, chances, verdict = judge_centuries(case, written, anchors_of(long), dated, orders)
     # The doubts about the order and about the century add up.
     of_order = min(
         (each.leader.probability for each in plan.verdicts if each.question == "order" and each.winner), default=1
     )
     read, column = chances * of_order >= priors.CERTAIN, None
-    if len(written) and case.options.century_start is None:
-        orders = {
-            family: likeliest_order(plan, family) or next(iter(classes)).layout.assignments[0].order
-            for family, classes in case.families.items()
-        }
-        if found := year_column(case, orders):
-            column, theirs = found
-            # If the column contradicts the window, nothing is known of a row that lacks its year.
-            read &= (years[theirs % 100] == theirs).all()
+    read[99] &= not no_end
+    if (len(written) or no_end) and case.options.century_start is None and (found := year_column(case, orders)):
+        column, theirs = found
+        # If the column contradicts the window, nothing is known of a row that lacks its year.
+        read &= (years[theirs % 100] == theirs).all()
     plan = _with(plan, None if column else verdict, short_years=as_ranges(years[read]), year_column=column)
     least = float(chances[written][read[written]].min(initial=1))
     return dataclasses.replace(plan, short_years=written, century_probability=least)

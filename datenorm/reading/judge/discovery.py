@@ -21,6 +21,7 @@ from datenorm.reading.statuses import Reason
 
 _SAMPLE_SHARE = 1 / 12  # where half the cells are dates, about one sample in a million has fewer than this
 _EPOCH_LENGTHS = (10, 13, 16, 19)
+_NAME_SAYS_NO = "its values could be dates, but its name suggests otherwise"
 
 
 class Qualification(NamedTuple):
@@ -41,12 +42,28 @@ def _odds_of_written(case: Case, plan: Plan, lookalike: Lookalike, role: Role) -
     ]
     if (dates := dates_of(case, plan, classes)) is None:
         return math.inf
-    # Under a time's name, three pairs of digits are a time.
-    header = priors.HEADERS[
-        Role.OTHER if role is Role.TIME and lookalike is Lookalike.TRIPLE and not case.header.month else role
-    ]
+    leading = dates.reading["YMD".index(dates.order[0])]
+    is_clock = role is Role.TIME and case.header.clock and lookalike is Lookalike.TRIPLE and leading.max() <= 24
     odds, _, built_from_dates = priors.LOOKALIKES[lookalike]
-    return header * (odds * _exp(-lookalikes.dates_log(dates, lookalike, case.now)) + built_from_dates)
+    # Where many cells are no dates, or need another order, the others may be valid by chance.
+    orders = {order for each in classes for order in each.orders} or {dates.order}
+    fitting = (sum(plan.classes[each] for each in classes if order in each.orders) for order in orders)
+    misfits = case.evidence.filled - plan.dates + sum(plan.dated.get(each, 0) for each in classes) - max(fitting)
+    support = lookalikes.dates_log(dates, lookalike, case.now)
+    support = support if misfits <= (1 - priors.AGREEING) * case.evidence.filled else min(support, 0)
+    return priors.HEADERS[Role.OTHER if is_clock else role] * (odds * _exp(-support) + built_from_dates)
+
+
+def _doubt_about_plain(case: Case, plan: Plan) -> str | None:
+    """Even `1/03/2023` may be an invoice's number, and `02.09.5100` an account's."""
+    numeric = all(layout.family.separator and not (layout.clock or layout.named_month) for layout, _ in plan.dated)
+    if not numeric or case.header.role is Role.DATE:
+        return None
+    if case.header.number:
+        return _NAME_SAYS_NO
+    dates = dates_of(case, plan, list(plan.dated))
+    odd = dates is not None and lookalikes.plausible(dates, case.now).mean() < 1 - priors.NEAR_SHARE
+    return "its values could be dates, but many of their years are implausible" if odd else None
 
 
 def _odds_of_counted(numbers: Numbers, digits: int, role: Role) -> float:
@@ -73,7 +90,8 @@ def qualify(evidence: Evidence, plan: Plan, context: Context) -> Qualification:
         near = written[None] >= filled * priors.NEAR_SHARE > 0 or (dates and role is Role.DATE)
         return Qualification(why=f"only {dates:,} of its {filled:,} non-empty cells are dates" if near else None)
     if written[None] > filled * priors.NEAR_SHARE:
-        return Qualification("values")
+        doubt = _doubt_about_plain(case, plan)
+        return Qualification(None if doubt else "values", doubt)
     digits, numbers = max(plan.counted.items(), key=lambda item: item[1].cells, default=(0, None))
     lookalike = max((each for each in written if each), key=written.__getitem__, default=None)
     origins: tuple[str, ...] = ()
@@ -92,7 +110,7 @@ def qualify(evidence: Evidence, plan: Plan, context: Context) -> Qualification:
     if verdict.winner == "dates":
         return Qualification("values" if neutral < 1 - priors.CERTAIN else "header", verdict=verdict)
     if role is Role.OTHER:
-        why = "its values could be dates, but its name suggests otherwise" if neutral < 1 - priors.CERTAIN else None
+        why = _NAME_SAYS_NO if neutral < 1 - priors.CERTAIN else None
     else:
         # A column that only a header could prove is named whenever its values fit.
         likely = odds < 1 / priors.NEAR_MISS or plan.options.numbers or digits in _EPOCH_LENGTHS

@@ -23,6 +23,8 @@ ORDERS = {
 AGAINST_LOCALE = 1e-4
 # The language of the header or the cell, as factors. A spreadsheet set to another country often overrules it.
 LANGUAGES = {"DMY": {"DMY": 1.0, "MDY": 0.1, "YMD": 0.03}, "YMD": {"YMD": 1.0, "DMY": 0.01, "MDY": 0.03}}
+# The header spells out a format, such as `MM/DD/YYYY`, and the cells have another.
+AGAINST_FORMAT = 1e-3
 # A distinct value that contradicts a rival is a typing slip. Few slips give a date with day and month swapped.
 SWAPPING_SLIP, OTHER_SLIP = 2e-5, 1e-3
 # A slip that gives a day which its month lacks, such as 31 April, and one that gives the wrong weekday.
@@ -78,7 +80,9 @@ ABOUT_THIS_DATE, DISAGREEING = 0.5, 0.01
 # A column of years gives the century, and two dates are a pair, if this share of the rows agree.
 AGREEING = 0.9
 # An end follows its start within this many days, as a rule. The most that each row counts for, and all rows.
-SHORTLY, PER_PAIR, MOST_FROM_PAIR = 120, 5, 1000
+SHORTLY, PER_PAIR, MOST_FROM_PAIR = 120, 5, 1e6
+# An end lies more than this many years before its start: in one row, and in all, as the headers are no pair after all.
+FAR_BEFORE, END_BEFORE_START, NO_PAIR = 5, 0.01, 1e-6
 # A column splits the rows by their order. It is small, because any column is tried.
 SPLITS = 0.005
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from datenorm.reading.calendars import exact_years
-from datenorm.reading.evidence.rows import Holds, RowColumn
+from datenorm.reading.evidence.headers import read_header
+from datenorm.reading.evidence.rows import Holds, RowColumn, is_american
 from datenorm.reading.evidence.samples import first_places
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.case import Case, Written
@@ -30,6 +31,15 @@ def _read_as(chunk: Chunk, family: Family, order: str) -> Written:
                 table[:3, group.rows] = group.fields(assignment)
                 table[3, group.rows], table[4, group.rows] = assignment.year_width == 2, group.possible >> bit & 1
     return Written(table[0], table[1], table[2], table[3] == 1, table[4] == 1)
+
+
+def _short_years(chunk: Chunk, orders: Mapping[Family, str]) -> np.ndarray:
+    """The two-digit year of each row; -1 where there is none."""
+    written = np.full(chunk.size, -1)
+    for family, order in orders.items():
+        reading = _read_as(chunk, family, order)
+        written = np.where(reading.fits & reading.short, reading.year, written)
+    return written
 
 
 def _agreement(other: RowColumn, rows: np.ndarray, days: Mapping[str, np.ndarray], modulus: int) -> Logs:
@@ -98,11 +108,7 @@ def year_column(case: Case, orders: Mapping[Family, str]) -> tuple[str, np.ndarr
     """The column whose years end in the digits that the cells write, and those years."""
     if not (case.context.rows and (sample := case.context.rows.sample(Holds.YEAR))):
         return None
-    written = np.full(sample.cells.size, -1)
-    for family, order in orders.items():
-        reading = _read_as(sample.cells, family, order)
-        written = np.where(reading.fits & reading.short, reading.year, written)
-    agreeing = {}
+    written, agreeing = _short_years(sample.cells, orders), {}
     for other in sample.others:
         rows = other.known & (written >= 0)
         same = rows & (other.values % 100 == written)
@@ -133,3 +139,33 @@ def splitting_column(case: Case, family: Family) -> tuple[str, dict[str, str], V
     _, name, pure, chance = best
     rivals = Rival(f"by {name}", chance), Rival("mixed at random", 1 - chance, Reason.ROW.label, name)
     return name, pure, Verdict("split", family.label, rivals)
+
+
+def unproven_country(case: Case, family: Family, order: str) -> tuple[str, dict[str, str]] | None:
+    """A column of countries whose rows from where the other order is usual prove nothing, and each value's order."""
+    rows = case.context.rows
+    for name, values in rows.countries() if rows else ():
+        american = list(filter(is_american, values))
+        if not (rows and american and any(value and value not in american for value in values)):
+            continue
+        proving = rows.proofs_by_value(family, name).get(name)
+        if proving and {is_american(value) for value in proving} == {order == "MDY"}:
+            return name, dict.fromkeys(american, order) if order == "MDY" else dict.fromkeys(american, "") | {
+                "*": order
+            }
+    return None
+
+
+def span_witness(case: Case, orders: Mapping[Family, str], first: np.ndarray) -> tuple[str, np.ndarray] | None:
+    """The column at the span's other side, and its logs for the century windows that begin in the years `first`."""
+    side, rows = case.header.side, case.context.rows
+    if not (side and rows and (sample := rows.sample(Holds.DATE))):
+        return None
+    written = _short_years(sample.cells, orders)
+    for other in (other for other in sample.others if read_header(other.name).side == -side):
+        if (known := other.known & (written >= 0)).any():
+            years = first[:, None] + (written[known] - first[:, None]) % 100
+            before = side * (exact_years(other.values[known]) - years) > priors.FAR_BEFORE
+            slips = np.maximum(before.sum(axis=1) - int((1 - priors.AGREEING) * known.sum()), 0)
+            return other.name, np.log(priors.END_BEFORE_START**slips + priors.NO_PAIR + other.doubt)
+    return None

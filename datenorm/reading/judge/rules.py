@@ -61,7 +61,7 @@ class ColumnRules(_Rule, frozen=True):
     periods: bool = False  # a year and a number may be a week or a quarter, so it is not read as a month
     year_column: str | None = None  # it gives the century, row by row
     order_by: str | None = None  # it splits the rows by their order
-    orders_by: dict[str, str] = {}  # the order for each of its values
+    orders_by: dict[str, str] = {}  # the order for each of its values, if it is known; `*` stands for any other value
 
     @property
     def row_columns(self) -> list[str]:

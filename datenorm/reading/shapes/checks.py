@@ -1,11 +1,13 @@
 """Check what the network points at: each field must be able to be that field, and nothing may be left over."""
 
+import functools
 import re
 import unicodedata
+import zoneinfo
 from enum import Enum, auto
 
 from datenorm.model.fields import DATE_FIELDS
-from datenorm.model.lexicon import COMMON
+from datenorm.model.lexicon import COMMON, fold
 from datenorm.model.tokens import Token, asides_of, is_spaced
 
 Spans = dict[str, range]  # the tokens of each written field
@@ -114,6 +116,11 @@ def fits(tokens: list[Token], order: str, spans: Spans) -> bool:
     return len(year) in (2, 4) if order != "YMD" else len(year) > 1
 
 
+@functools.cache
+def _zone_cities() -> frozenset[str]:
+    return frozenset(name.rpartition("/")[2].replace("_", "").lower() for name in zoneinfo.available_timezones())
+
+
 def _harmless_aside(tokens: list[Token], aside: list[int], spans: Spans) -> bool:
     """An aside may hold anything but what would change the date, or be another."""
     digits = sum(tokens[index].text == "0" for index in aside)
@@ -122,6 +129,8 @@ def _harmless_aside(tokens: list[Token], aside: list[int], spans: Spans) -> bool
     if "hour" in spans:
         kinds += [kind for kind in ("zone", "day_period") if kind not in spans and lone_word]
         if digits and "zone" not in spans and any(tokens[index].name in ("+", "-") for index in aside):
+            return False
+        if "zone" not in spans and "".join(fold(tokens[index].text) for index in aside[1:-1]) in _zone_cities():
             return False
     kinds += ["month"] * bool(digits)
     return digits < 4 and not any(means(tokens[index], kind, COMMON) for index in aside for kind in kinds)

@@ -21,7 +21,7 @@ from datenorm.reading.values.numbers import read_count, refuse_strays
 from datenorm.reading.values.part import Part
 from datenorm.reading.values.years import days_of
 
-_ROW_ORDERS = (None, "DMY", "MDY", "YMD")
+_ROW_ORDERS = ("", "DMY", "MDY", "YMD")
 
 
 class _Row(NamedTuple):
@@ -41,7 +41,8 @@ def _row(plan: Plan, beside: Mapping[str, pa.Array]) -> _Row:
     if rules.order_by and rules.order_by in beside:
         values = pc.utf8_trim_whitespace(as_text(beside[rules.order_by]))
         places = pc.index_in(values, pa.array(list(rules.orders_by), values.type)).fill_null(-1).to_numpy()
-        row = row._replace(orders=np.array([*map(_ROW_ORDERS.index, rules.orders_by.values()), 0], np.uint16)[places])
+        orders = (*rules.orders_by.values(), rules.orders_by.get("*", ""))
+        row = row._replace(orders=np.array(list(map(_ROW_ORDERS.index, orders)), np.uint16)[places])
     return row
 
 

@@ -107,7 +107,9 @@ def _as_used_by(zone: str, abbreviation: str, part: Part, rows: Places) -> np.nd
 def _read_name(part: Part, name: ZoneName, rows: Places, timezone: str | None) -> None:
     """The stated zone's own use of an abbreviation comes first, then its history, and the lexicon last."""
     if name.region:
-        localize(part, name.region, rows, name.summer)
+        # A stated zone that keeps the region's time says that a Windows name means the wall clock, all year.
+        same = timezone and np.array_equal(local_offsets(part, timezone, rows), local_offsets(part, name.region, rows))
+        localize(part, name.region, rows, None if same else name.summer)
         return
     offsets = np.array(NO_OFFSET if name.minutes is None else name.minutes)
     for zone in filter(None, (name.home, timezone)):

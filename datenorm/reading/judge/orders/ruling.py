@@ -14,7 +14,7 @@ from datenorm.reading.judge import priors
 from datenorm.reading.judge.case import Case, Values, values_of
 from datenorm.reading.judge.odds import Scale, Verdict, probabilities
 from datenorm.reading.judge.orders.proof import SWAPPED, Votes, proving, share_of_mix
-from datenorm.reading.judge.orders.witnesses import Hearing, by_dates, language, lenders, proof
+from datenorm.reading.judge.orders.witnesses import Hearing, by_dates, language, lenders, proof, spelled_format
 from datenorm.reading.judge.rows import order_witnesses
 from datenorm.reading.judge.rules import OrderRule
 from datenorm.reading.shapes.family import ISO, SLASHES, Family, Form
@@ -64,6 +64,7 @@ def _scale(hearing: Hearing) -> Scale:
     # Text with a leading year is taken at its word: only its own values can prove otherwise.
     if len(hearing.standing) == 1 or family.form is Form.YEAR_FIRST or is_decisive(hearing.votes):
         return scale
+    scale.hear(*spelled_format(hearing))
     foreign = calendar not in (None, "gregorian") and (localised or case.options.calendar)
     scale.hear(*(() if foreign else by_dates(hearing)), *(() if localised else (*language(hearing), *lenders(hearing))))
     if scale.doubt > (1 - priors.CERTAIN) ** 2 and not foreign:

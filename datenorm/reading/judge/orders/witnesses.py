@@ -95,6 +95,12 @@ def proof(hearing: Hearing) -> Witness:
     )
 
 
+def spelled_format(hearing: Hearing) -> Iterator[Witness]:
+    if (spelled := hearing.case.header.format) in hearing.standing:
+        logs = {order: math.log(priors.AGAINST_FORMAT) * (order != spelled) for order in hearing.standing}
+        yield Witness(Reason.HEADER, hearing.unless_contradicted(logs), hearing.case.context.header)
+
+
 def language(hearing: Hearing) -> Iterator[Witness]:
     in_cells = any(layout.script == "cjk" for layout, _ in hearing.values.classes)
     if hearing.family.form is Form.NUMERIC and (usual := "YMD" if in_cells else hearing.case.header.order):
