@@ -1,29 +1,21 @@
 """The Python API."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from datenorm.errors import UsageError, require_extra
-from datenorm.model import SHIPPED, load_model
+from datenorm.errors import UnresolvedWarning, UsageError
+from datenorm.model import load_model
+from datenorm.model_source import find_model
 from datenorm.reading import Options, Result, normalize_column, shared_reader
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from datenorm.lake import Run
-
-
-def find_model(model: str | Path | None) -> tuple[Path, dict[str, Any]]:
-    """The folder of a model, and where it came from. MLflow is loaded only for one of its URIs."""
-    if model is None:
-        return SHIPPED, {"uri": "shipped"}
-    if not str(model).startswith(("models:/", "runs:/")):
-        return Path(model), {"uri": str(model)}
-    require_extra("flows", f"The model {model}")
-    from datenorm import registry
-
-    return registry.fetch(str(model))
+    from datenorm.lake.settings.config import Settings
+    from datenorm.rules import Rules
 
 
 def normalize(
@@ -52,18 +44,67 @@ def normalize(
     return normalize_column(values, options, shared_reader(load_model(find_model(model)[0]), locale))
 
 
+def _table_settings(call: str, columns: Any, config: str | Path | None, options: dict[str, Any]) -> "Settings":
+    """Unlike `clean`, a call on a table reads no ./datenorm.toml unless it is told to."""
+    from datenorm.lake.settings.config import Config, load_config
+
+    known = (*Options.__dataclass_fields__, "raw", "type", "max_unresolved")
+    if unknown := sorted(options.keys() - known):
+        raise UsageError(f"{unknown[0]!r} is not an option of {call}: use {', '.join(known)}")
+    if isinstance(columns, Mapping):
+        raise UsageError("columns takes only names: put one column's options in a [[rule]] of config")
+    names = [columns] if isinstance(columns, str | int) else [] if columns is None else columns
+    return (load_config(config) if config else Config()).overridden(list(map(str, names)), **options).settings("")
+
+
+def _warn(messages: list[str]) -> None:
+    for message in messages:
+        warnings.warn(message, UnresolvedWarning, stacklevel=3)
+
+
 def clean_frame(
-    frame: Any, columns: Sequence[str] | None = None, model: str | Path | None = None, **options: Any
+    frame: Any,
+    columns: Sequence[str] | None = None,
+    model: str | Path | None = None,
+    *,
+    config: str | Path | None = None,
+    **options: Any,
 ) -> Any:
     """A copy of a pandas, Polars or Arrow table with its date columns typed, each with a `<column>_raw`.
 
-    `columns` names the date columns; by default they are found. The options are those of `normalize`.
+    `columns` names the date columns; by default they are found. The options are those of `normalize`, and `raw`, `type`
+    and `max_unresolved`. A column with more unresolved cells than that gives an UnresolvedWarning.
     """
-    from datenorm import lake
+    from datenorm.lake.discovery.scan import Readers
+    from datenorm.lake.frames import cleaning
 
-    if unknown := options.keys() - Options.__dataclass_fields__:
-        raise UsageError(f"{unknown.pop()!r} is not an option: use {', '.join(Options.__dataclass_fields__)}")
-    return lake.clean_frame(frame, columns, Options(**options), load_model(find_model(model)[0]))
+    settings = _table_settings("clean_frame", columns, config, options)
+    cleaned, messages = cleaning.clean_frame(frame, settings, Readers(load_model(find_model(model)[0])))
+    _warn(messages)
+    return cleaned
+
+
+def fit(
+    data: Any,
+    columns: Sequence[str] | None = None,
+    *,
+    model: str | Path | None = None,
+    config: str | Path | None = None,
+    **options: Any,
+) -> "Rules":
+    """Decide once how the dates are read, and return rules that read any later batch in the same way.
+
+    `data` is a column, a pandas, Polars or Arrow table, a lazy frame, or a stream of batches, which is kept in a
+    temporary file while it is read. The other arguments are those of `clean_frame`.
+    """
+    from datenorm.lake.frames import fitting
+    from datenorm.lake.frames.applying import shared_readers
+    from datenorm.rules import Rules
+
+    settings, folder = _table_settings("fit", columns, config, options), find_model(model)[0]
+    fitted, messages = fitting.fit(data, settings, shared_readers(load_model(folder)))
+    _warn(messages)
+    return Rules(fitted, folder)
 
 
 def clean(inputs: Any, output: str | Path = "cleaned", *, model: str | Path | None = None, **options: Any) -> "Run":

@@ -19,6 +19,10 @@ class ModelError(DatenormError):
     """A model cannot be found, loaded or used for this job."""
 
 
+class UnresolvedWarning(UserWarning):
+    """A column of a table in memory has more unresolved cells than `max_unresolved` allows."""
+
+
 EXTRAS = {
     "plot": ("resvg_py",),
     "s3": ("s3fs",),

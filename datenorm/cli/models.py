@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from datenorm.api import find_model
+from datenorm.model_source import find_model
 from datenorm.cli.console import Exit, print_json
 from datenorm.cli.texts import configured
 from datenorm.errors import require_extra

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
-from datenorm.api import find_model
+from datenorm.model_source import find_model
 from datenorm.cli.arguments import OPTIONS, stated_options
 from datenorm.cli.console import Exit, print_json, say
 from datenorm.errors import UsageError

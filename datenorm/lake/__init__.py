@@ -3,7 +3,6 @@
 It may touch `report`, `tables`, `reading` and `model`.
 """
 
-from datenorm.lake.frames import clean_frame
 from datenorm.lake.outputs.cleaned import Cleaned, open_output
 from datenorm.lake.run.commands import clean
 from datenorm.lake.run.pipes import spooled
@@ -22,7 +21,6 @@ __all__ = [
     "Skipped",
     "check",
     "clean",
-    "clean_frame",
     "load_config",
     "load_corrections",
     "open_output",

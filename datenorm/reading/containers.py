@@ -1,6 +1,7 @@
 """Take a column out of the container that it came in, and put the values back into one of the same kind."""
 
 import datetime as dt
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,7 +23,10 @@ _LIBRARIES = ("pandas", "polars", "pyarrow", "numpy")
 def _spelled(value: object) -> str | None:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    return None if value is None else str(value).encode(errors="replace").decode()
+    if isinstance(value, float):  # as `as_text` spells a column of them
+        return None if math.isnan(value) else str(int(value) if value.is_integer() and abs(value) < 9e18 else value)
+    missing = value is None or type(value).__name__ in ("NAType", "NaTType")
+    return None if missing else str(value).encode(errors="replace").decode()
 
 
 def _from_objects(values: Any) -> pa.Array | pa.ChunkedArray:
@@ -41,6 +45,10 @@ def to_arrow(values: Any) -> pa.ChunkedArray:
     if library == "polars":
         import polars
 
+        if values.dtype.is_object():
+            return to_arrow(values.to_list())
+        if str(values.dtype).endswith("Int128"):  # Arrow has no such type
+            values = values.cast(polars.String)
         array = values.to_arrow(compat_level=polars.CompatLevel.newest())  # no copy: chunks are converted in parallel
     elif library == "pyarrow":
         array = values

@@ -1,16 +1,34 @@
 """The model as MLflow loads and serves it. This file is copied into each version, and run from there."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
 import datenorm  # isort: skip  (first, to switch MLflow's telemetry off)
 import pandas as pd
+import pyarrow as pa
 from mlflow import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
 from datenorm.reading import Options
-from datenorm.training.answers import answer_column
+from datenorm.training.answers import ANSWER, answer_column
+
+
+@functools.lru_cache(maxsize=16)
+def _rules(text: str, folder: Path) -> "datenorm.Rules":
+    return datenorm.Rules.from_toml(text, folder)
+
+
+def _answers(folder: Path, table: pd.DataFrame, rules: str = "", column: str | None = None, **options: Any) -> pa.Table:
+    if not rules:
+        if column and column not in table:
+            raise datenorm.UsageError(f"the table has no column {column!r}: send it, or leave the param out")
+        return answer_column(folder, table[column] if column else table.iloc[:, 0], Options(**options))
+    if options:
+        raise datenorm.UsageError(f"{next(iter(options))} is given beside rules: state it when you fit them")
+    data = table.iloc[:, 0] if table.shape[1] == 1 else table
+    return _rules(rules, folder).read(data, column).to_arrow().select(ANSWER.names)
 
 
 class DateReader(PythonModel):
@@ -18,13 +36,13 @@ class DateReader(PythonModel):
         self.folder = Path(context.artifacts["model"])
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
-        """The rows of one call are one column, and lend each other evidence."""
+        """The rows of one call are one column, and lend each other evidence unless `rules` are given."""
         try:
             # A signature cannot default to null, so "" and 0 stand for an option that is not stated.
-            options = Options(**{name: value for name, value in (params or {}).items() if value})
-        except datenorm.UsageError as error:
+            stated = {name: value for name, value in (params or {}).items() if value}
+            answers = _answers(self.folder, model_input, **stated)
+        except datenorm.DatenormError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from None
-        answers = answer_column(self.folder, model_input.iloc[:, 0], options)
         frame = answers.drop_columns("iso").to_pandas()
         # pandas's own string type holds NaN for null, which the server would write as invalid JSON.
         frame.insert(0, "iso", pd.Series(answers["iso"].to_numpy(), dtype=object))

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 import requests
 
+import datenorm
 from datenorm.registry import fetch, tracking_uri
+from tests.rules.tables import SHIPPED, orders
 
 CHAMPION = "models:/datenorm@champion"
 
@@ -22,6 +24,11 @@ def test_the_pyfunc_reads_a_column_and_names_its_requirements(client, monkeypatc
     assert answers["iso"].to_dict() == {7: "2021-04-03", 8: None, 9: "2021-04-25"}
     assert answers["reason"].tolist() == ["column", "blank", "cell"]
     assert model.predict(["1.2.03"], {"order": "MDY", "century_start": 1900})["iso"].tolist() == ["1903-01-02"]
+
+    params = {"rules": str(datenorm.fit(orders())), "column": "shipped"}
+    rows = orders().select(["shipped", "country"]).to_pandas()
+    batches = [model.predict(rows[first : first + 7], params) for first in range(0, len(rows), 7)]
+    assert pd.concat(batches)["iso"].tolist() == [str(day) for day in SHIPPED]
 
     assert model.metadata.signature.outputs.input_names() == ["iso", "status", "reason", "confidence"]
     [file] = Path("mlruns/artifacts").rglob("requirements.txt")
@@ -53,6 +60,9 @@ def test_the_served_model_answers_in_valid_json(start_mlflow):
     assert 0.5 < answers[0]["confidence"] <= 1
     assert predictions(ask([None])) == [{"iso": None, "status": "empty", "reason": "blank", "confidence": 0}]
     assert predictions(ask(["03/04/2021"], order="DMY"))[0]["iso"] == "2021-04-03"
+    rules = str(datenorm.fit(["25/04/2021", "26/04/2021"]))
+    assert [each["iso"] for each in predictions(ask(["03/04/2021", "04/25/2021"], rules=rules))] == ["2021-04-03", None]
+    assert ask(["03/04/2021"], rules=rules, order="MDY").status_code == 400
     refusal = ask(["03/04/2021"], order="sideways")
     assert refusal.status_code == 400
     assert "use one of DMY, MDY, YMD" in refusal.json()["message"]

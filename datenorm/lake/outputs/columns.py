@@ -48,9 +48,12 @@ class DateColumn:
 
     def cells(self, scanner: Scanner, number: int, batch: Batch, *, typed: bool) -> Cells:
         cells = read_cells(scanner, self.name, self.plan, batch, number)
+        return self.in_type(cells) if typed else cells
+
+    def in_type(self, cells: Cells) -> Cells:
         # One who asks for plain timestamps wants the wall clock of zoned times too.
         misfit = None if self.settings.type == "timestamp" else Reason.MIXED_ZONES
-        return cells.for_type(self.type, self.settings.options.timezone, misfit) if typed else cells
+        return cells.for_type(self.type, self.settings.options.timezone, misfit)
 
     def replacement(self, batch: Batch, cells: Cells, *, typed: bool) -> Replacement:
         """The new values, and the rows whose original goes to `_raw`."""

@@ -32,4 +32,10 @@ class FrameTable:
 
 
 def _whole(column: pa.ChunkedArray) -> pa.Array:
+    if pa.types.is_dictionary(column.type) and column.type.value_type == pa.string_view():
+        # As Polars stores categories. Few of Arrow's kernels take views.
+        plain = (
+            pa.DictionaryArray.from_arrays(each.indices, each.dictionary.cast(pa.string())) for each in column.chunks
+        )
+        column = pa.chunked_array(plain)
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()

@@ -1,0 +1,1 @@
+"""Tables in memory: fit rules on them, and clean them by the same steps as a file."""

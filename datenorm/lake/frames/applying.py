@@ -1,0 +1,120 @@
+"""Apply fitted rules to a batch. Nothing is judged here, so a row's answer never depends on its batch."""
+
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from datenorm.errors import UsageError
+from datenorm.lake.discovery.normalised import raw_name
+from datenorm.lake.discovery.scan import Readers
+from datenorm.lake.frames.cleaning import Read, read_batches, replace_column, table_of
+from datenorm.lake.frames.containers import Frame, is_frame
+from datenorm.lake.frames.fitting import UNNAMED, column_table, name_of
+from datenorm.lake.outputs.columns import DateColumn
+from datenorm.lake.settings.config import ColumnSettings
+from datenorm.model import Model
+from datenorm.reading import ARROW_TYPES, Cells, Plan, Result, apply
+from datenorm.reading.containers import as_text, like
+from datenorm.tables import Batch, Change
+
+
+@functools.lru_cache(maxsize=4)
+def shared_readers(model: Model) -> Readers:
+    """Kept between calls, so that a worker which unpickles rules for each task learns each shape once."""
+    return Readers(model)
+
+
+class FittedColumn:
+    """One column's rules, ready for use. Several threads may share it."""
+
+    def __init__(self, name: str | None, settings: ColumnSettings) -> None:
+        assert settings.decided
+        self.name, self.settings, self.plan = name, settings, Plan(settings.options, settings.decided)
+        self.type = settings.fixed_type or "date"
+        self.arrow_type, self.beside = ARROW_TYPES[self.type], settings.decided.row_columns
+
+    def change(self, name: str, taken: Sequence[str]) -> Change:
+        """What becomes of it under this name, in a table with the columns `taken`."""
+        return Change(name, self.arrow_type, None if self.settings.raw == "none" else raw_name(name, set(taken)))
+
+    def _bound(self, name: str, readers: Readers, change: Change | None = None) -> tuple[DateColumn, Read]:
+        reader = readers.of(self.settings)
+        column = DateColumn(name, 0, change, self.type, "stated", self.settings, reader, self.plan, {})
+
+        def read(_: int, batch: Batch) -> Cells:
+            cells, beside = batch.column(name), {other: batch.column(other) for other in self.beside}
+            return column.in_type(apply(reader.read(as_text(cells) if beside else cells), self.plan, beside))
+
+        return column, read
+
+    def _require_beside(self, names: Sequence[str]) -> None:
+        if missing := [name for name in self.beside if name not in names]:
+            raise UsageError(f"the rules of {self.name!r} need the column {missing[0]!r}: pass a table that has both")
+
+    def replaced(self, frame: Frame, given: Frame, name: str, readers: Readers) -> Frame:
+        """`given` is the frame before any column was replaced. The cells are read from there."""
+        self._require_beside(given.names)
+        table = table_of(given, [name, *self.beside])
+        return replace_column(frame, table, *self._bound(name, readers, self.change(name, frame.names)))
+
+    def read(self, data: Any, name: str | None, readers: Readers) -> Result:
+        """`data` is the column, or a table in which it has this name."""
+        if is_frame(data):
+            frame = Frame(data)
+            self._require_beside(frame.names)
+            table = table_of(frame, [str(name), *self.beside])
+            data = frame.series(str(name))
+        else:
+            self._require_beside(())
+            table = column_table(UNNAMED, data)
+        cells = list(read_batches(table, *self._bound(table.names[0], readers)))
+        values = pa.chunked_array([each.typed(self.type) for each in cells], self.arrow_type)
+        return Result(like(data, values), cells or [Cells([], 0, None)], self.plan)
+
+
+class Fitted:
+    """The rules of each date column, by name. None stands for a column that had no name."""
+
+    def __init__(self, columns: Mapping[str | None, ColumnSettings]) -> None:
+        self.columns = {name: FittedColumn(name, settings) for name, settings in columns.items()}
+
+    def column(self, name: str | None) -> FittedColumn:
+        """With no name, the only one."""
+        if name is None and len(self.columns) == 1:
+            return next(iter(self.columns.values()))
+        if found := self.columns.get(name) or self.columns.get(None):
+            return found
+        known = ", ".join(map(repr, self.columns))
+        remedy = f"name one of {known}" if known else "fit found no date column, so name one in columns"
+        raise UsageError(f"the rules do not cover {'an unnamed column' if name is None else repr(name)}: {remedy}")
+
+    def alone(self, values: Any) -> FittedColumn:
+        """For a column that is given alone. Rules of one column read it whatever its name."""
+        return self.column(None if len(self.columns) == 1 else name_of(values))
+
+    def among(self, names: Sequence[str]) -> Iterator[tuple[str, FittedColumn]]:
+        """The date columns of a table with these names."""
+        if None in self.columns and len(names) != 1:
+            raise UsageError("the rules are of a column with no name: pass that column alone, or fit on the table")
+        for name, column in self.columns.items():
+            if name is not None and name not in names:
+                raise UsageError(f"the table has no column {name!r}, which the rules cover: add it, or fit again")
+            yield names[0] if name is None else name, column
+
+    def changes(self, names: Sequence[str]) -> list[Change]:
+        changes, taken = [], list(names)
+        for name, column in self.among(names):
+            changes.append(change := column.change(name, taken))
+            taken += [change.raw] if change.raw else []
+        return changes
+
+    def apply(self, data: Any, readers: Readers) -> Any:
+        """To one table or one column."""
+        if not is_frame(data):
+            return self.alone(data).read(data, None, readers).values
+        frame = given = Frame(data)
+        for name, column in self.among(given.names):
+            frame = column.replaced(frame, given, name, readers)
+        return frame.data

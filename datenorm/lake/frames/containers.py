@@ -1,0 +1,106 @@
+"""Take the columns out of a pandas, Polars or Arrow table, or a stream of them, and put new ones back."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any
+
+import pyarrow as pa
+
+from datenorm.errors import UsageError
+from datenorm.reading.containers import library_of, like, to_arrow
+from datenorm.tables.protocol import unique_names
+
+
+def is_frame(data: Any) -> bool:
+    match library_of(data):
+        case "pyarrow":
+            return isinstance(data, pa.Table | pa.RecordBatch)
+        case "polars":
+            return hasattr(data, "get_columns")
+        case "pandas":
+            return getattr(data, "ndim", 1) == 2
+    return False
+
+
+def is_lazy(data: Any) -> bool:
+    return library_of(data) == "polars" and hasattr(data, "collect_schema") and not is_frame(data)
+
+
+def _is_batch(item: Any) -> bool:
+    return hasattr(item, "__len__") and not isinstance(item, str | bytes | Mapping)
+
+
+def as_stream(data: Any) -> tuple[Any, bool]:
+    """An iterator of batches and True, or else the one table or column and False. Its first item tells which."""
+    if is_lazy(data):
+        # The empty frame gives the columns even if no batch follows.
+        return chain([data.clear().collect()], data.collect_batches()), True
+    if isinstance(data, pa.RecordBatchReader):
+        return chain([data.schema.empty_table()], data), True
+    if library_of(data) or isinstance(data, str | bytes | Mapping):
+        return data, False
+    if hasattr(data, "map_partitions"):  # Dask
+        return (partition.compute() for partition in data.partitions), True
+    if hasattr(data, "mapInArrow"):
+        raise UsageError("a Spark frame is not read here: fit on frame.toArrow() or a sample, and use mapInArrow")
+    if hasattr(data, "__arrow_c_stream__"):  # such as a DuckDB relation
+        return as_stream(pa.RecordBatchReader.from_stream(data))
+    if not isinstance(data, Iterable):
+        return data, False
+    items = iter(data)
+    first = list(islice(items, 1))
+    if _is_batch(first[0]) if first else isinstance(data, Iterator):
+        return chain(first, items), True
+    return (data if isinstance(data, list) else [*first, *items]), False
+
+
+def _arrow_of(series: Any) -> pa.ChunkedArray:
+    """Arrow cannot take every type that Polars can nest, so such a column has a stand-in that holds no dates."""
+    if library_of(series) == "polars" and (series.dtype.is_nested() or series.dtype.is_object()):
+        listed = hasattr(series.dtype, "inner")
+        return pa.chunked_array([pa.nulls(len(series), pa.list_(pa.null()) if listed else pa.struct([]))])
+    return to_arrow(series)
+
+
+class Frame:
+    """A table of any of the three libraries. Its columns go by unique names, as those of a file do."""
+
+    def __init__(self, data: Any) -> None:
+        self.data, self._library = data, library_of(data)
+        self._labels = list(data.schema.names if self._library == "pyarrow" else data.columns)
+        self.names = unique_names("the table", map(str, self._labels))
+
+    def series(self, name: str) -> Any:
+        index = self.names.index(name)
+        match self._library:
+            case "pyarrow":
+                return self.data.column(index)
+            case "polars":
+                return self.data.to_series(index)
+        return self.data.iloc[:, index]
+
+    def require(self, names: Iterable[str]) -> None:
+        if missing := [name for name in names if name not in self.names]:
+            known = ", ".join(map(repr, self.names[:20]))
+            raise UsageError(f"the table has no column {missing[0]!r}: it has {known or 'none'}")
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        return _arrow_of(self.series(name))
+
+    def changed(self, name: str, values: pa.ChunkedArray, added: Mapping[str, pa.ChunkedArray]) -> Any:
+        """A copy of the table with new values in one column, and with more columns at its end."""
+        index, series, data = self.names.index(name), self.series(name), self.data
+        replaced, more = like(series, values), {label: like(series, each) for label, each in added.items()}
+        match self._library:
+            case "pyarrow":
+                data = data.set_column(index, data.field(index).with_type(values.type).with_nullable(True), replaced)
+                for label, each in more.items():
+                    data = data.append_column(label, each)
+            case "polars":
+                data = data.with_columns(replaced, *(each.alias(label) for label, each in more.items()))
+            case _:
+                data = data.copy(deep=False)
+                data.isetitem(index, replaced.array)
+                for label, each in more.items():
+                    data.insert(len(data.columns), label, each.array)
+        return data

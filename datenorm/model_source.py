@@ -1,0 +1,19 @@
+"""Find the model that a user names."""
+
+from pathlib import Path
+from typing import Any
+
+from datenorm.errors import require_extra
+from datenorm.model import SHIPPED
+
+
+def find_model(model: str | Path | None) -> tuple[Path, dict[str, Any]]:
+    """The folder of a model, and where it came from. MLflow is loaded only for one of its URIs."""
+    if model is None:
+        return SHIPPED, {"uri": "shipped"}
+    if not str(model).startswith(("models:/", "runs:/")):
+        return Path(model), {"uri": str(model)}
+    require_extra("flows", f"The model {model}")
+    from datenorm import registry
+
+    return registry.fetch(str(model))
