@@ -16,6 +16,7 @@ from datenorm.cli.console import Bar, Exit, discard_stdout, print_json, say
 from datenorm.errors import FileError, UsageError
 from datenorm.lake import FileResult, Run
 from datenorm.model import Model, load_model
+from datenorm.model_source import find_model
 from datenorm.report.terminal.plan import render_plan
 from datenorm.report.text import counted
 
@@ -58,7 +59,7 @@ def _settings(arguments: Namespace, *names: str) -> dict[str, Any]:
 
 
 def _model(arguments: Namespace) -> Model:
-    return load_model(api.find_model(arguments.model)[0])
+    return load_model(find_model(arguments.model)[0])
 
 
 @contextmanager

@@ -4,11 +4,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from datenorm.model_source import find_model
 from datenorm.cli.console import Exit, print_json
 from datenorm.cli.texts import configured
 from datenorm.errors import require_extra
 from datenorm.lake import load_config
+from datenorm.model_source import find_model
 from datenorm.report.text import clipped, counted
 from datenorm.report.wording import spaced
 

@@ -3,13 +3,13 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
-from datenorm.model_source import find_model
 from datenorm.cli.arguments import OPTIONS, stated_options
 from datenorm.cli.console import Exit, print_json, say
 from datenorm.errors import UsageError
 from datenorm.lake import load_config, open_output
 from datenorm.model import load_model
 from datenorm.model.folder import read_card
+from datenorm.model_source import find_model
 from datenorm.reading import Options, Reader
 from datenorm.report.explanation import Explanation, explain_cell, explain_column, explain_translation
 from datenorm.tables import format_of

@@ -14,7 +14,7 @@ COLUMNS = {"id": [20210101, 20210102, 20210103], "d": [*NAMED, "soon"], "tags": 
 @pytest.mark.parametrize("make", [pa.table, pa.record_batch, pl.DataFrame, pd.DataFrame])
 def test_a_frame_comes_back_as_a_file_would(make):
     frame = make(COLUMNS)
-    cleaned = datenorm.clean_frame(frame)
+    cleaned = datenorm.clean_frame(frame, max_unresolved=0.5)
     assert type(cleaned) is type(frame)
     assert pa.table(frame).to_pydict() == COLUMNS
     put("in/t.parquet", **COLUMNS)

@@ -232,5 +232,6 @@ def test_wrong_usage_is_named(rules, call, message):
 
 
 def test_no_engine_is_imported_until_it_is_used():
-    program = "import sys, datenorm; datenorm.Rules; print({'polars', 'duckdb', 'sklearn', 'pyspark', 'dask'} & {*sys.modules})"
+    engines = {"polars", "duckdb", "sklearn", "pyspark", "dask"}
+    program = f"import sys, datenorm; datenorm.Rules; print({engines} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

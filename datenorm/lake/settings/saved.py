@@ -12,7 +12,7 @@ from datenorm.errors import UsageError
 from datenorm.lake.settings.config import ColumnSettings, Config
 from datenorm.lake.settings.schema import FORMAT_VERSION
 from datenorm.reading import Context, Evidence, Options, decide
-from datenorm.reading.judge.rules import ColumnType
+from datenorm.reading.judge.rules import ColumnType, OrderRule
 
 _DEFAULT = ColumnSettings(Options(), {})
 
@@ -46,12 +46,20 @@ def _stated(settings: ColumnSettings) -> dict[str, Any]:
     return {key: value for key, value in (vars(settings.options) | own).items() if value != defaults[key]}
 
 
+def _decided(settings: ColumnSettings) -> dict[str, Any]:
+    table = msgspec.to_builtins(settings.decided, str_keys=True)
+    for rule in table.get("orders", {}).values():
+        if rule.get("doubt") == OrderRule().doubt:  # msgspec omits a default text only if it is the same object
+            del rule["doubt"]
+    return table
+
+
 def to_toml(columns: Mapping[str | None, ColumnSettings]) -> str:
     """The rules of a column with no name are for every date column, so those are still to be discovered."""
     lines = [*_lines({"format_version": FORMAT_VERSION} | ({} if None in columns else {"discover": False}))]
     for name, settings in columns.items():
         lines += ["", "[[rule]]", *_lines(({} if name is None else {"column": name}) | _stated(settings))]
-        lines += ["[rule.decided]", *_lines(msgspec.to_builtins(settings.decided, str_keys=True))]
+        lines += ["[rule.decided]", *_lines(_decided(settings))]
     return "\n".join(lines) + "\n"
 
 

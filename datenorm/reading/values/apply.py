@@ -17,7 +17,7 @@ from datenorm.reading.shapes.reader import Chunk
 from datenorm.reading.statuses import FIRST_UNREAD, Reason, Status
 from datenorm.reading.values.cells import Cells
 from datenorm.reading.values.clocks import read_clock
-from datenorm.reading.values.numbers import read_count, refuse_strays
+from datenorm.reading.values.numbers import read_count, refuse_strays, split_by_fraction
 from datenorm.reading.values.part import Part
 from datenorm.reading.values.years import days_of
 
@@ -160,4 +160,5 @@ def _read(group: Group, plan: Plan, row: _Row) -> Part:
 def apply(chunk: Chunk, plan: Plan, beside: Mapping[str, pa.Array] | None = None) -> Cells:
     """`beside` holds the same rows of the plan's `row_columns`. With them, the chunk must not be a dictionary's."""
     row = _row(plan, beside or {})
-    return Cells([_read(group, plan, row.of(group)) for group in chunk.groups], chunk.size, chunk.indices)
+    groups = [each for group in chunk.groups for each in split_by_fraction(group, plan)]
+    return Cells([_read(group, plan, row.of(group)) for group in groups], chunk.size, chunk.indices)

@@ -1,14 +1,38 @@
 """Bare numbers that count from an origin."""
 
+import dataclasses
+
 import numpy as np
 
 from datenorm.reading.calendars import SECOND, years_of
+from datenorm.reading.judge.plan import Plan
 from datenorm.reading.judge.rules import ALL_YEARS, NumberRule
 from datenorm.reading.origins import ORIGINS, time_of
 from datenorm.reading.shapes.groups import Group
 from datenorm.reading.statuses import Reason
 from datenorm.reading.values.part import Part
 from datenorm.reading.values.zones import localize
+
+
+def split_by_fraction(group: Group, plan: Plan) -> list[Group]:
+    """Where the rules expect whole days, a number with a fraction must not turn its neighbours into midnights."""
+    rule = plan.number_rule(group.layout) if group.layout.digits else None
+    if not rule or rule.timed or rule.origin not in ORIGINS or ORIGINS[rule.origin].units:
+        return [group]
+    if np.count_nonzero(decimals := group.slots["decimals"]) in (0, group.size):
+        return [group]
+    return [
+        dataclasses.replace(
+            group,
+            size=len(places),
+            rows=places if isinstance(group.rows, slice) else group.rows[places],
+            shape_ids=None if group.shape_ids is None else group.shape_ids[places],
+            weights=None if group.weights is None else group.weights[places],
+            slots={name: values[places] for name, values in group.slots.items()},
+            _possible={},
+        )
+        for places in (np.flatnonzero(decimals == 0), np.flatnonzero(decimals))
+    ]
 
 
 def refuse_strays(part: Part, rule: NumberRule) -> None:
