@@ -19,6 +19,7 @@ from datenorm.model import SHIPPED, load_model
 from datenorm.model_source import find_model
 from datenorm.reading import Result
 from datenorm.reading.containers import library_of
+from datenorm.tables.parquet.metadata import changed_schema
 from datenorm.tables.protocol import unique_names
 
 
@@ -126,11 +127,8 @@ class Rules:
             case "pyarrow":
                 schema = source if isinstance(source, pa.Schema) else source.schema
                 names = unique_names("the table", schema.names)
-                for name, data_type, raw in self._fitted.changes(names):
-                    at = names.index(name)
-                    schema = schema.set(at, schema.field(at).with_type(data_type).with_nullable(True))
-                    schema = schema.append(pa.field(raw, pa.string())) if raw else schema
-                return schema
+                changes = {names.index(change.path): change for change in self._fitted.changes(names)}
+                return changed_schema(schema, schema.names, changes)
         raise UsageError(f"schema takes a table or its schema, not a {type(source).__name__}")
 
     def _function(self, column: str | None) -> ColumnFunction:

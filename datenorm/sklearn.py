@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -14,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from datenorm.api import fit
 from datenorm.errors import UsageError
 from datenorm.lake.frames.containers import Frame, is_frame
+from datenorm.reading.containers import library_of
 
 
 def _table(data: Any, names: Sequence[str] | None = None) -> Any:
@@ -28,6 +30,17 @@ def _table(data: Any, names: Sequence[str] | None = None) -> Any:
     if names is not None and len(names) != frame.shape[1]:
         raise UsageError(f"X has {frame.shape[1]} features, but DateNormalizer was fitted on {len(names)}")
     return frame.set_axis(names or [f"x{index}" for index in range(frame.shape[1])], axis=1)
+
+
+def _converted(table: Any, output: str) -> Any:
+    """scikit-learn would go from one library to another through NumPy, which turns dates into numbers."""
+    if output == library_of(table) or output not in ("pandas", "polars"):
+        return table
+    if output == "pandas":
+        return table.to_pandas(date_as_object=False)
+    import polars as pl
+
+    return pl.DataFrame(table)
 
 
 @dataclass(eq=False, repr=False)
@@ -62,7 +75,8 @@ class DateNormalizer(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         table = _table(X, list(self.feature_names_in_))
         self._check_names(Frame(table).names)
-        return self.rules_.apply(table)
+        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        return _converted(self.rules_.apply(table), output)
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
         check_is_fitted(self)

@@ -20,15 +20,14 @@ def _rules(text: str, folder: Path) -> "datenorm.Rules":
     return datenorm.Rules.from_toml(text, folder)
 
 
-def _answers(folder: Path, table: pd.DataFrame, rules: str = "", column: str | None = None, **options: Any) -> pa.Table:
+def _answers(folder: Path, cells: pd.Series, rules: str = "", column: str | None = None, **options: Any) -> pa.Table:
     if not rules:
-        if column and column not in table:
-            raise datenorm.UsageError(f"the table has no column {column!r}: send it, or leave the param out")
-        return answer_column(folder, table[column] if column else table.iloc[:, 0], Options(**options))
+        if column:
+            raise datenorm.UsageError("column names a column of the rules: give rules too, or leave it out")
+        return answer_column(folder, cells, Options(**options))
     if options:
         raise datenorm.UsageError(f"{next(iter(options))} is given beside rules: state it when you fit them")
-    data = table.iloc[:, 0] if table.shape[1] == 1 else table
-    return _rules(rules, folder).read(data, column).to_arrow().select(ANSWER.names)
+    return _rules(rules, folder).read(cells, column).to_arrow().select(ANSWER.names)
 
 
 class DateReader(PythonModel):
@@ -40,7 +39,7 @@ class DateReader(PythonModel):
         try:
             # A signature cannot default to null, so "" and 0 stand for an option that is not stated.
             stated = {name: value for name, value in (params or {}).items() if value}
-            answers = _answers(self.folder, model_input, **stated)
+            answers = _answers(self.folder, model_input.iloc[:, 0], **stated)
         except datenorm.DatenormError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from None
         frame = answers.drop_columns("iso").to_pandas()

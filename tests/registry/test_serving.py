@@ -9,7 +9,7 @@ import requests
 
 import datenorm
 from datenorm.registry import fetch, tracking_uri
-from tests.rules.tables import SHIPPED, orders
+from tests.rules.tables import orders
 
 CHAMPION = "models:/datenorm@champion"
 
@@ -25,10 +25,12 @@ def test_the_pyfunc_reads_a_column_and_names_its_requirements(client, monkeypatc
     assert answers["reason"].tolist() == ["column", "blank", "cell"]
     assert model.predict(["1.2.03"], {"order": "MDY", "century_start": 1900})["iso"].tolist() == ["1903-01-02"]
 
-    params = {"rules": str(datenorm.fit(orders())), "column": "shipped"}
-    rows = orders().select(["shipped", "country"]).to_pandas()
+    params = {"rules": str(datenorm.fit(orders())), "column": "ordered"}
+    rows = orders().select(["ordered"]).to_pandas()
     batches = [model.predict(rows[first : first + 7], params) for first in range(0, len(rows), 7)]
-    assert pd.concat(batches)["iso"].tolist() == [str(day) for day in SHIPPED]
+    assert pd.concat(batches)["iso"].tolist() == datenorm.normalize(rows["ordered"]).to_arrow()["iso"].to_pylist()
+    with pytest.raises(mlflow.MlflowException, match="need the column 'country'"):
+        model.predict(["03/04/2021"], params | {"column": "shipped"})
 
     assert model.metadata.signature.outputs.input_names() == ["iso", "status", "reason", "confidence"]
     [file] = Path("mlruns/artifacts").rglob("requirements.txt")

@@ -169,7 +169,9 @@ def test_a_pipeline_reads_one_row_as_it_did_in_training():
     assert fitted.predict(TRAINING[2:]) == pytest.approx([3])
 
 
-@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pd.DataFrame.to_numpy])
+@pytest.mark.parametrize(
+    "make", [pd.DataFrame, pl.DataFrame, lambda frame: pa.table(frame.to_dict("list")), pd.DataFrame.to_numpy]
+)
 @pytest.mark.parametrize(("output", "kind"), [("pandas", pd.DataFrame), ("polars", pl.DataFrame)])
 def test_set_output_and_feature_names(make, output, kind):
     normalizer = DateNormalizer(raw="all").set_output(transform=output)
@@ -177,6 +179,7 @@ def test_set_output_and_feature_names(make, output, kind):
     names = ["x0", "x1", "x1_raw"] if isinstance(make(TRAINING), np.ndarray) else ["n", "day", "day_raw"]
     assert isinstance(found, kind)
     assert list(found.columns) == list(normalizer.get_feature_names_out()) == names
+    assert pa.types.is_temporal(pa.table(found)[names[1]].type)
     assert pa.table(found)[names[1]].cast(pa.date32())[2].as_py() == dt.date(2021, 4, 3)
 
 

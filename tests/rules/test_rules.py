@@ -131,6 +131,12 @@ def test_a_mixed_pandas_column_does_not_depend_on_its_batch():
     assert rules.apply(frame).equals(pd.concat(rules.apply(frame[row : row + 1]) for row in range(5)))
 
 
+def test_an_arrow_table_from_pandas_goes_back_as_dates(rules):
+    table = pa.Table.from_pandas(orders().to_pandas().set_index("id"))
+    assert rules.apply(table).to_pandas()["shipped"].to_dict() == dict(enumerate(SHIPPED))
+    assert rules.apply(table.to_reader()).read_pandas()["shipped"].tolist() == SHIPPED
+
+
 def test_the_schema_is_that_of_any_batch(rules, whole):
     table = orders()
     assert rules.schema(table.schema) == rules.apply(table[:0]).schema == whole.schema
@@ -221,6 +227,8 @@ def test_wrong_rules_are_named(text, message):
         (lambda rules: rules.apply(DAY_FIRST), "name one of 'ordered'"),
         (lambda rules: rules.expr("id"), "do not cover 'id'"),
         (lambda _: datenorm.fit(DAY_FIRST).apply(orders()), "pass that column alone"),
+        (lambda _: datenorm.fit({"d": DAY_FIRST}), "a dict is no column"),
+        (lambda _: datenorm.fit(DAY_FIRST).apply(pa.table({"d": [DAY_FIRST]})), "holds lists"),
         (lambda _: datenorm.fit(iter([])), "no batch"),
         (lambda _: datenorm.fit([orders(), orders().drop_columns("id")]), "batch 2 .* column 'id'"),
         (lambda _: datenorm.fit(DAY_FIRST, to="csv"), "'to' is not an option of fit"),

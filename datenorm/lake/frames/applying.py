@@ -51,12 +51,14 @@ class FittedColumn:
 
     def _require_beside(self, names: Sequence[str]) -> None:
         if missing := [name for name in self.beside if name not in names]:
-            raise UsageError(f"the rules of {self.name!r} need the column {missing[0]!r}: pass a table that has both")
+            raise UsageError(f"the rules of {self.name!r} need the column {missing[0]!r}: give both in one table")
 
     def replaced(self, frame: Frame, given: Frame, name: str, readers: Readers) -> Frame:
         """`given` is the frame before any column was replaced. The cells are read from there."""
         self._require_beside(given.names)
         table = table_of(given, [name, *self.beside])
+        if pa.types.is_nested(table.types[name]):
+            raise UsageError(f"column {name!r} holds lists, structs or objects: give it as text or numbers")
         return replace_column(frame, table, *self._bound(name, readers, self.change(name, frame.names)))
 
     def read(self, data: Any, name: str | None, readers: Readers) -> Result:

@@ -82,7 +82,7 @@ def replace_column(
     frame: Frame, table: Table, column: DateColumn, read: Read, reasons: Counter[Reason] | None = None
 ) -> Frame:
     """With the column typed, and its `_raw` at the end. The reasons of its cells are added to `reasons`."""
-    raw = column.change and column.change.raw
+    assert column.change
 
     def work(numbered: tuple[int, Batch]) -> tuple[pa.Array, pa.Array | None, Counter[Reason] | None]:
         number, batch = numbered
@@ -95,9 +95,9 @@ def replace_column(
     done = list(in_threads(work, enumerate(table.batches(paths_of([column])))))
     if reasons is not None:
         reasons += sum((each[2] for each in done if each[2]), Counter())
-    added = {raw: pa.chunked_array([each[1] for each in done], pa.string())} if raw else {}
+    originals = pa.chunked_array([each[1] for each in done if each[1] is not None], pa.string())
     values = pa.chunked_array([each[0] for each in done], ARROW_TYPES[column.type])
-    return Frame(frame.changed(column.name, values, added))
+    return Frame(frame.changed(column.change, values, originals))
 
 
 def table_of(frame: Frame, names: Iterable[str]) -> FrameTable:

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from datenorm.errors import UsageError
 from datenorm.reading.containers import library_of, like, to_arrow
-from datenorm.tables.protocol import unique_names
+from datenorm.tables.parquet.metadata import changed_schema
+from datenorm.tables.protocol import Change, unique_names
 
 
 def is_frame(data: Any) -> bool:
@@ -37,7 +38,7 @@ def as_stream(data: Any) -> tuple[Any, bool]:
         return chain([data.clear().collect()], data.collect_batches()), True
     if isinstance(data, pa.RecordBatchReader):
         return chain([data.schema.empty_table()], data), True
-    if library_of(data) or isinstance(data, str | bytes | Mapping):
+    if library_of(data) and (is_frame(data) or getattr(data, "ndim", 1) == 1):
         return data, False
     if hasattr(data, "map_partitions"):  # Dask
         return (partition.compute() for partition in data.partitions), True
@@ -45,8 +46,8 @@ def as_stream(data: Any) -> tuple[Any, bool]:
         raise UsageError("a Spark frame is not read here: fit on frame.toArrow() or a sample, and use mapInArrow")
     if hasattr(data, "__arrow_c_stream__"):  # such as a DuckDB relation
         return as_stream(pa.RecordBatchReader.from_stream(data))
-    if not isinstance(data, Iterable):
-        return data, False
+    if library_of(data) or isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
+        raise UsageError(f"a {type(data).__name__} is no column, table or stream: pass a list, or a dataframe")
     items = iter(data)
     first = list(islice(items, 1))
     if _is_batch(first[0]) if first else isinstance(data, Iterator):
@@ -87,20 +88,20 @@ class Frame:
     def column(self, name: str) -> pa.ChunkedArray:
         return _arrow_of(self.series(name))
 
-    def changed(self, name: str, values: pa.ChunkedArray, added: Mapping[str, pa.ChunkedArray]) -> Any:
-        """A copy of the table with new values in one column, and with more columns at its end."""
-        index, series, data = self.names.index(name), self.series(name), self.data
-        replaced, more = like(series, values), {label: like(series, each) for label, each in added.items()}
+    def changed(self, change: Change, values: pa.ChunkedArray, originals: pa.ChunkedArray) -> Any:
+        """A copy of the table with new values in one column, and its originals at the end if it has a `_raw`."""
+        index, series, data = self.names.index(change.path), self.series(change.path), self.data
+        replaced, added = like(series, values), {change.raw: like(series, originals)} if change.raw else {}
         match self._library:
             case "pyarrow":
-                data = data.set_column(index, data.field(index).with_type(values.type).with_nullable(True), replaced)
-                for label, each in more.items():
-                    data = data.append_column(label, each)
+                columns = [*data.columns[:index], replaced, *data.columns[index + 1 :], *added.values()]
+                return type(data).from_arrays(
+                    columns, schema=changed_schema(data.schema, self._labels, {index: change})
+                )
             case "polars":
-                data = data.with_columns(replaced, *(each.alias(label) for label, each in more.items()))
-            case _:
-                data = data.copy(deep=False)
-                data.isetitem(index, replaced.array)
-                for label, each in more.items():
-                    data.insert(len(data.columns), label, each.array)
+                return data.with_columns(replaced, *(each.alias(raw) for raw, each in added.items()))
+        data = data.copy(deep=False)
+        data.isetitem(index, replaced.array)
+        for raw, each in added.items():
+            data.insert(len(data.columns), raw, each.array)
         return data

@@ -26,16 +26,19 @@ def updated(metadata: dict[bytes, bytes], names: Sequence[str], changes: Changes
     return result
 
 
-def _arrow(stored: bytes, names: Sequence[str], changes: Changes) -> bytes:
-    readable, wide = narrowed(base64.b64decode(stored))
-    schema = pa.ipc.read_schema(pa.py_buffer(readable))
+def changed_schema(schema: pa.Schema, names: Sequence[str], changes: Changes) -> pa.Schema:
     fields = list(schema)
     for index, change in changes.items():
         notes = fields[index].metadata or {}
         notes = {key: value for key, value in notes.items() if not key.startswith((b"_PL_", b"ARROW:extension"))}
         fields[index] = pa.field(names[index], change.type, metadata=notes or None)
     fields += [pa.field(change.raw, pa.string()) for change in changes.values() if change.raw]
-    schema = pa.schema(fields, updated(schema.metadata or {}, names, changes) or None)
+    return pa.schema(fields, updated(schema.metadata or {}, names, changes) or None)
+
+
+def _arrow(stored: bytes, names: Sequence[str], changes: Changes) -> bytes:
+    readable, wide = narrowed(base64.b64decode(stored))
+    schema = changed_schema(pa.ipc.read_schema(pa.py_buffer(readable)), names, changes)
     return base64.b64encode(widened(schema.serialize().to_pybytes(), wide))
 
 
