@@ -1,11 +1,14 @@
+import io
 import threading
 import time
 from pathlib import Path
 
 import fsspec
+import pandas as pd
 import pytest
 from fsspec.implementations.local import LocalFileSystem
 
+import datenorm
 from tests.pipeline.helpers import OPEN, OPEN_DAY_FIRST, PROVEN, artifact_rows, eventually, outcomes, run_flow, write
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -216,3 +219,10 @@ def test_a_file_that_breaks_a_rule_is_quarantined_with_the_rule_named(caplog):
     assert alerts(state) == [("datenorm.file.quarantined", "late.csv", "broken_rule")]
     assert "after latest = 2030-12-31" in caplog.text
     assert 'latest = "2204-03-25"' in caplog.text
+
+
+def test_saved_rules_settle_a_file_that_is_open_by_itself():
+    datenorm.fit(pd.read_csv(io.StringIO(PROVEN))).save("rules.toml")
+    write("data/incoming/open.csv", OPEN)
+    assert outcomes(run_flow(config="rules.toml")) == {"open.csv": "cleaned"}
+    assert Path("data/cleaned/open.csv").read_text() == OPEN_DAY_FIRST
