@@ -33,7 +33,7 @@ def read_rules(table: dict[str, Any]) -> ColumnRules:
     _check("year", [rules.year], range(1900, 9000))
     _check("orders", (order for rule in rules.orders.values() for order in (*rule.orders, *rule.alone)), _ORDERS)
     _check("orders", (rule.doubt for rule in rules.orders.values()), doubts)
-    _check("orders_by", rules.orders_by.values(), CHOICES["order"])
+    _check("orders_by", filter(None, rules.orders_by.values()), CHOICES["order"])
     _check("short_years", (year for years in rules.short_years for year in years), range(1, 10_000))
     _check("calendar", calendars, (*CHOICES["calendar"], OPEN_CALENDAR))
     _check("numbers", (rule.origin for rule in rules.numbers.values()), (*ORIGINS, WRITTEN, OPEN_ORIGIN))

@@ -3,8 +3,10 @@
 import datetime as dt
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
+import datenorm
 from datenorm.report.terminal.summary import summary
 from tests.lake.files import clean, got, put
 
@@ -137,3 +139,9 @@ def test_a_hebrew_year_is_not_offered_as_a_gregorian_one():
     told = summary(clean().files[0].typed_report)
     assert "open calendar" in told
     assert "--calendar" not in told
+
+
+def test_saved_rules_keep_one_country_s_rows_open():
+    table = pa.table({"date": ["25/04/2023", "03/04/2023", "03/04/2023"], "country": ["GB", "FR", "US"]})
+    rules = datenorm.Rules.from_toml(str(datenorm.fit(table, max_unresolved=1)))
+    assert rules.apply(table)["date"].to_pylist() == [dt.date(2023, 4, 25), dt.date(2023, 4, 3), None]
