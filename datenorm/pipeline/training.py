@@ -13,7 +13,7 @@ from datenorm.errors import require_extra
 from datenorm.lake import load_config
 from datenorm.model.folder import read_card
 from datenorm.training.cards import headline
-from datenorm.training.contest import Verdict, user_checks
+from datenorm.training.contest import ContestResult, user_checks
 from datenorm.training.datasets import encode_dataset, generate_dataset
 from datenorm.training.progress import step
 from datenorm.training.recipes import Recipe, Size, parameters_of
@@ -61,7 +61,7 @@ def evaluate(name: str, version: str, dataset: Path, config: str | None = None) 
 
 
 @flow
-def promote(contest: dict[str, Any]) -> Verdict:
+def promote(contest: dict[str, Any]) -> ContestResult:
     """Make the challenger the champion, if its scores allow."""
     from datenorm.registry.promotion import promote_version
 

@@ -8,7 +8,7 @@ from datenorm.lake import Config
 from datenorm.registry.connection import connect, exclusively
 from datenorm.registry.fetching import fetch
 from datenorm.registry.versions import appoint, champion_of, log_values, register_run, register_shipped
-from datenorm.training.contest import Verdict, decide_contest, score_model
+from datenorm.training.contest import ContestResult, decide_contest, score_model
 
 
 def prepare_registry(recipe: str) -> None:
@@ -43,14 +43,14 @@ def _score_lines(contest: dict[str, Any]) -> Iterator[str]:
             yield f"- Version {scores['version']} on {texts.replace('_', '-')} texts: {counts}"
 
 
-def promote_version(contest: dict[str, Any]) -> Verdict:
+def promote_version(contest: dict[str, Any]) -> ContestResult:
     """Decide on the scores, record the verdict on the version, and move the alias if it has won."""
     name, challenger, champion = contest["name"], contest["challenger"], contest["champion"]
     number = challenger["version"]
     with connect() as client, exclusively():
         verdict = decide_contest(challenger, champion)
         if verdict.promoted and champion_of(client, name) != (champion and champion["version"]):
-            verdict = Verdict(False, "the champion changed while the two were scored")
+            verdict = ContestResult(False, "the champion changed while the two were scored")
         outcome = "promoted" if verdict.promoted else "refused"
         version = client.get_model_version(name, number)
         run_id = str(version.run_id)

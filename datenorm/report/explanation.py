@@ -12,7 +12,7 @@ from datenorm.model.fields import DATE_FIELDS
 from datenorm.reading import Context, Options, Plan, Reader, alternatives, apply, decide, profile
 from datenorm.report import remedies, wording
 from datenorm.report.heatmap import AttentionRows, HeatMap, pieces_of, pointer_map, translator_map
-from datenorm.report.records import Alternative, CauseExample, Decisions, Report
+from datenorm.report.records import CauseExample, Decisions, PossibleAnswer, Report
 from datenorm.report.text import flags
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def _date_fields(heat: HeatMap) -> str:
 
 
 def _candidates(
-    found: Sequence[Alternative], rows: AttentionRows, reading_id: int | None, text: str, iso: str | None
+    found: Sequence[PossibleAnswer], rows: AttentionRows, reading_id: int | None, text: str, iso: str | None
 ) -> list[Candidate]:
     """The readings of a text, each with the probability that the model gave its order.
 
@@ -120,9 +120,9 @@ def _evidence(reason: str, decisions: list[str]) -> list[str]:
     return decisions if any(meaning in decision for decision in decisions) else [meaning, *decisions]
 
 
-def alternatives_of(reader: Reader, text: str, options: Options, plan: Plan) -> list[Alternative]:
+def alternatives_of(reader: Reader, text: str, options: Options, plan: Plan) -> list[PossibleAnswer]:
     found = alternatives(reader, text, options, plan)
-    return [Alternative(each.order, each.iso, each.reason.label, each.settles) for each in found]
+    return [PossibleAnswer(each.order, each.iso, each.reason.label, each.settles) for each in found]
 
 
 def decisions_of(plan: Plan) -> Decisions:

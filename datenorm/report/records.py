@@ -10,7 +10,7 @@ FileVerdict = Literal["over_limit", "broken_rule", "drift", "no_dates", "unresol
 Stated = dict[str, Any]  # settings, by their names in datenorm.toml
 
 
-class Alternative(Struct, frozen=True):
+class PossibleAnswer(Struct, frozen=True):
     order: str | None
     iso: str | None  # None if this reading fails
     reason: str
@@ -25,14 +25,14 @@ class Example(Struct, frozen=True):
 
 
 class CauseExample(Example, frozen=True):
-    alternatives: list[Alternative]
+    alternatives: list[PossibleAnswer]
 
     @property
     def answers(self) -> list[str]:
         return list(dict.fromkeys(each.iso for each in self.alternatives if each.iso))
 
 
-class Layout(Struct, frozen=True):
+class LayoutCount(Struct, frozen=True):
     pattern: str
     count: int
     reading_id: int | None
@@ -92,7 +92,7 @@ class Column(Struct, frozen=True):
     last: str | None
     histogram: Histogram
     layout_count: int
-    layouts: list[Layout]
+    layouts: list[LayoutCount]
     causes: list[Cause]
     changed: bool = True  # False: nothing of it is read, so it is written as it came
 

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from datenorm.reading.origins import ORIGINS
-from datenorm.report.records import Alternative, BrokenRule, Cause, CauseExample, Column, Drift, NearMiss, Report
+from datenorm.report.records import BrokenRule, Cause, CauseExample, Column, Drift, NearMiss, PossibleAnswer, Report
 from datenorm.report.text import clipped, flags, toml_lines, toml_value
 from datenorm.report.wording import NUMBERS, is_unresolved
 
@@ -50,7 +50,7 @@ def _number_choices(examples: list[CauseExample]) -> Iterator[Remedy]:
 
 def _option_choices(cause: Cause, name: str) -> Iterator[Remedy]:
     """One line for each value of the option. Never two lines: pasting only one could give a wrong date."""
-    answers: dict[Any, tuple[str, list[Alternative]]] = {}
+    answers: dict[Any, tuple[str, list[PossibleAnswer]]] = {}
     for example in cause.examples:
         readings = [each for each in example.alternatives if each.iso and name in each.settles]
         for value in (each.settles[name] for each in readings):

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datenorm.reading import Reason, Status, Verdict
 from datenorm.reading.judge.odds import Rival
 from datenorm.reading.origins import ORIGINS
-from datenorm.report.records import Column, Decisions, Layout, OrderDecision, Report
+from datenorm.report.records import Column, Decisions, LayoutCount, OrderDecision, Report
 from datenorm.report.text import clipped, counted
 
 STATUS_COLOURS = {
@@ -76,14 +76,14 @@ def tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {spaced(status)}" for status, count in counts.items() if count) or "no cells"
 
 
-def layouts(column: Column) -> list[Layout]:
+def layouts(column: Column) -> list[LayoutCount]:
     """The commonest first. Layouts that differ only in padding or in an ordinal's ending are merged."""
-    merged: dict[str, Layout] = {}
+    merged: dict[str, LayoutCount] = {}
     for layout in column.layouts:
         unpadded = re.sub("DD|MM|hh", lambda match: match[0][0], layout.pattern)
         unpadded = re.sub("D(st|nd|rd)", "Dth", unpadded)
         if first := merged.get(unpadded):
-            layout = Layout(unpadded, first.count + layout.count, first.reading_id, first.examples)
+            layout = LayoutCount(unpadded, first.count + layout.count, first.reading_id, first.examples)
         merged[unpadded] = layout
     return sorted(merged.values(), key=lambda layout: -layout.count)
 

@@ -48,7 +48,7 @@ MUST_READ: dict[str, dict[str, str | None]] = {
 }
 
 
-class Verdict(NamedTuple):
+class ContestResult(NamedTuple):
     promoted: bool
     reason: str
 
@@ -74,12 +74,12 @@ def score_model(folder: Path, dataset: Path, config: Config) -> dict[str, Any]:
     }
 
 
-def decide_contest(challenger: dict[str, Any], champion: dict[str, Any] | None) -> Verdict:
+def decide_contest(challenger: dict[str, Any], champion: dict[str, Any] | None) -> ContestResult:
     """The challenger must read every must-read text, be worse on no set, and be better on one."""
     if misses := challenger["must_read_misses"]:
-        return Verdict(False, f"it misses {len(misses)} of the must-read texts, such as {misses[0]!r}")
+        return ContestResult(False, f"it misses {len(misses)} of the must-read texts, such as {misses[0]!r}")
     if champion is None:
-        return Verdict(True, "it passes the must-read texts, and there was no champion")
+        return ContestResult(True, "it passes the must-read texts, and there was no champion")
     better, worse = [], []
     for name, new in challenger["sets"].items():
         old = champion["sets"][name]
@@ -90,7 +90,7 @@ def decide_contest(challenger: dict[str, Any], champion: dict[str, Any] | None) 
         elif new["right"] > old["right"] or new["wrong"] < old["wrong"]:
             better.append(change)
     if worse:
-        return Verdict(False, f"it is worse than the champion {' and '.join(worse)}")
+        return ContestResult(False, f"it is worse than the champion {' and '.join(worse)}")
     if not better:
-        return Verdict(False, "it is no better than the champion")
-    return Verdict(True, f"it is better than the last champion {' and '.join(better)}")
+        return ContestResult(False, "it is no better than the champion")
+    return ContestResult(True, f"it is better than the last champion {' and '.join(better)}")

@@ -18,7 +18,7 @@ from datenorm.lake.outputs.layout import (
     REPORT,
     RETIRED,
     STAGING,
-    Layout,
+    Folders,
     Target,
 )
 from datenorm.lake.outputs.migration import gather_records
@@ -35,16 +35,16 @@ LEAVING_ORDER = (OUTPUT, REPORT, PAGE, ATTENTION, CELLS)
 class OutputFolder:
     """Held by the one process that may publish. Others only write into `staging`."""
 
-    def __init__(self, layout: Layout, check_lock: Callable[[], None]) -> None:
-        self.root, self.records, self._layout, self._check_lock = layout.root, layout.records, layout, check_lock
+    def __init__(self, folders: Folders, check_lock: Callable[[], None]) -> None:
+        self.root, self.records, self._folders, self._check_lock = folders.root, folders.records, folders, check_lock
         self.ledger, self.staging = self.records / LEDGER, self.records / STAGING
-        self.quarantine = layout.aside(QUARANTINE)
+        self.quarantine = folders.aside(QUARANTINE)
         self.was_missing = not self.root.folder_exists()
         self._listing: dict[str, Any] | None = None
         self._unsynced: list[Place] = []
 
     def target(self, relative: str, quarantined: bool = False) -> Target:
-        return (self.quarantine if quarantined else self._layout).target(relative)
+        return (self.quarantine if quarantined else self._folders).target(relative)
 
     def stamp(self, place: Place) -> str | None:
         """The file's stamp, or None if it is missing. On an object store, a listing answers for all files."""
@@ -92,7 +92,7 @@ class OutputFolder:
         """Move an output out of the table, to the first of `_retired/`, `_retired/_2/`... that lacks its name."""
         parts = [part for part in LEAVING_ORDER if target[part].exists()]
         shelves = itertools.chain([RETIRED], (f"{RETIRED}/_{number}" for number in itertools.count(2)))
-        places = (self._layout.aside(shelf).target(relative) for shelf in shelves)
+        places = (self._folders.aside(shelf).target(relative) for shelf in shelves)
         retired = next(each for each in places if not any(each[part].exists() for part in parts))
         for part in parts:
             self._check_lock()
@@ -116,20 +116,20 @@ def storage_faults(root: Place) -> Iterator[None]:
 
 
 @contextmanager
-def open_folder(layout: Layout, on_wait: Callable[[], None]) -> Iterator[OutputFolder]:
+def open_folder(folders: Folders, on_wait: Callable[[], None]) -> Iterator[OutputFolder]:
     with ExitStack() as stack:
-        with storage_faults(layout.root):
-            if layout.root.local and layout.root.exists():
-                layout.root.make_folder()  # fails on a file, before anything is put beside it
-        with storage_faults(layout.records):
-            layout.records.make_folder()
-            check_lock = stack.enter_context(locked(layout.records / LOCK, on_wait))
-            folder = OutputFolder(layout, check_lock)
-            gather_records(layout, on_wait, check_lock)
+        with storage_faults(folders.root):
+            if folders.root.local and folders.root.exists():
+                folders.root.make_folder()  # fails on a file, before anything is put beside it
+        with storage_faults(folders.records):
+            folders.records.make_folder()
+            check_lock = stack.enter_context(locked(folders.records / LOCK, on_wait))
+            folder = OutputFolder(folders, check_lock)
+            gather_records(folders, on_wait, check_lock)
             folder.staging.remove_folder()  # what a killed run left
             folder.staging.make_folder()
-        with storage_faults(layout.root):
-            layout.root.make_folder()
+        with storage_faults(folders.root):
+            folders.root.make_folder()
         try:
             yield folder
         finally:

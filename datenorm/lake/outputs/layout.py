@@ -29,16 +29,16 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Folders:
     root: Place
     records: Place
 
     def target(self, relative: str) -> Target:
         return Target(self.root / relative, self.records / relative)
 
-    def aside(self, name: str) -> "Layout":
+    def aside(self, name: str) -> "Folders":
         """A folder among the records for outputs that are no part of the table, with their sidecars inside it."""
-        return Layout(self.records / name, self.records / name / INSIDE)
+        return Folders(self.records / name, self.records / name / INSIDE)
 
     @property
     def is_placed(self) -> bool:
@@ -95,15 +95,15 @@ def are_records(place: Place) -> bool:
     return False
 
 
-def find_layout(root: Place, records: Place | None) -> Layout:
+def find_folders(root: Place, records: Place | None) -> Folders:
     """Records go where the caller says, or else where an earlier caller did, or else beside the output folder."""
     if records:
         if root.is_within(records) or (records.is_within(root) and records.real != (root / INSIDE).real):
             raise UsageError(f"records is {records.name}, which overlaps {root.name}: choose a folder beside it")
-        return Layout(root, records)
+        return Folders(root, records)
     *outside, inside = possible_records(root)
     kept = next(filter(are_records, outside), None)
-    return Layout(root, kept or (outside[-1] if _has_room_beside(root) else inside))
+    return Folders(root, kept or (outside[-1] if _has_room_beside(root) else inside))
 
 
 def is_ours(name: str, siblings: Collection[str], children: Collection[str]) -> bool:

@@ -19,7 +19,7 @@ from datenorm.lake.outputs.layout import (
     RETIRED,
     SIDECARS,
     STAGING,
-    Layout,
+    Folders,
     are_records,
     follow,
     pointer_of,
@@ -53,45 +53,45 @@ def _move(files: list[tuple[str, Place]], new: Place, check_lock: Callable[[], N
     sync([new / relative for relative, _ in files], within=[new])
 
 
-def _leave(old: Place, layout: Layout, on_wait: Callable[[], None], check_lock: Callable[[], None]) -> None:
+def _leave(old: Place, folders: Folders, on_wait: Callable[[], None], check_lock: Callable[[], None]) -> None:
     with locked(old / LOCK, on_wait):  # an older release may be at work there
         (old / STAGING).remove_folder()
-        _move(_records_in(old, layout.records), layout.records, check_lock)
+        _move(_records_in(old, folders.records), folders.records, check_lock)
         (old / OWNER).remove()
     (old / LOCK).remove_folder()
     old.prune()
 
 
-def _claim(layout: Layout) -> None:
+def _claim(folders: Folders) -> None:
     """Records serve one output folder: two would overwrite each other's sidecars."""
-    owner = follow(layout.records / OWNER, layout.records)
-    if owner and owner.real == layout.root.real:
+    owner = follow(folders.records / OWNER, folders.records)
+    if owner and owner.real == folders.root.real:
         return
     if owner and owner.folder_exists():
-        raise UsageError(f"{layout.records.name} holds the records of {owner.name}: give each output folder its own")
-    (layout.records / OWNER).write(os.fsencode(f"{layout.records.name_of(layout.root)}\n"))
+        raise UsageError(f"{folders.records.name} holds the records of {owner.name}: give each output folder its own")
+    (folders.records / OWNER).write(os.fsencode(f"{folders.records.name_of(folders.root)}\n"))
 
 
-def _point(layout: Layout) -> None:
+def _point(folders: Folders) -> None:
     with suppress(PermissionError):  # then the records must be named each time
-        if not (pointer := pointer_of(layout.root)):
+        if not (pointer := pointer_of(folders.root)):
             return
-        pointed = follow(pointer, layout.root)
-        if layout.is_placed and not (pointed and pointed.real == layout.records.real):
-            pointer.write(os.fsencode(f"{layout.root.name_of(layout.records)}\n"))
-        elif pointed and not layout.is_placed:
+        pointed = follow(pointer, folders.root)
+        if folders.is_placed and not (pointed and pointed.real == folders.records.real):
+            pointer.write(os.fsencode(f"{folders.root.name_of(folders.records)}\n"))
+        elif pointed and not folders.is_placed:
             pointer.remove()
 
 
-def gather_records(layout: Layout, on_wait: Callable[[], None], check_lock: Callable[[], None]) -> None:
-    """The caller holds the lock of `layout.records`."""
-    root = layout.root
-    if layout.is_placed:
-        _claim(layout)
+def gather_records(folders: Folders, on_wait: Callable[[], None], check_lock: Callable[[], None]) -> None:
+    """The caller holds the lock of `folders.records`."""
+    root = folders.root
+    if folders.is_placed:
+        _claim(folders)
     if (root / QUARANTINE / INSIDE).exists() or ((root / QUARANTINE).exists() and are_records(root / INSIDE)):
-        _move(list(files_under(root / QUARANTINE)), layout.records / QUARANTINE, check_lock)
+        _move(list(files_under(root / QUARANTINE)), folders.records / QUARANTINE, check_lock)
         (root / QUARANTINE).prune()
     for old in possible_records(root):
-        if old.real != layout.records.real and (are_records(old) or (old == root / INSIDE and old.exists())):
-            _leave(old, layout, on_wait, check_lock)
-    _point(layout)
+        if old.real != folders.records.real and (are_records(old) or (old == root / INSIDE and old.exists())):
+            _leave(old, folders, on_wait, check_lock)
+    _point(folders)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from datenorm.reading import Cells, Outcome, Reason, Status
 from datenorm.reading.containers import as_text
-from datenorm.report.records import Cause, CauseExample, Example, Histogram, Layout
+from datenorm.report.records import Cause, CauseExample, Example, Histogram, LayoutCount
 from datenorm.tables.buffers import indices
 
 LAYOUT_EXAMPLES, CAUSE_EXAMPLES, LONGEST_EXAMPLE = 3, 5, 200
@@ -113,9 +113,9 @@ class Tally:
         labels = labels.astype({"day": "M8[D]", "month": "M8[M]"}.get(unit, "int64"))
         return Histogram(unit, list(zip(labels.astype(str).tolist(), counts.tolist(), strict=True)))
 
-    def _layout(self, pattern: str, count: int) -> Layout:
+    def _layout(self, pattern: str, count: int) -> LayoutCount:
         examples = list(self.examples[pattern].values())
-        return Layout(pattern, count, examples[0].reading_id if examples else None, examples)
+        return LayoutCount(pattern, count, examples[0].reading_id if examples else None, examples)
 
     def _cause(self, reason: Reason, count: int, alternatives: Callable[[str], list[Any]]) -> Cause:
         examples = [

@@ -10,7 +10,7 @@ from typing import Any
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.outputs.folder import open_folder, storage_faults
-from datenorm.lake.outputs.layout import are_records, find_layout, possible_records
+from datenorm.lake.outputs.layout import are_records, find_folders, possible_records
 from datenorm.lake.run.inputs import Inputs, Source, find_tables, list_inputs
 from datenorm.lake.run.jobs import File, SharedModel
 from datenorm.lake.run.publishing import Publisher
@@ -75,24 +75,24 @@ def clean(
     config = load_config(config).overridden(columns, **options)
     root, records = folder_at(output, storage_options), records or config.records
     with storage_faults(root):
-        layout = find_layout(root, folder_at(records, storage_options) if records else None)
+        folders = find_folders(root, folder_at(records, storage_options) if records else None)
     described = {
         name: public_name(each) if isinstance(each, str) else each for name, each in (model_source or {}).items()
     }
     described["hash"] = model.hash
-    listing = list_inputs(inputs, layout, storage_options)
+    listing = list_inputs(inputs, folders, storage_options)
     names = {url: root.name_of(source.place) for url, source in listing.files.items()}
     runner = Runner(described, map, progress, on_file)
     for failure in listing.failures:
         runner.finish(None, failure)
     with storage_faults(root):
-        is_new = not any(are_records(place) for place in (layout.records, *possible_records(root)))
+        is_new = not any(are_records(place) for place in (folders.records, *possible_records(root)))
     if is_new:
         sources, skipped = find_tables(listing, Ledger(), names)
         if not sources:  # no folder is made for nothing
             return runner.run(skipped)
-    with open_folder(layout, lambda: progress("waiting", root.name, 0, 0) if progress else None) as folder:
-        with storage_faults(layout.records):
+    with open_folder(folders, lambda: progress("waiting", root.name, 0, 0) if progress else None) as folder:
+        with storage_faults(folders.records):
             runner.ledger = Ledger.read(folder.ledger, warn)
             shared = SharedModel.of(model, folder.staging) if map else Readers(model)
         holds_back = bool(config.quarantine if quarantine is None else quarantine)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from datenorm import __version__
 from datenorm.errors import FileError, UsageError
 from datenorm.lake.datasets.ledger import Ledger
-from datenorm.lake.outputs.layout import BESIDE, INSIDE, Layout, is_ours
+from datenorm.lake.outputs.layout import BESIDE, INSIDE, Folders, is_ours
 from datenorm.lake.run.pipes import Piped
 from datenorm.lake.run.results import FileResult, Skipped
 from datenorm.lake.storage.listing import Entry, Tree
@@ -148,8 +148,8 @@ def _expand(given: Place, listing: Listing, own: dict[str, str]) -> None:
     listing.folders.append(InputFolder(given, len(listing.failures) == failures))
 
 
-def list_inputs(inputs: Inputs, layout: Layout | None, storage_options: dict[str, Any] | None) -> Listing:
-    own = {layout.root.real: "output folder", layout.records.real: "folder for records"} if layout else {}
+def list_inputs(inputs: Inputs, folders: Folders | None, storage_options: dict[str, Any] | None) -> Listing:
+    own = {folders.root.real: "output folder", folders.records.real: "folder for records"} if folders else {}
     listing = Listing()
     for given in [
         each if isinstance(each, Piped) else Place.of(each, storage_options)

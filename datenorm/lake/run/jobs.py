@@ -76,7 +76,7 @@ class ProfiledFile:
 
 
 @dataclass
-class Written:
+class WriteResult:
     report: Report
     staged: dict[str, Place] = field(default_factory=dict)
 
@@ -202,13 +202,13 @@ def _stream(job: WriteJob, scanner: Scanner, stream: Stream, progress: Progress 
     return replace(report, output=Output("stdout", "-", outlet.size, outlet.fingerprint))
 
 
-def _write(job: WriteJob, progress: Progress | None) -> Written:
+def _write(job: WriteJob, progress: Progress | None) -> WriteResult:
     file, profile, destination = job.file, job.profile, job.destination
     scanner = _scanner(file, profile.table, profile.scan)
     if destination is None:
-        return Written(_survey(job, scanner, progress))
+        return WriteResult(_survey(job, scanner, progress))
     if isinstance(destination, Stream):
-        return Written(_stream(job, scanner, destination, progress))
+        return WriteResult(_stream(job, scanner, destination, progress))
     columns = _columns(job, scanner)
     stage = _Stage(destination.staging, file.source.stat.access)
     with ExitStack() as on_fault:
@@ -232,7 +232,7 @@ def _write(job: WriteJob, progress: Progress | None) -> Written:
         with stage.create(REPORT) as sink:
             sink.write(report_bytes(report))
         on_fault.pop_all()
-    return Written(report, stage.places)
+    return WriteResult(report, stage.places)
 
 
 def _has_changed(source: Source) -> bool:
@@ -242,10 +242,10 @@ def _has_changed(source: Source) -> bool:
         return isinstance(error, FileNotFoundError)
 
 
-def run_job(job: Job, progress: Progress | None = None) -> tuple[str, ProfiledFile | Written | Fault | None]:
+def run_job(job: Job, progress: Progress | None = None) -> tuple[str, ProfiledFile | WriteResult | Fault | None]:
     """A bad file never raises: it gives a Fault."""
     place = job.file.source.place
-    done: ProfiledFile | Written | Fault | None
+    done: ProfiledFile | WriteResult | Fault | None
     try:
         done = _write(job, progress) if isinstance(job, WriteJob) else _profile(job, progress)
     except Exception as error:

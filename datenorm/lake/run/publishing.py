@@ -13,7 +13,7 @@ from datenorm.lake.outputs.cleaned import matches
 from datenorm.lake.outputs.folder import OutputFolder, storage_faults
 from datenorm.lake.outputs.layout import CELLS, OUTPUT, REPORT, RESERVED, Target
 from datenorm.lake.outputs.reports import DamagedReport, read_report
-from datenorm.lake.run.jobs import Destination, File, ProfileJob, Written
+from datenorm.lake.run.jobs import Destination, File, ProfileJob, WriteResult
 from datenorm.lake.run.pipes import Piped
 from datenorm.lake.run.results import FileResult, Retired
 from datenorm.lake.run.retiring import Retirer
@@ -167,7 +167,7 @@ class Publisher:
         stamp = self._folder.stamp
         return bool(stamp(target[OUTPUT])) and not (relative in self._published or stamp(target[CELLS]))
 
-    def _publish(self, file: File, written: Written, decision: Decision) -> Publication:
+    def _publish(self, file: File, written: WriteResult, decision: Decision) -> Publication:
         report = written.report
         assert report.output  # only a survey has none
         target, fingerprint = self._target(file.relative, report.quarantined), report.output.fingerprint

@@ -19,7 +19,7 @@ from datenorm.lake.run.jobs import (
     ProfileJob,
     Stream,
     WriteJob,
-    Written,
+    WriteResult,
     run_job,
 )
 from datenorm.lake.run.results import FileResult, Run, Skipped
@@ -106,7 +106,7 @@ class Runner:
 
     def write(
         self, decisions: dict[str, Decision], destination: Destination | Stream | None
-    ) -> Iterator[tuple[File, Written]]:
+    ) -> Iterator[tuple[File, WriteResult]]:
         """Write the pending files. With no destination, only their reports are made."""
 
         def job(file: File) -> WriteJob:

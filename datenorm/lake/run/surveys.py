@@ -10,7 +10,7 @@ from datenorm.errors import FileError, UsageError
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.outputs.folder import OutputFolder, storage_faults
-from datenorm.lake.outputs.layout import LEDGER, Layout, are_records, find_layout, possible_records
+from datenorm.lake.outputs.layout import LEDGER, Folders, are_records, find_folders, possible_records
 from datenorm.lake.run.commands import ConfigLike, folder_at, input_file
 from datenorm.lake.run.inputs import Inputs, find_tables, list_inputs
 from datenorm.lake.run.jobs import ProfileJob, Stream
@@ -62,15 +62,15 @@ def survey(
     return runner.run(skipped)
 
 
-def _read_ledger(layout: Layout, warn: Callable[[str], None]) -> Ledger:
+def _read_ledger(folders: Folders, warn: Callable[[str], None]) -> Ledger:
     """With no lock, as a ledger is replaced in one step. Records that a run would move are read where they are."""
-    with storage_faults(layout.root):
-        kept = next(filter(are_records, (layout.records, *possible_records(layout.root))), None)
-        return Ledger.read(kept / LEDGER, warn) if kept and layout.root.folder_exists() else Ledger()
+    with storage_faults(folders.root):
+        kept = next(filter(are_records, (folders.records, *possible_records(folders.root))), None)
+        return Ledger.read(kept / LEDGER, warn) if kept and folders.root.folder_exists() else Ledger()
 
 
 def _profile_against(
-    layout: Layout,
+    folders: Folders,
     runner: Runner,
     inputs: Inputs,
     config: Config,
@@ -79,11 +79,11 @@ def _profile_against(
     warn: Callable[[str], None],
 ) -> list[Skipped]:
     """Bring a copy of an output folder's ledger to where cleaning the inputs would. Returns what is skipped."""
-    listing, readers = list_inputs(inputs, layout, storage_options), Readers(model)
+    listing, readers = list_inputs(inputs, folders, storage_options), Readers(model)
     for failure in listing.failures:
         runner.finish(None, failure)
-    ledger = runner.ledger = _read_ledger(layout, warn)
-    names = {url: layout.root.name_of(source.place) for url, source in listing.files.items()}
+    ledger = runner.ledger = _read_ledger(folders, warn)
+    names = {url: folders.root.name_of(source.place) for url, source in listing.files.items()}
     sources, skipped = find_tables(listing, ledger, names)
     before = dict(ledger)
     for source in sources:
@@ -94,10 +94,10 @@ def _profile_against(
     known = {table_pattern(record.source) for record in before.values()}
     if sources and known.isdisjoint(table_pattern(file.name) for file in runner.pending.values()):
         warn(
-            f"{layout.root.name} has no earlier files with paths like these, so they are compared only with each other"
+            f"{folders.root.name} has no earlier files with paths like these, so they are compared only with each other"
         )
-    with storage_faults(layout.root):
-        retirer = Retirer(OutputFolder(layout, lambda: None), ledger, listing, list(runner.pending.values()))
+    with storage_faults(folders.root):
+        retirer = Retirer(OutputFolder(folders, lambda: None), ledger, listing, list(runner.pending.values()))
     _profile(runner)
     for relative in runner.pending:
         old = before.get(relative)
@@ -137,8 +137,8 @@ def check(
     else:
         root, records = folder_at(output, storage_options), records or config.records
         with storage_faults(root):
-            layout = find_layout(root, folder_at(records, storage_options) if records else None)
-        skipped = _profile_against(layout, runner, inputs, config, model, storage_options, warn)
+            folders = find_folders(root, folder_at(records, storage_options) if records else None)
+        skipped = _profile_against(folders, runner, inputs, config, model, storage_options, warn)
         decisions = runner.decide()
     for file, written in runner.write(decisions, None):
         runner.finish(file.relative, FileResult.of(written.report, "passed" if written.report.passes else "rejected"))

@@ -16,7 +16,7 @@ import pytest
 
 import datenorm
 from datenorm import cli
-from datenorm.lake.outputs.layout import find_layout
+from datenorm.lake.outputs.layout import find_folders
 from datenorm.lake.storage import place
 from tests.lake.files import DAY_FIRST, NAMED, OPEN, RELEASED, clean, dated, outcomes, part, put, snapshot
 
@@ -143,7 +143,7 @@ def test_records_on_another_filesystem_still_publish_by_a_rename():
 def test_the_records_of_a_mount_point_stay_inside_it():
     if not os.path.ismount("/dev/shm"):
         pytest.skip("needs a mount point")
-    assert find_layout(place.Place.of("/dev/shm"), None).records.path == "/dev/shm/_datenorm"
+    assert find_folders(place.Place.of("/dev/shm"), None).records.path == "/dev/shm/_datenorm"
 
 
 def test_a_link_to_an_output_folder_shares_its_records():
