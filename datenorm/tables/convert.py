@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from datenorm.errors import FileError
-from datenorm.parallel import in_threads
 from datenorm.tables.arrow import holds_bytes, new_columns
 from datenorm.tables.buffers import constant, contents, indices, strings
 from datenorm.tables.csv.code_pages import telling_example
@@ -31,15 +30,15 @@ class CsvToParquet(Writer[CsvTable]):
         if not table.names:
             # A Parquet file with no columns would make its whole folder unreadable.
             raise FileError(f"{table.name}: it holds no text, so it has no columns: export or copy it again")
-        # The surplus cells of long rows need columns too, and the schema must be known before the first row.
-        self._width = max(len(table.names), *in_threads(_widest, table.batches()), 0)
-        names = unique_names(table.name, table.names + [""] * (self._width - len(table.names)) + self._raws)
+        self._width = len(table.names)
+        names = unique_names(table.name, table.names + self._raws)
         types = {change.path: change.type for change in changes}
         self._schema = pa.schema((name, types.get(name, pa.string())) for name in names)
         self._writer = pq.ParquetWriter(sink, self._schema, compression="zstd")
         self._waiting: list[pa.RecordBatch] = []
 
     def prepare(self, batch: CsvBatch, replacements: Sequence[Replacement]) -> Any:
+        self._refuse_long_rows(batch)
         columns = {path: self._text(batch, index) for index, path in enumerate(self._schema.names[: self._width])}
         columns |= new_columns(batch, self._changes, replacements)
         margins = batch.margins()
@@ -48,6 +47,20 @@ class CsvToParquet(Writer[CsvTable]):
             texts |= {f"the {key}": strings(text.splitlines()) for key, text in margins.items()}
             self._refuse_guessed_text({"the header": strings(self._schema.names), **texts}, batch.dialect.encoding)
         return pa.RecordBatch.from_arrays(list(columns.values()), schema=self._schema), margins
+
+    def _refuse_long_rows(self, batch: CsvBatch) -> None:
+        """A column for their surplus cells would be in this file alone, and readers would refuse its folder."""
+        long = batch.records[np.flatnonzero(batch.records.widths > self._width)]
+        starts, ends = long.end_of(self._width), long.spans()[1]
+        blank = f' \t"{batch.dialect.delimiter}'.encode()
+        for row in np.flatnonzero(ends - starts > long.widths - self._width):  # more than closing delimiters
+            if surplus := batch.block[starts[row] : ends[row]].strip(blank):
+                line = self._table.line_at(batch.offset + int(long.end_of(0)[row]))
+                raise FileError(
+                    f"{self._table.name}: line {line:,} has more cells than the table's {self._width:,} columns, "
+                    f"so {surplus[:40].decode(batch.dialect.encoding, 'replace')!r} has no place: "
+                    "quote the cell that holds a delimiter, name the column in the header, or keep the file as CSV"
+                )
 
     def _refuse_guessed_text(self, texts: dict[str, pa.Array], guessed: str) -> None:
         """Parquet holds decoded text, so a wrong guess would change it for good."""
@@ -94,13 +107,6 @@ class CsvToParquet(Writer[CsvTable]):
     def close(self) -> None:
         with suppress(OSError, ValueError):
             self._writer.close()
-
-
-def _widest(batch: CsvBatch) -> int:
-    """The most cells that a row has, not counting the empty one after a closing delimiter."""
-    records = batch.records
-    widest = int(records.widths.max(initial=1))
-    return widest if not len(records) or np.less(*records.bounds(widest - 1)).any() else widest - 1
 
 
 class ParquetToCsv(Writer[ParquetTable]):

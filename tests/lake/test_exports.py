@@ -6,10 +6,12 @@ import io
 import random
 from datetime import date, timedelta
 
+import polars as pl
 import pyarrow.parquet as pq
 import pytest
 
 import datenorm
+from tests.lake.files import clean, put
 
 NAMES = [
     *("New Balance", "Total", "Total Fitness", "Count Basie", "Mean Girls", "Dune: Part Two", "#1 Fan", "* starred"),
@@ -83,3 +85,20 @@ def test_text_with_enough_evidence_is_converted(tmp_path):
     datenorm.clean(source, tmp_path / "out", to="parquet")
     found = pq.read_table(tmp_path / "out" / "t.parquet")
     assert (found["city"].to_pylist(), found["opened"].to_pylist()) == (cities, [date(2021, 3, 14)] * 5)
+
+
+def test_a_long_row_fails_its_file_and_leaves_the_folder_one_table():
+    put("in/a.csv", "shop,day\nAcme,14 Mar 2021\nBolt,15 Mar 2021,,\n")
+    put("in/b.csv", 'shop,day\n"Two\nlines",14 Mar 2021\nBolt,15 Mar 2021,,extra\nCafe,16 Mar 2021\n')
+    good, bad = clean(to="parquet").files
+    assert (good.outcome, bad.outcome) == ("cleaned", "failed")
+    assert "line 4 has more cells than the table's 2 columns, so 'extra' has no place" in bad.error
+    assert pl.scan_parquet("out").collect()["shop"].to_list() == ["Acme", "Bolt"]
+
+
+@pytest.mark.parametrize(("first", "in_doubt"), [("Acme,pending,unpaid", True), ("shop,date,rent", False)])
+def test_the_summary_quotes_a_header_that_could_be_a_row(first, in_doubt):
+    put("in/t.csv", f"{first}\nBolt,14 Mar 2021,1\nCafe,15 Mar 2021,2\n")
+    line = f'line 1 is taken as the header, "{first.replace(",", ", ")}"'
+    assert (line in clean().files[0].summary()) == in_doubt
+    assert "taken as the header" not in clean(header=1).files[0].summary()

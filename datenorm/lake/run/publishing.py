@@ -1,5 +1,6 @@
 """Bring an output folder up to date: skip what is current, refuse what would overwrite, and publish the rest."""
 
+import posixpath
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,9 +21,17 @@ from datenorm.lake.run.retiring import Retirer
 from datenorm.lake.run.runner import Runner, settings_key
 from datenorm.lake.storage.access import Access
 from datenorm.report.records import Report
+from datenorm.tables.formats import without_compression
 
 # A killed run loses at most this many seconds of finished files from the ledger, and does them again.
 CHECKPOINT_SECONDS = 10
+
+
+def _was_repacked(earlier: str, file: File) -> bool:
+    """Whether a file has taken the place of an earlier input, as `gzip` and `gunzip` leave it."""
+    if isinstance(file.source.place, Piped) or without_compression(earlier) != without_compression(file.name):
+        return False
+    return not (file.source.place.parent / posixpath.basename(earlier)).exists()
 
 
 class Publisher:
@@ -61,6 +70,8 @@ class Publisher:
         foreign = (
             record and (nameless or record.source != file.name) and not self._force and self._is_there(file.relative)
         )
+        if record and foreign and _was_repacked(record.source, file):
+            return None
         if record and foreign and record.fingerprint != file.source.place.fingerprint():
             if nameless:
                 return f"{output.name} was made from other data: name this input with --stdin-name, or use --force"

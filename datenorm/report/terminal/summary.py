@@ -45,6 +45,9 @@ def _lines(report: Report) -> Iterator[str]:
             continue
         yield f"    if they are dates, include them with {miss.flag} and one of"
         yield from (f"      {flags({'numbers': origin})}: {iso}" for origin, iso in miss.answers.items())
+    if names := report.input.format.get("doubtful_header"):
+        line, text = report.input.format["header"], clipped(", ".join(names))
+        yield f'  line {line:,} is taken as the header, "{text}": if it is a row, use --header none'
     if aside := [
         f"{count:,} {spaced(part)}" for part, count in report.input.format.get("set_aside", {}).items() if count
     ]:

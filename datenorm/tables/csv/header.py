@@ -14,6 +14,9 @@ DEPTH, BREADTH = 200, 100
 # The rows that stand for the table, and the most data rows that a title may hold, as a table of balances does.
 SAMPLE_ROWS, MOST_ROWS_ABOVE = 40, 15
 PROBES = 4  # cells that show whether a column may hold dates
+SURE_LABELS = 3  # a row seldom has words in so many columns of dates and numbers
+# The marks for a missing value that no column is named. `Na` and `None` could be names.
+_NO_NAME = re.compile(r"#?n/a|n\.a\.|null|nan|\\N|[-?]+", re.IGNORECASE)
 _DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W\d]+")
 _YEAR = re.compile(r"\s*(?:19|20)\d\d\s*")
 
@@ -106,7 +109,7 @@ def _columns_with_dates(rows: list[Row], cells: CellKinds) -> set[int]:
 def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, bool]:
     """The first record of the table, and whether it is a header. `gaps` says which records follow a blank one."""
     # A word that recurs among dates or numbers, such as `Pending`, is a cell and not a name.
-    uses = Counter((index, row[index]) for row in set(map(tuple, rows)) for index in body.dated if index < len(row))
+    uses = Counter(place for row in set(map(tuple, rows)) for place in enumerate(row))
     best, best_score, crowded = None, 0.5, False
     rows_above: list[Row] = []
     for number, row in enumerate(rows):
@@ -129,11 +132,41 @@ def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, boo
     start = next((n for n, row in enumerate(rows) if 2 * count_filled(row) > body.filled or body.values(row)), 0)
     first = rows[start]
     unnamed = any(uses[i, first[i]] > 1 or body.cells.is_empty(first[i]) for i in body.dated if i < len(first))
-    if not (body.values(first) or unnamed):
+    if not (body.values(first) or unnamed or _is_odd_row(first, body, uses)):
         return start, True
     while start and not gaps[start] and _could_be_row(rows[start - 1], body, len(first)):
         start -= 1
     return start, False
+
+
+def could_be_data(header: Row, body: Body) -> bool:
+    """Whether a header may be a row after all: it names no date, and has gaps or few words over digits."""
+    if _is_our_header(header) or _names_a_date(header, body):
+        return False
+    return len(body.labels(header)) < SURE_LABELS or any(map(body.cells.is_empty, header[1:]))
+
+
+def _is_our_header(row: Row) -> bool:
+    return any(cell.endswith("_raw") and cell[:-4] in row for cell in row if len(cell) > 4)
+
+
+def _names_a_date(row: Row, body: Body) -> bool:
+    labels = [row[index] for index in body.labels(row) if index in body.dated or not body.dated]
+    return any(len(label) < 60 and body.cells.names_a_date(label) for label in labels)
+
+
+def _is_odd_row(row: Row, body: Body, uses: Counter[tuple[int, str]]) -> bool:
+    """Whether a line with words over digits is a row even so, as `Acme,pending,n/a` and `A31,,b` are."""
+    if not body.dated or _names_a_date(row, body):
+        return False
+    labels = [row[index] for index in body.labels(row)]
+    # A blank first name is usual above an index.
+    undated = all(0 < index < len(row) and not row[index].strip() for index in body.dated)
+    if labels and undated and all(map(has_digit, labels)):
+        return True
+    nulls = sum(bool(_NO_NAME.fullmatch(row[index].strip())) for index in body.shapes if index < len(row))
+    recurring = sum(uses[i, cell] > 1 for i, cell in enumerate(row) if cell.strip() and i not in body.shapes)
+    return 0 < len(labels) <= nulls + recurring
 
 
 def _could_be_row(row: Row, body: Body, width: int) -> bool:
@@ -154,16 +187,14 @@ def _header_score(
     apart: bool,
 ) -> float:
     """About 1.2 for a full row of words over digits, and 0 for what cannot be a header."""
-    if any(cell.endswith("_raw") and cell[:-4] in row for cell in row if len(cell) > 4):
-        return 3  # our own output
-    labels, filled = body.labels(row), count_filled(row)
-    named = any(
-        len(row[i]) < 60 and body.cells.names_a_date(row[i]) for i in labels if i in body.dated or not body.dated
-    )
+    if _is_our_header(row):
+        return 3
+    labels, filled, named = body.labels(row), count_filled(row), _names_a_date(row, body)
     if not named:
-        if body.dated and body.has_date(row):
+        if (body.dated and body.has_date(row)) or _is_odd_row(row, body, uses):
             return 0
-        labels = [index for index in labels if uses[index, row[index]] < 2 and re.search(r"[^\d\s.,]", row[index])]
+        labels = [index for index in labels if index not in body.dated or uses[index, row[index]] < 2]
+        labels = [index for index in labels if re.search(r"[^\d\s.,]", row[index])]
         if sum(not _YEAR.fullmatch(row[index]) for index in body.values(row)) >= len(labels):
             return 0
     if filled == 1 and body.filled > 1 and len(row) != 2:

@@ -14,7 +14,7 @@ from datenorm.tables.csv.cells import CellKinds
 from datenorm.tables.csv.dialect import SEP_LINE, escapes_with_backslash, find_dialect, usual_width
 from datenorm.tables.csv.encoding import guess_encoding
 from datenorm.tables.csv.footer import footer_length
-from datenorm.tables.csv.header import BREADTH, DEPTH, Body, find_header
+from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find_header
 from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
 from datenorm.tables.csv.stream import find_wrapping, open_text
 from datenorm.tables.formats import CSV
@@ -63,7 +63,8 @@ class CsvBatch:
             table.repeated_headers[self.offset], records = len(repeats), records.without(repeats)
         if self.last and len(records):
             tail = _look_at(self.block, records[-DEPTH:])
-            table.footer_lines = footer = footer_length(*tail, table.body, len(table.names))
+            whole = self.first and len(records) <= DEPTH
+            table.footer_lines = footer = footer_length(*tail, table.body, len(table.names), whole=whole)
             if footer:
                 self._footer_start = int(records[-footer:].end_of(0)[0])
                 records = records[:-footer]
@@ -211,6 +212,7 @@ class CsvTable:
         start, self.has_header = 0, bool(rows and stated)
         if rows and stated is None:
             start, self.has_header = find_header(rows, gaps, self.body)
+        self._header_in_doubt = self.has_header and stated is None and could_be_data(rows[start], self.body)
         opening = records[start : start + 1]
         below = records[start + self.has_header :].without_blanks()
         self.header = opening if self.has_header else None
@@ -242,6 +244,7 @@ class CsvTable:
             "bom": bool(self.wrapping.bom),
             "delimiter": None if self.dialect.single_column else self.dialect.delimiter,
             "header": self._first_line if self.has_header else False,
+            **({"doubtful_header": self.names[:BREADTH]} if self._header_in_doubt else {}),
             "set_aside": {
                 "title": self._title_lines,
                 "footer": self.footer_lines,
@@ -280,7 +283,7 @@ class CsvTable:
             start, fault = end, "a quote opens in this record and never closes: close it or remove it"
         else:
             return end
-        raise FileError(f"{self.name}: line {self._line_at(offset + start):,}: {fault}")
+        raise FileError(f"{self.name}: line {self.line_at(offset + start):,}: {fault}")
 
     def _chunks(self) -> Iterator[bytes]:
         if self._whole:
@@ -290,7 +293,7 @@ class CsvTable:
             while not text.ended:
                 yield text.read(HEAD_BYTES)
 
-    def _line_at(self, offset: int) -> int:
+    def line_at(self, offset: int) -> int:
         line, before = 1, b""
         for chunk in self._chunks():
             text = chunk[:offset]

@@ -101,6 +101,19 @@ def test_a_file_that_is_compressed_or_unpacked_in_place_has_one_output():
     assert (len(clean().retired), list(snapshot("out"))) == (1, ["t.csv"])
 
 
+def test_a_converted_file_may_be_compressed_or_unpacked_in_place():
+    plain = dated("in/t.csv", NAMED)
+    clean(to="parquet")
+    packed = put("in/t.csv.gz", gzip.compress(plain.read_bytes()))
+    assert "was made from another file" in clean(packed, to="parquet").files[0].error
+    for gone in (plain, packed):
+        put(plain, gzip.decompress(packed.read_bytes()))
+        gone.unlink()
+        run = clean(to="parquet")
+        assert ([file.outcome for file in run.files], list(snapshot("out"))) == (["cleaned"], ["t.parquet"])
+        assert not run.orphans
+
+
 def test_mirror_makes_room_for_a_folder_that_took_the_name_of_a_file():
     deliver(["t.parquet"], NAMED)
     clean()

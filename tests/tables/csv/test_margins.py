@@ -105,6 +105,11 @@ EXPORTS = {
     ),
     "no header, a number after the date": ("14/03/2021, 5\n15/03/2021, 6\n", 2, 2),
     "no header, a weekday before the date": ("Sun,14/03/2021\nMon,15/03/2021\n", 2, 2),
+    "no header, an odd id first": ("A31,,b\n1,14/03/2021,c\n2,15/03/2021,d\n", 3, 3),
+    "no header, a word and a null first": ("Acme,pending,n/a\nShop,14/03/2021,1\nCafe,15/03/2021,2\n", 3, 3),
+    "no header, a first name that recurs": ("Acme,pending\nShop,14/03/2021\nAcme,15/03/2021\n", 2, 3),
+    "an unnamed index of dates": (",q1,q2\n14/03/2021,1,2\n15/03/2021,3,4\n", "column_1/q1/q2", 2),
+    "a name that is also a null": ("Site,Drawn,Na\nA,14/03/2021,1\nB,15/03/2021,2\n", "Site/Drawn/Na", 2),
     "no header, a null that the model knows": ("not available,Shop\n15/03/2021,Cafe\n16/03/2021,Bus\n", 2, 3),
     "no header, dates that only the model knows": (
         "令和元年5月1日,a\n令和元年5月3日,b\n令和元年6月4日,c\n",
@@ -114,6 +119,7 @@ EXPORTS = {
 }
 SHOPS = "shop,opened,rent\n" + "".join(f"Shop {n},{n + 10} Mar 2021,9.50\n" for n in range(9))
 DAYS = "day,shop,rent\n" + "".join(f"{n + 10} Mar 2021,Acme,9.50\n" for n in range(9))
+IDS = "id,day,rent\n" + "".join(f"{n},{n + 10} Mar 2021,9.50\n" for n in range(9))
 # (the table, its last lines, how many of those are a footer)
 ENDINGS = [
     (SHOPS, "New Balance,,9.50\n", 0),
@@ -126,6 +132,21 @@ ENDINGS = [
     (SHOPS, "Acme\n", 0),
     (SHOPS, "\nAcme,,\n", 0),
     (SHOPS, "\nAcme,,3\n", 0),
+    (SHOPS, "\nAcme\n", 0),
+    (SHOPS, "The Old Curiosity Shop\n", 0),
+    (SHOPS, "Dune: Part Two\n", 0),
+    (SHOPS, "(500) Days of Summer\n", 0),
+    (SHOPS, "Total,,12.00\n", 0),
+    (SHOPS, "Total,,8550\n", 0),
+    (SHOPS, "Total,,900.00\n", 0),
+    (IDS, "A31\n", 0),
+    (IDS, "\nA31\n", 0),
+    (IDS.replace("\n", "\nA").removesuffix("A"), "A31\n", 0),
+    (DAYS, "to be confirmed\n", 0),
+    (DAYS, "(unknown),,\n", 0),
+    (SHOPS, "Source: the office\n", 1),
+    (SHOPS, "Refund,,-90\nTotal,,-4.50\n", 1),
+    (SHOPS.replace("9.50", '"1.000,50"'), 'Total,,"9.004,50"\n', 1),
     (SHOPS, "Total,,85.50\n", 1),
     (SHOPS, "New Balance,,9.50\nTotal,,95.00\n\nSource: the office\n", 2),
     (SHOPS, ",,\nFigures exclude VAT,,\n", 1),
@@ -159,6 +180,12 @@ def test_the_table_is_found(table_of, content, names, rows):
     table = table_of(content)
     assert ("/".join(table.names) if table.has_header else len(table.names)) == names
     assert sum(batch.rows for batch in table.batches()) == rows
+
+
+@pytest.mark.parametrize(("figure", "footer"), [("8550.00", 1), ("12.00", 0)])
+def test_the_total_of_a_long_table_is_at_least_the_sum_of_its_end(table_of, figure, footer):
+    table = table_of(SHOPS + SHOPS.partition("\n")[2] * 99 + f"Total,,{figure}\n")
+    assert sum(batch.rows for batch in table.batches()) == 901 - footer
 
 
 def test_every_column_has_a_name_of_its_own(table_of):

@@ -153,12 +153,11 @@ def test_any_field_number_and_integer_survive(fields):
 
 
 def test_csv_becomes_parquet_with_nothing_lost(rewrite):
-    content = 'Sales\n\nx,d\n007,14 Mar 2021\n"",soon,extra\n,15 Mar 2021\nTotal,3\n'
+    content = 'Sales\n\nx,d\n007,14 Mar 2021\n"",soon,\n,15 Mar 2021\nTotal,3\n'
     after = opened(rewrite(content, to="parquet"))
     assert after.read().to_pydict() == {
         "x": ["007", "", None],
         "d": [date(2021, 3, 14), None, date(2021, 3, 15)],
-        "column_3": [None, "extra", None],
         "d_raw": [None, "soon", None],
     }
     assert [after.metadata.metadata[key] for key in (b"datenorm.title", b"datenorm.footer")] == [b"Sales", b"Total,3"]
