@@ -19,6 +19,7 @@ YEARS = {"buddhist": range(2300, 2700), "persian": range(1200, 1500), "islamic":
 YEARS |= {"nepali": range(1975, 2100), "ethiopian": range(1800, 2100), "hebrew": range(5600, 5900)}
 # The calendars with more months or days than the Gregorian: the most that each has.
 WIDER = {"nepali": (12, 32), "ethiopian": (13, 30)}
+PLACEHOLDER_YEARS = [1, 1753, 1899, 1900, 1970, 2099, 9999]  # what systems write for "no date"
 ANY_WEEKDAY = 0x7F  # a bit for each day of the week
 # Persian and Islamic years overlap, so a script settles only those years that the other calendar does not reach.
 BY_SCRIPT = {

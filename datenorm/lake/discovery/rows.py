@@ -85,6 +85,17 @@ class TableRows:
         columns += [self._dates(path, cells[path]) for path in dates]
         return RowSample(scanner.screen(self.path).reader.read(own.take(rows)), columns)
 
+    def shows_another_calendar(self) -> bool:
+        scanner, others = self.witnesses.scanner, (path for path in self.witnesses.dated if path != self.path)
+        # In Latin letters, `ROC` and `EC` mean much else.
+        if any(not path.isascii() and read_header(path).calendar for path in scanner.table.readable):
+            return True
+        return any(
+            cells * 2 > evidence.filled and orders and layout.has_foreign_year
+            for evidence in map(scanner.scan.evidence.__getitem__, others)
+            for (layout, orders), cells in evidence.classes.items()
+        )
+
     def countries(self) -> Iterator[tuple[str, list[str]]]:
         for path in self.witnesses.scanner.table.readable:
             if path != self.path and read_header(path).country and (batch := self.witnesses.batch):

@@ -13,6 +13,7 @@ from datenorm.model.lexicon import fold
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI")
 _ORDER_OF_SCRIPT = dict.fromkeys(_UNSPACED, "YMD") | dict.fromkeys(("THAI", "CYRILLIC", "GREEK", "HEBREW"), "DMY")
 _CALENDAR_OF_SCRIPT = {"THAI": "buddhist", "ETHIOPIC": "ethiopian"}
+_NO_SUBJECT = ("starts", "ends", "any", "DMY", "YMD", "prepositions", "time", "utc")
 _CALENDARS = ("nepali", "ethiopian", "roc", "persian", "islamic", "buddhist", "japanese")
 # The letters that stand for each field, in the languages that spell formats out. `jj` is a day only beside `aa`.
 _DAY, _MONTH, _YEAR = "(dd?|tt|jj|gg|дд)", "(mm?|мм)", "((yy|aa|jj|åå|rr|гг){1,2})"
@@ -51,7 +52,10 @@ class Header(NamedTuple):
     clock: bool = False  # it names a time of day
     number: bool = False  # it names a document's number
     country: bool = False
+    utc: bool = False
+    japanese: bool = False
     side: Side = Side.NEITHER
+    subject: frozenset[str] = frozenset()  # its other words: `lease` in `lease_end_date`
     format: str | None = None  # the order that it spells out, as in `Date (MM/DD/YYYY)`
 
 
@@ -88,14 +92,17 @@ def _lists() -> dict[str, _Words]:
 
 def _split(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\d_]", " ", name[:200])
-    return "".join(char if unicodedata.category(char)[0] in "LM" else " " for char in fold(spaced)).split()
+    spaced = re.sub(r"#|№|\b[Nn][°º]", " number ", spaced)
+    words = "".join(char if unicodedata.category(char)[0] in "LM" else " " for char in fold(spaced)).split()
+    # Inside a longer name, `no` is a word of English, Spanish or Portuguese.
+    return [word for at, word in enumerate(words) if word != "no" or len(words) < 3 or at == len(words) - 1]
 
 
 def _role(words: list[str]) -> Role:
     lists = _lists()
     if (total := lists["to_date"].last_in(words)) > 0 and words[total - 1] not in lists["validity"]:
         return Role.NOTHING
-    after_event = len(words) > 1 and words[-1] in lists["after_event"]
+    after_event = len(words) > 1 and words[-1] in lists["after_event"] and lists["prices"].last_in(words) < 0
     head = next((words[:at] for at in range(1, len(words) - 1) if words[at] in lists["prepositions"]), words)
     date = max(lists[order].last_in(head) for order in ("any", "DMY", "YMD"))
     label = max(lists["labels"].last_in(head), lists["numbers"].last_in(head))
@@ -105,9 +112,10 @@ def _role(words: list[str]) -> Role:
         return Role.DATE
     if after_event and head == words:
         return Role.DATE
-    if max(label, quantity) >= 0:
+    time = max(lists["time"].last_in(head), lists["clock"].last_in(head))
+    if quantity >= 0 or label >= max(time, 0):
         return Role.OTHER
-    return Role.TIME if max(lists["time"].last_in(head), lists["clock"].last_in(head)) >= 0 else Role.NOTHING
+    return Role.TIME if time >= 0 else Role.NOTHING
 
 
 def _format(words: list[str]) -> str | None:
@@ -139,8 +147,11 @@ def read_header(name: str) -> Header:
         period=has("periods") and role is not Role.DATE and not has("months"),
         month=has("months"),
         clock=has("clock"),
-        number=has("numbers") and role is Role.OTHER,
+        number=role is Role.OTHER and (has("numbers") or words[-1] in ("id", "ref")) and not has("time"),
         country=has("countries"),
+        utc=has("utc"),
+        japanese=has("in_japanese"),
+        subject=frozenset(word for word in words if not any(word in lists[each] for each in _NO_SUBJECT)),
         side=Side(has("ends") - has("starts")),
         format=_format(words),
     )

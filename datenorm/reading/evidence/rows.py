@@ -17,7 +17,11 @@ from datenorm.reading.shapes.family import Family
 from datenorm.reading.shapes.reader import Chunk
 
 _YEAR = re.compile(r"^\s*(?P<year>(?:1[5-9]|2[01])\d\d)(?:\.0+)?\s*$")
-_AMERICAN = re.compile(r"(en[-_])?u\.?s\.?(a\.?)?|united states( of america)?|estados unidos|[ée]tats-unis", re.I)
+_AMERICAN = re.compile(
+    r"(en[-_])?u\.?s\.?(a\.?)?|840|america|ee\.? ?uu\.?|"
+    r".*(united states|estados unidos|tats-unis|vereinigte staaten).*",
+    re.IGNORECASE,
+)
 
 
 def is_american(country: str) -> bool:
@@ -56,6 +60,9 @@ class RowSample(NamedTuple):
 class Rows(Protocol):
     def sample(self, *holding: Holds) -> RowSample | None:
         """None if no other column holds such things."""
+
+    def shows_another_calendar(self) -> bool:
+        """Whether the table's other headers or dates belong to a calendar that is not Gregorian."""
 
     def countries(self) -> Iterator[tuple[str, list[str]]]:
         """Each column of countries, with its values in the first rows."""

@@ -27,6 +27,7 @@ PRESENT = {
     "roc": range(60, 150),
 }
 PRESENT |= {"hebrew": YEARS["hebrew"], "nepali": YEARS["nepali"], "ethiopian": range(1900, 2100)}
+_SHOWA_YEARS = 64
 _LOW_BUDDHIST = 40  # two-digit years below it would be from before 1997, and are as likely Gregorian
 
 
@@ -83,8 +84,21 @@ def _weigh(case: Case, dates: Written) -> Verdict | None:
     return scale.verdict("calendar", "years with no era")
 
 
-def judge_calendar(case: Case, dates: Written | None) -> tuple[CalendarRule, Verdict | None]:
-    """`dates` are the column's values that have a long year and no era."""
+def _short_years_in_doubt(case: Case, written: np.ndarray) -> bool:
+    """Whether the header or the table's other columns suggest that these two-digit years are of another calendar."""
+    if case.header.calendar or case.preference.calendar in WIDER:
+        return True
+    if not len(written):
+        return False
+    # Reiwa's years so far; for births, Showa's.
+    last = _SHOWA_YEARS if case.header.lean is Lean.PAST else case.now + 1 - COUNTED_FROM["reiwa"][0]
+    if case.header.japanese and written[0] > 0 and written[-1] <= last:
+        return True
+    return bool(case.context.rows and case.context.rows.shows_another_calendar())
+
+
+def judge_calendar(case: Case, dates: Written | None, written: np.ndarray) -> tuple[CalendarRule, Verdict | None]:
+    """`dates` are the column's values that have a long year and no era, and `written` its two-digit years."""
     if stated := case.options.calendar:
         return CalendarRule(stated, stated), None
     shown, preferred = _shown(case), case.preference.calendar
@@ -103,7 +117,7 @@ def judge_calendar(case: Case, dates: Written | None) -> tuple[CalendarRule, Ver
     if usual == "buddhist" or (usual == "roc" and "roc" in doubted):
         short_years = usual
     else:
-        in_doubt = doubted or usual == "persian" or case.header.calendar or case.preference.calendar in WIDER
+        in_doubt = doubted or usual == "persian" or _short_years_in_doubt(case, written)
         short_years = OPEN_CALENDAR if in_doubt else None
     return CalendarRule(long_years, short_years, doubted), verdict
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from datenorm.reading.calendars import ANY_WEEKDAY, gregorian_days, weekday_bits
+from datenorm.reading.calendars import ANY_WEEKDAY, PLACEHOLDER_YEARS, gregorian_days, weekday_bits
 from datenorm.reading.evidence.counts import LAST_YEAR
 from datenorm.reading.evidence.headers import Side
 from datenorm.reading.judge import priors
@@ -19,7 +19,9 @@ from datenorm.reading.shapes.family import Family
 from datenorm.reading.statuses import Reason
 
 OPEN = 0  # in place of a year: two centuries are plausible
-_PLACEHOLDERS = [1753, 1899, 1900, 1970, 2099]  # years that systems write for "no date"
+# The two-digit years that systems write for "no date", each with its months and days.
+SHORT_PLACEHOLDERS = {99: (1230, 1231), 0: (101,), 1: (101,), 70: (101,)}
+_SPIKE = 4
 _MOST_RIVALS = 4  # that a report shows
 _YY = np.arange(100)
 
@@ -53,7 +55,7 @@ def as_table(ranges: tuple[Years, ...]) -> np.ndarray:
 def anchors_of(counts: np.ndarray) -> np.ndarray:
     """The years of a histogram that say when a column's dates lie: no placeholder, and no outlier of many."""
     counts = counts.copy()
-    counts[:1500] = counts[2200:] = counts[_PLACEHOLDERS] = 0
+    counts[:1500] = counts[2200:] = counts[np.minimum(PLACEHOLDER_YEARS, LAST_YEAR)] = 0
     below = np.cumsum(counts)
     return np.flatnonzero((counts > 0) & (below > 0.01 * below[-1]) & (below - counts < 0.99 * below[-1]))
 
@@ -108,12 +110,19 @@ def _verdict(first: np.ndarray, last: np.ndarray, heard: Mapping[tuple[Reason, s
     return scale.verdict("century", "two-digit years")
 
 
-def may_mean_no_end(case: Case, written: np.ndarray, dates: Written) -> bool:
-    """Whether the column's year 99 is only `31/12/99`, far from its other years. Systems write that for "no end"."""
-    if np.isin(written, (*range(95, 99), *range(4))).any() or case.header.side is Side.START:
-        return False
-    others = dates.short & dates.fits & (dates.year == 99) & ((dates.month != 12) | (dates.day != 31))
-    return not others.any() and (case.header.side is Side.END or len(dates.year) > 1)
+def placeholder_years(case: Case, counts: np.ndarray, dates: Written) -> list[int]:
+    """The two-digit years that stand out from their neighbours, and hold a date that may mean "none" or "no end"."""
+    dates, found = dates.take(dates.short & dates.fits), []
+    for year, days in SHORT_PLACEHOLDERS.items():
+        usual = np.isin(dates.month * 100 + dates.day, days)
+        stands_out = counts[year] > _SPIKE * max(counts[year - 1], counts[(year + 1) % 100])
+        # In a series of New Year's days they are real, and so is a lone one that ends nothing.
+        series = len(usual) > 2 and usual.all() and not np.isin(dates.year, list(SHORT_PLACEHOLDERS)).all()
+        lone = counts.sum() == 1 and case.header.side is not Side.END
+        among_others = np.count_nonzero(~usual & (dates.year == year)) * _SPIKE >= counts[year]
+        if (usual & (dates.year == year)).any() and stands_out and not (series or lone or among_others):
+            found.append(year)
+    return found
 
 
 def _shares(logs: np.ndarray, axis: int | None = None) -> np.ndarray:
@@ -147,7 +156,7 @@ def judge_centuries(
             by_weekdays += wrong.sum(axis=1) * math.log(priors.WRONG_WEEKDAY)
     of_dates = (Reason.HEADER, case.context.header) if case.header.lean else (Reason.REGULARITY, "")
     heard = {of_dates: by_dates, (Reason.WEEKDAY, ""): by_weekdays}
-    if span := span_witness(case, orders, first):
+    if span := span_witness(case, orders, written, first):
         heard[Reason.ROW, span[0]] = span[1]
     odds = _shares(np.sum(list(heard.values()), axis=0))
     best = odds.argmax()

@@ -14,11 +14,12 @@ from datenorm.reading.judge.calendars import PRESENT, judge_calendar
 from datenorm.reading.judge.case import Case, Context, Dates, Values, Written, values_of
 from datenorm.reading.judge.centuries import (
     OPEN,
+    SHORT_PLACEHOLDERS,
     anchors_of,
     as_ranges,
     judge_centuries,
     likeliest_window,
-    may_mean_no_end,
+    placeholder_years,
 )
 from datenorm.reading.judge.months import month_of, witnesses_among
 from datenorm.reading.judge.numbers import judge_numbers
@@ -105,7 +106,8 @@ def _with_calendar(case: Case, plan: Plan) -> Plan:
         if each.layout.digits in (0, 7, 8) and any(assignment.year_width > 2 for assignment in each.layout.assignments)
     }
     dates = _read(plan, values_of(samples, limit=KEPT))[0] if samples and not case.options.calendar else None
-    rule, verdict = judge_calendar(case, dates and dates.take(~dates.short))
+    written = np.flatnonzero(_year_counts(case, plan, set())[0])
+    rule, verdict = judge_calendar(case, dates and dates.take(~dates.short), written)
     return _with(plan, verdict, calendar=rule)
 
 
@@ -123,9 +125,9 @@ def _year_counts(case: Case, plan: Plan, numbers: set[int]) -> tuple[np.ndarray,
 
 def _with_centuries(case: Case, plan: Plan, numbers: set[int]) -> Plan:
     short, long = _year_counts(case, plan, numbers)
-    dates = dates_of(case, plan, list(plan.dated)) if short[99] else None
-    no_end = dates is not None and may_mean_no_end(case, np.flatnonzero(short), dates.reading)
-    short[99] *= not no_end
+    dates = dates_of(case, plan, list(plan.dated)) if short[list(SHORT_PLACEHOLDERS)].any() else None
+    doubted = placeholder_years(case, short, dates.reading) if dates else []
+    short[doubted] = 0
     written, dated = np.flatnonzero(short), []
     if named := {each: sample for each, sample in case.evidence.dates.items() if each.layout.weekday and each.orders}:
         values = values_of(named, limit=KEPT)
@@ -140,8 +142,8 @@ def _with_centuries(case: Case, plan: Plan, numbers: set[int]) -> Plan:
         (each.leader.probability for each in plan.verdicts if each.question == "order" and each.winner), default=1
     )
     read, column = chances * of_order >= priors.CERTAIN, None
-    read[99] &= not no_end
-    if (len(written) or no_end) and case.options.century_start is None and (found := year_column(case, orders)):
+    read[doubted] = False
+    if (len(written) or doubted) and case.options.century_start is None and (found := year_column(case, orders)):
         column, theirs = found
         # If the column contradicts the window, nothing is known of a row that lacks its year.
         read &= (years[theirs % 100] == theirs).all()
@@ -219,7 +221,7 @@ def decide(evidence: Evidence, options: Options, context: Context | None = None)
     if given := case.context.decided:
         plan = Plan(options, given, classes=evidence.classes)
         return dataclasses.replace(plan, short_years=np.flatnonzero(_year_counts(case, plan, set())[0]))
-    rules = ColumnRules(case.now, months=_month_names(case), periods=case.header.period)
+    rules = ColumnRules(case.now, months=_month_names(case), periods=case.header.period, in_utc=case.header.utc)
     ordered = _with_calendar(case, _with_orders(case, Plan(options, rules, classes=evidence.classes)))
     plan = _with_centuries(case, ordered, set())
     if evidence.numbers:

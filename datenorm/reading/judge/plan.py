@@ -64,6 +64,11 @@ class Plan:
     def column_type(self) -> ColumnType | None:
         return self.rules.type
 
+    @property
+    def timezone(self) -> str | None:
+        """Of the times that have none."""
+        return "UTC" if self.options.timezone and self.rules.in_utc else self.options.timezone
+
     @functools.cached_property
     def full_years(self) -> np.ndarray:
         """For each of the years 00 to 99, the full year or OPEN."""

@@ -81,8 +81,9 @@ ABOUT_THIS_DATE, DISAGREEING = 0.5, 0.01
 AGREEING = 0.9
 # An end follows its start within this many days, as a rule. The most that each row counts for, and all rows.
 SHORTLY, PER_PAIR, MOST_FROM_PAIR = 120, 5, 1e6
-# An end lies more than this many years before its start: in one row, and in all, as the headers are no pair after all.
-FAR_BEFORE, END_BEFORE_START, NO_PAIR = 5, 0.01, 1e-6
+# An end lies in a year before its start's: the share of rows in which that costs nothing, as with those who are hired
+# again; the chance for each further row; and for all of them, as the headers are no pair after all.
+OUT_OF_TURN, END_BEFORE_START, NO_PAIR = 0.34, 0.01, 1e-6
 # A column splits the rows by their order. It is small, because any column is tried.
 SPLITS = 0.005
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from datenorm.reading.calendars import exact_years
+from datenorm.reading.calendars import PLACEHOLDER_YEARS, exact_years
 from datenorm.reading.evidence.headers import read_header
 from datenorm.reading.evidence.rows import Holds, RowColumn, is_american
 from datenorm.reading.evidence.samples import first_places
@@ -143,8 +143,8 @@ def splitting_column(case: Case, family: Family) -> tuple[str, dict[str, str], V
 
 def unproven_country(case: Case, family: Family, order: str) -> tuple[str, dict[str, str]] | None:
     """A column of countries whose rows from where the other order is usual prove nothing, and each value's order."""
-    rows = case.context.rows
-    for name, values in rows.countries() if rows else ():
+    rows, stated = case.context.rows, case.header.format or case.preference.order
+    for name, values in rows.countries() if rows and not stated else ():
         american = list(filter(is_american, values))
         if not (rows and american and any(value and value not in american for value in values)):
             continue
@@ -156,16 +156,20 @@ def unproven_country(case: Case, family: Family, order: str) -> tuple[str, dict[
     return None
 
 
-def span_witness(case: Case, orders: Mapping[Family, str], first: np.ndarray) -> tuple[str, np.ndarray] | None:
-    """The column at the span's other side, and its logs for the century windows that begin in the years `first`."""
-    side, rows = case.header.side, case.context.rows
-    if not (side and rows and (sample := rows.sample(Holds.DATE))):
+def span_witness(
+    case: Case, orders: Mapping[Family, str], years: np.ndarray, first: np.ndarray
+) -> tuple[str, np.ndarray] | None:
+    """The column at the span's other side, and its logs for the windows of these `years` that begin in `first`."""
+    header, rows = case.header, case.context.rows
+    if not (header.side and rows and (sample := rows.sample(Holds.DATE))):
         return None
     written = _short_years(sample.cells, orders)
-    for other in (other for other in sample.others if read_header(other.name).side == -side):
-        if (known := other.known & (written >= 0)).any():
-            years = first[:, None] + (written[known] - first[:, None]) % 100
-            before = side * (exact_years(other.values[known]) - years) > priors.FAR_BEFORE
-            slips = np.maximum(before.sum(axis=1) - int((1 - priors.AGREEING) * known.sum()), 0)
+    for other in sample.others:
+        theirs, their_years = read_header(other.name), exact_years(other.values)
+        known = other.known & np.isin(written, years) & ~np.isin(their_years, PLACEHOLDER_YEARS)
+        if (theirs.side, theirs.subject) == (-header.side, header.subject) and known.any():
+            placed = first[:, None] + (written[known] - first[:, None]) % 100
+            before = header.side * (their_years[known] - placed) > 0
+            slips = np.maximum(before.sum(axis=1) - int(priors.OUT_OF_TURN * known.sum()), 0)
             return other.name, np.log(priors.END_BEFORE_START**slips + priors.NO_PAIR + other.doubt)
     return None

@@ -59,6 +59,7 @@ class ColumnRules(_Rule, frozen=True):
     stray_lengths: tuple[int, ...] = ()  # the numbers of these lengths were weighed, and are no dates
     months: dict[str, int] = {}  # the names that the column reads in its own way; 0 if it leaves one open
     periods: bool = False  # a year and a number may be a week or a quarter, so it is not read as a month
+    in_utc: bool = False  # its header says so, which outranks a stated zone
     year_column: str | None = None  # it gives the century, row by row
     order_by: str | None = None  # it splits the rows by their order
     orders_by: dict[str, str] = {}  # the order for each of its values, if it is known; `*` stands for any other value

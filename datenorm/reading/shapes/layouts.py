@@ -55,6 +55,12 @@ class Layout(NamedTuple):
     slots: tuple[str, ...] = ()
 
     @property
+    def has_foreign_year(self) -> bool:
+        """It has another calendar's era, or three digits, as Taiwan's years have."""
+        short = not self.digits and not self.lookalike and {each.year_width for each in self.assignments} == {3}
+        return short or self.calendar not in (None, "gregorian")
+
+    @property
     def is_bare(self) -> bool:
         """Whether most text like this is no date."""
         return self.lookalike in (Lookalike.DIGITS, Lookalike.CODE)

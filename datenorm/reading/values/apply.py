@@ -127,7 +127,7 @@ def _read_written(group: Group, plan: Plan, row: _Row) -> Part:
             _read_assignment(other, group, plan, assignments[place], row)
             part.reasons, part.days = np.where(here, other.reasons, part.reasons), np.where(here, other.days, part.days)
     if group.layout.clock:
-        read_clock(part, group, plan.options.timezone)
+        read_clock(part, group, plan.timezone)
     return part
 
 
@@ -138,7 +138,7 @@ def _read_number(group: Group, plan: Plan, row: _Row) -> Part:
     if rule.origin == OPEN_ORIGIN:
         return Part.of(group, Reason.OPEN_NUMBER)
     if rule.origin != WRITTEN:
-        part = read_count(group, rule, plan.options.timezone)
+        part = read_count(group, rule, plan.timezone)
     else:
         part = _read_written(group, plan, row)
         refuse_strays(part, rule)

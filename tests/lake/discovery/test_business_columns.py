@@ -72,6 +72,12 @@ def test_short_years_under_another_calendar_s_name_stay_open(header):
         ("Date (jj/mm/aaaa)", ["03/04/2021", "05/06/2021"], "2021-04-03"),
         ("date_mmddyyyy", ["03/04/2021", "25/06/2021", "26/06/2021"], "2021-04-03"),
         *((header, [f"{day}.03.24" for day in range(13, 29)], "2024-03-13") for header in ("due", "paid", "data")),
+        *(
+            (header, ["13/10/2022", "19/02/2023"], "2022-10-13")
+            for header in ("Data no sistema", "data_ref", "No Later Than")
+        ),
+        ("account_opened", [f"{day}.03.24" for day in range(13, 29)], "2024-03-13"),
+        ("日付", ["21.03.14", "21.03.15", "21.03.18"], "2021-03-14"),
         *((header, ["45000", "45010", "45103"], "2023-03-15") for header in ("BUDAT", "VISITDT", "FEC_ALTA")),
     ],
 )
@@ -112,7 +118,13 @@ def test_what_a_header_says(header, cells, first):
         ),
         ("Inventarnummer", [f"{1960 + row * 3}.{row % 12 + 1}.{row * 7 % 28 + 1}" for row in range(15)]),
         ("Rechnungsnummer", [f"{row:02}/2023" for row in range(1, 10)]),
-        ("nr_faktury", [f"{row}/03/2023" for row in range(1, 25)]),
+        *((header, [f"{row}/03/2023" for row in range(1, 25)]) for header in ("nr_faktury", "Invoice #", "order_id")),
+        ("N° facture", [f"{row:02}/2023" for row in range(1, 10)]),
+        ("valued_at", ["45558", "41498", "43647"]),
+        ("日付", ["06.04.01", "06.04.15", "06.05.20"]),
+        ("生年月日", ["57.9.22", "48.9.27", "42.11.26"]),
+        ("Date (E.C.)", ["24/2/2014"]),
+        ("review_date", ["31/12/99"] * 3),
         ("hafta", [f"2023-{row:02}" for row in range(1, 5)]),
         ("time", ["10.12.03", "11.10.15", "14.05.22"]),
         ("Datum (MM.TT.JJJJ)", ["03.04.2021", "05.06.2021"]),
@@ -145,3 +157,51 @@ def test_saved_rules_keep_one_country_s_rows_open():
     table = pa.table({"date": ["25/04/2023", "03/04/2023", "03/04/2023"], "country": ["GB", "FR", "US"]})
     rules = datenorm.Rules.from_toml(str(datenorm.fit(table, max_unresolved=1)))
     assert rules.apply(table)["date"].to_pylist() == [dt.date(2023, 4, 25), dt.date(2023, 4, 3), None]
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"termination_date": ["1900-01-01", "1900-01-01", "2023-05-14"]},
+        {"death_date": ["1899-12-30", "1899-12-30", "1899-12-30"]},
+        {"parent_death_date": ["1950-03-14", "1951-03-14", "1952-03-14"]},
+    ],
+)
+def test_placeholders_and_other_people_s_dates_are_no_witness(beside):
+    assert cleaned(dob=["03/25/81", "01/16/84", "07/19/90"], **beside)["dob"][0] == "1981-03-25"
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ({"dob": ["1996-01-23", "1993-05-26"]}, {"retirement_date": ["23-Jan-61", "26-May-58"]}),
+        (
+            {"start_date": ["26/03/2022", "17/05/2015", "19/06/2018"]},
+            {"end_date": ["25/03/21", "16/05/14", "18/06/17"]},
+        ),
+    ],
+)
+def test_a_far_end_is_not_read_a_century_early(start, end):
+    [(name, cells)] = end.items()
+    assert cleaned(**start, **end)[name] == cells
+
+
+@pytest.mark.parametrize("placeholder", ["12/31/99", "12/30/99", "01/01/00", "01/01/01", "01/01/70"])
+def test_a_placeholder_with_a_short_year_is_not_a_date_of_that_year(placeholder):
+    found = cleaned(ship_date=[placeholder, "01/15/03", "06/20/24", placeholder, "03/18/25"])
+    assert found["ship_date"] == ["", "2003-01-15", "2024-06-20", "", "2025-03-18"]
+
+
+def test_a_series_of_new_year_s_days_is_read():
+    assert cleaned(census=["1 Jan 90", "1 Jan 00", "1 Jan 10"])["census"][1] == "2000-01-01"
+
+
+@pytest.mark.parametrize("beside", [{"ชื่อ": ["a", "b"]}, {"到職日": ["110/03/15", "111/04/20"]}, {"元号": ["昭和"] * 2}])
+def test_another_calendar_in_the_table_leaves_short_years_open(beside):
+    cells = ["14/03/67", "28/05/67"]
+    assert cleaned(date=cells, **beside)["date"] == cells
+
+
+def test_a_header_that_says_utc_outranks_a_stated_zone():
+    found = cleaned({"timezone": "Europe/London"}, created_utc=["2023-07-14 10:00"], seen=["2023-07-14 10:00"])
+    assert (found["created_utc"], found["seen"]) == (["2023-07-14T10:00:00+00:00"], ["2023-07-14T10:00:00+01:00"])

@@ -99,7 +99,6 @@ PROBES = [
     probe("14 Mar 2021|a|b|c|d|e|f|g"),
     probe("03/04/2021", "date (MM/DD/YYYY)"),
     probe("20 Feb 68", "end", start="20 Feb 2018"),
-    probe("20 Feb 15", "end", start="20 Feb 2018"),
     probe("20 Feb 68|21 Feb 68|22 Feb 68|23 Feb 68", "end", start="1 Feb 2018|2 Feb 2018|3 Feb 2018|4 Feb 2018"),
     probe(
         "|".join(f"{day:02}/{day % 5 + 1:02}/2021" for day in range(1, 13)),
