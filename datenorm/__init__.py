@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from datenorm.errors import DatenormError, FileError, ModelError, UnresolvedWarning, UsageError
 
 if TYPE_CHECKING:
-    from datenorm.api import attention, clean, clean_frame, fit, normalize
+    from datenorm.api import attention, check, clean, clean_frame, fit, normalize
     from datenorm.rules import Rules
 
 __version__ = "0.1.0"
@@ -19,6 +19,7 @@ __all__ = [
     "UnresolvedWarning",
     "UsageError",
     "attention",
+    "check",
     "clean",
     "clean_frame",
     "fit",

@@ -34,10 +34,10 @@ def normalize(
         values: A list, a NumPy array, a pandas or Polars series, or an Arrow array.
         order: `DMY`, `MDY` or `YMD`, for all-numeric layouts that leave it open.
         locale: Such as `de` or `en-GB`: a preference for words, order and calendar.
-        calendar: `gregorian`, `buddhist`, `roc`, `japanese`, `persian` or `islamic`, for years without an era.
+        calendar: Such as `gregorian`, `buddhist`, `persian` or `islamic`, for years without an era.
         timezone: An IANA name, for times written without a zone.
         century_start: The first year of the window for two-digit years.
-        numbers: `excel`, `excel1904` or `epoch`.
+        numbers: What bare numbers count, such as `excel`, `epoch` or `unix_days`.
         model: A model folder or an MLflow URI such as `models:/datenorm@champion`. By default, the shipped model.
     """
     options = Options(order, locale, calendar, timezone, century_start, numbers)
@@ -111,13 +111,24 @@ def clean(inputs: Any, output: str | Path = "cleaned", *, model: str | Path | No
     """Write a copy of each CSV or Parquet file with its date columns normalised, and its sidecars.
 
     `inputs` is one or several files, folders or URLs. The options are those of `normalize`, and `columns`, `to`, `raw`,
-    `max_unresolved`, `encoding`, `delimiter`, `header`, `records`, `mirror`, `quarantine`, `config` and `force`.
-    A bad file does not raise: the run lists it as failed.
+    `type`, `max_unresolved`, `required`, `earliest`, `latest`, `encoding`, `delimiter`, `header`, `records`, `mirror`,
+    `quarantine`, `storage_options`, `config` and `force`. A bad file does not raise: the run lists it as failed.
     """
     from datenorm import lake
 
     folder, source = find_model(model)
     return lake.clean(inputs, output, model=load_model(folder), model_source=source, **options)
+
+
+def check(inputs: Any, output: str | Path | None = None, *, model: str | Path | None = None, **options: Any) -> "Run":
+    """Test files against their limits and rules, and write nothing. Each is `passed`, `rejected` or `failed`.
+
+    Given `output`, a folder that `clean` wrote, drift from its datasets rejects a file too. The options are those of
+    `clean`, but for `mirror`, `quarantine` and `force`.
+    """
+    from datenorm import lake
+
+    return lake.check(inputs, output, model=load_model(find_model(model)[0]), **options)
 
 
 def attention(output: str | Path, column: str, row: int, records: str | Path | None = None) -> "pa.Table":

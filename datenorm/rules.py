@@ -12,7 +12,7 @@ from datenorm.errors import FileError, UsageError
 from datenorm.integrations import ColumnFunction
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.frames.applying import Fitted, shared_readers
-from datenorm.lake.frames.containers import Frame, as_stream, is_frame, is_lazy
+from datenorm.lake.frames.containers import Frame, as_reader, as_stream, is_frame, is_lazy
 from datenorm.lake.settings.config import ColumnSettings, load_config, parse_config
 from datenorm.lake.settings.saved import columns_of, to_toml
 from datenorm.model import SHIPPED, load_model
@@ -86,8 +86,8 @@ class Rules:
             return map_frame(batch, self.apply)
         if hasattr(batch, "map_partitions"):
             return batch.map_partitions(self.apply, meta=self.schema(batch))
-        if isinstance(batch, pa.RecordBatchReader):
-            return pa.RecordBatchReader.from_batches(self.schema(batch.schema), map(self.apply, batch))
+        if (reader := as_reader(batch)) is not None:
+            return pa.RecordBatchReader.from_batches(self.schema(reader.schema), map(self.apply, reader))
         data, streamed = as_stream(batch)
         if not streamed:
             return self._fitted.apply(data, self._readers)
@@ -97,8 +97,11 @@ class Rules:
     def read(self, batch: Any, column: str | None = None) -> Result:
         """One column of a table, or a column alone, as `normalize` gives it: with each cell's status and reason."""
         if not is_frame(batch):
+            values, streamed = as_stream(batch)
+            if streamed:
+                raise UsageError("read takes one table or column: collect a lazy frame, and read a stream's batches")
             fitted = self._fitted.alone(batch) if column is None else self._fitted.column(column)
-            return fitted.read(as_stream(batch)[0], None, self._readers)
+            return fitted.read(values, None, self._readers)
         fitted = self._fitted.column(column)
         name = column or fitted.name or next(self._fitted.among(Frame(batch).names))[0]
         return fitted.read(batch, name, self._readers)
@@ -120,11 +123,11 @@ class Rules:
         match library_of(source):
             case "pandas":
                 return self.apply(source.iloc[:0])
-            case "polars":
+            case "polars" if hasattr(source, "collect_schema") or isinstance(source, Mapping):
                 from datenorm.integrations.polars import frame_schema
 
                 return frame_schema(source, self.apply)
-            case "pyarrow":
+            case "pyarrow" if hasattr(source, "schema") or isinstance(source, pa.Schema):
                 schema = source if isinstance(source, pa.Schema) else source.schema
                 names = unique_names("the table", schema.names)
                 changes = {names.index(change.path): change for change in self._fitted.changes(names)}
@@ -132,6 +135,8 @@ class Rules:
         raise UsageError(f"schema takes a table or its schema, not a {type(source).__name__}")
 
     def _function(self, column: str | None) -> ColumnFunction:
+        if not isinstance(column, str | None):
+            raise UsageError(f"column is a {type(column).__name__}: give its name")
         fitted = self._fitted.column(column)
         if not (name := column or fitted.name):
             raise UsageError("the rules are of a column with no name: say which column to read")

@@ -14,22 +14,35 @@ from sklearn.utils.validation import check_is_fitted
 
 from datenorm.api import fit
 from datenorm.errors import UsageError
-from datenorm.lake.frames.containers import Frame, is_frame
+from datenorm.lake.frames.containers import Frame, is_frame, is_lazy
 from datenorm.reading.containers import library_of
 
 
-def _table(data: Any, names: Sequence[str] | None = None) -> Any:
-    """A series or an array as a frame. An array's columns take `names`, or else scikit-learn's x0, x1 and so on."""
+def _table(data: Any) -> Any:
+    """A series, an array, a dict of columns or a list of dicts as a frame."""
     if is_frame(data):
         return data
+    if is_lazy(data):
+        raise UsageError("DateNormalizer takes no lazy frame: collect it, or use datenorm.fit")
     if hasattr(data, "to_frame"):
         return data.to_frame()
     import pandas as pd
 
-    frame = pd.DataFrame(data)
-    if names is not None and len(names) != frame.shape[1]:
-        raise UsageError(f"X has {frame.shape[1]} features, but DateNormalizer was fitted on {len(names)}")
-    return frame.set_axis(names or [f"x{index}" for index in range(frame.shape[1])], axis=1)
+    return pd.DataFrame(data)
+
+
+def _is_named(table: Any) -> bool:
+    """pandas numbers the columns that have no name."""
+    return library_of(table) != "pandas" or list(table.columns) != list(range(table.shape[1]))
+
+
+def _renamed(table: Any, names: Sequence[str]) -> Any:
+    match library_of(table):
+        case "pyarrow":
+            return table.rename_columns(names)
+        case "polars":
+            return table.rename(dict(zip(table.columns, names, strict=True)))
+    return table.set_axis(names, axis=1)
 
 
 def _converted(table: Any, output: str) -> Any:
@@ -66,6 +79,9 @@ class DateNormalizer(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> "DateNormalizer":
         table = _table(X)
+        self._named = _is_named(table)
+        if not (self._named or is_frame(X)):
+            table = _renamed(table, [f"x{index}" for index in range(table.shape[1])])
         self.rules_ = fit(table, **self.get_params())
         self.feature_names_in_ = np.array(Frame(table).names, object)
         self.n_features_in_ = len(self.feature_names_in_)
@@ -73,21 +89,32 @@ class DateNormalizer(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        table = _table(X, list(self.feature_names_in_))
-        self._check_names(Frame(table).names)
+        table, fitted = _table(X), list(self.feature_names_in_)
+        if _is_named(table) and not (is_frame(X) or hasattr(X, "to_frame")) and set(table.columns) == set(fitted):
+            table = table[fitted]  # the keys of a dict come in any order
+        names = Frame(table).names
+        self._check_names(names, _is_named(table))
+        table = table if names == fitted else _renamed(table, fitted)
         output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
         return _converted(self.rules_.apply(table), output)
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
         check_is_fitted(self)
-        if input_features is not None:
-            self._check_names(input_features)
-        schema = pa.schema(dict.fromkeys(self.feature_names_in_, pa.string()))
-        return np.array(self.rules_.schema(schema).names, object)
+        fitted = list(self.feature_names_in_)
+        names = fitted if input_features is None else list(input_features)
+        self._check_names(names, named=True)
+        raws = self.rules_.schema(pa.schema(dict.fromkeys(fitted, pa.string()))).names[len(fitted) :]
+        if names != fitted:  # a ColumnTransformer names an array's columns only now
+            renamed = dict(zip(fitted, names, strict=True))
+            raws = [f"{renamed[raw.removesuffix('_raw')]}_raw" for raw in raws]
+        return np.array([*names, *raws], object)
 
-    def _check_names(self, names: Sequence[str]) -> None:
-        if list(names) != (fitted := list(self.feature_names_in_)):
+    def _check_names(self, names: Sequence[str], named: bool) -> None:
+        """Columns go by position if either these or those of the fit have no names."""
+        if named and self._named and list(names) != (fitted := list(self.feature_names_in_)):
             raise UsageError(f"the columns are {list(names)}: give those that fit had, in their order, {fitted}")
+        if len(names) != self.n_features_in_:
+            raise UsageError(f"X has {len(names)} features, but DateNormalizer was fitted on {self.n_features_in_}")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

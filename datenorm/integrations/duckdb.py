@@ -1,5 +1,7 @@
 """Rules as a function of DuckDB's SQL."""
 
+from contextlib import suppress
+
 import duckdb
 import pyarrow as pa
 
@@ -15,6 +17,8 @@ def register(connection: duckdb.DuckDBPyConnection, name: str, function: ColumnF
             raise UsageError(f"{name} was given {len(columns)} columns: call {name}({', '.join(function.inputs)})")
         return function.call(pa.table(list(columns), function.inputs))
 
+    with suppress(duckdb.InvalidInputException):  # there is none yet. One of rules that were fitted earlier gives way
+        connection.remove_function(name)
     # With no parameters declared it takes text and numbers alike. "special" lets it answer with null.
     returns = connection.sqltype(_TYPES[function.type])
     connection.create_function(name, read, None, returns, type="arrow", null_handling="special")  # type: ignore[call-overload]

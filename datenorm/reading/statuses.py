@@ -48,6 +48,7 @@ class Reason(IntEnum):
     OTHER_LAYOUT = Status.OK, "Cells of the column with another separator prove the order."
     OTHER_COLUMN = Status.OK, "Other columns of the file prove the order."
     DATASET = Status.OK, "Other files of the dataset prove the order."
+    RULES = Status.OK, "The saved rules give this order."
     CENTURY = Status.OK, "The century of a two-digit year was inferred."
     CALENDAR = Status.OK, "The date was converted from another calendar."
     LANGUAGE = Status.OK, "Languages differ on this month's name; the column or the locale says which."

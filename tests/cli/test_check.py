@@ -72,6 +72,19 @@ def test_required(datenorm, write, columns, required, fault):
     assert (fault or "t.csv: passed") in done.out
 
 
+@pytest.mark.parametrize("more", [(), ("--required", "d")])
+def test_years_too_wild_for_a_date_column_are_out_of_bounds(datenorm, write, more):
+    write("t.csv", {"d": ["25/04/2204", "26/04/2204"]})
+    assert datenorm("check", "t.csv", *more).code == 0
+    done = datenorm("check", "t.csv", *BOUNDS, *more, "--json")
+    assert (done.code, broken(done)) == (3, [("latest", "d", 2)])
+
+
+def test_a_check_of_no_table_fails(datenorm):
+    Path("incoming").mkdir()
+    assert datenorm("check", "incoming").code == 1
+
+
 def test_required_with_no_name_covers_the_named_columns_or_asks_for_any(datenorm, write):
     write("t.csv", {"note": ["a", "b"]})
     assert broken(datenorm("check", "t.csv", "--column", "booked", "--required", "--json")) == [

@@ -156,6 +156,13 @@ def test_duckdb_names_a_missing_argument(rules):
             connection.sql("SELECT shipped_on('03/04/2021')").fetchall()
 
 
+def test_duckdb_takes_the_newer_rules():
+    with duckdb.connect() as connection:
+        for order, month in (("DMY", 4), ("MDY", 3)):
+            datenorm.fit(["03/04/2021"], order=order).register(connection, "d")
+            assert connection.sql("SELECT month(read_d('03/04/2021'))").fetchall() == [(month,)]
+
+
 TRAINING = pd.DataFrame({"n": [1, 2, 3], "day": ["25/04/2021", "26/04/2021", "03/04/2021"]}, index=[7, 8, 9])
 
 
@@ -187,6 +194,27 @@ def test_set_output_and_feature_names(make, output, kind):
 def test_in_a_column_transformer(selected):
     both = make_column_transformer((DateNormalizer(), selected), remainder="passthrough").set_output(transform="pandas")
     assert both.fit(TRAINING).transform(TRAINING[2:]).loc[9].tolist() == [pd.Timestamp("2021-04-03"), 3]
+
+
+def test_an_array_in_a_column_transformer():
+    both = make_column_transformer((DateNormalizer(raw="all"), [1])).set_output(transform="pandas")
+    assert both.fit_transform(TRAINING.to_numpy()).iloc[2].to_dict() == {
+        "datenormalizer__x1": pd.Timestamp("2021-04-03"),
+        "datenormalizer__x1_raw": "03/04/2021",
+    }
+
+
+@pytest.mark.parametrize("row", [[{"day": "03/04/2021", "n": 3}], {"day": ["03/04/2021"], "n": [3]}])
+def test_a_dict_is_matched_by_its_keys(row):
+    normalizer = DateNormalizer().fit(TRAINING)
+    assert normalizer.transform(row).to_dict("records") == [{"n": 3, "day": pd.Timestamp("2021-04-03")}]
+    with pytest.raises(ValueError, match="the columns are"):
+        normalizer.transform([{"other": "03/04/2021", "n": 3}])
+
+
+def test_a_parameter_may_be_a_numpy_number_as_in_a_grid_search():
+    normalizer = DateNormalizer(century_start=np.int64(1900), max_unresolved=np.float64(0.5)).fit(TRAINING)
+    assert normalizer.transform([[1, "03/04/21"]])["day"].tolist() == [pd.Timestamp("1921-04-03")]
 
 
 def test_the_transformer_refuses_other_columns():

@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.dataset
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
@@ -42,6 +43,9 @@ def test_the_sample_table_needs_each_kind_of_decision(rules, whole):
         lambda table: table.to_batches(50),
         lambda table: (batch.to_pandas() for batch in table.to_batches(11)),
         lambda table: duckdb.connect().from_arrow(table),
+        lambda table: pl.LazyFrame(table).collect_batches(chunk_size=50),
+        pyarrow.dataset.dataset,
+        lambda table: pyarrow.dataset.dataset(table).scanner(),
     ],
 )
 def test_every_kind_of_table_gives_the_same_rules(make, rules):
@@ -61,6 +65,26 @@ def test_a_column_comes_back_as_normalize_gives_it(make):
 def test_a_stream_s_last_batch_is_evidence_and_its_types_may_change():
     batches = [pd.DataFrame({"d": cells}) for cells in ([np.nan], ["03/04/2021"], DAY_FIRST)]
     assert datenorm.fit(iter(batches)).apply(["03/04/2021"]) == [APRIL_3]
+
+
+def test_the_chunks_of_a_pandas_reader_are_a_stream():
+    pd.DataFrame({"d": DAY_FIRST}).to_csv("t.csv", index=False)
+    with pd.read_csv("t.csv", chunksize=3) as first, pd.read_csv("t.csv", chunksize=3) as second:
+        found = pd.concat(datenorm.fit(first).apply(second))
+    assert found["d"].dt.day.tolist() == [25, 26, 27, 3]
+
+
+@pytest.mark.parametrize("make", [lambda table: duckdb.connect().from_arrow(table), pyarrow.dataset.dataset])
+def test_a_stream_with_a_schema_comes_back_as_a_reader(make, rules, whole):
+    assert rules.apply(make(orders())).read_all().to_pydict() == whole.to_pydict()
+
+
+@pytest.mark.parametrize("data_type", [pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")])
+def test_a_named_column_that_is_typed_gets_rules(data_type):
+    typed = pa.table({"d": pa.array([APRIL_3]).cast(data_type)})
+    rules = datenorm.fit(typed, ["d"])
+    assert rules.apply(typed)["d"] == rules.apply(pa.table({"d": ["3 Apr 2021"]}))["d"] == typed["d"]
+    assert datenorm.fit(typed).columns == []
 
 
 def test_a_stream_is_not_held_in_memory():
@@ -164,6 +188,25 @@ def test_a_file_that_lacks_a_column_of_the_rules_fails(rules):
     assert "need the column 'country'" in datenorm.clean("t.parquet", "out", config="rules.toml").files[0].error
 
 
+def test_a_file_that_renamed_a_fitted_column_breaks_a_rule():
+    datenorm.fit(pa.table({"paid": DAY_FIRST})).save("rules.toml")
+    Path("renamed.csv").write_text("id,paid_on\n1,25/04/2021\n")
+    Path("blank.csv").write_text("id,paid\n1,\n")
+    [file] = datenorm.check("renamed.csv", config="rules.toml").files
+    assert (file.outcome, [each["column"] for each in file.broken_rules]) == ("rejected", ["paid"])
+    assert datenorm.clean("renamed.csv", "out", config="rules.toml").exit_code == 3
+    assert datenorm.check("renamed.csv", config="rules.toml", required=False).exit_code == 0
+    assert datenorm.check("blank.csv", config="rules.toml").exit_code == 0
+
+
+def test_a_report_says_what_the_saved_rules_did():
+    datenorm.fit(pa.table({"d": DAY_FIRST, "paid_date": [44269, 44270, 44290, 44300]})).save("rules.toml")
+    Path("t.csv").write_text("d,paid_date\n03/04/2021,44289\n")
+    summary = datenorm.clean("t.csv", "out", config="rules.toml").files[0].summary()
+    assert "The saved rules give this order." in summary
+    assert "Bare numbers are read as" in summary
+
+
 def test_odd_names_options_and_corrections_survive_saving():
     name = 'a "b"\\\n\t日.*'
     Path("mine.toml").write_text('latest = 2030-01-01\n[[rule]]\ncorrections."Pi day" = "2021-03-14"')
@@ -211,6 +254,12 @@ def test_a_configuration_with_only_stated_keys_is_rules_too():
         ("[[rule]]\ndecided.years = 1", "rule 1: decided cannot be read"),
         ('[[rule]]\ndecided = { year = 2026, orders."/".orders = ["DDD"] }', "decided.orders has 'DDD'"),
         ('[[rule]]\ndecided = { year = 2026, numbers.5.origin = "moon" }', "decided.numbers has 'moon'"),
+        ('[[rule]]\ndecided = { year = 2026, orders."/" = { orders = ["MDY"], alone = ["DMY"] } }', "lacks MDY"),
+        ("[[rule]]\ndecided = { year = 2026, short_years = [[1900, 2099]] }", "both 1900 and 2000"),
+        ("[[rule]]\ndecided = { year = 2026, short_years = [[2040, 1950]] }", "earlier year first"),
+        ('[[rule]]\ndecided = { year = 2026, calendar.doubted = ["gregorian"] }', "doubted has 'gregorian'"),
+        ('[[rule]]\ndecided = { year = 2026, orders_by.US = "MDY" }', "add order_by"),
+        ("discover = false\n[[rule]]\ndecided.year = 2026", "names no column"),
     ],
 )
 def test_wrong_rules_are_named(text, message):
@@ -229,6 +278,12 @@ def test_wrong_rules_are_named(text, message):
         (lambda _: datenorm.fit(DAY_FIRST).apply(orders()), "pass that column alone"),
         (lambda _: datenorm.fit({"d": DAY_FIRST}), "a dict is no column"),
         (lambda _: datenorm.fit(DAY_FIRST).apply(pa.table({"d": [DAY_FIRST]})), "holds lists"),
+        (lambda rules: rules.read(pl.LazyFrame(orders()), "ordered"), "one table or column"),
+        (lambda rules: rules.read([orders()], "ordered"), "one table or column"),
+        (lambda rules: rules.expr(pl.col("ordered")), "give its name"),
+        (lambda rules: rules.schema(pl.Series(DAY_FIRST)), "a table or its schema"),
+        (lambda rules: rules.apply(orders().to_pylist()), "a list of dicts"),
+        (lambda rules: datenorm.clean_frame(orders(), config=rules), "give the path"),
         (lambda _: datenorm.fit(iter([])), "no batch"),
         (lambda _: datenorm.fit([orders(), orders().drop_columns("id")]), "batch 2 .* column 'id'"),
         (lambda _: datenorm.fit(DAY_FIRST, to="csv"), "'to' is not an option of fit"),

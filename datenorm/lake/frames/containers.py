@@ -1,9 +1,10 @@
 """Take the columns out of a pandas, Polars or Arrow table, or a stream of them, and put new ones back."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from itertools import chain, islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import UsageError
@@ -27,6 +28,23 @@ def is_lazy(data: Any) -> bool:
     return library_of(data) == "polars" and hasattr(data, "collect_schema") and not is_frame(data)
 
 
+def _is_column(data: Any) -> bool:
+    """These libraries have readers too, such as that of `pd.read_csv` with a `chunksize`, which have no length."""
+    return bool(library_of(data)) and isinstance(data, Sized) and getattr(data, "ndim", 1) == 1
+
+
+def as_reader(data: Any) -> pa.RecordBatchReader | None:
+    """For a stream that knows its Arrow schema, such as a DuckDB relation or an Arrow dataset."""
+    if isinstance(data, pa.RecordBatchReader):
+        return data
+    if library_of(data) == "pyarrow":
+        scanner = data.scanner() if hasattr(data, "scanner") else data
+        return scanner.to_reader() if hasattr(scanner, "projected_schema") else None
+    if library_of(data) or hasattr(data, "map_partitions") or hasattr(data, "mapInArrow"):
+        return None
+    return pa.RecordBatchReader.from_stream(data) if hasattr(data, "__arrow_c_stream__") else None
+
+
 def _is_batch(item: Any) -> bool:
     return hasattr(item, "__len__") and not isinstance(item, str | bytes | Mapping)
 
@@ -36,20 +54,20 @@ def as_stream(data: Any) -> tuple[Any, bool]:
     if is_lazy(data):
         # The empty frame gives the columns even if no batch follows.
         return chain([data.clear().collect()], data.collect_batches()), True
-    if isinstance(data, pa.RecordBatchReader):
-        return chain([data.schema.empty_table()], data), True
-    if library_of(data) and (is_frame(data) or getattr(data, "ndim", 1) == 1):
+    if is_frame(data) or _is_column(data):
         return data, False
+    if (reader := as_reader(data)) is not None:
+        return chain([reader.schema.empty_table()], reader), True
     if hasattr(data, "map_partitions"):  # Dask
         return (partition.compute() for partition in data.partitions), True
     if hasattr(data, "mapInArrow"):
         raise UsageError("a Spark frame is not read here: fit on frame.toArrow() or a sample, and use mapInArrow")
-    if hasattr(data, "__arrow_c_stream__"):  # such as a DuckDB relation
-        return as_stream(pa.RecordBatchReader.from_stream(data))
-    if library_of(data) or isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
+    if isinstance(data, str | bytes | Mapping | np.ndarray) or not isinstance(data, Iterable):
         raise UsageError(f"a {type(data).__name__} is no column, table or stream: pass a list, or a dataframe")
     items = iter(data)
     first = list(islice(items, 1))
+    if first and isinstance(first[0], Mapping):
+        raise UsageError("a list of dicts is no column, table or stream: make a dataframe of it")
     if _is_batch(first[0]) if first else isinstance(data, Iterator):
         return chain(first, items), True
     return (data if isinstance(data, list) else [*first, *items]), False

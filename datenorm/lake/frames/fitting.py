@@ -15,6 +15,7 @@ from datenorm.lake.discovery.scan import KEPT_CHUNK_BYTES, Readers, Scan, Scanne
 from datenorm.lake.frames.cleaning import count_reasons, over_limit, plan_columns, read_batches, scanned, table_of
 from datenorm.lake.frames.containers import Frame, as_stream, is_frame
 from datenorm.lake.settings.config import ColumnSettings, Settings
+from datenorm.lake.settings.saved import completed
 from datenorm.reading import Reason
 from datenorm.reading.containers import as_text, to_arrow
 from datenorm.reading.judge.rules import ColumnType
@@ -80,6 +81,16 @@ def _opened(data: Any) -> Iterator[tuple[Table, bool]]:
         yield table, not is_frame(first)
 
 
+def _already_typed(table: Table, settings: Settings) -> Iterator[tuple[str, ColumnSettings]]:
+    """A column that the caller names keeps its place in the rules though it is typed, as it may come as text later."""
+    for name, data_type in table.types.items():
+        stated = settings.column(name)
+        if stated.date and (pa.types.is_date(data_type) or pa.types.is_timestamp(data_type)):
+            own = "date" if pa.types.is_date(data_type) else "timestamp"
+            zoned = own == "timestamp" and (data_type.tz or stated.options.timezone)
+            yield name, completed(name, stated, ColumnType.TIMESTAMP_UTC if zoned else ColumnType(own))
+
+
 def fit(data: Any, settings: Settings, readers: Readers) -> Fit:
     fitted = Fit({}, [])
     with _opened(data) as (table, alone):
@@ -94,4 +105,6 @@ def fit(data: Any, settings: Settings, readers: Readers) -> Fit:
             fitted.columns[name] = dataclasses.replace(column.settings, date=True, decided=rules)
             counts = map(count_reasons, read_batches(table, column, scanned(scanner, column)))
             fitted.warnings.extend(over_limit(column, sum(counts, Counter[Reason]())))
+        if not alone:
+            fitted.columns.update(_already_typed(table, settings))
     return fitted

@@ -16,6 +16,7 @@ from datenorm.lake.outputs.columns import DateColumn
 from datenorm.lake.settings.config import Settings
 from datenorm.reading import Status, apply, names_a_date
 from datenorm.reading.containers import as_text
+from datenorm.reading.judge.discovery import IMPLAUSIBLE_YEARS
 from datenorm.report.records import BrokenRule
 from datenorm.report.text import clipped, counted
 from datenorm.tables import Batch
@@ -145,6 +146,10 @@ def broken_rules(scanner: Scanner, facts: TableProfile, columns: list[DateColumn
             fault, remedy = content.value
             message = f"column {name!r} is required, and {fault}"
             broken.append(BrokenRule("required", name, message, remedy, {"required": False}))
+        broken += _outside(name, bounds)
+    # Years so wild that they keep a column from being found are what the bounds are there to catch.
+    wild = [path for path, each in facts.findings.items() if each.why == IMPLAUSIBLE_YEARS and path not in dated]
+    for name, (bounds, _) in _read_finished(scanner, wild):
         broken += _outside(name, bounds)
     if rows and settings.column(None).required and not dated and not broken:
         message, remedy = "dates are required, and no date column was found", "name the column, or mend the file"

@@ -140,6 +140,8 @@ def check(
             folders = find_folders(root, folder_at(records, storage_options) if records else None)
         skipped = _profile_against(folders, runner, inputs, config, model, storage_options, warn)
         decisions = runner.decide()
+    if not (runner.pending or runner.results):  # a check of nothing must not pass
+        raise FileError("the inputs hold no CSV or Parquet table: check the path")
     for file, written in runner.write(decisions, None):
         runner.finish(file.relative, FileResult.of(written.report, "passed" if written.report.passes else "rejected"))
     return runner.run(skipped)

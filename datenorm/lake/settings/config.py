@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from datenorm.errors import UsageError
 from datenorm.lake.settings.corrections import check_correction, load_corrections
@@ -121,8 +122,16 @@ class Settings:
         own = {rule.column for rule in self.rules if rule.stated.get("required") is True}
         own.update(name for rule in self.rules for name in _required_names(rule))
         return sorted(
-            name for name, each in self._columns.items() if name and each.required and (each.date or name in own)
+            name
+            for name, each in self._columns.items()
+            if name and ((each.required and (each.date or name in own)) or self._is_fitted(name))
         )
+
+    def _is_fitted(self, name: str) -> bool:
+        """Saved rules discover nothing, so a file that renamed their column would pass with its dates unread."""
+        column = self._columns[name]
+        waived = any(rule.column in (None, name) and rule.stated.get("required") is False for rule in self.rules)
+        return bool(column.date and column.decided) and not (self.discover or waived)
 
     def column(self, name: str | None) -> ColumnSettings:
         return self._columns.get(name) or self._columns[None]
@@ -181,7 +190,9 @@ class Config:
 
     def overridden(self, columns: Sequence[str] | None, **arguments: Any) -> "Config":
         """With a caller's arguments, which win over the file."""
-        arguments = checked({name: value for name, value in arguments.items() if value is not None})
+        # A grid search gives NumPy's numbers.
+        plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in arguments.items()}
+        arguments = checked({name: value for name, value in plain.items() if value is not None})
         only = [columns] if isinstance(columns, str) else list(columns or ())
         return dataclasses.replace(self, arguments=arguments, only=only or None, _settings={})
 
@@ -230,6 +241,8 @@ def load_config(path: "str | os.PathLike[str] | Config | None" = None) -> Config
     """Read a configuration file; by default ./datenorm.toml, if there is one."""
     if isinstance(path, Config):
         return path
+    if not isinstance(path, str | os.PathLike | None):
+        raise UsageError(f"config is a {type(path).__name__}: give the path of a TOML file, such as rules.save writes")
     if path is None and not Path(DEFAULT_FILE).exists():
         return Config()
     path = Path(path or DEFAULT_FILE)

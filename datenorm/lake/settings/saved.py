@@ -63,10 +63,10 @@ def to_toml(columns: Mapping[str | None, ColumnSettings]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _completed(name: str | None, settings: ColumnSettings) -> ColumnSettings:
+def completed(name: str | None, settings: ColumnSettings, usual: ColumnType = ColumnType.DATE) -> ColumnSettings:
     """A rule that only states options reads what they settle, and whatever needs no decision."""
     rules = settings.decided or decide(Evidence(), settings.options, Context(name or "")).rules
-    rules = msgspec.structs.replace(rules, type=ColumnType(settings.fixed_type or ColumnType.DATE))
+    rules = msgspec.structs.replace(rules, type=ColumnType(settings.fixed_type or usual))
     return dataclasses.replace(settings, date=True, decided=rules)
 
 
@@ -76,9 +76,12 @@ def columns_of(config: Config) -> dict[str | None, ColumnSettings]:
     names: list[str | None] = [
         each.column for each in settings.rules if each.column and settings.column(each.column).date
     ]
+    if not names and not config.discover and any(each.decided and not each.column for each in settings.rules):
+        where = config.path or "the text"
+        raise UsageError(f'{where} has discover = false and names no column: add column = "NAME" to its rule')
     if not names and config.discover:
         if not settings.column(None).decided:
             where = config.path or "the text"
             raise UsageError(f"{where} has no rule with a column and no path: give it to fit as config, and save that")
         names = [None]
-    return {name: _completed(name, settings.column(name)) for name in names}
+    return {name: completed(name, settings.column(name)) for name in names}

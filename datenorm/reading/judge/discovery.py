@@ -21,6 +21,7 @@ from datenorm.reading.statuses import Reason
 
 _SAMPLE_SHARE = 1 / 12  # where half the cells are dates, about one sample in a million has fewer than this
 _EPOCH_LENGTHS = (10, 13, 16, 19)
+IMPLAUSIBLE_YEARS = "its values could be dates, but many of their years are implausible"
 _NAME_SAYS_NO = "its values could be dates, but its name suggests otherwise"
 
 
@@ -63,7 +64,7 @@ def _doubt_about_plain(case: Case, plan: Plan) -> str | None:
         return _NAME_SAYS_NO
     dates = dates_of(case, plan, list(plan.dated))
     odd = dates is not None and lookalikes.plausible(dates, case.now).mean() < 1 - priors.NEAR_SHARE
-    return "its values could be dates, but many of their years are implausible" if odd else None
+    return IMPLAUSIBLE_YEARS if odd else None
 
 
 def _odds_of_counted(numbers: Numbers, digits: int, role: Role) -> float:

@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from datenorm.errors import UsageError
+from datenorm.reading.judge.calendars import PRESENT
 from datenorm.reading.judge.rules import OPEN_CALENDAR, OPEN_ORIGIN, WRITTEN, CalendarRule, ColumnRules, ColumnType
 from datenorm.reading.options import CHOICES, Options
 from datenorm.reading.origins import ORIGINS
@@ -21,6 +22,27 @@ def _check(key: str, values: Any, allowed: Any) -> None:
             raise UsageError(f"decided.{key} has {value!r}: use {choices}")
 
 
+def _check_orders(rules: ColumnRules) -> None:
+    for label, rule in rules.orders.items():
+        # Half an edit would read 03/04 in one order, and refuse the cells that prove that order.
+        if rule.orders in (("DMY",), ("MDY",)) and rule.alone and rule.orders[0] not in rule.alone:
+            raise UsageError(f"decided.orders for {label!r} lacks {rule.orders[0]} in alone: add it, or state order")
+    if rules.orders_by and not rules.order_by:
+        raise UsageError('decided.orders_by needs its column: add order_by = "NAME"')
+
+
+def _check_years(rules: ColumnRules) -> None:
+    _check("short_years", (year for years in rules.short_years for year in years), range(1, 10_000))
+    spans = {"short_years": rules.short_years, "numbers": [rule.years for rule in rules.numbers.values()]}
+    for key, ranges in spans.items():
+        if backwards := [list(years) for years in ranges if years[0] > years[1]]:
+            raise UsageError(f"decided.{key} has {backwards[0]}: put the earlier year first")
+    years: dict[int, int] = {}
+    for year in (year for first, last in rules.short_years for year in range(first, last + 1)):
+        if (other := years.setdefault(year % 100, year)) != year:
+            raise UsageError(f"decided.short_years has both {other} and {year}: leave one year for {year % 100:02}")
+
+
 def read_rules(table: dict[str, Any]) -> ColumnRules:
     """From the `decided` table of a configuration."""
     try:
@@ -29,16 +51,18 @@ def read_rules(table: dict[str, Any]) -> ColumnRules:
         raise UsageError(f"decided cannot be read ({error}): mend it, or fit the rules again") from None
     doubts = [reason.label for reason in Reason if reason.status >= Status.AMBIGUOUS]
     calendar = rules.calendar
-    calendars = filter(None, (calendar.long_years, calendar.short_years, *calendar.doubted))
+    calendars = filter(None, (calendar.long_years, calendar.short_years))
     _check("year", [rules.year], range(1900, 9000))
     _check("orders", (order for rule in rules.orders.values() for order in (*rule.orders, *rule.alone)), _ORDERS)
     _check("orders", (rule.doubt for rule in rules.orders.values()), doubts)
     _check("orders_by", filter(None, rules.orders_by.values()), CHOICES["order"])
-    _check("short_years", (year for years in rules.short_years for year in years), range(1, 10_000))
     _check("calendar", calendars, (*CHOICES["calendar"], OPEN_CALENDAR))
+    _check("calendar.doubted", calendar.doubted, tuple(PRESENT))
     _check("numbers", (rule.origin for rule in rules.numbers.values()), (*ORIGINS, WRITTEN, OPEN_ORIGIN))
     _check("numbers", (rule.unit for rule in rules.numbers.values()), range(10))
     _check("months", rules.months.values(), range(14))
+    _check_orders(rules)
+    _check_years(rules)
     return rules
 
 

@@ -20,7 +20,7 @@ from datenorm.reading.judge.numbers import SELF_EVIDENT, Numbers
 from datenorm.reading.judge.odds import Verdict
 from datenorm.reading.judge.orders.ruling import default_rule
 from datenorm.reading.judge.periods import default_month_rule
-from datenorm.reading.judge.rules import OPEN_ORIGIN, WRITTEN, ColumnRules, ColumnType, NumberRule, OrderRule
+from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, NumberRule, OrderRule
 from datenorm.reading.locales import preference_of
 from datenorm.reading.options import Options
 from datenorm.reading.origins import ORIGINS
@@ -107,7 +107,7 @@ class Plan:
         if family.form is Form.YEAR_FIRST and order == "YMD":
             return Choice((order,), Reason.LAYOUT)
         if (verdict := self.verdict("order", family.label)) is None:
-            return Choice((order,), Reason.OPTION if family.label in self.rules.orders else Reason.CONVENTION)
+            return Choice((order,), Reason.RULES if family.label in self.rules.orders else Reason.CONVENTION)
         rivals = [rival for rival in verdict.rivals if rival.answer in orders]
         reasons = [rival.reason for rival in rivals if rival.answer != order and rival.reason]
         probability = verdict.odds[order] / (sum(rival.probability for rival in rivals) or 1) or 1.0
@@ -219,7 +219,10 @@ class Plan:
                 layout.family.label or "fixed", choice.orders[0] if len(choice.orders) == 1 else "", choice.reason
             ] += cells
         years = sorted(set(self.full_years[self.short_years].tolist()) - {OPEN})
-        origins = (each.rule.origin for each in self.counted.values() if each.rule and each.rule.origin != OPEN_ORIGIN)
+        # Saved rules come with no judged numbers, so the cells say which of their origins is in use.
+        used = [each.rule for each in self.counted.values()]
+        used += [self.number_rule(layout) for layout, _ in self.classes if layout.digits]
+        origins = (rule.origin for rule in used if rule and rule.origin in ORIGINS)
         return {
             "orders": [
                 {"family": family, "order": order or None, "reason": reason.label, "cells": cells}
