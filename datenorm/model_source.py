@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from datenorm.errors import require_extra
+from datenorm.errors import UsageError, require_extra
 from datenorm.model import SHIPPED
 
 
@@ -11,6 +11,8 @@ def find_model(model: str | Path | None) -> tuple[Path, dict[str, Any]]:
     """The folder of a model, and where it came from. MLflow is loaded only for one of its URIs."""
     if model is None:
         return SHIPPED, {"uri": "shipped"}
+    if not isinstance(model, str | Path):
+        raise UsageError(f"model is {model!r}: give a folder or an MLflow URI")
     if not str(model).startswith(("models:/", "runs:/")):
         return Path(model), {"uri": str(model)}
     require_extra("flows", f"The model {model}")

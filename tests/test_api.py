@@ -78,6 +78,11 @@ def test_floats_as_pandas_makes_them():
     assert found == ["2021-03-14T16:07:00.250+00:00", None]
 
 
+def test_a_float_that_has_lost_its_last_digit_is_no_date():
+    assert datenorm.normalize(pa.array([20210403, 20210415], pa.float32())).values.null_count == 2
+    assert datenorm.normalize(pa.array([44269], pa.float32())).values.to_pylist() == [dt.date(2021, 3, 14)]
+
+
 def test_the_name_of_a_series_is_a_hint():
     assert datenorm.normalize(pl.Series("birthday", ["Jun 15, 33"])).values[0] == dt.date(1933, 6, 15)
 
