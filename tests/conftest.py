@@ -4,7 +4,8 @@ import tempfile
 import pytest
 from hypothesis import settings
 
-import datenorm  # noqa: F401  (switches telemetry off before Prefect or MLflow loads)
+# Importing datenorm also switches telemetry off, before Prefect or MLflow loads.
+from datenorm.jit import switch
 
 # Tests must not reach the servers, or touch the history, of whoever runs them.
 _home = tempfile.TemporaryDirectory(prefix="prefect-home-", ignore_cleanup_errors=True)
@@ -23,3 +24,30 @@ def prefect_server():
 
     with prefect_test_harness(server_startup_timeout=120):
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compiled_kernels():
+    """Before any test, so that none depends on whether an earlier one has filled the cache."""
+    import datenorm.reading
+    import datenorm.tables.csv.records  # noqa: F401
+
+    switch.compile_missing()
+
+
+def _run_checked(kernel, *arguments):
+    from datenorm.jit.build import jitted
+
+    # One signature a kernel: Numba would compile it again for a read-only array, or for a bool.
+    arguments = [
+        int(each) if kind is int else each if each.flags.writeable else each.copy()
+        for kind, each in zip(kernel.kinds, kernel.for_machine(*arguments), strict=True)
+    ]
+    return jitted(kernel.function, checked=True)(*arguments)
+
+
+@pytest.fixture(params=["python", "compiled", "checked"])
+def each_way(request, monkeypatch):
+    """Kernels run as Python, as the machine code that users get, and compiled with a check on every index."""
+    ways = {"python": switch.Kernel.run_as_python, "compiled": switch.Kernel.run_compiled, "checked": _run_checked}
+    monkeypatch.setattr(switch.Kernel, "__call__", ways[request.param])

@@ -40,7 +40,8 @@ def _months(calendar: str) -> np.ndarray:
     years = YEARS.get(calendar, range(1, 10_000))
     months = WIDER.get(calendar, (12,))[0]
     if calendar == "gregorian":
-        starts = np.arange("0001-01", "10000-02", dtype="M8[M]").astype("M8[D]").astype(np.int32)
+        cycle = np.arange("0001-01", "0401-01", dtype="M8[M]").astype("M8[D]").astype(np.int32)  # 146,097 days
+        starts = (cycle + 146_097 * np.arange(25, dtype=np.int32)[:, None]).ravel()[: 12 * len(years) + 1]
     else:
         firsts = [(year, month) for year in years for month in range(1, months + 1)] + [(years.stop, 1)]
         starts = np.array([(_first_day(calendar, *first) - _EPOCH).days for first in firsts], np.int32)

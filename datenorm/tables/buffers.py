@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+
+from datenorm.tables.kernels.slices import join
 
 # Where each row's slice of some bytes starts and ends.
 Span = tuple[np.ndarray, np.ndarray]
@@ -42,16 +43,5 @@ def strings(texts: Sequence[str]) -> pa.StringArray:
 
 def gather(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.BinaryArray:
     """The slices `data[start:end]`, in any order, as one binary array."""
-    return interleave(data, [(starts, ends)], len(starts))
-
-
-def interleave(data: np.ndarray, spans: Sequence[Span], rows: int) -> pa.BinaryArray:
-    """For each row in turn, its slice of each span."""
-    # Starts and ends, interleaved, are the offsets of an array whose every other cell is a wanted slice.
-    # `take` never looks at the cells between them, which may run backwards.
-    offsets = np.empty(2 * len(spans) * rows + 2, np.int32)
-    offsets[0], offsets[-1] = 0, len(data)
-    for place, edge in enumerate(edge for span in spans for edge in span):
-        offsets[1 + place : -1 : 2 * len(spans)] = edge
-    slices = pa.Array.from_buffers(pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
-    return pc.take(slices, indices(np.arange(1, len(slices), 2, dtype=np.int32)), boundscheck=False)
+    joined, offsets = join([(data, starts, ends)])
+    return pa.Array.from_buffers(pa.binary(), len(starts), [None, pa.py_buffer(offsets), pa.py_buffer(joined)])

@@ -78,7 +78,7 @@ class CsvToParquet(Writer[CsvTable]):
         """A bare empty field is null, and `""` is empty text."""
         starts, ends = batch.records.bounds(index)
         try:
-            cells = batch.records.cells(starts, ends, errors="strict")
+            cells = batch.records.column(index, errors="strict")
         except UnicodeError:
             fault = f"column {self._schema.names[index]!r} is not {batch.dialect.encoding} text"
             raise FileError(

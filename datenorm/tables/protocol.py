@@ -4,6 +4,7 @@ A field is named by its path. In a flat table that is the column's unique name.
 """
 
 import codecs
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -158,10 +159,19 @@ def unique_names(file: str, headers: Iterable[str]) -> list[str]:
     return list(names)
 
 
+def sample_ranks(count: int, size: int) -> np.ndarray:
+    """Which `size` of so many things to take, in rising order."""
+    return (_golden_steps(size) * count).astype(np.intp) if count > size else np.arange(count)
+
+
+@functools.cache
+def _golden_steps(size: int) -> np.ndarray:
+    """They cover the rows evenly. A fixed stride could keep hitting one phase of a repeating pattern."""
+    return np.sort(np.arange(size) * 0.6180339887498949 % 1)
+
+
 def sample_rows(filled: np.ndarray, size: int) -> tuple[np.ndarray, int]:
     """Up to `size` of the filled rows, and how many there are."""
     count = int(np.count_nonzero(filled))
-    # Golden-ratio steps cover the rows evenly. A fixed stride could keep hitting one phase of a repeating pattern.
-    steps = np.sort(np.arange(size) * 0.6180339887498949 % 1 * count) if count > size else np.arange(count)
-    chosen = steps.astype(np.intp)
+    chosen = sample_ranks(count, size)
     return chosen if count == len(filled) else np.flatnonzero(filled)[chosen], count

@@ -1,1 +1,1 @@
-"""Loops over bytes: mask digits, hash shapes, write ISO text. They hold no policy, and touch no other room."""
+"""Loops over bytes: find shapes, copy digits, count, write ISO text. They hold no policy."""

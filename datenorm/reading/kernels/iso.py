@@ -1,99 +1,86 @@
-"""Write ISO 8601 text, as a matrix of bytes with a row a cell."""
-
-import functools
+"""Write ISO 8601 text."""
 
 import numpy as np
 import pyarrow as pa
 
-from datenorm.reading.calendars import FIRST_DAY, LAST_DAY, SECOND
+from datenorm.jit import Bytes, Int16s, Int32s, Int64s, kernel
 
 NO_OFFSET = 9999
-_LARGEST_OFFSET = 16 * 60
-_USUAL_DAYS = range(-25_567, 47_482)  # 1900 to 2099
+_ZERO, _DASH, _PLUS, _COLON, _POINT, _T = b"0-+:.T"
+_LONGEST = len("2021-03-14T15:09:26.535897932+01:00")
+_MARCH_OF_YEAR_0 = -719_468  # in days since 1970
+_SECOND = 10**9
 
 
 def validity(valid: np.ndarray) -> pa.Buffer | None:
     return None if valid.all() else pa.py_buffer(np.packbits(valid, bitorder="little"))
 
 
-def _digits(numbers: np.ndarray, width: int) -> np.ndarray:
-    return (numbers[:, None] // 10 ** np.arange(width - 1, -1, -1) % 10 + ord("0")).astype(np.uint8)
+def _date_of(days: int) -> tuple[int, int, int]:
+    """Years are counted from March, which puts a leap day last. 400 years have 146,097 days, and 4 have 1,461."""
+    quarters = 4 * max(days - _MARCH_OF_YEAR_0, 0) + 3
+    century, quarters = quarters // 146_097, quarters % 146_097 | 3
+    year, day = quarters // 1461, quarters % 1461 // 4
+    month, day = (5 * day + 2) // 153, (5 * day + 2) % 153 // 5
+    next_year = int(month >= 10)
+    return 100 * century + year + next_year, month + 3 - 12 * next_year, day + 1
 
 
-def _table(*columns: str | np.ndarray) -> np.ndarray:
-    """Columns of bytes side by side, as one item a row, which `take` copies in one go."""
-    rows = next(len(column) for column in columns if not isinstance(column, str))
-    matrix = np.hstack([np.full((rows, 1), ord(c), np.uint8) if isinstance(c, str) else c for c in columns])
-    return matrix.view(f"V{matrix.shape[1]}").ravel()
+def _put_pair(out: Bytes, at: int, number: int) -> None:
+    pair = number & 127
+    out[at], out[at + 1] = _ZERO + pair // 10, _ZERO + pair % 10
 
 
-@functools.cache
-def _tables() -> dict[str, np.ndarray]:
-    minutes, offsets = np.arange(1440), np.arange(-_LARGEST_OFFSET, _LARGEST_OFFSET + 1)
-    sign = np.where(offsets < 0, ord("-"), ord("+")).astype(np.uint8)[:, None]
-    return {
-        "minute": _table("T", _digits(minutes // 60, 2), ":", _digits(minutes % 60, 2), ":"),
-        "second": _table(_digits(np.arange(60), 2)),
-        "thousand": _table(_digits(np.arange(1000), 3)),
-        "offset": _table(sign, _digits(abs(offsets) // 60, 2), ":", _digits(abs(offsets) % 60, 2)),
-    }
+def _put_field(out: Bytes, at: int, mark: int, number: int) -> None:
+    out[at] = mark
+    _put_pair(out, at + 1, number)
 
 
-def _written(days: np.ndarray) -> np.ndarray:
-    text = pa.Array.from_buffers(pa.date32(), len(days), [None, pa.py_buffer(days)]).cast(pa.string())
-    return np.frombuffer(text.buffers()[2], "V10", len(days))
+def _put_time(out: Bytes, at: int, nanos: int, decimals: int) -> int:
+    seconds, fraction = max(nanos, 0) // _SECOND, max(nanos, 0) % _SECOND
+    _put_field(out, at, _T, seconds // 3600)
+    _put_field(out, at + 3, _COLON, seconds // 60 % 60)
+    _put_field(out, at + 6, _COLON, seconds % 60)
+    if not (fraction and decimals):
+        return at + 9
+    out[at + 9] = _POINT
+    for place in range(9):
+        out[at + 18 - place], fraction = _ZERO + fraction % 10, fraction // 10
+    return at + 10 + min(decimals, 9)
 
 
-@functools.cache
-def _usual_dates() -> np.ndarray:
-    return _written(np.arange(_USUAL_DAYS.start, _USUAL_DAYS.stop, dtype=np.int32))
-
-
-def _dates(days: np.ndarray) -> np.ndarray:
-    """Looking a date up is five times as quick as writing it, once there are enough to pay for the table."""
-    if len(days) < 10_000:
-        return _written(np.clip(days, FIRST_DAY, LAST_DAY))
-    dates = _usual_dates().take(days - _USUAL_DAYS.start, mode="clip")
-    unusual = np.flatnonzero((days < _USUAL_DAYS.start) | (days >= _USUAL_DAYS.stop))
-    if len(unusual):
-        dates[unusual] = _written(np.clip(days[unusual], FIRST_DAY, LAST_DAY))
-    return dates
+@kernel(nanos=2000)
+def _write_iso(
+    size: int, lengths: Bytes, days: Int32s, nanos: Int64s, decimals: Bytes, offsets: Int16s, out: Bytes, ends: Int32s
+) -> int:
+    """A whole date is always written, and the next cell overwrites what this one does not need."""
+    end = 0
+    for row in range(size):
+        at = end
+        year, month, day = _date_of(days[row])
+        _put_pair(out, at, year // 100)
+        _put_pair(out, at + 2, year % 100)
+        _put_field(out, at + 4, _DASH, month)
+        _put_field(out, at + 7, _DASH, day)
+        end = at + min(lengths[row], 10)
+        if lengths[row] > 10 and len(nanos):
+            end = _put_time(out, end, nanos[row], decimals[row])
+            if len(offsets) and offsets[row] != NO_OFFSET:
+                _put_field(out, end, _DASH if offsets[row] < 0 else _PLUS, abs(offsets[row]) // 60)
+                _put_field(out, end + 3, _COLON, abs(offsets[row]) % 60)
+                end += 6
+        ends[row + 1] = end
+    return end
 
 
 def iso_text(
     lengths: np.ndarray, days: np.ndarray, nanos: np.ndarray | None, decimals: np.ndarray, offsets: np.ndarray | None
 ) -> pa.Array:
     """`lengths` is 4, 7, 10 or 19 for a year, a month, a date or a time; 0 gives a null."""
-    size, valid = len(days), lengths > 0
-    if not valid.any():
-        return pa.nulls(size, pa.string())
-    columns = [_dates(days)]
-    if nanos is not None:
-        tables, timed = _tables(), lengths == 19
-        seconds = nanos // SECOND
-        minutes, fraction = seconds // 60, nanos - seconds * SECOND
-        columns += [tables["minute"].take(minutes, mode="clip"), tables["second"].take(seconds - minutes * 60)]
-        decimals = decimals * (timed & (fraction != 0))
-        if most := int(decimals.max()):
-            columns.append(np.full(size, b".", "V1"))
-            columns += [tables["thousand"].take(fraction // 10 ** (6 - done) % 1000) for done in range(0, most, 3)]
-            lengths = lengths + decimals + (decimals > 0)
-    body = sum(column.itemsize for column in columns)
-    if offsets is not None:
-        zoned = (offsets != NO_OFFSET) & (lengths >= 19)
-        columns.append(_tables()["offset"].take(offsets + _LARGEST_OFFSET, mode="clip"))
-    rows = np.empty(size, [(str(place), column.dtype) for place, column in enumerate(columns)])
-    for place, column in enumerate(columns):
-        rows[str(place)] = column
-    data = rows.view(np.uint8)
-    totals = lengths if offsets is None else lengths + zoned * np.uint8(6)
-    if not (totals == rows.itemsize).all():
-        if ((totals == rows.itemsize) | ~valid).all():
-            data = rows.view(f"V{rows.itemsize}").compress(valid).view(np.uint8)
-        else:
-            kept = np.tile(np.arange(rows.itemsize) < np.arange(body + 1)[:, None], (2, 1))
-            kept[body + 1 :, body:] = True
-            data = data[kept.take(lengths if offsets is None else lengths + zoned * (body + 1), axis=0).ravel()]
-    ends = np.zeros(size + 1, np.int32)
-    np.cumsum(totals, out=ends[1:], dtype=np.int32)
-    return pa.Array.from_buffers(pa.string(), size, [validity(valid), pa.py_buffer(ends), pa.py_buffer(data)])
+    size = len(days)
+    out, ends = np.empty(size * (10 if nanos is None else _LONGEST), np.uint8), np.zeros(size + 1, np.int32)
+    nanos = np.empty(0, np.int64) if nanos is None else nanos
+    offsets = np.empty(0, np.int16) if offsets is None else offsets
+    end = _write_iso(size, lengths, days, nanos, decimals, offsets, out, ends)
+    buffers = [validity(lengths > 0), pa.py_buffer(ends), pa.py_buffer(out[:end])]
+    return pa.Array.from_buffers(pa.string(), size, buffers)

@@ -1,133 +1,121 @@
 """Find the shapes of a chunk of cells: their bytes with every digit masked."""
 
-import functools
-import unicodedata
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-ZERO = ord("0")
-BLOCK_BYTES = 1 << 20  # masked and hashed while they are in the cache
-PAD = 24  # spare bytes before the first cell, so that a field's digits can be counted back from its end
-# The script of a cell's digits hints at its calendar, so it is kept as the cell's tag.
-# So is the fact that a correction replaced it.
-CORRECTED = "corrected"
-TAGS = ("", "arabic", "persian", "thai", CORRECTED)
-_TAG_OF_ZERO = {0x660: 1, 0x6F0: 2, 0xE50: 3}
-# The first UTF-8 byte of each block that holds digits, and the length of its characters.
-_LEADS = {0xD9: 2, 0xDB: 2, 0xDF: 2, 0xE0: 3, 0xE1: 3, 0xEA: 3, 0xEF: 3, 0xF0: 4}
+from datenorm.jit import Buffers, Bytes, Int32s, Int64s, kernel
+from datenorm.jit.primitives import BLOCK, copy_merged
+from datenorm.reading.kernels.counting import compact
+from datenorm.reading.kernels.text import TAGS, ZERO, Text, cell_at, evenly_spaced, with_ascii_digits
 
-
-class Text(NamedTuple):
-    """Cells as bytes, all digits in ASCII. Cell `i` is `data[PAD:][offsets[i] : offsets[i + 1]]`."""
-
-    data: np.ndarray
-    offsets: np.ndarray
-    tags: np.ndarray | None
+_BLOCK_WORDS = 4
+_ODD, _OTHER_ODD = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D  # multipliers that scramble
+_POSITIVE = 2**63 - 1
+_FULL = -1
+_FIRST_LOOK = 16  # cells
 
 
 class Shapes(NamedTuple):
+    text: Text  # with all digits in ASCII
     keys: list[tuple[bytes, str]]  # each distinct shape, and its tag
-    ids: np.ndarray | None  # for each cell; None if all have one shape
+    ids: np.ndarray  # for each cell
 
 
-@functools.cache
-def _digit_values(last: int) -> np.ndarray:
-    return np.array([unicodedata.decimal(chr(code), 255) for code in range(last)] + [255], np.uint8)
+def _write_shape(data: Bytes, start: int, stop: int, words: Int64s, shape: int) -> tuple[int, int]:
+    """Returns where it ends in `words`, and its hash."""
+    words[shape + 1] = hashed = stop - start
+    at, place = start, shape + 2
+    while at < stop:
+        copy_merged(words, place, data, at, stop, ZERO, ZERO + 9)
+        hashed = _mixed(_mixed(hashed, words[place], words[place + 1]), words[place + 2], words[place + 3])
+        at, place = at + BLOCK, place + _BLOCK_WORDS
+    return place, hashed >> 32 ^ hashed >> 51
 
 
-def _with_ascii_digits(text: Text) -> Text:
-    data, offsets, _ = text
-    found = []
-    for lead, length in _LEADS.items():
-        at = np.flatnonzero(data[PAD : len(data) - length + 1] == lead) + PAD
-        if len(at):
-            code = np.full(len(at), lead & (0xFF >> (length + 1)), np.intp)
-            for later in range(1, length):
-                code = code << 6 | data[later:].take(at) & 0x3F
-            values = _digit_values(1 << {2: 11, 3: 16, 4: 17}[length]).take(code, mode="clip")
-            digits = np.flatnonzero(values < 10)
-            if len(digits):
-                found.append((length, at[digits], values[digits], code[digits] & ~15))
-    if not found:
-        return text
-    data, keep = data.copy(), np.ones(len(data), bool)
-    tags, lost = np.zeros(len(offsets) - 1, np.uint8), np.zeros(len(offsets), np.int64)
-    for length, at, values, block in found:
-        data[at] = values + ZERO
-        for later in range(1, length):
-            keep[later:][at] = False
-        before = np.searchsorted(at, offsets + PAD)
-        lost += before * (length - 1)
-        first_block = block.take(before[:-1], mode="clip") * (before[1:] > before[:-1])
-        for zero, tag in _TAG_OF_ZERO.items():
-            tags[first_block == zero] = tag
-    return Text(data[keep], offsets - lost, tags)
+def _mixed(hashed: int, one: int, other: int) -> int:
+    return ((hashed ^ hashed >> 29 ^ one) * _ODD ^ (other ^ other >> 32) * _OTHER_ODD) & _POSITIVE
 
 
-def text_of(array: pa.Array) -> Text:
-    """`array` holds strings, and no nulls."""
-    _, offset_buffer, data_buffer = array.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64 if array.type == pa.large_string() else np.int32)
-    offsets = offsets[array.offset : array.offset + len(array) + 1]
-    first, size = int(offsets[0]), int(offsets[-1] - offsets[0])
-    data = np.frombuffer(data_buffer or b"", np.uint8, first + size)
-    # A later slice of an array has its spare bytes already, and is not copied.
-    data = data[first - PAD :] if first >= PAD else np.concatenate([np.zeros(PAD - first, np.uint8), data])
-    text = Text(data, offsets - offsets[0], None)
-    return _with_ascii_digits(text) if data.max() >= min(_LEADS) else text
+def _same(words: Int64s, shape: int, other: int, end: int) -> bool:
+    """Whether a known shape is the other, which ends at `end`."""
+    different, ours, theirs = words[shape + 1] ^ words[other + 1], shape + 2, other + 2
+    while theirs < end and not different:
+        different = (words[ours] ^ words[theirs]) | (words[ours + 1] ^ words[theirs + 1])
+        different |= (words[ours + 2] ^ words[theirs + 2]) | (words[ours + 3] ^ words[theirs + 3])
+        ours, theirs = ours + _BLOCK_WORDS, theirs + _BLOCK_WORDS
+    return not different
 
 
-def _masked(data: np.ndarray) -> np.ndarray:
-    masked = data - np.uint8(ZERO)
-    masked *= (masked < 10).view(np.uint8)
-    return np.subtract(data, masked, out=masked)
+@kernel(nanos=3000)
+def _find_shapes(
+    size: int, buffers: Buffers, places: Int64s, viewed: int, table: Int32s, words: Int64s, ids: Int32s
+) -> int:
+    """Number each cell's shape. Returns how many shapes there are, or `_FULL` if `table` or `words` is too small.
+
+    `words` gets each shape in turn: its number, its length and its bytes. `table` is a hash table of where they start.
+    """
+    count, free = 0, 1
+    for row in range(size):
+        data, start, stop = cell_at(buffers, places, viewed, row)
+        if 8 * (free + 2) + stop - start + BLOCK > 8 * len(words) or 4 * count > len(table):
+            return _FULL
+        # The shape is written after the known ones, and stays there only if it is new.
+        end, hashed = _write_shape(data, start, stop, words, free)
+        slot = hashed & (len(table) - 1)
+        while table[slot] and not _same(words, table[slot], free, end):
+            slot = (slot + 1) & (len(table) - 1)
+        if not table[slot]:
+            table[slot], words[free] = free, count
+            count, free = count + 1, end
+        ids[row] = words[table[slot]]
+    return count
 
 
-def _block_shapes(data: np.ndarray, offsets: np.ndarray) -> tuple[list[bytes], np.ndarray | None]:
-    """The distinct shapes of some cells, and each cell's; None if there is one, which needs no hashing."""
-    masked, offsets = _masked(data[offsets[0] : offsets[-1]]), offsets - offsets[0]
-    cells, width = len(offsets) - 1, int(offsets[1])
-    even = len(masked) == cells * width and (offsets[1:] - offsets[:-1] == width).all()
-    if even and (masked[width:] == masked[: len(masked) - width]).all():
-        return [masked[:width].tobytes()], None
-    kind = pa.large_binary() if offsets.dtype == np.int64 else pa.binary()
-    encoded = pa.Array.from_buffers(
-        kind, cells, [None, pa.py_buffer(offsets), pa.py_buffer(masked)]
-    ).dictionary_encode()
-    return encoded.dictionary.to_pylist(), np.frombuffer(encoded.indices.buffers()[1], np.int32, cells)
+@kernel(nanos=100, vectorised=True)
+def _differs(size: int, data: Bytes, step: int) -> int:
+    """Whether any byte differs from the one `step` further on, other than by being another digit."""
+    found = False
+    for at in range(size):
+        one, other = data[at], data[at + step]
+        found |= (one != other) & ((one < ZERO) | (one > ZERO + 9) | (other < ZERO) | (other > ZERO + 9))
+    return found
 
 
-def shapes_of(text: Text) -> Shapes:
-    data, offsets, tags = text.data[PAD:], text.offsets, text.tags
-    cells, known = len(offsets) - 1, dict[bytes, int]()
-    step = max(cells * BLOCK_BYTES // max(len(data), 1), 1)
-    blocks = []
-    for first in range(0, cells, step):
-        found, places = _block_shapes(data, offsets[first : first + step + 1])
-        blocks.append((first, np.array([known.setdefault(shape, len(known)) for shape in found]), places))
-    shapes = list(known)
-    if len(shapes) == 1 and (tags is None or (tags == tags[0]).all()):
-        return Shapes([(shapes[0], "" if tags is None else TAGS[tags[0]])], None)
-    ids = np.empty(cells, np.min_scalar_type(len(shapes)))
-    for first, numbers, places in blocks:
-        ids[first : first + step] = numbers if places is None else numbers.astype(ids.dtype).take(places)
+def _has_one_shape(text: Text) -> bool:
+    """A quick test, many bytes at a time. It may miss that there is."""
+    if not (spaced := evenly_spaced(text)):
+        return False
+    data, _, step = spaced
+    if len(data) != text.size * step or _differs(min(_FIRST_LOOK * step, len(data) - step), data, step):
+        return False
+    even = text.viewed or (np.diff(text.places) == step).all()  # a view's length is among the bytes compared
+    return even and not _differs(len(data) - step, data, step)
+
+
+def _distinct_shapes(text: Text) -> tuple[list[bytes], np.ndarray]:
+    ids, count, room = np.zeros(text.size, np.int32), _FULL, 1 << 8
+    if _has_one_shape(text):
+        text = text._replace(size=1)
+    while count == _FULL:
+        room *= 16
+        table, words = np.zeros(min(room, 8 << text.size.bit_length()), np.int32), np.empty(4 * room, np.int64)
+        count = _find_shapes(*text, table, words, ids)
+    starts, data = np.sort(table[table != 0]), words.view(np.uint8).data
+    spans = zip((8 * (starts + np.int64(2))).tolist(), words[starts + 1].tolist(), strict=True)
+    return [bytes(data[start : start + length]) for start, length in spans], ids
+
+
+def shapes_of(text: Text, corrected: np.ndarray | None = None) -> Shapes:
+    """`corrected` marks the cells that a correction has replaced."""
+    (shapes, ids), tags = _distinct_shapes(text), None
+    if converted := with_ascii_digits(text, b"".join(shapes)):
+        text, tags = converted
+        shapes, ids = _distinct_shapes(text)
+    if corrected is not None:
+        tags = np.where(corrected, len(TAGS) - 1, 0 if tags is None else tags)
     if tags is None:
-        return Shapes([(shape, "") for shape in shapes], ids)
+        return Shapes(text, [(shape, "") for shape in shapes], ids)
     used, ids = compact(ids * np.intp(len(TAGS)) + tags)
-    return Shapes([(shapes[key // len(TAGS)], TAGS[key % len(TAGS)]) for key in used.tolist()], ids)
-
-
-def distinct(values: np.ndarray) -> np.ndarray:
-    """As `np.unique`, whose first call imports more than a small file takes to read."""
-    values = np.sort(values)
-    return values[np.diff(values, prepend=values[:1] - 1) != 0]
-
-
-def compact(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct values of small whole numbers, and each one's place among them."""
-    counts = np.bincount(keys)
-    used = np.flatnonzero(counts)
-    counts[used] = np.arange(len(used))
-    return used, counts.take(keys)
+    keys = [(shapes[key // len(TAGS)], TAGS[key % len(TAGS)]) for key in used.tolist()]
+    return Shapes(text, keys, ids.astype(np.int32))

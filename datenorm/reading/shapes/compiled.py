@@ -10,7 +10,7 @@ from datenorm.model import Model
 from datenorm.model.lexicon import Word
 from datenorm.model.tokens import Token
 from datenorm.reading.calendars import ANY_WEEKDAY, JAPANESE_ERAS
-from datenorm.reading.kernels.masking import CORRECTED
+from datenorm.reading.kernels.text import CORRECTED
 from datenorm.reading.shapes.layouts import Layout, ParsedShape
 from datenorm.reading.shapes.readings import Reading
 from datenorm.reading.shapes.zones import ZoneName

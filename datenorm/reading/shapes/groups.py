@@ -1,15 +1,15 @@
 """The cells of a chunk that share a layout, with their digits copied out."""
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from datenorm.reading.calendars import WIDER, gregorian_days, weekday_bits
-from datenorm.reading.kernels.masking import BLOCK_BYTES, PAD, Text
-from datenorm.reading.shapes.compiled import Shape, Slot
+from datenorm.reading.kernels.digits import copy_digits
+from datenorm.reading.kernels.text import Text
+from datenorm.reading.shapes.compiled import Shape
 from datenorm.reading.shapes.layouts import FieldAssignment, Layout
 
 Places = np.ndarray | slice
@@ -130,106 +130,18 @@ class Group:
         return tuple(assignment.order for index, assignment in enumerate(self.layout.assignments) if bits >> index & 1)
 
 
-def _word_size(digits: int) -> int:
-    return 2 if digits <= 2 else 4 if digits <= 4 else -(-digits // 8) * 8
-
-
-def _number(group: Group, slots: Sequence[Slot], data: np.ndarray, end: int, step: int) -> np.ndarray:
-    """One slot's number in each cell. The first ends at byte `end` of `data`, and each next one `step` further.
-
-    Two, four or eight digits are loaded as one word, and neighbours are merged by one multiplication each round.
-    """
-    _, widths, values = zip(*slots, strict=True)
-    longest = max(*widths, len(str(max(values))))
-    dtype = np.uint8 if longest <= 2 else np.uint16 if longest <= 4 else np.uint32 if longest <= 9 else np.uint64
-    size = min(_word_size(max(widths)), 8)
-    number = group.by_shape(values, dtype)
-    for done in range(0, max(widths), size):
-        word = np.ndarray(group.size, f"<u{size}", data, end - done - size, (step,)).copy()
-        wanted = {width: (b"\x0f" * min(width - done, size)).rjust(size, b"\0") for width in set(widths)}
-        masks = {width: int.from_bytes(mask, "little") for width, mask in wanted.items()}
-        word &= group.by_shape([masks[width] for width in widths], word.dtype.type)
-        for merged in (1, 2, 4)[: size.bit_length() - 1]:
-            if merged > 1:
-                word &= 0x00FF00FF00FF00FF >> 64 - 8 * size if merged == 2 else 0x0000FFFF0000FFFF
-            word *= (10**merged << 8 * merged) + 1
-            word >>= 8 * merged
-        digits = word.astype(dtype, copy=False)
-        number = number + digits * 10**done if done else number + digits if any(values) else digits
-    return number if np.ndim(number) else np.full(group.size, number)
-
-
-class _SlotRun(NamedTuple):
-    """Slots that keep their distance from each other in every shape of a group, and so are fetched together."""
-
-    group: Group
-    slots: dict[str, tuple[Slot, ...]]
-    first: int  # in the group's first shape
-    starts: np.ndarray
-    fetched: np.ndarray
-
-
-def _slots_of(group: Group) -> dict[str, tuple[Slot, ...]]:
-    return dict(zip(group.layout.slots, zip(*(shape.slots for shape in group.shapes), strict=True), strict=True))
-
-
-def _slot_runs(group: Group, starts: np.ndarray) -> Iterator[_SlotRun]:
-    alike: dict[tuple[int, ...], dict[str, tuple[Slot, ...]]] = {}
-    for name, slots in _slots_of(group).items():
-        if any(slot.width for slot in slots):
-            alike.setdefault(tuple(slot.end - slots[0].end for slot in slots), {})[name] = slots
-        else:
-            group.slots[name] = _number(group, slots, starts, 0, 0)
-    for shifts, members in alike.items():
-        first = min(slots[0].end - _word_size(max(slot.width for slot in slots)) for slots in members.values())
-        length = max(slots[0].end for slots in members.values()) - first
-        at = starts + group.by_shape([PAD + first + shift for shift in shifts], np.intp)
-        yield _SlotRun(group, members, first, at, np.empty(group.size, f"V{length}"))
-
-
-def _copy_digits(slot_runs: list[_SlotRun], data: np.ndarray) -> None:
-    """The groups take turns over each part of the text, so that it is brought into the cache once."""
-    parts = len(data) // BLOCK_BYTES + 1 if 1 < len(slot_runs) < 50 else 1
-    for part in range(parts):
-        for *_, starts, fetched in slot_runs:
-            rows = slice(len(starts) * part // parts, len(starts) * (part + 1) // parts)
-            windows = np.ndarray(len(data) - fetched.itemsize + 1, fetched.dtype, data, strides=(1,))
-            fetched[rows] = windows[starts[rows]]
-    for group, members, first, _, fetched in slot_runs:
-        for name, slots in members.items():
-            group.slots[name] = _number(group, slots, fetched, slots[0].end - first, fetched.itemsize)
-
-
-def _rows_of_each(layout_ids: list[int], ids: np.ndarray) -> list[np.ndarray]:
-    """The rows of each layout, given the layout of each shape and the shape of each cell."""
-    small = np.min_scalar_type(max(layout_ids))
-    of_cells = np.array(layout_ids, small).take(ids)
-    ordered = np.argsort(of_cells, kind="stable")  # a radix sort, on numbers this small
-    firsts = [bisect_left(ordered, layout, key=of_cells.item) for layout in range(1, max(layout_ids) + 1)]
-    return np.split(ordered, firsts)
-
-
-def groups_of(text: Text, shapes: list[Shape], ids: np.ndarray | None, weights: np.ndarray | None) -> list[Group]:
+def groups_of(text: Text, shapes: list[Shape], ids: np.ndarray, weights: np.ndarray | None) -> list[Group]:
+    """`ids` gives each cell's place in `shapes`."""
     members: dict[Layout, dict[Shape, int]] = {}
     places = [(alike := members.setdefault(shape.layout, {})).setdefault(shape, len(alike)) for shape in shapes]
-    numbers = {layout: number for number, layout in enumerate(members)}
-    all_rows: Sequence[np.ndarray | slice] = [slice(None)]
-    if ids is not None and len(members) > 1:
-        all_rows = _rows_of_each([numbers[shape.layout] for shape in shapes], ids)
-    place_of, starts = np.array(places, np.min_scalar_type(max(places))), text.offsets[:-1]
-    groups, slot_runs = list[Group](), list[_SlotRun]()
-    for (layout, alike), rows in zip(members.items(), all_rows, strict=True):
-        size = len(starts if isinstance(rows, slice) else rows)
-        shape_ids = place_of.take(_at(ids, rows)) if ids is not None and len(alike) > 1 else None
-        groups.append(Group(layout, list(alike), size, rows, shape_ids, None if weights is None else weights[rows], {}))
-        if ids is None:  # one shape: each field stands at a fixed stride
-            for name, slots in _slots_of(groups[0]).items():
-                groups[0].slots[name] = _number(groups[0], slots, text.data, PAD + slots[0].end, int(text.offsets[1]))
-        elif layout.slots:
-            slot_runs += _slot_runs(groups[-1], _at(starts, rows))
-    _copy_digits(slot_runs, text.data)
+    place_of, numbers = np.array(places, np.int32), {layout: number for number, layout in enumerate(members)}
+    copied = copy_digits(text, ids, [numbers[shape.layout] for shape in shapes], [shape.slots for shape in shapes])
+    groups = []
+    for (layout, alike), (rows, columns) in zip(members.items(), copied, strict=True):
+        size, where = (text.size, _ALL) if rows is None else (len(rows), rows)
+        shape_ids = place_of.take(ids[where]) if len(alike) > 1 else None
+        slots = dict(zip(layout.slots, columns, strict=True))
+        groups.append(
+            Group(layout, list(alike), size, where, shape_ids, None if weights is None else weights[where], slots)
+        )
     return groups
-
-
-def _at(values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-    return values if isinstance(rows, slice) else values.take(rows, mode="clip")  # quicker than indexing

@@ -15,7 +15,9 @@ from datenorm.model.lexicon import fold
 from datenorm.model.pointer import ModelInput, model_input_of
 from datenorm.model.tokens import Token, worth_reading
 from datenorm.reading.containers import as_text
-from datenorm.reading.kernels.masking import CORRECTED, TAGS, compact, shapes_of, text_of
+from datenorm.reading.kernels.counting import compact
+from datenorm.reading.kernels.masking import shapes_of
+from datenorm.reading.kernels.text import text_of
 from datenorm.reading.locales import preference_of
 from datenorm.reading.shapes.attention import attention_table
 from datenorm.reading.shapes.compiled import REFUSED, Shape, compile_shape
@@ -81,12 +83,10 @@ class Reader:
             weights = np.bincount(indices)
         if not len(array):
             return Chunk([], 0)
-        array, corrected = self._corrected(as_text(array))
-        text = text_of(array)
-        if corrected is not None:
-            tags = np.where(corrected, TAGS.index(CORRECTED), 0 if text.tags is None else text.tags)
-            text = text._replace(tags=tags)
-        keys, ids = shapes_of(text)
+        if self._corrections or not pa.types.is_string_view(array.type):
+            array = as_text(array)
+        array, corrected = self._corrected(array)
+        text, keys, ids = shapes_of(text_of(array), corrected)
         return Chunk(groups_of(text, self._shapes_for(keys), ids, weights), len(array), indices, first_rows)
 
     def attention(self, shapes: Iterable[str]) -> pa.Table:

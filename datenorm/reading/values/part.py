@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from datenorm.reading.kernels.masking import compact
+from datenorm.reading.kernels.counting import compact
 from datenorm.reading.shapes.compiled import Shape
 from datenorm.reading.shapes.groups import Group
 from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason, Status

@@ -1,10 +1,12 @@
-"""Find the records and fields in a block of CSV bytes, with no loop over them.
+"""Find the records and fields in a block of CSV bytes.
 
 A block starts with a line end that belongs to the block before, so that every field has a mark on each side.
 CR and LF each end a record; the empty record inside a CRLF is skipped like any blank line.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +14,10 @@ import pyarrow.compute as pc
 
 from datenorm.tables.buffers import constant, contents, gather
 from datenorm.tables.csv.encoding import decode, lead_bytes
+from datenorm.tables.kernels.fields import ABSENT, CR, LF, SPACE, Fields, Syntax, find_fields
+from datenorm.tables.kernels.filled import choose_filled
 
-LF, CR, SPACE = b"\n\r "
-_CACHED = 1 << 19  # bytes that stay in the cache from one comparison to the next
-_NONE = np.empty(0, np.intp)
+_TAIL = 2048  # bytes before the last quote
 
 
 @dataclass(frozen=True)
@@ -28,85 +30,24 @@ class Dialect:
     encoding: str = "utf-8"
 
 
-def _escaped(data: np.ndarray, places: np.ndarray, escapes: bytes) -> np.ndarray:
-    """Which places follow an odd run of the given bytes."""
-    table = np.zeros(256, bool)
-    table[list(escapes)] = True
-    escaped = table[data[places - 1]]
-    if escaped.any():
-        plain = np.flatnonzero(~table[data])
-        after = places[escaped]
-        escaped[escaped] = (after - plain[np.searchsorted(plain, after) - 1]) % 2 == 0
-    return escaped
-
-
-def _quotes(data: np.ndarray, dialect: Dialect) -> tuple[np.ndarray, np.ndarray]:
-    """Where quotes are, and which of them stand at the start of a field."""
-    places = np.flatnonzero(data == ord(dialect.quote))
-    if dialect.backslash:
-        places = places[~_escaped(data, places, b"\\")]
-    # Two quotes in a row change nothing, be they an empty cell, an escaped quote or plain text.
-    joined = np.diff(places) == 1
-    if joined.any():
-        runs = np.flatnonzero(np.append(True, ~joined))
-        places = places[runs[np.diff(runs, append=len(places)) & 1 == 1]]
-    behind = places - 1
-    if dialect.spaced:
-        behind -= data[behind] == SPACE
-    before = data[behind]
-    opening = (before == LF) | (before == CR)
-    if not dialect.single_column:
-        opening |= before == ord(dialect.delimiter)
-        if leads := _leads(dialect):
-            opening[opening] = ~((before[opening] > CR) & _escaped(data, behind[opening], leads))
-    return places, opening
-
-
-def _leads(dialect: Dialect) -> bytes:
-    return lead_bytes(dialect.encoding) if dialect.delimiter >= "@" else b""
-
-
-def _switches(places: np.ndarray, opening: np.ndarray) -> np.ndarray:
-    """The quotes that open and close fields, alternately. The others are text, as in `5" pipe`."""
-    if opening[::2].all():
-        return places
-    # After a quote in mid-field we are outside quotes, whatever came before. Any other quote changes sides.
-    count = np.arange(len(places))
-    inside = (count - np.maximum.accumulate(np.where(opening, -1, count))) & 1
-    return places[np.diff(inside, prepend=0) != 0]
-
-
-def _has_quotes(block: bytes, dialect: Dialect) -> bool:
-    return bool(dialect.quote) and ord(dialect.quote) in block
+def _syntax(dialect: Dialect) -> Syntax:
+    delimiter = ABSENT if dialect.single_column else ord(dialect.delimiter)
+    leads = lead_bytes(dialect.encoding) if dialect.delimiter >= "@" else b""
+    return Syntax(delimiter, ord(dialect.quote) if dialect.quote else ABSENT, dialect.spaced, dialect.backslash, leads)
 
 
 def last_record_end(block: bytes, dialect: Dialect) -> int:
     """The place of the last line end outside quotes: 0 when no record is complete."""
-    switches = _NONE
-    if _has_quotes(block, dialect):
-        # A quote in mid-field settles all that follows it, so the last few lines are usually enough to look at.
-        data = np.frombuffer(block, np.uint8)
-        last = block.rfind(ord(dialect.quote))
-        start = max(block.rfind(LF, 0, max(last - 2048, 0)), 0)
-        places, opening = _quotes(data[start : last + 1], dialect)
-        if start and not opening.all():
-            known = opening.argmin() + 1
-            switches = _switches(places[known:], opening[known:]) + start
-            if (end := _line_end_outside(block, switches)) > places[known - 1] + start:
-                return end
-        switches = _switches(*_quotes(data, dialect))
-    return _line_end_outside(block, switches)
-
-
-def _line_end_outside(block: bytes, switches: np.ndarray) -> int:
-    end = len(block)
-    while True:
-        feed = max(block.rfind(LF, 0, end), 0)
-        end = max(feed, block.rfind(CR, feed, end))
-        passed = int(np.searchsorted(switches, end))
-        if passed % 2 == 0:
-            return end
-        end = int(switches[passed - 1])
+    if not dialect.quote or (last_quote := block.rfind(ord(dialect.quote))) < 0:
+        feed = max(block.rfind(LF), 0)
+        return max(feed, block.rfind(CR, feed))
+    data, syntax = np.frombuffer(block, np.uint8), _syntax(dialect)
+    # The last few lines are usually enough: they give the same answer whether they start inside quotes or not.
+    if (start := block.rfind(LF, 0, max(last_quote - _TAIL, 0))) > 0:
+        one, other = (find_fields(data[start:], syntax, inside=inside).last_line_end for inside in (False, True))
+        if one == other != 0:
+            return start + one
+    return find_fields(data, syntax).last_line_end
 
 
 @dataclass
@@ -115,7 +56,7 @@ class Records:
 
     data: np.ndarray
     dialect: Dialect
-    quoted: bool
+    quoted: np.ndarray  # as in `Fields`
     marks: np.ndarray
     first: np.ndarray | range  # a range when all records have one width, which lets slices stand in for look-ups
     widths: np.ndarray
@@ -146,13 +87,12 @@ class Records:
         starts, ends = self.end_of(index) + 1, self.end_of(index + 1).copy()
         return np.minimum(starts, ends, out=starts), ends
 
-    def lengths(self, index: int) -> np.ndarray:
-        """Of a field, quotes included; -1 in a record too short for it."""
-        return self.end_of(index + 1) - self.end_of(index) - 1
+    def _has_quotes(self, index: int | None) -> bool:
+        return bool(self.quoted.any() if index is None else self.quoted[min(index, len(self.quoted) - 1)])
 
-    def unquoted(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The same bounds without the quotes around them."""
-        if not self.quoted:
+    def unquoted(self, starts: np.ndarray, ends: np.ndarray, index: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The same bounds without the quotes around them. To name their column saves work."""
+        if not self._has_quotes(index):
             return starts, ends
         quote = ord(self.dialect.quote)
         opens = starts + (self.data.take(starts) == SPACE) if self.dialect.spaced else starts
@@ -162,10 +102,25 @@ class Records:
         wrapped &= (self.data.take(ends - 1) == quote) & (ends - opens > 1)
         return starts + wrapped * (opens + 1 - starts), ends - wrapped
 
-    def cells(self, starts: np.ndarray, ends: np.ndarray, errors: str = "replace") -> pa.StringArray:
+    def column(self, index: int, errors: str = "replace") -> pa.StringArray:
+        return self._cells(*self.bounds(index), index, errors)
+
+    def samples(self, width: int, choose: Callable[[int], np.ndarray]) -> list[tuple[pa.StringArray, int]]:
+        """For each of the first so many columns: the chosen ones of its filled cells, and how many are filled."""
+        fields = Fields(self.marks, self._firsts(), np.ascontiguousarray(self.widths), self.quoted, 0)
+        counts, columns, marks = choose_filled(self.data, fields, _syntax(self.dialect).quote, width, choose)
+        cells, edges = self._cells(self.marks[marks] + 1, self.marks[marks + 1]), columns.searchsorted(range(width + 1))
+        return [
+            (cells.slice(start, end - start), n)
+            for (start, end), n in zip(pairwise(edges.tolist()), counts, strict=True)
+        ]
+
+    def _cells(
+        self, starts: np.ndarray, ends: np.ndarray, index: int | None = None, errors: str = "replace"
+    ) -> pa.StringArray:
         """The text of the fields with these bounds."""
-        cells = gather(self.data, *self.unquoted(starts, ends))
-        if self.quoted and (contents(cells)[0] == ord(self.dialect.quote)).any():
+        cells = gather(self.data, *self.unquoted(starts, ends, index))
+        if self._has_quotes(index) and (contents(cells)[0] == ord(self.dialect.quote)).any():
             cells = self._unescaped(gather(self.data, starts, ends))
         return decode(cells, self.dialect.encoding, errors)
 
@@ -199,7 +154,7 @@ class Records:
         counts = np.minimum(self.widths, width)
         stops = np.cumsum(counts)
         fields = np.repeat(self._firsts() - stops + counts, counts) + np.arange(counts.sum())
-        cells = self.cells(self.marks[fields] + 1, self.marks[fields + 1]).to_pylist()
+        cells = self._cells(self.marks[fields] + 1, self.marks[fields + 1]).to_pylist()
         return [cells[stop - count : stop] for stop, count in zip(stops.tolist(), counts.tolist(), strict=True)]
 
 
@@ -220,44 +175,9 @@ def count_visible(records: Records, starts: np.ndarray, ends: np.ndarray) -> np.
 def split(block: bytes, end: int, dialect: Dialect) -> Records:
     """Split a block up to the record end at `end`."""
     data = np.frombuffer(block, np.uint8, end + 1)
-    wanted = [LF, *[CR] * (CR in block), *[ord(dialect.delimiter)] * (not dialect.single_column)]
-    marked = _bits(data, wanted)
-    if quoted := _has_quotes(block, dialect):
-        marked &= ~_inside(_switches(*_quotes(data, dialect)), len(marked))
-    marks = np.flatnonzero(np.unpackbits(marked.view(np.uint8), bitorder="little").view(bool))
-    if leads := _leads(dialect):
-        marks = marks[~((data[marks] > CR) & _escaped(data, marks, leads))]
-    line_ends = np.flatnonzero(data.take(marks) != ord(dialect.delimiter))
-    marks = marks.astype(np.int32)
-    first, widths = line_ends[:-1], np.diff(line_ends)
-    if widths.min(initial=2) == 1:
-        filled = np.flatnonzero(np.diff(marks.take(line_ends)) > 1)
-        first, widths = first.take(filled), widths.take(filled)
+    marks, first, widths, quoted, _ = find_fields(data, _syntax(dialect))
     steps = np.diff(first)
     if len(steps) and (steps == steps[0]).all() and (widths == widths[0]).all():
         regular = range(first[0], first[-1] + 1, steps[0])
         return Records(data, dialect, quoted, marks, regular, np.broadcast_to(widths[0], len(regular)))
     return Records(data, dialect, quoted, marks, first, widths)
-
-
-def _bits(data: np.ndarray, wanted: list[int]) -> np.ndarray:
-    """A bit for each byte, in words of 64: whether it is one of those wanted."""
-    bits = np.zeros(-(-len(data) // 64) * 8, np.uint8)
-    for start in range(0, len(data), _CACHED):
-        part = data[start : start + _CACHED]
-        found = part == wanted[0]
-        for byte in wanted[1:]:
-            found |= part == byte
-        packed = np.packbits(found, bitorder="little")
-        bits[start // 8 :][: len(packed)] = packed
-    return bits.view("<u8")
-
-
-def _inside(switches: np.ndarray, size: int) -> np.ndarray:
-    """The bits between each opening quote and its closing one: a running exclusive-or, a word at a time."""
-    words = np.zeros(size, "<u8")
-    np.add.at(words, switches >> 6, np.uint64(1) << (switches & 63).astype(np.uint64))
-    for shift in (1, 2, 4, 8, 16, 32):
-        words ^= words << shift
-    words[1:] ^= -np.bitwise_xor.accumulate(words[:-1] >> 63)
-    return words

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find
 from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
 from datenorm.tables.csv.stream import find_wrapping, open_text
 from datenorm.tables.formats import CSV
-from datenorm.tables.protocol import MAX_COLUMNS, CsvOptions, Hints, Opener, sample_rows, unique_names
+from datenorm.tables.protocol import MAX_COLUMNS, CsvOptions, Hints, Opener, sample_ranks, unique_names
 
 MAX_RECORD_BYTES = 32 << 20
 HEAD_BYTES = 1 << 19
@@ -41,6 +41,7 @@ class CsvBatch:
     # Not a `cached_property`: before Python 3.12 that holds one lock for all batches.
     _records: Records | None = None
     _footer_start: int | None = None
+    _samples: dict[int, list[tuple[pa.Array, int]]] = field(default_factory=dict)  # by their size
 
     @property
     def first(self) -> bool:
@@ -83,22 +84,13 @@ class CsvBatch:
         return {key: text.decode(self.dialect.encoding, "replace") for key, text in texts.items() if text}
 
     def column(self, path: str) -> pa.Array:
-        return self.records.cells(*self.records.bounds(self.table.positions[path]))
+        return self.records.column(self.table.positions[path])
 
     def sample(self, path: str, size: int) -> tuple[pa.Array, int]:
-        records, index = self.records, self.table.positions[path]
-        lengths = records.lengths(index)
-        filled = lengths > 0
-
-        def bounds(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            ends = records.end_of(index + 1)[rows]
-            return ends - lengths[rows], ends
-
-        if records.quoted:
-            short = np.flatnonzero(lengths == 2)
-            filled[short] = np.less(*records.unquoted(*bounds(short)))
-        chosen, count = sample_rows(filled, size)
-        return records.cells(*bounds(chosen)), count
+        """All columns are sampled at the first call: one by one, the calls would cost more than the cells."""
+        if size not in self._samples:
+            self._samples[size] = self.records.samples(len(self.table.names), lambda count: sample_ranks(count, size))
+        return self._samples[size][self.table.positions[path]]
 
 
 class _Splits:

@@ -8,18 +8,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datenorm.tables.buffers import Span, constant, contents, flags, gather, interleave
+from datenorm.tables.buffers import Span, constant, contents, flags, gather
 from datenorm.tables.compression import zip_member
 from datenorm.tables.csv.records import Records, count_visible
 from datenorm.tables.csv.table import CsvBatch, CsvTable
+from datenorm.tables.kernels.slices import Slices, join
 from datenorm.tables.protocol import Change, Replacement, Writer
 
 
 class _Pool:
-    """A block followed by everything that is to be spliced into it, so that one `interleave` makes the output."""
+    """Everything that is to be spliced into a block."""
 
-    def __init__(self, data: np.ndarray) -> None:
-        self.buffers, self.size = [data], len(data)
+    def __init__(self) -> None:
+        self.buffers, self.size = list[np.ndarray](), 0
 
     def add(self, data: bytes | np.ndarray) -> int:
         self.buffers.append(np.frombuffer(data, np.uint8))
@@ -75,14 +76,14 @@ class CsvWriter(Writer[CsvTable]):
         """The new bytes from `start` to the last edit, and where the block's own bytes go on from there."""
         if not self._changes or not len(records):
             return b"", start
-        pool, width = _Pool(records.data), len(self._table.names)
+        pool, width = _Pool(), len(self._table.names)
         # An edit puts a span of the pool in the place of a span of each record.
         edits: dict[int, tuple[Span, Span]] = {}
         originals = []
         for change, (values, keep) in zip(self._changes, replacements, strict=True):
             index = self._table.positions[change.path]
             field = records.bounds(index)
-            edits[index] = _replace(records, pool, field, values)
+            edits[index] = _replace(records, pool, index, field, values)
             if change.raw is not None and keep is not None:
                 originals.append((field, keep))
         _keep_emptied_rows(records, pool, edits, [keep for _, keep in originals])
@@ -90,23 +91,23 @@ class CsvWriter(Writer[CsvTable]):
             place = records.end_of(width)
             edits[width] = (place, place), _raw_cells(records, pool, originals, width)
 
-        spans: list[Span] = []
+        added, slices = np.concatenate(pool.buffers), list[Slices]()
         (_, resume), _ = edits[max(edits)]
         copied_from = np.insert(resume[:-1], 0, start)
         for column in sorted(edits):
             (cut, cut_end), inserted = edits[column]
-            spans += [(copied_from, cut), inserted]
+            slices += [(records.data, copied_from, cut), (added, *inserted)]
             copied_from = cut_end
-        return contents(interleave(np.concatenate(pool.buffers), spans, len(records)))[0].data, int(resume[-1])
+        return join(slices)[0].data, int(resume[-1])
 
 
-def _replace(records: Records, pool: _Pool, field: Span, values: pa.Array) -> tuple[Span, Span]:
+def _replace(records: Records, pool: _Pool, index: int, field: Span, values: pa.Array) -> tuple[Span, Span]:
     starts, ends = pool.add_cells(values.cast(pa.string()))
     if values.null_count:
         ends = starts + (ends - starts) * flags(values.is_valid())
     emptied = np.flatnonzero(starts == ends)
     # A date stays inside its quotes, and `""` stays as it is. A cell that loses its text loses them too.
-    cut = records.unquoted(*field)
+    cut = records.unquoted(*field, index)
     losing = emptied[cut[0][emptied] < cut[1][emptied]]
     cut[0][losing], cut[1][losing] = field[0][losing], field[1][losing]
     return cut, (starts, ends)
@@ -142,7 +143,7 @@ def _raw_cells(records: Records, pool: _Pool, originals: list[tuple[Span, np.nda
     ends = starts + padding + len(originals)
     rows = np.flatnonzero(np.logical_or.reduce([keep for _, keep in originals]))
     if len(rows):
-        cells = [gather(np.frombuffer(delimiters, np.uint8), np.zeros(len(rows)), padding[rows])]
+        cells = [gather(np.frombuffer(delimiters, np.uint8), np.zeros_like(rows), padding[rows])]
         for (opens, closes), keep in originals:
             cells.append(gather(records.data, opens[rows], np.where(keep[rows], closes[rows], opens[rows])))
         if records.dialect.single_column:

@@ -1,0 +1,1 @@
+"""Loops over bytes: find the fields of delimited text, and join slices. They hold no policy."""

@@ -1,0 +1,68 @@
+"""Count and find the fields that are not empty, in all columns at once."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from datenorm.jit import Bytes, Int32s, Int64s, kernel
+from datenorm.tables.kernels.fields import Fields
+
+
+def _is_filled(data: Bytes, marks: Int32s, mark: int, quote: int) -> bool:
+    """Whether the field after a mark holds more than two quotes. `quote` is 0 where there can be none."""
+    start, end = marks[mark] + 1, marks[mark + 1]
+    if quote and end - start == 2:
+        return data[start] != quote or data[start + 1] != quote
+    return end > start
+
+
+@kernel(nanos=150)
+def _count(_: int, data: Bytes, marks: Int32s, first: Int64s, widths: Int64s, quotes: Bytes, counts: Int64s) -> int:
+    for row in range(len(first)):
+        mark = first[row]
+        for column in range(min(widths[row], len(counts))):
+            counts[column] += _is_filled(data, marks, mark + column, quotes[column])
+    return 0
+
+
+@kernel(nanos=200)
+def _find(
+    _: int,
+    data: Bytes,
+    marks: Int32s,
+    first: Int64s,
+    widths: Int64s,
+    quotes: Bytes,
+    columns: Int64s,
+    ranks: Int64s,
+) -> int:
+    """Turn each rank among a column's filled fields into that field's row. A column's ranks stand together, rising."""
+    row = seen = 0
+    for place in range(len(ranks)):
+        column = columns[place]
+        if place == 0 or column != columns[place - 1]:
+            row = seen = 0
+        while seen <= ranks[place] and row < len(first):
+            seen += column < widths[row] and _is_filled(data, marks, first[row] + column, quotes[column])
+            row += 1
+        ranks[place] = row - 1
+    return 0
+
+
+def choose_filled(
+    data: np.ndarray, fields: Fields, quote: int, width: int, choose: Callable[[int], np.ndarray]
+) -> tuple[list[int], np.ndarray, np.ndarray]:
+    """The number of filled fields in each of `width` columns, then the column and the mark of each chosen one.
+
+    Given that number, `choose` says which of them are wanted.
+    """
+    quotes = fields.quoted.take(np.arange(width), mode="clip") * np.uint8(quote)
+    records, counts = (data, fields.marks, fields.first, fields.widths, quotes), np.zeros(width, np.int64)
+    _count(min(len(fields.marks), width * len(fields.first)), *records, counts)
+    chosen = [choose(count) for count in counts.tolist()]
+    columns, rows = np.arange(width).repeat([*map(len, chosen)]), np.concatenate(chosen)
+    if (gaps := counts[columns] < len(fields.first)).any():  # in a column without, a rank is a row
+        ranks = rows[gaps]
+        _find(np.count_nonzero(counts < len(fields.first)) * len(fields.first), *records, columns[gaps], ranks)
+        rows[gaps] = ranks
+    return counts.tolist(), columns, fields.first[rows] + columns

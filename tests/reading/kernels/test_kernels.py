@@ -1,0 +1,123 @@
+"""Each kernel against plain Python, on seeded random bytes."""
+
+import datetime as dt
+import random
+import re
+import unicodedata
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from datenorm.reading.kernels.digits import copy_digits
+from datenorm.reading.kernels.iso import NO_OFFSET, iso_text
+from datenorm.reading.kernels.masking import shapes_of
+from datenorm.reading.kernels.text import text_of
+
+pytestmark = pytest.mark.usefixtures("each_way")
+PIECES = [*(text.encode() for text in "0159/:- a年٣۷๒９𝟗"), b"\0", b"\xff", b"\xd9", b"\xe0\xb9", b"\xf0", b"\xb0"]
+KINDS = [(pa.binary(), pa.string()), (pa.large_binary(), pa.large_string()), (pa.binary_view(), pa.string_view())]
+
+
+def random_cells(rng):
+    def cell():
+        size = rng.choice([0, 1, 4, 7, 8, 9, 12, 13, 16, 40])
+        return rng.randbytes(size) if rng.random() < 0.2 else b"".join(rng.choices(pieces, k=size))
+
+    pieces = rng.choice([PIECES, PIECES[:8], PIECES[:4]])
+    usual, others = cell(), rng.choice([0, 0.03, 1])
+    redrawn = (re.sub(rb"\d", lambda _: b"%d" % rng.randrange(10), usual) for _ in range(rng.randint(1, 50)))
+    return [cell() if rng.random() < others else each for each in redrawn]
+
+
+def array_of(cells, rng):
+    """Of any kind of string, and a slice of a longer one. Views lie in several buffers, and blank ones may be null."""
+    kind, as_text = rng.choice(KINDS)
+    cells = [b"before it, 123456789", *cells, b"after it, 123456789"]
+    cells = [None if not cell and kind == pa.binary_view() and rng.random() < 0.5 else cell for cell in cells]
+    cut = rng.randrange(len(cells))
+    whole = pa.concat_arrays([pa.array(cells[:cut], kind), pa.array(cells[cut:], kind)])
+    return pa.Array.from_buffers(as_text, len(whole), whole.buffers())[1:-1]
+
+
+def in_ascii(cell):
+    text = cell.decode(errors="surrogateescape")
+    return "".join(str(unicodedata.decimal(char, char)) for char in text).encode(errors="surrogateescape")
+
+
+def shapes_in(array):
+    _, keys, ids = shapes_of(text_of(array))
+    assert len(set(keys)) == len(keys)
+    return [keys[each][0] for each in ids]
+
+
+def test_a_shape_is_its_cell_with_every_digit_masked():
+    rng = random.Random(0)
+    for _ in range(400):
+        cells = random_cells(rng)
+        assert shapes_in(array_of(cells, rng)) == [re.sub(rb"\d", b"0", in_ascii(cell)) for cell in cells]
+
+
+def test_cells_that_only_repeat_as_a_whole_have_their_own_shapes():
+    assert shapes_in(pa.array(["a1", "a", "2a3"])) == [b"a0", b"a", b"0a0"]
+
+
+def test_many_shapes_and_long_ones_outgrow_the_first_table():
+    rng = random.Random(1)
+    cells = ["".join(rng.choices("abcdefgh", k=8)) for _ in range(3000)] + ["x" * 200_000]
+    assert shapes_in(pa.array(cells)) == [cell.encode() for cell in cells]
+
+
+def test_the_script_of_its_digits_tags_a_cell():
+    _, keys, ids = shapes_of(text_of(pa.array(["12", "١٢", "۱۲", "1๒", "１２"])))
+    assert [keys[each] for each in ids] == [(b"00", tag) for tag in ("", "arabic", "persian", "thai", "")]
+
+
+def test_views_are_read_where_they_lie():
+    array = pa.array(["1/2/2021", "Monday 1 February 2021"], pa.string_view())
+    assert [each.ctypes.data for each in text_of(array).buffers] == [each.address for each in array.buffers()[1:]]
+
+
+def test_digits_are_copied_into_the_columns_of_their_group():
+    rng = random.Random(2)
+    for _ in range(400):
+        cells = random_cells(rng)
+        text, keys, ids = shapes_of(text_of(array_of(cells, rng)))
+        runs = [[(run.end(), len(run[0]), 0) for run in re.finditer(rb"0{1,19}", key)] for key, _ in keys]
+        fields, numbers = [[*each, (0, 0, 12)] for each in runs], {}
+        groups = [numbers.setdefault(len(each), len(numbers)) for each in fields]
+        found = {}
+        for rows, columns in copy_digits(text, ids, groups, fields):
+            rows = range(len(cells)) if rows is None else rows.tolist()
+            assert list(rows) == sorted(rows)
+            found |= zip(rows, zip(*(column.tolist() for column in columns), strict=True), strict=True)
+        written = [re.findall(rb"\d{1,19}", in_ascii(cell)) for cell in cells]
+        assert found == {row: (*map(int, each), 12) for row, each in enumerate(written)}
+
+
+def test_iso_text_is_what_python_writes():
+    rng, size, epoch = np.random.default_rng(3), 5000, dt.datetime(1970, 1, 1)
+    days = np.append(rng.integers(-719_162, 2_932_897, size - 4), [-719_162, 2_932_896, 11_016, -25_508]).astype("i4")
+    lengths, decimals = rng.choice([0, 4, 7, 10, 19], size).astype("u1"), rng.integers(0, 10, size, "u1")
+    nanos = rng.integers(0, 86_400, size) * 10**9 + rng.integers(0, 10**9, size) * rng.integers(0, 2, size)
+    offsets = np.where(rng.random(size) < 0.5, NO_OFFSET, rng.integers(-960, 961, size)).astype("i2")
+
+    def written(length, day, nano, places, offset):
+        text = (epoch + dt.timedelta(day, nano // 10**9)).isoformat()[:length]
+        if length == 19 and places and nano % 10**9:
+            text += f".{nano % 10**9:09}"[: places + 1]
+        if length == 19 and offset != NO_OFFSET:
+            text += f"{'-' if offset < 0 else '+'}{abs(offset) // 60:02}:{abs(offset) % 60:02}"
+        return text or None
+
+    columns = (lengths, days, nanos, decimals, offsets)
+    assert iso_text(*columns).to_pylist() == list(map(written, *(each.tolist() for each in columns)))
+
+
+def test_any_numbers_keep_iso_text_inside_its_buffer():
+    rng = np.random.default_rng(4)
+    for size in range(100):
+        lengths, days, nanos, decimals, offsets = (
+            np.frombuffer(rng.bytes(size * int(kind[1])), kind) for kind in ("u1", "i4", "i8", "u1", "i2")
+        )
+        iso_text(lengths, days, nanos if size % 2 else None, decimals, offsets).validate(full=True)

@@ -1,0 +1,66 @@
+"""Each kernel against plain Python, on seeded random bytes."""
+
+import csv
+import io
+import random
+
+import numpy as np
+import pytest
+
+from datenorm.tables.csv.records import Dialect, last_record_end, split
+from datenorm.tables.kernels.fields import Syntax, find_fields
+from datenorm.tables.kernels.slices import join
+from datenorm.tables.protocol import sample_ranks
+
+pytestmark = pytest.mark.usefixtures("each_way")
+PIECES = ['"', '""', ',"', '",', ",", ",", ",", "\n", "\r", "\r\n", "a", "é", " ", "\\", "x" * 70]
+
+
+def random_text(rng):
+    return "".join(rng.choices(rng.sample(PIECES, rng.randint(1, len(PIECES))), k=rng.choice([3, 30, 600])))
+
+
+def test_fields_and_samples_are_those_of_the_standard_library():
+    rng, closed = random.Random(0), 0
+    for _ in range(300):
+        block = f"\n{(text := random_text(rng))}\n".encode()
+        *rows, last = csv.reader(io.StringIO(text + "\nend", newline=""))
+        assert (last_record_end(block, Dialect()) == len(block) - 1) == (last == ["end"])
+        if last == ["end"]:
+            rows, records, closed = [row for row in rows if row], split(block, len(block) - 1, Dialect()), closed + 1
+            assert records.texts(1000) == rows
+            for column, (cells, count) in enumerate(records.samples(4, lambda count: sample_ranks(count, 3))):
+                filled = [row[column] for row in rows if column < len(row) and row[column]]
+                assert (cells.to_pylist(), count) == ([filled[at] for at in sample_ranks(count, 3)], len(filled))
+                assert records.column(column).to_pylist() == ["".join(row[column : column + 1]) for row in rows]
+    assert closed > 100
+
+
+def test_any_bytes_in_any_syntax_give_marks_inside_the_block():
+    rng = random.Random(1)
+    for _ in range(500):
+        text = rng.choice([rng.randbytes(rng.randrange(300)), bytes(rng.choices(b'\n\r,|" \\\x83', k=200))])
+        syntax = Syntax(rng.choice(b",| \n"), rng.choice(b"\"'\n"), *rng.choices([False, True], k=2), b"\x83")
+        marks, first, widths, _, end = find_fields(np.frombuffer(text, np.uint8), syntax, inside=rng.random() < 0.5)
+        assert (np.diff(marks) > 0).all()
+        assert {text[mark] for mark in marks} <= {syntax.delimiter, *b"\r\n"}
+        assert {text[mark] for mark in marks[[*first, *(first + widths)]]} <= set(b"\r\n")
+        assert end == max((mark for mark in marks if text[mark] in b"\r\n"), default=0)
+
+
+def test_slices_are_joined_row_by_row():
+    rng = np.random.default_rng(2)
+    for _ in range(200):
+        rows, sources = rng.integers(0, 9), [rng.bytes(rng.integers(0, 120)) for _ in range(rng.integers(1, 4))]
+        slices = [
+            (np.frombuffer(each, "u1"), *np.sort(rng.integers(0, len(each) + 1, (2, rows)), 0)) for each in sources
+        ]
+        joined, offsets = join(slices)
+        expected = [b"".join(data[starts[row] : ends[row]] for data, starts, ends in slices) for row in range(rows)]
+        assert [joined[offsets[row] : offsets[row + 1]].tobytes() for row in range(rows)] == expected
+
+
+@pytest.mark.parametrize(("starts", "ends"), [([-1], [2]), ([2], [9]), ([0, 3], [8, 1])])
+def test_a_slice_outside_its_bytes_is_refused(starts, ends):
+    with pytest.raises(IndexError, match="outside its bytes"):
+        join([(np.zeros(8, np.uint8), np.array(starts), np.array(ends))])
