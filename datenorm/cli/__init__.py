@@ -9,8 +9,8 @@ from pathlib import Path
 
 from datenorm.cli.arguments import build_parser
 from datenorm.cli.console import Exit, discard_stdout, say
-from datenorm.cli.startup import tune_process
 from datenorm.errors import DatenormError, UsageError
+from datenorm.startup import tune_process
 
 
 def run(argv: Sequence[str], own_process: bool = False) -> int:

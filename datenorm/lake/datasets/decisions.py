@@ -42,6 +42,7 @@ class DatasetFile(NamedTuple):
     record: Record
     facts: TableProfile
     settings: Settings | None  # None: a file of an earlier run, which this one cannot write again
+    series: str  # the pattern of the paths whose files lend each other their proofs
 
     @property
     def published(self) -> dict[str, str] | None:
@@ -112,10 +113,9 @@ def _header_drift(names: list[str], known: list[list[str]]) -> Iterator[Drift]:
 
 
 def _proven(file: DatasetFile) -> Iterator[tuple[tuple[str, str, str], str]]:
-    series = series_glob(file.record.source)
     for name, finding in file.facts.findings.items():
         if finding.found:
-            yield from (((series, name, family), order) for family, order in finding.proven.items())
+            yield from (((file.series, name, family), order) for family, order in finding.proven.items())
 
 
 def _find_drift(files: list[DatasetFile], decisions: dict[str, Decision]) -> None:
@@ -178,7 +178,7 @@ def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[st
     earlier = [file.published for file in files if file.settings is None and file.published is not None]
     as_text = {name for name in shared if earlier and not any(name in (file.published or ()) for file in files)}
     unread = _unread(files, shared)
-    for series in _grouped(files, lambda file: series_glob(file.record.source)):
+    for series in _grouped(files, lambda file: file.series):
         totals = {
             name: merge_proofs(each.facts.findings[name].proofs for each in series if name in each.facts.findings)
             for name in shared
@@ -219,7 +219,7 @@ def decide_datasets(ledger: Mapping[str, Record], settings: dict[str, Settings])
     """A decision for each readable file of this run, which are those in `settings`."""
     current = {ledger[relative].source for relative in settings}
     files = [
-        DatasetFile(relative, record, record.facts, settings.get(relative))
+        DatasetFile(relative, record, record.facts, settings.get(relative), series_glob(record.source))
         for relative, record in sorted(ledger.items(), key=lambda item: item[1].source)
         if record.facts and (relative in settings or not (record.source in current or record.replaced_by))
     ]

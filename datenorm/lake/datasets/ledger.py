@@ -113,6 +113,16 @@ class Ledger(Mapping[str, Record]):
     def __len__(self) -> int:
         return len(self._records)
 
+    def __contains__(self, relative: object) -> bool:
+        return relative in self._records
+
+    def __eq__(self, other: object) -> bool:
+        """Quick for a copy, as the two share their unchanged records."""
+        return isinstance(other, Ledger) and (self._records, self.skipped) == (other._records, other.skipped)
+
+    def copy(self) -> "Ledger":
+        return Ledger(self._records, dict(self.skipped))
+
     def add(self, relative: str, **fields: Any) -> None:
         """Start a new record. A file keeps the year of its first, so that its centuries never shift."""
         year = self[relative].year if relative in self else dt.datetime.now(dt.UTC).year
@@ -135,6 +145,9 @@ class Ledger(Mapping[str, Record]):
         del self._records[relative]
 
     def to_bytes(self) -> bytes:
-        # msgspec's own JSON cannot hold a file name that is not Unicode.
-        files = msgspec.to_builtins(dict(sorted(self._records.items())))
-        return json.dumps({"format_version": FORMAT_VERSION, "files": files, "skipped": self.skipped}).encode()
+        files = dict(sorted(self._records.items()))
+        stored = {"format_version": FORMAT_VERSION, "files": files, "skipped": self.skipped}
+        try:
+            return msgspec.json.encode(stored)
+        except UnicodeEncodeError:  # a file name that is not Unicode, which only the slower encoder can escape
+            return json.dumps(msgspec.to_builtins(stored)).encode()

@@ -1,6 +1,7 @@
 """An output folder that a run holds, and the only ways in which files enter and leave it."""
 
 import itertools
+import os
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,7 +25,7 @@ from datenorm.lake.outputs.layout import (
 from datenorm.lake.outputs.migration import gather_records
 from datenorm.lake.storage.access import Access
 from datenorm.lake.storage.lock import locked
-from datenorm.lake.storage.place import Place, sync
+from datenorm.lake.storage.place import Place, local_stamp, sync
 
 # Sidecars go first and claim the output's name. The report goes last and marks a finished file.
 PUBLISHING_ORDER = (CELLS, ATTENTION, PAGE, OUTPUT, REPORT)
@@ -51,9 +52,12 @@ class OutputFolder:
         if self._listing is None and not place.local:
             remote = [top for top in (self.root, self.records) if not top.local]
             self._listing = {path: each for top in remote for path, each in top.fs.find(top.path, detail=True).items()}
-        with suppress(FileNotFoundError, NotADirectoryError, KeyError):
-            return place.stat(None if place.local else (self._listing or {})[place.path]).stamp
-        return None
+        try:
+            if place.local:
+                return local_stamp(os.stat(place.path))  # noqa: PTH116
+            return place.stat((self._listing or {})[place.path]).stamp
+        except (FileNotFoundError, NotADirectoryError, KeyError):
+            return None
 
     def save_ledger(self, data: bytes, access: Access) -> None:
         """All that it records reaches the disk before it does."""

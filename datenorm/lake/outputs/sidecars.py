@@ -1,6 +1,5 @@
-"""Write cells.parquet and attention.parquet."""
+"""Write cells.parquet."""
 
-from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -8,13 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from datenorm.lake.outputs.columns import DateColumn
 from datenorm.reading import Cells, Reason, Status
-from datenorm.reading.shapes.attention import SCHEMA as ATTENTION_SCHEMA
 from datenorm.tables.buffers import indices
 
 FORMAT_VERSION = 1
-_METADATA = {"datenorm.format_version": str(FORMAT_VERSION)}
+METADATA = {"datenorm.format_version": str(FORMAT_VERSION)}
 _WORD = pa.dictionary(pa.int32(), pa.string())
 _REQUIRED = {"row": pa.int64(), "column": _WORD, "status": _WORD, "reason": _WORD, "confidence": pa.float64()}
 _CELLS = pa.schema([*(pa.field(*each, nullable=False) for each in _REQUIRED.items()), ("reading_id", pa.int64())])
@@ -35,7 +32,7 @@ class CellsWriter:
             store_schema=False,
             write_batch_size=1 << 14,
         )
-        self._writer.add_key_value_metadata(_METADATA)
+        self._writer.add_key_value_metadata(METADATA)
         self._thread, self._pending = ThreadPoolExecutor(1), list[Future[None]]()
 
     def write(self, first_row: int, name: str, cells: Cells) -> None:
@@ -68,17 +65,3 @@ class CellsWriter:
         self._writer.close()
         for written in self._pending:
             written.result()
-
-
-def attention_of(columns: Iterable[DateColumn]) -> pa.Table:
-    """Each reading once, though two columns may share it."""
-    tables, seen = [], set[str]()
-    for column in columns:
-        outcomes = [each for each in column.tally.outcomes if each.reading_id is not None and each.shape not in seen]
-        seen.update(each.shape for each in outcomes)
-        tables.append(column.reader.attention(each.shape for each in outcomes))
-    return pa.concat_tables(tables) if tables else pa.Table.from_batches([], ATTENTION_SCHEMA)
-
-
-def write_attention(table: pa.Table, sink: Any) -> None:
-    pq.write_table(table.replace_schema_metadata(_METADATA), sink, compression="zstd")

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -102,6 +103,8 @@ def clean(
         with storage_faults(root):
             publisher.admit(files, quiet_seconds)
             retirer = Retirer(folder, runner.ledger, listing, files)
-        retired = publisher.run(retirer, mirror=config.mirror if mirror is None else mirror)
+        # Another process may not reach a remote folder: `memory://` is each process's own.
+        with runner.with_workers(model) if folder.staging.local else nullcontext():
+            retired = publisher.run(retirer, mirror=config.mirror if mirror is None else mirror)
         with storage_faults(root):
             return replace(runner.run(skipped), retired=retired, orphans=retirer.orphans())

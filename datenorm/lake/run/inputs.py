@@ -47,9 +47,10 @@ class Listing:
 
     def add(self, source: Source) -> None:
         """A file given both by name and in its folder keeps its place in the folder."""
-        other = self.files.get(source.place.url, source)
-        longest = max(source, other, key=lambda each: len(each.relative))
-        self.files[source.place.url] = longest._replace(named=source.named or other.named)
+        if other := self.files.get(source.place.url):
+            longest = max(source, other, key=lambda each: len(each.relative))
+            source = longest._replace(named=source.named or other.named)
+        self.files[source.place.url] = source
 
 
 def _is_hidden(name: str) -> bool:
@@ -82,12 +83,12 @@ class _Walk:
         if _is_hidden(name):
             if format_of(name):  # markers such as `_SUCCESS` are not worth a line
                 self._skip(place, "its name marks it as hidden")
-        elif place.local and Path(place.path).is_dir():
-            self._skip(place, "it is a link to a folder")
-        elif place.local and Path(place.path).exists() and not Path(place.path).is_file():
-            self._skip(place, "it is a pipe or a device")
-        else:
+        elif not place.local or os.path.isfile(place.path) or not Path(place.path).exists():  # noqa: PTH113
             self._listing.add(Source(place, relative, place.stat(entry.listed)))
+        elif Path(place.path).is_dir():
+            self._skip(place, "it is a link to a folder")
+        else:
+            self._skip(place, "it is a pipe or a device")
 
     def _subfolder(self, place: Place, relative: str, siblings: Mapping[str, Entry], patterns: Patterns) -> None:
         name = posixpath.basename(relative)

@@ -1,5 +1,6 @@
 """The work on one file, which any process that can reach the storage may do, and may do twice."""
 
+import functools
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -15,12 +16,12 @@ from datenorm.errors import FileError, UsageError
 from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.findings import TableProfile, find_dates
 from datenorm.lake.discovery.scan import Progress, Readers, Scan, Scanner
+from datenorm.lake.outputs.attention import attention_of
 from datenorm.lake.outputs.checks import broken_rules
 from datenorm.lake.outputs.columns import DateColumn, date_columns
 from datenorm.lake.outputs.layout import ATTENTION, CELLS, OUTPUT, PAGE, REPORT
 from datenorm.lake.outputs.reports import build_report, report_bytes
 from datenorm.lake.outputs.rewrite import dry_run, rewrite
-from datenorm.lake.outputs.sidecars import attention_of, write_attention
 from datenorm.lake.run.inputs import Source
 from datenorm.lake.run.pipes import Outlet
 from datenorm.lake.run.results import FileResult
@@ -35,6 +36,9 @@ from datenorm.report.records import Input, Output, Report
 from datenorm.tables import Table
 from datenorm.tables.formats import output_format
 
+# The memory, in each process, for the caches of profiled files that wait to be written.
+KEPT_BYTES = 96 << 20
+SMALL_BYTES = 1 << 20  # such a file is too little work to share among threads
 _MODEL_FILES = (NETWORK, LEXICON, CARD)
 _workers_readers: dict[str, Readers] = {}
 
@@ -69,9 +73,13 @@ class ProfiledFile:
     scan: Scan | None = None
     table: Table | None = None
 
+    def cached_bytes(self, size: int) -> int:
+        """About how much memory it holds, for a file of this size."""
+        return size + self.scan.chunk_bytes + 50_000 * len(self.scan.evidence) if self.scan else 0
+
     def drop_caches(self, size: int) -> None:
         """Free memory. A large file keeps its evidence; a small one is cheap to profile again."""
-        self.scan = Scan(self.scan.evidence) if self.scan and size > 1 << 20 else None
+        self.scan = Scan(self.scan.evidence) if self.scan and size > SMALL_BYTES else None
         self.table = None
 
 
@@ -129,6 +137,7 @@ class WriteJob:
 
 
 Job = ProfileJob | WriteJob
+JobResult = tuple[str, ProfiledFile | WriteResult | Fault | None]  # with the path of its file's output
 
 
 def _scanner(file: File, table: Table | None = None, scan: Scan | None = None) -> Scanner:
@@ -142,12 +151,14 @@ def _profile(job: ProfileJob, progress: Progress | None) -> ProfiledFile | None:
     if job.file.source.stat.is_empty:
         raise FileError(f"{job.file.source.place.name}: it has 0 bytes: export or copy it again")
     with ThreadPoolExecutor(1) as pool:
-        fingerprint = pool.submit(job.file.source.place.fingerprint)  # a new file is hashed while it is profiled
-        if job.known and fingerprint.result() == job.known:
+        # A large file is hashed while it is profiled.
+        place, is_large = job.file.source.place, job.file.source.stat.size > SMALL_BYTES
+        fingerprint = pool.submit(place.fingerprint).result if is_large else functools.cache(place.fingerprint)
+        if job.known and fingerprint() == job.known:
             return None
         scanner = _scanner(job.file)
-        facts = find_dates(scanner, progress, job.file.source.place.url)
-        profile = ProfiledFile(fingerprint.result(), facts, scanner.scan, scanner.table)
+        facts = find_dates(scanner, progress, place.url)
+        profile = ProfiledFile(fingerprint(), facts, scanner.scan, scanner.table)
     if isinstance(job.file.model, SharedModel):
         profile.drop_caches(job.file.source.stat.size)
     return profile
@@ -215,16 +226,16 @@ def _write(job: WriteJob, progress: Progress | None) -> WriteResult:
         on_fault.callback(stage.discard)
         with stage.create(OUTPUT) as output, stage.create(CELLS) as cells:
             draft = _report(job, scanner, columns, rewrite(scanner, columns, output, cells, progress))
-        attention = attention_of(columns)
+        attention = attention_of(columns, scanner.readers)
         with stage.create(ATTENTION) as weights:
-            write_attention(attention, weights)
+            weights.write(attention.parquet)
         held = None if draft.passes else destination.quarantine
         path = ((held or destination.root) / file.relative).name
         draft = replace(
             draft, quarantined=bool(held), output=Output(path, file.relative, output.size, output.fingerprint)
         )
         with stage.create(PAGE) as page:
-            page.write(render_html(draft, attention).encode(errors="replace"))
+            page.write(render_html(draft, attention.table).encode(errors="replace"))
         # The report holds the page's fingerprint, so it is finished last.
         report = replace(
             draft, sidecars={ATTENTION: weights.fingerprint, CELLS: cells.fingerprint, PAGE: page.fingerprint}
@@ -242,7 +253,7 @@ def _has_changed(source: Source) -> bool:
         return isinstance(error, FileNotFoundError)
 
 
-def run_job(job: Job, progress: Progress | None = None) -> tuple[str, ProfiledFile | WriteResult | Fault | None]:
+def run_job(job: Job, progress: Progress | None = None) -> JobResult:
     """A bad file never raises: it gives a Fault."""
     place = job.file.source.place
     done: ProfiledFile | WriteResult | Fault | None

@@ -20,6 +20,7 @@ from datenorm.lake.run.results import FileResult, Retired
 from datenorm.lake.run.retiring import Retirer
 from datenorm.lake.run.runner import Runner, settings_key
 from datenorm.lake.storage.access import Access
+from datenorm.lake.storage.listing import RealPaths
 from datenorm.report.records import Report
 from datenorm.tables.formats import without_compression
 
@@ -40,25 +41,26 @@ class Publisher:
         self._destination = Destination(folder.root, folder.staging, folder.quarantine.root if quarantine else None)
         self._target = folder.target
         self._published = {relative for relative, record in self._ledger.items() if record.publication}
-        self._saved, self._saved_at = self._ledger.to_bytes(), time.monotonic()
+        self._saved, self._saved_at = self._ledger.copy(), time.monotonic()
+        self._real = RealPaths().of
         # The ledger quotes a cell of each column, so it is as private as the most private input that it ever held.
         with storage_faults(folder.records):
             self._access = folder.ledger.stat().access if folder.ledger.exists() else Access()
 
     def _save(self) -> None:
         with storage_faults(self._folder.records):
-            if (data := self._ledger.to_bytes()) != self._saved:
-                self._folder.save_ledger(data, self._access)
-        self._saved, self._saved_at = data, time.monotonic()
+            if self._ledger != self._saved:
+                self._folder.save_ledger(self._ledger.to_bytes(), self._access)
+        self._saved, self._saved_at = self._ledger.copy(), time.monotonic()
 
     def _is_there(self, relative: str) -> bool:
         return any(self._folder.stamp(self._target(relative, each)[OUTPUT]) for each in (False, True))
 
     def _refusal(self, file: File, inputs: set[str]) -> str | None:
         """Why this file must not be written where it belongs."""
-        output, record = self._target(file.relative)[OUTPUT], self._ledger.get(file.relative)
-        for place in (output, self._target(file.relative, quarantined=True)[OUTPUT]):
-            if place.real in inputs:
+        output, record = self._folder.root / file.relative, self._ledger.get(file.relative)
+        for place in (output, self._folder.quarantine.root / file.relative):
+            if self._real(place) in inputs:
                 return f"its output would replace the input {place.name}: choose another output folder"
         if file.relative in self._runner.pending:
             other = self._runner.pending[file.relative].source.place.name
@@ -80,7 +82,7 @@ class Publisher:
 
     def admit(self, files: list[File], quiet_seconds: float) -> None:
         """Of two inputs with one output, the one that has it already keeps it; else the first by path."""
-        runner, inputs = self._runner, {file.source.place.real for file in files}
+        runner, inputs = self._runner, {self._real(file.source.place) for file in files}
 
         def is_newcomer(file: File) -> bool:
             return file.relative not in self._ledger or self._ledger[file.relative].source != file.name
@@ -134,7 +136,7 @@ class Publisher:
     def _is_intact(self, relative: str, published: Publication) -> bool:
         target = self._target(relative, published.quarantined)
         access = self._runner.pending[relative].source.stat.access
-        for place in (target[part] for part in published.stamps if access != Access() and target[part].local):
+        for place in (target[part] for part in published.stamps if target[part].local) if access != Access() else ():
             with suppress(FileNotFoundError, PermissionError):  # its input may have been made private since
                 access.restrict(place.path)
         stamps = {part: self._folder.stamp(target[part]) or "" for part in published.stamps}

@@ -1,5 +1,6 @@
 """Take out of an output folder the rows that are no longer live, and count those that may not be."""
 
+import functools
 import posixpath
 from collections.abc import Collection, Iterator
 
@@ -20,7 +21,7 @@ class Retirer:
     def __init__(self, folder: OutputFolder, ledger: Ledger, listing: Listing, files: Collection[File]) -> None:
         self._folder, self._ledger, self._before = folder, ledger, dict(ledger)
         self._files = {file.relative: file for file in files}
-        self._inputs = {source.place.real for source in listing.files.values()}
+        self._listing = listing
         self._gone: set[str] = set()  # the outputs whose inputs were not seen
         self._sure: set[str] = set()  # those of them that may be retired
         self._converted: set[str] = set()  # their inputs are there, and now go to another format
@@ -41,6 +42,10 @@ class Retirer:
                     # A folder that is skipped, such as a link, hides files that are still there.
                     hidden = place.local and place.exists() and not place.is_folder()
                     self._sure.update([relative] * (sure and not hidden))
+
+    @functools.cached_property
+    def _inputs(self) -> set[str]:
+        return {source.place.real for source in self._listing.files.values()}
 
     def mark(self, *, mirror: bool) -> None:
         """Note in the ledger what is replaced, once the inputs are profiled. A killed run then loses no decision."""

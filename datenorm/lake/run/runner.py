@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,10 +12,12 @@ from datenorm.lake.datasets.decisions import Decision, decide_datasets
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.discovery.findings import TableProfile
 from datenorm.lake.run.jobs import (
+    KEPT_BYTES,
     Destination,
     Fault,
     File,
     Job,
+    JobResult,
     ProfiledFile,
     ProfileJob,
     Stream,
@@ -23,12 +26,12 @@ from datenorm.lake.run.jobs import (
     run_job,
 )
 from datenorm.lake.run.results import FileResult, Run, Skipped
+from datenorm.lake.run.workers import Workers
+from datenorm.model import Model
 from datenorm.tables import format_of
 
 Map = Callable[[Callable[[Job], Any], list[Job]], Iterable[Any]]
 Progress = Callable[[str, str, int, int], None]
-# The memory for the caches of profiled files that wait to be written. The last file always keeps its own.
-KEPT_BYTES = 96 << 20
 
 
 def settings_key(file: File, facts: TableProfile | None) -> str:
@@ -46,6 +49,14 @@ class Runner:
     pending: dict[str, File] = field(default_factory=dict)  # the files that have no result yet
     results: list[FileResult] = field(default_factory=list)
     _profiles: dict[str, ProfiledFile] = field(default_factory=dict)
+    _workers: Workers | None = None
+
+    @contextmanager
+    def with_workers(self, model: Model) -> Iterator[None]:
+        """Within this block, many small files are shared with other processes."""
+        self._workers = Workers(model)
+        with closing(self._workers):
+            yield
 
     def finish(self, relative: str | None, result: FileResult) -> None:
         if relative is not None:
@@ -67,8 +78,15 @@ class Runner:
             if self.progress:
                 self.progress(stage, file.source.place.name, done + int(share * file.source.stat.size), total)
 
-        here = (run_job(job, functools.partial(show, job.file)) for job in jobs)
-        for relative, outcome in self.map(run_job, list(jobs)) if self.map and files else here:
+        def run_here(job: Job) -> JobResult:
+            return run_job(job, functools.partial(show, job.file))
+
+        results: Iterable[JobResult] = map(run_here, jobs)
+        if self.map and files:
+            results = self.map(run_job, list(jobs))
+        elif self._workers and self._workers.start_for(files):
+            results = self._workers.run(list(jobs), run_here)
+        for relative, outcome in results:
             file = self.pending[relative]
             show(file, 1)
             done += file.source.stat.size
@@ -86,11 +104,10 @@ class Runner:
                 self.ledger.restamp(file.relative, file.name, file.source.stat.stamp)
                 continue
             self._record(file, profile.fingerprint, profile.facts)
-            size, scan = file.source.stat.size, profile.scan
-            cached = size + scan.chunk_bytes + 50_000 * len(scan.evidence) if scan else 0
-            if kept + cached <= KEPT_BYTES:
+            size = file.source.stat.size
+            if kept + (cached := profile.cached_bytes(size)) <= KEPT_BYTES:
                 kept += cached
-            elif file is not jobs[-1].file:
+            elif file is not jobs[-1].file:  # the last file always keeps its caches
                 profile.drop_caches(size)
             self._profiles[file.relative] = profile
 

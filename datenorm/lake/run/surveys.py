@@ -56,9 +56,10 @@ def survey(
     """The reports that cleaning into an empty folder would give. Nothing is written."""
     runner = Runner({"hash": model.hash}, progress=progress)
     skipped = _admit(runner, inputs, load_config(config).overridden(columns, **options), model, storage_options)
-    _profile(runner)
-    for file, written in runner.write(runner.decide(), None):
-        runner.finish(file.relative, FileResult.of(written.report, "surveyed"))
+    with runner.with_workers(model):
+        _profile(runner)
+        for file, written in runner.write(runner.decide(), None):
+            runner.finish(file.relative, FileResult.of(written.report, "surveyed"))
     return runner.run(skipped)
 
 
@@ -128,22 +129,24 @@ def check(
     """
     config = load_config(config).overridden(columns, **options)
     runner = Runner({"hash": model.hash}, progress=progress, on_file=on_file)
-    if output is None:
-        if records:
-            raise UsageError("records belong to an output folder: name that too")
-        skipped = _admit(runner, inputs, config, model, storage_options)
-        _profile(runner)
-        decisions = {relative: replace(each, drift=[]) for relative, each in runner.decide().items()}
-    else:
-        root, records = folder_at(output, storage_options), records or config.records
-        with storage_faults(root):
-            folders = find_folders(root, folder_at(records, storage_options) if records else None)
-        skipped = _profile_against(folders, runner, inputs, config, model, storage_options, warn)
-        decisions = runner.decide()
-    if not (runner.pending or runner.results):  # a check of nothing must not pass
-        raise FileError("the inputs hold no CSV or Parquet table: check the path")
-    for file, written in runner.write(decisions, None):
-        runner.finish(file.relative, FileResult.of(written.report, "passed" if written.report.passes else "rejected"))
+    with runner.with_workers(model):
+        if output is None:
+            if records:
+                raise UsageError("records belong to an output folder: name that too")
+            skipped = _admit(runner, inputs, config, model, storage_options)
+            _profile(runner)
+            decisions = {relative: replace(each, drift=[]) for relative, each in runner.decide().items()}
+        else:
+            root, records = folder_at(output, storage_options), records or config.records
+            with storage_faults(root):
+                folders = find_folders(root, folder_at(records, storage_options) if records else None)
+            skipped = _profile_against(folders, runner, inputs, config, model, storage_options, warn)
+            decisions = runner.decide()
+        if not (runner.pending or runner.results):  # a check of nothing must not pass
+            raise FileError("the inputs hold no CSV or Parquet table: check the path")
+        for file, written in runner.write(decisions, None):
+            report = written.report
+            runner.finish(file.relative, FileResult.of(report, "passed" if report.passes else "rejected"))
     return runner.run(skipped)
 
 

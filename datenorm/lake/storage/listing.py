@@ -1,5 +1,6 @@
 """List the folders under a place. A path is always taken literally."""
 
+import functools
 import os
 import posixpath
 from collections import defaultdict
@@ -55,6 +56,19 @@ class Tree:
                 if path != folder.path
             ]
         return sorted(((posixpath.basename(each.place.path), each) for each in found), key=lambda pair: pair[0])
+
+
+class RealPaths:
+    """`Place.real` for many files, which follows the links above each folder only once."""
+
+    def __init__(self) -> None:
+        self._folder = functools.cache(os.path.realpath)
+
+    def of(self, place: Place) -> str:
+        if not place.local or os.name == "nt" or os.path.islink(place.path):  # noqa: PTH114
+            return place.real
+        folder, _, name = place.path.rpartition("/")
+        return f"{self._folder(folder or '/').rstrip('/')}/{name}"
 
 
 def files_under(root: Place) -> Iterator[tuple[str, Place]]:

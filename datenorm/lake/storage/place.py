@@ -56,6 +56,16 @@ def _secrets(settings: Any) -> Iterator[str]:
             yield value
 
 
+def _join(folder: str, relative: str) -> str:
+    """As `posixpath.join`, which is three times as slow. A rerun joins a dozen paths for each file."""
+    return f"{folder}/{relative}" if folder and folder[-1] != "/" else folder + relative
+
+
+def local_stamp(found: os.stat_result) -> str:
+    """Unlike fsspec's, these times are exact, and `cp -p` cannot hide a change from ctime."""
+    return f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
+
+
 class Stat(NamedTuple):
     stamp: str  # differs whenever the content may
     size: int
@@ -100,11 +110,8 @@ class Place:
         return cls(remote, path.rstrip("/"), name.rstrip("/"), storage_options)
 
     def __truediv__(self, relative: str) -> "Place":
-        return replace(
-            self,
-            path=posixpath.join(self.path, relative),
-            name=posixpath.join("" if self.name == "." else self.name, relative),
-        )
+        name = _join("" if self.name == "." else self.name, relative)
+        return Place(self.remote, _join(self.path, relative), name, self.options)
 
     @property
     def parent(self) -> "Place":
@@ -141,7 +148,7 @@ class Place:
         """Another place as seen from this folder: relative where it can be, so that a project can be moved."""
         if self.local and other.local:
             with suppress(ValueError):  # another drive
-                return Path(os.path.relpath(other.path, self.path)).as_posix()
+                return os.path.relpath(other.path, self.path).replace(os.sep, "/")
         return other.url
 
     def resolve(self, name: str) -> "Place":
@@ -161,10 +168,8 @@ class Place:
     def stat(self, listed: dict[str, Any] | None = None) -> Stat:
         """`listed` is this file's entry in a listing, which saves a request."""
         if self.local:
-            # Unlike fsspec's, these times are exact, and `cp -p` cannot hide a change from ctime.
-            found = Path(self.path).stat()
-            stamp = f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
-            return Stat(stamp, found.st_size, found.st_mtime, Access.of(found), not found.st_size)
+            found = os.stat(self.path)  # noqa: PTH116
+            return Stat(local_stamp(found), found.st_size, found.st_mtime, Access.of(found), not found.st_size)
         if listed is None:
             self.fs.invalidate_cache(self.path)
         info = listed or self.fs.info(self.path)

@@ -20,7 +20,7 @@ def has_digit(cell: str) -> bool:
 
 
 def count_filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(list(filter(str.strip, row)))
 
 
 class CellKinds:
@@ -30,7 +30,7 @@ class CellKinds:
         self.names_a_date, self._classify = hints.names_a_date, hints.classify
         self._kinds: dict[str, CellKind] = {"": CellKind.EMPTY}
 
-    def learn(self, rows: Iterable[Row]) -> None:
+    def learn(self, rows: Iterable[Iterable[str]]) -> None:
         asked = []
         for cell in {cell for row in rows for cell in row}.difference(self._kinds):
             text = cell.strip()

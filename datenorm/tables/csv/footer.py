@@ -26,6 +26,11 @@ _NOTE_START = re.compile(
 ROUNDING = 0.001  # the share by which a total may miss the sum of its rounded figures
 
 
+def may_end_footer(row: Row, body: Body) -> bool:
+    """False for the last row of most files, whose other rows then need no look."""
+    return count_filled(row) == 1 or _is_total(row, body, apart=True)
+
+
 def footer_length(rows: list[Row], gaps: list[bool], body: Body, width: int, *, whole: bool) -> int:
     """How many of a file's last records are its footer: an unbroken run, in which none could be a row.
 

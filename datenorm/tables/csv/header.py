@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import zip_longest
+from functools import cache, lru_cache
+from itertools import filterfalse, zip_longest
 from statistics import median_high
 
 from datenorm.tables.csv.cells import CellKinds, Row, count_filled, has_digit, is_number
@@ -18,6 +19,7 @@ SURE_LABELS = 3  # a row seldom has words in so many columns of dates and number
 # The marks for a missing value that no column is named. `Na` and `None` could be names.
 _NO_NAME = re.compile(r"#?n/a|n\.a\.|null|nan|\\N|[-?]+", re.IGNORECASE)
 _DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W\d]+")
+_ZEROS = str.maketrans("123456789", "0" * 9)  # so that few texts are new to the cache of shapes
 _YEAR = re.compile(r"\s*(?:19|20)\d\d\s*")
 
 
@@ -28,7 +30,7 @@ def _shape(text: str) -> str:
 
 def shape_of(cell: str) -> str:
     """`14 Mar 2021` and `3 June 2020` are both `0 a 0`."""
-    return _shape(cell[:80].strip())
+    return _shape(cell[:80].strip().translate(_ZEROS))
 
 
 @dataclass
@@ -51,8 +53,8 @@ class Body:
         # Rows with a date in the same place are the surest guide, as titles and notes are not among them.
         dated_rows: dict[int, list[Row]] = {}
         for row in sample:
-            for index, cell in enumerate(row):
-                if index in candidates and cells.is_date(cell):
+            for index in sorted(candidates):
+                if index < len(row) and cells.is_date(row[index]):
                     dated_rows.setdefault(index, []).append(row)
         guide = max(reversed(dated_rows.values()), key=lambda rows: sum(map(count_filled, rows)), default=[])
         if len(guide) > 1 + len(rows) // SAMPLE_ROWS:
@@ -61,10 +63,11 @@ class Body:
         body = cls(cells, median_high([count for count in counts for _ in range(count)] or [0]), {}, set(), set())
         rows = [row for row, count in zip(rows, counts, strict=True) if 2 * count >= body.filled][-SAMPLE_ROWS:]
         columns = {i: each for i, each in enumerate(zip_longest(*rows, fillvalue="")) if any(map(has_digit, each))}
-        cells.learn([cell for cell in each if i in candidates or not has_digit(cell)] for i, each in columns.items())
+        words = {i: list(filterfalse(has_digit, each)) for i, each in columns.items()}
+        cells.learn(each if i in candidates else words[i] for i, each in columns.items())
         for index, column in columns.items():
-            values = [cell for cell in column if has_digit(cell)]
-            if 2 * len(values) >= sum(not cells.is_empty(cell) for cell in column) - 1:
+            values = list(filter(has_digit, column)) if words[index] else column
+            if len(values) >= sum(not cells.is_empty(cell) for cell in words[index]) - 1:
                 body.shapes[index] = Counter(map(shape_of, values))
                 if index in candidates and 2 * sum(map(cells.is_date, values)) >= len(values):
                     body.dated.add(index)
@@ -89,18 +92,18 @@ class Body:
 
     def is_data_row(self, row: Row) -> bool:
         """Whether this is clearly a data row."""
-        values = self.values(row)
-        return 2 * count_filled(row) > self.filled and len(values) > len(self.labels(row)) and self.has_date(row)
+        full = 2 * count_filled(row) > self.filled
+        return full and self.has_date(row) and len(self.values(row)) > len(self.labels(row))
 
     def has_date(self, row: Row) -> bool:
-        return not self.dated or not self.dated.isdisjoint(self.values(row))
+        return not self.dated or any(self.fits(index, row[index]) for index in self.dated if index < len(row))
 
 
 def _columns_with_dates(rows: list[Row], cells: CellKinds) -> set[int]:
     """Going by a few cells of each, as it is slow to ask about every address and id."""
     probes = []
     for column in zip_longest(*rows, fillvalue=""):
-        values = [cell for cell in reversed(column) if has_digit(cell)]
+        values = list(filter(has_digit, reversed(column)))
         probes.append(values[:: len(values) // PROBES + 1])
     cells.learn(probes + rows[:1])  # the first row is usually the header, and will be asked about
     return {index for index, values in enumerate(probes) if any(map(cells.is_date, values))}
@@ -109,7 +112,12 @@ def _columns_with_dates(rows: list[Row], cells: CellKinds) -> set[int]:
 def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, bool]:
     """The first record of the table, and whether it is a header. `gaps` says which records follow a blank one."""
     # A word that recurs among dates or numbers, such as `Pending`, is a cell and not a name.
-    uses = Counter(place for row in set(map(tuple, rows)) for place in enumerate(row))
+    distinct = set(map(tuple, rows))
+
+    @cache
+    def recurs(index: int, cell: str) -> bool:
+        return sum(index < len(row) and row[index] == cell for row in distinct) > 1
+
     best, best_score, crowded = None, 0.5, False
     rows_above: list[Row] = []
     for number, row in enumerate(rows):
@@ -120,7 +128,7 @@ def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, boo
             rows_above.append(row)
             if len(rows_above) > MOST_ROWS_ABOVE:
                 break
-        elif score := _header_score(row, body, uses, rows_above, apart=apart):
+        elif score := _header_score(row, body, recurs, rows_above, apart=apart):
             followed = any(map(body.is_data_row, rows[number + 1 : number + 3]))
             if rows_above and not any(map(body.has_date, rows[number + 1 :])):
                 break
@@ -131,8 +139,8 @@ def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, boo
         return best, True
     start = next((n for n, row in enumerate(rows) if 2 * count_filled(row) > body.filled or body.values(row)), 0)
     first = rows[start]
-    unnamed = any(uses[i, first[i]] > 1 or body.cells.is_empty(first[i]) for i in body.dated if i < len(first))
-    if not (body.values(first) or unnamed or _is_odd_row(first, body, uses)):
+    unnamed = any(recurs(i, first[i]) or body.cells.is_empty(first[i]) for i in body.dated if i < len(first))
+    if not (body.values(first) or unnamed or _is_odd_row(first, body, recurs)):
         return start, True
     while start and not gaps[start] and _could_be_row(rows[start - 1], body, len(first)):
         start -= 1
@@ -155,7 +163,7 @@ def _names_a_date(row: Row, body: Body) -> bool:
     return any(len(label) < 60 and body.cells.names_a_date(label) for label in labels)
 
 
-def _is_odd_row(row: Row, body: Body, uses: Counter[tuple[int, str]]) -> bool:
+def _is_odd_row(row: Row, body: Body, recurs: Callable[[int, str], bool]) -> bool:
     """Whether a line with words over digits is a row even so, as `Acme,pending,n/a` and `A31,,b` are."""
     if not body.dated or _names_a_date(row, body):
         return False
@@ -165,7 +173,7 @@ def _is_odd_row(row: Row, body: Body, uses: Counter[tuple[int, str]]) -> bool:
     if labels and undated and all(map(has_digit, labels)):
         return True
     nulls = sum(bool(_NO_NAME.fullmatch(row[index].strip())) for index in body.shapes if index < len(row))
-    recurring = sum(uses[i, cell] > 1 for i, cell in enumerate(row) if cell.strip() and i not in body.shapes)
+    recurring = sum(recurs(i, cell) for i, cell in enumerate(row) if cell.strip() and i not in body.shapes)
     return 0 < len(labels) <= nulls + recurring
 
 
@@ -181,7 +189,7 @@ def _is_full(row: Row, body: Body) -> bool:
 def _header_score(
     row: Row,
     body: Body,
-    uses: Counter[tuple[int, str]],
+    recurs: Callable[[int, str], bool],
     rows_above: list[Row],
     *,
     apart: bool,
@@ -191,9 +199,9 @@ def _header_score(
         return 3
     labels, filled, named = body.labels(row), count_filled(row), _names_a_date(row, body)
     if not named:
-        if (body.dated and body.has_date(row)) or _is_odd_row(row, body, uses):
+        if (body.dated and body.has_date(row)) or _is_odd_row(row, body, recurs):
             return 0
-        labels = [index for index in labels if index not in body.dated or uses[index, row[index]] < 2]
+        labels = [index for index in labels if index not in body.dated or not recurs(index, row[index])]
         labels = [index for index in labels if re.search(r"[^\d\s.,]", row[index])]
         if sum(not _YEAR.fullmatch(row[index]) for index in body.values(row)) >= len(labels):
             return 0

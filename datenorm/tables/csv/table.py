@@ -13,7 +13,7 @@ from datenorm.errors import FileError
 from datenorm.tables.csv.cells import CellKinds
 from datenorm.tables.csv.dialect import SEP_LINE, escapes_with_backslash, find_dialect, usual_width
 from datenorm.tables.csv.encoding import guess_encoding
-from datenorm.tables.csv.footer import footer_length
+from datenorm.tables.csv.footer import footer_length, may_end_footer
 from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find_header
 from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
 from datenorm.tables.csv.stream import find_wrapping, open_text
@@ -62,7 +62,7 @@ class CsvBatch:
         if table.header_text:
             repeats = _header_repeats(records, table.header_text, table.wrapping.bom)
             table.repeated_headers[self.offset], records = len(repeats), records.without(repeats)
-        if self.last and len(records):
+        if self.last and len(records) and may_end_footer(records[-1:].texts(BREADTH)[0], table.body):
             tail = _look_at(self.block, records[-DEPTH:])
             whole = self.first and len(records) <= DEPTH
             table.footer_lines = footer = footer_length(*tail, table.body, len(table.names), whole=whole)
