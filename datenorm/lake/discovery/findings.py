@@ -1,8 +1,9 @@
 """Which columns of one table are date columns: by their values, with the header only as support."""
 
 import dataclasses
+import datetime as dt
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -91,6 +92,38 @@ def contexts(scanner: Scanner, paths: list[str], url: str = "", year: int | None
     }
 
 
+class _Lent(Mapping[str, dict[str, int]]):
+    """The proofs of other files, and whether the judge has looked at them."""
+
+    def __init__(self, proofs: Mapping[str, dict[str, int]]) -> None:
+        self._proofs, self.were_heard = proofs, False
+
+    def _heard(self) -> Mapping[str, dict[str, int]]:
+        self.were_heard = True
+        return self._proofs
+
+    def __getitem__(self, family: str) -> dict[str, int]:
+        return self._heard()[family]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._heard())
+
+    def __len__(self) -> int:
+        return len(self._heard())
+
+
+def plan_of(scanner: Scanner, context: Context) -> Plan:
+    """A column is judged alone and then with its dataset. Most settle themselves, and keep their first plan."""
+    path, year = context.header, context.year or dt.datetime.now(dt.UTC).year
+    key = (path, context.path, year, *context.neighbours)
+    if (plan := scanner.scan.plans.get(key)) is None:
+        lent, options = _Lent(context.dataset), scanner.settings.column(path).options
+        plan = decide(scanner.scan.evidence[path], options, dataclasses.replace(context, dataset=lent))
+        if not lent.were_heard:
+            scanner.scan.plans[key] = plan
+    return plan
+
+
 def read_cells(scanner: Scanner, path: str, plan: Plan, batch: Batch, number: int | None = None) -> Cells:
     """`number` is the batch's in its pass, by which the first pass's reading is found again."""
     beside = {name: batch.column(name) for name in plan.rules.row_columns}
@@ -119,7 +152,7 @@ def _answers(scanner: Scanner, path: str, example: str, origins: tuple[str, ...]
 def _finding(scanner: Scanner, context: Context) -> ColumnProfile:
     path, screen = context.header, scanner.screen(context.header)
     evidence, cells = scanner.scan.evidence[path], scanner.scan.samples[path].cells
-    plan = decide(evidence, screen.options, context)
+    plan = plan_of(scanner, context)
     if missing := [name for name in plan.rules.row_columns if name not in scanner.table.types]:
         raise FileError(f"the rules of column {path!r} need the column {missing[0]!r}: add it, or fit them again")
     found, why, verdict, origins = qualify(evidence, plan, context)

@@ -8,7 +8,7 @@ from datenorm.lake.discovery.screen import Sample, Screen, merge_samples
 from datenorm.lake.settings.config import ColumnSettings, Settings
 from datenorm.model import Model
 from datenorm.parallel import in_threads
-from datenorm.reading import Chunk, Evidence, Reader
+from datenorm.reading import Chunk, Evidence, Plan, Reader
 from datenorm.tables import Batch, Table
 
 Done = TypeVar("Done")
@@ -40,6 +40,7 @@ class Scan:
     samples: dict[str, Sample] = field(default_factory=dict)
     chunks: dict[tuple[Any, ...], Chunk] = field(default_factory=dict)
     chunk_bytes: int = 0
+    plans: dict[tuple[Any, ...], Plan] = field(default_factory=dict)  # those that no other file could change
 
 
 def _key(number: int, batch: Batch, path: str) -> tuple[Any, ...]:

@@ -84,7 +84,7 @@ class Screen:
 
     def is_promising(self, sample: Sample) -> bool | None:
         """Whether the column is worth reading in full. None if the sample is mostly null markers."""
-        _, evidence = self.read(sample.cells)
+        evidence = profile(self.reader.read(sample.cells), samples=False)
         if evidence.filled * 2 <= evidence.cells and evidence.filled < BATCH_SAMPLE:
             return None
         return is_promising(evidence, self.path, self.options)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datenorm.lake.datasets.decisions import Decision
-from datenorm.lake.discovery.findings import TableProfile, contexts, read_cells
+from datenorm.lake.discovery.findings import TableProfile, contexts, plan_of, read_cells
 from datenorm.lake.discovery.normalised import raw_name
 from datenorm.lake.discovery.scan import Scanner
 from datenorm.lake.outputs.bounds import Bounds
@@ -21,7 +21,6 @@ from datenorm.reading import (
     Reader,
     Reason,
     Status,
-    decide,
     merge_proofs,
 )
 from datenorm.reading.containers import as_text
@@ -85,11 +84,7 @@ def date_columns(scanner: Scanner, facts: TableProfile, decision: Decision, url:
             facts.findings.get(name),
         )
         lent = decision.proofs.get(name, {})
-        plan = decide(
-            evidence,
-            settings.options,
-            replace(context, dataset=lent, dataset_source=decision.proof_sources.get(name, "")),
-        )
+        plan = plan_of(scanner, replace(context, dataset=lent, dataset_source=decision.proof_sources.get(name, "")))
         if finding and finding.verdict:
             plan = replace(plan, verdicts=(finding.verdict, *plan.verdicts))
         column_type, change = decision.types.get(name) or plan.column_type or "date", None

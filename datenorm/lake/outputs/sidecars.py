@@ -12,6 +12,7 @@ from datenorm.tables.buffers import indices
 
 FORMAT_VERSION = 1
 METADATA = {"datenorm.format_version": str(FORMAT_VERSION)}
+FEW_CELLS = 10_000  # quicker to write than to hand to a thread
 _WORD = pa.dictionary(pa.int32(), pa.string())
 _REQUIRED = {"row": pa.int64(), "column": _WORD, "status": _WORD, "reason": _WORD, "confidence": pa.float64()}
 _CELLS = pa.schema([*(pa.field(*each, nullable=False) for each in _REQUIRED.items()), ("reading_id", pa.int64())])
@@ -37,6 +38,9 @@ class CellsWriter:
 
     def write(self, first_row: int, name: str, cells: Cells) -> None:
         """Queue the batch for another thread, so that the caller can go on writing the output."""
+        if len(cells) < FEW_CELLS and not self._pending:
+            self._write(first_row, name, cells)
+            return
         self._pending.append(self._thread.submit(self._write, first_row, name, cells))
         if len(self._pending) > 2:
             self._pending.pop(0).result()

@@ -202,7 +202,7 @@ class Place:
     def create(self, access: Access | None = None) -> BinaryIO:
         if not self.local:
             return self.fs.open(self.path, "wb")
-        if access:
+        if access and access != Access():
             Path(self.path).touch(access.mode)
             access.restrict(self.path)
         return Path(self.path).open("wb")

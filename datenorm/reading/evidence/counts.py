@@ -138,7 +138,7 @@ def _sample_dates(chunk: Chunk, group: Group, member: np.ndarray | None, limit: 
     return Sample(chunk.rows_of(group, places), group.keys(places), np.array([*fields, weekdays], np.int32).T)
 
 
-def _profile_numbers(evidence: Evidence, chunk: Chunk, group: Group, filled: np.ndarray | None) -> None:
+def _sample_numbers(evidence: Evidence, chunk: Chunk, group: Group, filled: np.ndarray | None) -> None:
     digits, whole, decimals = group.layout.digits, group.signed(), group.slots["decimals"]
     places = first_distinct(whole.__getitem__, filled, group.size, KEPT)
     if not len(places):
@@ -151,6 +151,12 @@ def _profile_numbers(evidence: Evidence, chunk: Chunk, group: Group, filled: np.
         both = both.take(np.argsort(both.rows))
         sample = both.take(slice(0)).followed_by(both, KEPT)
     evidence.numbers[digits] = sample
+
+
+def _count_numbers(evidence: Evidence, group: Group, filled: np.ndarray | None) -> None:
+    if filled is not None and not filled.any():
+        return
+    digits, whole, decimals = group.layout.digits, group.signed(), group.slots["decimals"]
     leading = group.histogram(whole // leading_unit(digits) + 1000, 2000)
     leading[1000] -= 0 if filled is None else group.count(~filled)
     _add(evidence.magnitudes, digits, leading)
@@ -162,7 +168,8 @@ def is_decisive(votes: Counter[Orders]) -> bool:
     return not any("YMD" in orders for orders in votes) and max(votes["DMY",], votes["MDY",]) >= DECISIVE
 
 
-def profile(chunk: Chunk) -> Evidence:
+def profile(chunk: Chunk, *, samples: bool = True) -> Evidence:
+    """Without `samples` there are only counts, which is enough to screen a column but not to judge it."""
     evidence, cut_short = Evidence(), []
     for group in chunk.groups:
         layout = group.layout
@@ -173,6 +180,10 @@ def profile(chunk: Chunk) -> Evidence:
         filled = None if (placeholders := group.placeholders()) is None else ~placeholders
         evidence.empty += 0 if placeholders is None else group.count(placeholders)
         classes = _count_classes(evidence, group, filled)
+        if layout.digits:
+            _count_numbers(evidence, group, filled)
+        if not samples:
+            continue
         for bits, cell_class in classes.items() if layout.assignments else ():
             member = None if len(classes) == 1 and filled is None else group.possible == bits
             member = member if filled is None else member & filled
@@ -180,7 +191,7 @@ def profile(chunk: Chunk) -> Evidence:
             if cell_class.is_open and len(evidence.dates[cell_class].rows) == KEPT:
                 cut_short.append((cell_class, group, member))
         if layout.digits:
-            _profile_numbers(evidence, chunk, group, filled)
+            _sample_numbers(evidence, chunk, group, filled)
         for word, name in {(w, name) for shape in group.shapes for name, w in shape.words.items()}:
             if layout.named_month and name in ("month", "weekday"):
                 evidence.words[name, word.key] = word

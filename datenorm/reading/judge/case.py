@@ -26,7 +26,7 @@ class Context:
     path: str = ""
     year: int | None = None  # the present, for the century window
     neighbours: Mapping[str, Proofs] = field(default_factory=dict)  # by column
-    dataset: Proofs = field(default_factory=dict)
+    dataset: Mapping[str, dict[str, int]] = field(default_factory=dict)
     dataset_source: str = ""  # a file that holds some of those proofs
     rows: Rows | None = None
     decided: ColumnRules | None = None  # rules that are given, so that nothing is judged

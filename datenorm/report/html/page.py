@@ -19,6 +19,11 @@ from datenorm.report.text import counted, visible
 MOST_MAPS, MOST_DRAWN_COLUMNS, MOST_COLUMNS = 4, 12, 100
 
 
+@functools.lru_cache(maxsize=1 << 10)
+def _escaped(text: str) -> Markup:
+    return escape(visible(text))
+
+
 @functools.cache
 def _templates() -> Any:
     """MiniJinja, because importing Jinja2 and compiling the page would add a sixth to the time of a small job."""
@@ -27,7 +32,7 @@ def _templates() -> Any:
     return minijinja.Environment(
         templates={path.name: path.read_text("utf-8") for path in Path(__file__).with_name("templates").iterdir()},
         # Every value that a template prints passes through here.
-        finalizer=lambda value: value if isinstance(value, Markup) else escape(visible(value)),
+        finalizer=lambda value: value if isinstance(value, Markup) else _escaped(str(value)),
         filters={"counted": counted, "thousands": "{:,}".format, "histogram": histogram, "picture": heat_picture},
         globals={"wording": wording, "remedies": remedies, "pieces_of": pieces_of, "field_colours": COLOURS},
         undefined_behavior="strict",

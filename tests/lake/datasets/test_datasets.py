@@ -10,6 +10,7 @@ import pytest
 
 from datenorm.lake.datasets.decisions import decide_datasets
 from datenorm.lake.datasets.ledger import Ledger
+from datenorm.lake.discovery import findings
 from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.paths import dataset_pattern, matches, series_glob
 from datenorm.lake.storage.place import Place
@@ -219,3 +220,18 @@ def test_a_quarantined_file_that_is_thrown_away_is_forgotten():
     for name in ("in/part-1.csv", "out.datenorm/_quarantine/part-1.csv"):
         Path(name).unlink()
     assert outcomes(clean(quarantine=True)) == {"part-0.csv": "unchanged", "part-2.csv": "cleaned"}
+
+
+def test_a_column_is_judged_again_only_if_other_files_could_settle_it(monkeypatch):
+    judged, decide = [], findings.decide
+
+    def spy(evidence, options, context):
+        judged.append(context.path.rpartition("/")[2])
+        return decide(evidence, options, context)
+
+    monkeypatch.setattr(findings, "decide", spy)
+    dated("in/part-0.csv", DAY_FIRST)
+    dated("in/part-1.csv", OPEN)
+    clean()
+    assert judged == ["part-0.csv", "part-1.csv", "part-1.csv"]
+    assert got("out/part-1.csv")["d"] == ["2019-11-04", "2017-08-05"]
