@@ -1,6 +1,7 @@
 import os
 import tempfile
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -40,8 +41,8 @@ def _run_checked(kernel, *arguments):
 
     # One signature a kernel: Numba would compile it again for a read-only array, or for a bool.
     arguments = [
-        int(each) if kind is int else each if each.flags.writeable else each.copy()
-        for kind, each in zip(kernel.kinds, kernel.for_machine(*arguments), strict=True)
+        int(each) if kind is int else switch.table_of(each) if kind is list else np.require(each, requirements="W")
+        for kind, each in zip(kernel.kinds, arguments, strict=True)
     ]
     return jitted(kernel.function, checked=True)(*arguments)
 

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import platform
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import llvmlite
@@ -15,7 +16,9 @@ _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)  # a call through cty
 @functools.cache
 def processor() -> tuple[str, str, str, str]:
     """All that decides whether code compiled elsewhere runs here."""
-    features = llvm.get_host_cpu_features().flatten()
+    features = ""
+    with suppress(RuntimeError):  # LLVM cannot list them on every system
+        features = llvm.get_host_cpu_features().flatten()
     return llvm.get_process_triple(), llvm.get_host_cpu_name(), features, llvmlite.__version__
 
 

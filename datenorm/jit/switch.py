@@ -3,6 +3,7 @@
 import functools
 import logging
 import os
+import pickle
 import struct
 import sys
 import threading
@@ -59,18 +60,14 @@ class Kernel:
 
     def run_compiled(self, *arguments: Any) -> int:
         assert self._entry is not None
-        arguments = self.for_machine(*arguments)
-        words: list[int] = []
+        words, arrays = list[int](), list[Any]()
         for kind, each in zip(self.kinds, arguments, strict=True):
-            words += (int(each), 0) if kind is int else _extent(each)
+            if kind is int:
+                words += int(each), 0
+            else:
+                arrays.append(table_of(each) if kind is list else each)  # keeps a table alive during the call
+                words += arrays[-1].ctypes.data, len(arrays[-1])
         return self._entry(struct.pack(f"{len(words)}q", *words))
-
-    def for_machine(self, *arguments: Any) -> tuple[Any, ...]:
-        """The arguments, with each list of buffers as an array of their addresses and lengths."""
-        return tuple(
-            np.array([*map(_extent, each)], np.int64).ravel() if kind is list else each
-            for kind, each in zip(self.kinds, arguments, strict=True)
-        )
 
     def _switch(self) -> None:
         if not self._sought:
@@ -106,13 +103,13 @@ def _check(array: np.ndarray, dtype: type) -> None:
         raise TypeError(f"a kernel wants a flat, contiguous array of {dtype.__name__}, not {array!r}")
 
 
-def _extent(array: np.ndarray) -> tuple[int, int]:
-    return array.ctypes.data, len(array)
+def table_of(buffers: list[np.ndarray]) -> np.ndarray:
+    """How machine code gets a list of buffers: the address and the length of each."""
+    return np.array([number for each in buffers for number in (each.ctypes.data, len(each))], np.int64)
 
 
 def _compiled(kernels: list[Kernel]) -> list[bytes]:
     """Numba runs in a process of its own, so that neither its memory nor its settings mix with the caller's."""
-    import pickle
     import subprocess
 
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
@@ -134,7 +131,7 @@ def compile_missing() -> None:
     _log.warning("Compiling datenorm's loops for this machine. It takes a few seconds, once.")
     try:
         codes = _compiled(missing)
-    except OSError as error:
+    except (OSError, pickle.UnpicklingError) as error:
         _log.warning("The loops run as Python, which is far slower: Numba failed (%s). Install it again.", error)
         for each in missing:
             each.failed = True

@@ -1,7 +1,8 @@
 """Sort cells into groups, and copy their digits into a column of numbers for each field."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import accumulate, chain, pairwise
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -102,16 +103,17 @@ def _sort_rows(size: int, ids: Int32s, group_of: Int32s, ends: Int64s, rows: Int
     return total
 
 
-def _rows_of_groups(ids: np.ndarray, group_of: np.ndarray) -> Sequence[np.ndarray | None]:
-    if not group_of.any():
+def _rows_of_groups(ids: np.ndarray, group_of: np.ndarray, groups: int) -> Sequence[np.ndarray | None]:
+    if groups == 1:
         return [None]
-    ends, rows = np.zeros(group_of.max() + 1, np.int64), np.empty(len(ids), np.int64)
+    ends, rows = np.zeros(groups, np.int64), np.empty(len(ids), np.int64)
     _sort_rows(len(ids), ids, group_of, ends, rows)
-    return np.split(rows, ends[:-1])
+    return [rows[start:end] for start, end in pairwise([0, *ends.tolist()])]
 
 
-def _item_size(width: int, added: int) -> int:
-    digits = max(width, len(str(added)))
+def _item_size(field_of_each_shape: Sequence[Field]) -> int:
+    _, widths, added = zip(*field_of_each_shape, strict=True)
+    digits = max(*widths, len(str(max(added))))
     return 1 if digits <= 2 else 2 if digits <= 4 else 4 if digits <= 9 else 8
 
 
@@ -120,27 +122,30 @@ def copy_digits(text: Text, ids: np.ndarray, groups: list[int], fields: Sequence
 
     Groups are numbered from 0, and the shapes of one have the same number of fields.
     """
-    group_of, first_fields = np.array(groups, np.int32), np.cumsum([0, *map(len, fields)])
-    table = np.zeros((first_fields[-1], _ENTRY), np.int64)
-    table[:, :_COLUMN] = np.fromiter(chain.from_iterable(chain.from_iterable(fields)), np.int64).reshape(-1, _COLUMN)
-    all_rows, spans, filled = _rows_of_groups(ids, group_of), list[list[tuple[int, int, int]]](), 0
-    for group, rows in enumerate(all_rows):
-        size, shapes = text.size if rows is None else len(rows), np.flatnonzero(group_of == group)
-        entries = first_fields[shapes, None] + np.arange(len(fields[shapes[0]]))
-        spans.append([])
-        for column, largest in zip(entries.T, table[entries].max(axis=0).tolist(), strict=True):
-            item_size = _item_size(largest[_WIDTH], largest[_ADDED])
-            table[column, _COLUMN:] = filled, item_size
-            spans[-1].append((filled, filled + size * item_size, item_size))
+    members: list[list[Sequence[Field]]] = [[] for _ in range(max(groups) + 1)]
+    for group, each in zip(groups, fields, strict=True):
+        members[group].append(each)
+    group_of = np.array(groups, np.int32)
+    all_rows = _rows_of_groups(ids, group_of, len(members))
+    sizes = [text.size if rows is None else len(rows) for rows in all_rows]
+    # For each group and field: where its column starts in the output, and the bytes of a number.
+    columns, filled = list[list[tuple[int, int]]](), 0
+    for size, alike in zip(sizes, members, strict=True):
+        columns.append([])
+        for item_size in map(_item_size, zip(*alike, strict=True)):
+            columns[-1].append((filled, item_size))
             filled += -(-size * item_size // 8) * 8 + _SPARE
-    out, counts = np.empty(filled, np.uint8), np.zeros(len(all_rows), np.int64)
+    entries = chain.from_iterable(map(add, each, columns[group]) for group, each in zip(groups, fields, strict=True))
+    out = np.empty(filled, np.uint8)
     if len(fields) == 1 and (spaced := evenly_spaced(text)):
         data, first, step = spaced
-        for end, width, added, start, item_size in table.tolist():
+        for end, width, added, start, item_size in entries:
             _copy_field(text.size, data, first + end, step, width, added, item_size, out[start:])
     elif filled:
-        _copy_digits(*text, ids, group_of, first_fields * _ENTRY, table.ravel(), counts, out)
+        table = np.fromiter(chain.from_iterable(entries), np.int64)
+        first_entries = np.array([0, *accumulate(_ENTRY * len(each) for each in fields)], np.int64)
+        _copy_digits(*text, ids, group_of, first_entries, table, np.zeros(len(members), np.int64), out)
     return [
-        Copied(rows, [out[start:stop].view(f"u{item_size}") for start, stop, item_size in columns])
-        for rows, columns in zip(all_rows, spans, strict=True)
+        Copied(rows, [np.ndarray(size, f"u{item_size}", out, start) for start, item_size in each])
+        for rows, size, each in zip(all_rows, sizes, columns, strict=True)
     ]

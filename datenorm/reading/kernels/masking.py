@@ -13,7 +13,7 @@ _BLOCK_WORDS = 4
 _ODD, _OTHER_ODD = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D  # multipliers that scramble
 _POSITIVE = 2**63 - 1
 _FULL = -1
-_FIRST_LOOK = 16  # cells
+_FEW, _FIRST_LOOK = 32, 8  # cells
 
 
 class Shapes(NamedTuple):
@@ -87,7 +87,7 @@ def _has_one_shape(text: Text) -> bool:
     if not (spaced := evenly_spaced(text)):
         return False
     data, _, step = spaced
-    if len(data) != text.size * step or _differs(min(_FIRST_LOOK * step, len(data) - step), data, step):
+    if len(data) != text.size * step or _differs(_FIRST_LOOK * step, data, step):
         return False
     even = text.viewed or (np.diff(text.places) == step).all()  # a view's length is among the bytes compared
     return even and not _differs(len(data) - step, data, step)
@@ -95,15 +95,18 @@ def _has_one_shape(text: Text) -> bool:
 
 def _distinct_shapes(text: Text) -> tuple[list[bytes], np.ndarray]:
     ids, count, room = np.zeros(text.size, np.int32), _FULL, 1 << 8
-    if _has_one_shape(text):
+    if text.size > _FEW and _has_one_shape(text):
         text = text._replace(size=1)
     while count == _FULL:
         room *= 16
-        table, words = np.zeros(min(room, 8 << text.size.bit_length()), np.int32), np.empty(4 * room, np.int64)
+        table, words = np.zeros(min(room, 8 << text.size.bit_length()), np.int32), np.empty(2 * room, np.int64)
         count = _find_shapes(*text, table, words, ids)
-    starts, data = np.sort(table[table != 0]), words.view(np.uint8).data
-    spans = zip((8 * (starts + np.int64(2))).tolist(), words[starts + 1].tolist(), strict=True)
-    return [bytes(data[start : start + length]) for start, length in spans], ids
+    shapes, numbers, data, place = [], words.data, words.data.cast("B"), 1
+    for _ in range(count):
+        start, length = 8 * (place + 2), numbers[place + 1]
+        shapes.append(bytes(data[start : start + length]))
+        place += 2 + -(-length // BLOCK) * _BLOCK_WORDS
+    return shapes, ids
 
 
 def shapes_of(text: Text, corrected: np.ndarray | None = None) -> Shapes:

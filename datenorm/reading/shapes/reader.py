@@ -15,7 +15,7 @@ from datenorm.model.lexicon import fold
 from datenorm.model.pointer import ModelInput, model_input_of
 from datenorm.model.tokens import Token, worth_reading
 from datenorm.reading.containers import as_text
-from datenorm.reading.kernels.counting import compact
+from datenorm.reading.kernels.counting import renumber
 from datenorm.reading.kernels.masking import shapes_of
 from datenorm.reading.kernels.text import text_of
 from datenorm.reading.locales import preference_of
@@ -28,6 +28,7 @@ from datenorm.reading.statuses import Reason
 
 LONGEST_CELL = 300  # bytes, not counting the spaces around them; anything longer is not a date
 KEPT_SHAPES = 30_000  # past this the cache starts afresh, so memory stays bounded whatever the input
+_KEPT_TABLES, _KEPT_TABLE_BYTES = 64, 1 << 18  # of attention
 _LEARNED_AT_ONCE = 1024  # shapes: fills the network's batches, and is small enough to limit garbage collection
 _NOTHING = frozenset(
     "|na|n/a|n.a|#n/a|<na>|null|(null)|<null>|[null]|\\n|none|(none)|nan|nat|nil|undefined|unknown|missing|blank|"  # noqa: SIM905
@@ -67,20 +68,19 @@ class Reader:
         self._shapes: dict[Key, Shape] = {}
         self._proposals: dict[ModelInput, list[Reading]] = {}
         self._parsed: dict[tuple[ModelInput, object], ParsedShape | Reason] = {}
+        self._attention: dict[tuple[str, ...], pa.Table] = {}
         self._learning = threading.Lock()
 
     def read(self, array: pa.Array) -> Chunk:
         indices = weights = first_rows = None
         if pa.types.is_dictionary(array.type) and 0 < len(array.dictionary) * 4 < len(array):
             known = len(array.dictionary)
-            used, indices = compact(array.indices.cast(pa.int64()).fill_null(known).to_numpy())
+            places = array.indices.cast(pa.int32())
+            places = (places.fill_null(known) if places.null_count else places).to_numpy()
             # Values are put in the order in which they first occur, which is the order that the judge sees.
-            first_rows = np.empty(len(used), np.intp)
-            first_rows[indices[::-1]] = np.arange(len(indices) - 1, -1, -1)
-            by_row = np.argsort(first_rows)
-            used, first_rows, indices = used[by_row], first_rows[by_row], np.argsort(by_row).take(indices)
+            indices, first_rows, weights = renumber(places, known + 1)
+            used = places[first_rows]
             array = array.dictionary.take(pa.array(used, mask=used == known))
-            weights = np.bincount(indices)
         if not len(array):
             return Chunk([], 0)
         if self._corrections or not pa.types.is_string_view(array.type):
@@ -91,8 +91,14 @@ class Reader:
 
     def attention(self, shapes: Iterable[str]) -> pa.Table:
         """The network's attention for every reading of these shapes."""
-        texts = sorted(set(shapes))
-        return attention_table(self.model, self._shapes_for([(text.encode(), "") for text in texts]))
+        texts = tuple(sorted(set(shapes)))
+        if (table := self._attention.get(texts)) is None:
+            table = attention_table(self.model, self._shapes_for([(text.encode(), "") for text in texts]))
+            if len(self._attention) >= _KEPT_TABLES:
+                self._attention = {}
+            if table.nbytes <= _KEPT_TABLE_BYTES:  # the files of a dataset mostly have the same few shapes
+                self._attention[texts] = table
+        return table
 
     def _corrected(self, array: pa.Array) -> tuple[pa.Array, np.ndarray | None]:
         """The cells with each corrected text replaced by its value, and which those are."""

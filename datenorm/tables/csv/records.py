@@ -4,6 +4,7 @@ A block starts with a line end that belongs to the block before, so that every f
 CR and LF each end a record; the empty record inside a CRLF is skipped like any blank line.
 """
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -17,7 +18,8 @@ from datenorm.tables.csv.encoding import decode, lead_bytes
 from datenorm.tables.kernels.fields import ABSENT, CR, LF, SPACE, Fields, Syntax, find_fields
 from datenorm.tables.kernels.filled import choose_filled
 
-_TAIL = 2048  # bytes before the last quote
+_TAIL = 512  # bytes before the last quote
+_SMALL = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -174,6 +176,10 @@ def count_visible(records: Records, starts: np.ndarray, ends: np.ndarray) -> np.
 
 def split(block: bytes, end: int, dialect: Dialect) -> Records:
     """Split a block up to the record end at `end`."""
+    return (_split_small if len(block) < _SMALL else _split)(block, end, dialect)
+
+
+def _split(block: bytes, end: int, dialect: Dialect) -> Records:
     data = np.frombuffer(block, np.uint8, end + 1)
     marks, first, widths, quoted, _ = find_fields(data, _syntax(dialect))
     steps = np.diff(first)
@@ -181,3 +187,7 @@ def split(block: bytes, end: int, dialect: Dialect) -> Records:
         regular = range(first[0], first[-1] + 1, steps[0])
         return Records(data, dialect, quoted, marks, regular, np.broadcast_to(widths[0], len(regular)))
     return Records(data, dialect, quoted, marks, first, widths)
+
+
+# The start of a file is split to find its dialect, then its header, and then its rows if it is the whole file.
+_split_small = functools.lru_cache(maxsize=2)(_split)

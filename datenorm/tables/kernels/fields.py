@@ -22,11 +22,14 @@ class Syntax(NamedTuple):
     leads: bytes  # each starts a character whose second byte may look like the delimiter
 
 
+ANY_QUOTE, TWO_QUOTES = 1, 2  # a column holds a quote; one of its fields starts with two
+
+
 class Fields(NamedTuple):
     marks: np.ndarray  # the places of the delimiters and line ends
     first: np.ndarray  # for each record that is not empty: the mark before it
     widths: np.ndarray  # and its number of fields
-    quoted: np.ndarray  # for each column, whether it holds any quote. The last stands for all later ones too
+    quoted: np.ndarray  # for each column, a bit for each of the above. The last stands for all later ones too
     last_line_end: int  # 0 if there is none
 
 
@@ -79,7 +82,8 @@ def _find_marks(
                     marks[count], line_mark, line_end = at, count, at
                     count += 1
             else:
-                quoted[min(max(count - line_mark - 1, 0), len(quoted) - 1)] = 1
+                second = count > 0 and at == marks[count - 1] + 2 and data[at - 1] == quote
+                quoted[min(max(count - line_mark - 1, 0), len(quoted) - 1)] |= ANY_QUOTE | TWO_QUOTES * second
                 if escapes & _ESCAPE != 0 and _is_escaped(data, at, kinds, _ESCAPE):
                     continue
                 if inside:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from datenorm.jit import Bytes, Int32s, Int64s, kernel
-from datenorm.tables.kernels.fields import Fields
+from datenorm.tables.kernels.fields import TWO_QUOTES, Fields
 
 
 def _is_filled(data: Bytes, marks: Int32s, mark: int, quote: int) -> bool:
-    """Whether the field after a mark holds more than two quotes. `quote` is 0 where there can be none."""
+    """Whether the field after a mark is neither empty nor two quotes. `quote` is 0 where it cannot be the latter."""
     start, end = marks[mark] + 1, marks[mark + 1]
     if quote and end - start == 2:
         return data[start] != quote or data[start + 1] != quote
@@ -56,7 +56,7 @@ def choose_filled(
 
     Given that number, `choose` says which of them are wanted.
     """
-    quotes = fields.quoted.take(np.arange(width), mode="clip") * np.uint8(quote)
+    quotes = (fields.quoted.take(np.arange(width), mode="clip") & TWO_QUOTES != 0) * np.uint8(quote)
     records, counts = (data, fields.marks, fields.first, fields.widths, quotes), np.zeros(width, np.int64)
     _count(min(len(fields.marks), width * len(fields.first)), *records, counts)
     chosen = [choose(count) for count in counts.tolist()]

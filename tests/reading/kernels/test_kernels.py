@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from datenorm.reading.kernels.counting import renumber
 from datenorm.reading.kernels.digits import copy_digits
 from datenorm.reading.kernels.iso import NO_OFFSET, iso_text
 from datenorm.reading.kernels.masking import shapes_of
@@ -26,7 +27,7 @@ def random_cells(rng):
 
     pieces = rng.choice([PIECES, PIECES[:8], PIECES[:4]])
     usual, others = cell(), rng.choice([0, 0.03, 1])
-    redrawn = (re.sub(rb"\d", lambda _: b"%d" % rng.randrange(10), usual) for _ in range(rng.randint(1, 50)))
+    redrawn = (re.sub(rb"\d", lambda _: b"%d" % rng.randrange(10), usual) for _ in range(rng.randint(1, 70)))
     return [cell() if rng.random() < others else each for each in redrawn]
 
 
@@ -59,7 +60,7 @@ def test_a_shape_is_its_cell_with_every_digit_masked():
 
 
 def test_cells_that_only_repeat_as_a_whole_have_their_own_shapes():
-    assert shapes_in(pa.array(["a1", "a", "2a3"])) == [b"a0", b"a", b"0a0"]
+    assert shapes_in(pa.array(["a1", "a", "2a3"] * 20)) == [b"a0", b"a", b"0a0"] * 20
 
 
 def test_many_shapes_and_long_ones_outgrow_the_first_table():
@@ -93,6 +94,17 @@ def test_digits_are_copied_into_the_columns_of_their_group():
             found |= zip(rows, zip(*(column.tolist() for column in columns), strict=True), strict=True)
         written = [re.findall(rb"\d{1,19}", in_ascii(cell)) for cell in cells]
         assert found == {row: (*map(int, each), 12) for row, each in enumerate(written)}
+
+
+def test_values_are_numbered_in_the_order_in_which_they_first_occur():
+    rng = random.Random(5)
+    for limit in range(1, 60):
+        values = rng.choices(range(limit), k=rng.randrange(200))
+        seen = list(dict.fromkeys(values))
+        expected = [list(map(seen.index, values)), list(map(values.index, seen)), list(map(values.count, seen))]
+        assert [each.tolist() for each in renumber(np.array(values, np.int32), limit)] == expected
+        with pytest.raises(IndexError, match="outside its dictionary"):
+            renumber(np.array([*values, rng.choice([-1, limit])], np.int32), limit)
 
 
 def test_iso_text_is_what_python_writes():
