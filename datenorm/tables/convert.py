@@ -30,8 +30,8 @@ class CsvToParquet(Writer[CsvTable]):
         if not table.names:
             # A Parquet file with no columns would make its whole folder unreadable.
             raise FileError(f"{table.name}: it holds no text, so it has no columns: export or copy it again")
-        self._width = len(table.names)
-        names = unique_names(table.name, table.names + self._raws)
+        self._width = max([table.regular_width, *(table.positions[change.path] + 1 for change in changes)])
+        names = unique_names(table.name, table.names[: self._width] + self._raws)
         types = {change.path: change.type for change in changes}
         self._schema = pa.schema((name, types.get(name, pa.string())) for name in names)
         self._writer = pq.ParquetWriter(sink, self._schema, compression="zstd")

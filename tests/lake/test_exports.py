@@ -96,6 +96,14 @@ def test_a_long_row_fails_its_file_and_leaves_the_folder_one_table():
     assert pl.scan_parquet("out").collect()["shop"].to_list() == ["Acme", "Bolt"]
 
 
+def test_a_long_row_does_not_widen_a_file_that_has_no_header():
+    rows = "".join(f"{n},1{n} Mar 2021\n" for n in range(5))
+    put("in/t_1.csv", f"{rows}5,15 Mar 2021,extra\n")
+    put("in/t_2.csv", rows)
+    assert "line 6 has more cells than the table's 2 columns" in clean(to="parquet").files[0].error
+    assert pl.scan_parquet("out").collect().columns == ["column_1", "column_2", "column_2_raw"]
+
+
 @pytest.mark.parametrize(("first", "in_doubt"), [("Acme,pending,unpaid", True), ("shop,date,rent", False)])
 def test_the_summary_quotes_a_header_that_could_be_a_row(first, in_doubt):
     put("in/t.csv", f"{first}\nBolt,14 Mar 2021,1\nCafe,15 Mar 2021,2\n")

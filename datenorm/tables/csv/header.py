@@ -148,10 +148,11 @@ def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, boo
 
 
 def could_be_data(header: Row, body: Body) -> bool:
-    """Whether a header may be a row after all: it names no date, and has gaps or few words over digits."""
+    """Whether a header may be a row after all: it names no date, and has gaps or few words over dates and numbers."""
     if _is_our_header(header) or _names_a_date(header, body):
         return False
-    return len(body.labels(header)) < SURE_LABELS or any(map(body.cells.is_empty, header[1:]))
+    labels = (body.dated | body.numeric).intersection(body.labels(header))
+    return len(labels) < SURE_LABELS or any(map(body.cells.is_empty, header[1:]))
 
 
 def _is_our_header(row: Row) -> bool:
@@ -167,10 +168,11 @@ def _is_odd_row(row: Row, body: Body, recurs: Callable[[int, str], bool]) -> boo
     """Whether a line with words over digits is a row even so, as `Acme,pending,n/a` and `A31,,b` are."""
     if not body.dated or _names_a_date(row, body):
         return False
-    labels = [row[index] for index in body.labels(row)]
+    labels = body.labels(row)
+    over_numbers = [row[index] for index in labels if index in body.numeric]
     # A blank first name is usual above an index.
     undated = all(0 < index < len(row) and not row[index].strip() for index in body.dated)
-    if labels and undated and all(map(has_digit, labels)):
+    if undated and over_numbers and all(map(has_digit, over_numbers)):
         return True
     nulls = sum(bool(_NO_NAME.fullmatch(row[index].strip())) for index in body.shapes if index < len(row))
     recurring = sum(recurs(i, cell) for i, cell in enumerate(row) if cell.strip() and i not in body.shapes)

@@ -226,6 +226,9 @@ class CsvTable:
             starts, ends = below.bounds(usual - 1)
             if np.count_nonzero(below.widths == usual) > max(0.9 * len(below), 1):
                 width = usual if (ends > starts).any() else max(usual - 1, width)
+        # With no header the longest row sets the width, though it may be a stray.
+        widths = np.sort(below.widths)[::-1]
+        self.regular_width = width if self.has_header or len(widths) < 3 else int(widths[max(len(widths) // 20, 1)])
         self.names = unique_names(self.name, headers + [""] * (width - len(headers)))
 
     def describe(self) -> dict[str, Any]:

@@ -106,6 +106,7 @@ EXPORTS = {
     "no header, a number after the date": ("14/03/2021, 5\n15/03/2021, 6\n", 2, 2),
     "no header, a weekday before the date": ("Sun,14/03/2021\nMon,15/03/2021\n", 2, 2),
     "no header, an odd id first": ("A31,,b\n1,14/03/2021,c\n2,15/03/2021,d\n", 3, 3),
+    "no header, an odd id and an odd code": ("A31,,b\n1,14/03/2021,c1\n2,15/03/2021,c2\n", 3, 3),
     "no header, a word and a null first": ("Acme,pending,n/a\nShop,14/03/2021,1\nCafe,15/03/2021,2\n", 3, 3),
     "no header, a first name that recurs": ("Acme,pending\nShop,14/03/2021\nAcme,15/03/2021\n", 2, 3),
     "an unnamed index of dates": (",q1,q2\n14/03/2021,1,2\n15/03/2021,3,4\n", "column_1/q1/q2", 2),
