@@ -79,7 +79,7 @@ def test_floats_as_pandas_makes_them():
 
 
 def test_a_float_that_has_lost_its_last_digit_is_no_date():
-    assert datenorm.normalize(pa.array([20210403, 20210415], pa.float32())).values.null_count == 2
+    assert datenorm.normalize(pa.array([20210403.0, 20210415.0], pa.float32())).values.null_count == 2
     assert datenorm.normalize(pa.array([44269], pa.float32())).values.to_pylist() == [dt.date(2021, 3, 14)]
 
 
