@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from datenorm.jit import Buffers, Bytes, Int32s, Int64s, kernel
-from datenorm.jit.primitives import BLOCK, copy_merged
 from datenorm.reading.kernels.counting import compact
 from datenorm.reading.kernels.text import TAGS, ZERO, Text, cell_at, evenly_spaced, with_ascii_digits
 
-_BLOCK_WORDS = 4
+BLOCK, _BLOCK_WORDS = 32, 4  # a shape is kept in blocks of this many bytes, padded with zeros
 _ODD, _OTHER_ODD = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D  # multipliers that scramble
 _POSITIVE = 2**63 - 1
 _FULL = -1
@@ -22,12 +21,21 @@ class Shapes(NamedTuple):
     ids: np.ndarray  # for each cell
 
 
-def _write_shape(data: Bytes, start: int, stop: int, words: Int64s, shape: int) -> tuple[int, int]:
+def _mask_block(data: Bytes, start: int, stop: int, out: Bytes, at: int) -> None:
+    """It reads on past the cell and writes zeros there, as a loop of one length becomes a few vector instructions."""
+    for place in range(BLOCK):
+        out[at + place] = 0
+    for place in range(min(BLOCK, len(data) - start)):
+        byte = data[start + place]
+        out[at + place] = (ZERO if ZERO <= byte <= ZERO + 9 else byte) * (place < stop - start)
+
+
+def _write_shape(data: Bytes, start: int, stop: int, words: Int64s, raw: Bytes, shape: int) -> tuple[int, int]:
     """Returns where it ends in `words`, and its hash."""
     words[shape + 1] = hashed = stop - start
     at, place = start, shape + 2
     while at < stop:
-        copy_merged(words, place, data, at, stop, ZERO, ZERO + 9)
+        _mask_block(data, at, stop, raw, 8 * place)
         hashed = _mixed(_mixed(hashed, words[place], words[place + 1]), words[place + 2], words[place + 3])
         at, place = at + BLOCK, place + _BLOCK_WORDS
     return place, hashed >> 32 ^ hashed >> 51
@@ -47,13 +55,14 @@ def _same(words: Int64s, shape: int, other: int, end: int) -> bool:
     return not different
 
 
-@kernel(nanos=3000)
+@kernel(nanos=7000, vectorised=True)
 def _find_shapes(
-    size: int, buffers: Buffers, places: Int64s, viewed: int, table: Int32s, words: Int64s, ids: Int32s
+    size: int, buffers: Buffers, places: Int64s, viewed: int, table: Int32s, words: Int64s, raw: Bytes, ids: Int32s
 ) -> int:
     """Number each cell's shape. Returns how many shapes there are, or `_FULL` if `table` or `words` is too small.
 
     `words` gets each shape in turn: its number, its length and its bytes. `table` is a hash table of where they start.
+    `raw` is the memory of `words`, as bytes.
     """
     count, free = 0, 1
     for row in range(size):
@@ -61,7 +70,7 @@ def _find_shapes(
         if 8 * (free + 2) + stop - start + BLOCK > 8 * len(words) or 4 * count > len(table):
             return _FULL
         # The shape is written after the known ones, and stays there only if it is new.
-        end, hashed = _write_shape(data, start, stop, words, free)
+        end, hashed = _write_shape(data, start, stop, words, raw, free)
         slot = hashed & (len(table) - 1)
         while table[slot] and not _same(words, table[slot], free, end):
             slot = (slot + 1) & (len(table) - 1)
@@ -100,7 +109,7 @@ def _distinct_shapes(text: Text) -> tuple[list[bytes], np.ndarray]:
     while count == _FULL:
         room *= 16
         table, words = np.zeros(min(room, 8 << text.size.bit_length()), np.int32), np.empty(2 * room, np.int64)
-        count = _find_shapes(*text, table, words, ids)
+        count = _find_shapes(*text, table, words, words.view(np.uint8), ids)
     shapes, numbers, data, place = [], words.data, words.data.cast("B"), 1
     for _ in range(count):
         start, length = 8 * (place + 2), numbers[place + 1]

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from datenorm.jit import Bytes, Int32s, Int64s, kernel
-from datenorm.jit.primitives import SPAN, lowest_bit, matches
+from datenorm.jit.primitives import lowest_bit
 
 LF, CR, SPACE, _BACKSLASH = b"\n\r \\"
 ABSENT = LF  # in place of a delimiter or a quote that the text does not have
 _ESCAPE, _LEAD = 1, 2
 _FULL = -1
+SPAN = 32  # bytes that are searched at once
 _NOTED_COLUMNS = 1024
 
 
@@ -41,7 +42,16 @@ def _is_escaped(data: Bytes, at: int, kinds: Bytes, kind: int) -> bool:
     return (at - start) & 1 == 1
 
 
-@kernel(nanos=45)
+def _special(data: Bytes, start: int, delimiter: int, quote: int) -> int:
+    """A bit for each byte of a span that may matter. With no branch in it, the loop becomes vector instructions."""
+    bits = 0
+    for place in range(min(SPAN, len(data) - start)):
+        byte = data[start + place]
+        bits |= ((byte == delimiter) | (byte == quote) | (byte == LF) | (byte == CR)) << place
+    return bits
+
+
+@kernel(nanos=200, vectorised=True)
 def _find_marks(
     size: int,
     data: Bytes,
@@ -66,7 +76,7 @@ def _find_marks(
     for start in range(0, size, SPAN):
         if count + SPAN > len(marks) or records + SPAN > len(first):
             return _FULL
-        bits = matches(data, start, (delimiter, quote, LF, CR))
+        bits = _special(data, start, delimiter, quote)
         while bits:
             at = start + lowest_bit(bits)
             bits &= bits - 1
