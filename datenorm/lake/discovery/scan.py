@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from datenorm.lake.discovery.screen import Sample, Screen, merge_samples
+from datenorm.lake.discovery.screen import ColumnSample, Screen, merge_samples
 from datenorm.lake.settings.config import ColumnSettings, Settings
 from datenorm.model import Model
 from datenorm.parallel import in_threads
@@ -37,7 +37,7 @@ class Scan:
     """What the passes over a table have found. Columns go by their path."""
 
     evidence: dict[str, Evidence] = field(default_factory=dict)  # of every cell of the column
-    samples: dict[str, Sample] = field(default_factory=dict)
+    samples: dict[str, ColumnSample] = field(default_factory=dict)
     chunks: dict[tuple[Any, ...], Chunk] = field(default_factory=dict)
     chunk_bytes: int = 0
     plans: dict[tuple[Any, ...], Plan] = field(default_factory=dict)  # those that no other file could change
@@ -91,12 +91,12 @@ class Scanner:
 
     def discover(self, columns: list[str], progress: Progress | None = None) -> None:
         """Sample each column, and read the promising ones. Dates that start in a later batch cost a second pass."""
-        samples: dict[str, list[Sample]] = {path: [] for path in columns}
+        samples: dict[str, list[ColumnSample]] = {path: [] for path in columns}
         # These two only save work: a dismissed column is judged again on the sample of the whole file.
         dismissed: set[str] = set()
         trusted: set[str] = set()  # its last batch was mostly dates, so it is screened only now and then
 
-        def work(number: int, batch: Batch, screen: Screen) -> tuple[Sample, tuple[Chunk, Evidence] | None]:
+        def work(number: int, batch: Batch, screen: Screen) -> tuple[ColumnSample, tuple[Chunk, Evidence] | None]:
             path, sample = screen.path, screen.sample(batch)
             sure = self.settings.column(path).date or (path in trusted and number.bit_count() > 1)
             wanted = path not in dismissed and (sure or screen.is_worth_reading(batch, sample))
@@ -119,7 +119,7 @@ class Scanner:
 
     def _promising(self, columns: list[str], progress: Progress | None) -> list[str]:
         verdicts = {path: self.screen(path).is_promising(self.scan.samples[path]) for path in columns}
-        resampled: dict[str, list[Sample]] = {path: [] for path in columns if verdicts[path] is None}
+        resampled: dict[str, list[ColumnSample]] = {path: [] for path in columns if verdicts[path] is None}
         samples = self._each(list(resampled), lambda _, batch, screen: screen.sample_without_nulls(batch), progress)
         for _, _, path, sample in samples:
             resampled[path].append(sample)

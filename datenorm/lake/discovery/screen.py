@@ -27,12 +27,12 @@ from datenorm.tables.protocol import sample_rows
 BATCH_SAMPLE, FILE_SAMPLE = 24, 96
 
 
-class Sample(NamedTuple):
+class ColumnSample(NamedTuple):
     cells: pa.Array
     filled: int  # the non-empty cells that it stands for
 
 
-def merge_samples(samples: list[Sample]) -> Sample:
+def merge_samples(samples: list[ColumnSample]) -> ColumnSample:
     """One sample, to which each contributes in proportion to the cells that it was drawn from."""
     if len(samples) == 1:
         return samples[0]
@@ -42,7 +42,7 @@ def merge_samples(samples: list[Sample]) -> Sample:
         weights = np.concatenate([np.full(len(each), filled / max(len(each), 1)) for each, filled in samples])
         marks = (np.arange(FILE_SAMPLE) + 0.5) * total / FILE_SAMPLE
         cells = cells.take(indices(np.searchsorted(np.cumsum(weights), marks)))
-    return Sample(cells, total)
+    return ColumnSample(cells, total)
 
 
 @dataclass
@@ -65,11 +65,11 @@ class Screen:
         chunk, evidence = self.read(cells)
         return apply(chunk, self.plan(evidence)).status
 
-    def sample(self, batch: Batch) -> Sample:
+    def sample(self, batch: Batch) -> ColumnSample:
         cells, filled = batch.sample(self.path, BATCH_SAMPLE)
-        return Sample(as_text(cells).cast(pa.large_string()), filled)
+        return ColumnSample(as_text(cells).cast(pa.large_string()), filled)
 
-    def sample_without_nulls(self, batch: Batch) -> Sample:
+    def sample_without_nulls(self, batch: Batch) -> ColumnSample:
         """A sample without null markers such as `n/a`, which can crowd the real values out of a plain one."""
         if not batch.rows:
             return merge_samples([])
@@ -80,16 +80,16 @@ class Screen:
         wanted = np.ones(len(counts), bool)
         wanted[usual] = self.statuses(encoded.dictionary.take(indices(usual))) != Status.EMPTY
         chosen, filled = sample_rows(wanted[codes], BATCH_SAMPLE)
-        return Sample(encoded.dictionary.take(indices(codes[chosen])), filled)
+        return ColumnSample(encoded.dictionary.take(indices(codes[chosen])), filled)
 
-    def is_promising(self, sample: Sample) -> bool | None:
+    def is_promising(self, sample: ColumnSample) -> bool | None:
         """Whether the column is worth reading in full. None if the sample is mostly null markers."""
         evidence = profile(self.reader.read(sample.cells), samples=False)
         if evidence.filled * 2 <= evidence.cells and evidence.filled < BATCH_SAMPLE:
             return None
         return is_promising(evidence, self.path, self.options)
 
-    def is_worth_reading(self, batch: Batch, sample: Sample) -> bool:
+    def is_worth_reading(self, batch: Batch, sample: ColumnSample) -> bool:
         verdict = self.is_promising(sample)
         if verdict is None and sample.filled > BATCH_SAMPLE:
             verdict = self.is_promising(self.sample_without_nulls(batch))
