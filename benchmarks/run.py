@@ -138,6 +138,7 @@ WORKS: dict[str, Work] = {
     "2M dates from a list": column(MIXED, container="list"),
     "2M dates from a dictionary array": column(MIXED, container="dictionary"),
     "2M dates with to_arrow()": column(MIXED, container="table"),
+    "rules.apply, 2M dates in batches of 2,048": column(MIXED, container="batches"),
     "clean_frame, 2M rows": frame_call,
     "CLI, gzip CSV, 2M rows": partial(mixed_file, "a.csv.gz", CELLS, POLARS),
 }
