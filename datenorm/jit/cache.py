@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import xxhash
@@ -55,3 +55,20 @@ def write(name: str, code: bytes) -> bool:
                 draft.unlink(missing_ok=True)
             return True
     return False
+
+
+@contextmanager
+def locked() -> Iterator[None]:
+    """Keep other processes from compiling. It only saves work, so where no lock can be had the caller goes on.
+
+    Not with `filelock`: its own hooks around a fork would deadlock with those of `switch.py`.
+    """
+    with ExitStack() as stack:
+        for folder in folders():
+            with suppress(OSError, ImportError):
+                import fcntl
+
+                folder.mkdir(parents=True, exist_ok=True)
+                fcntl.flock(stack.enter_context((folder / "compiling.lock").open("a")), fcntl.LOCK_EX)
+                break
+        yield

@@ -16,6 +16,7 @@ import numpy as np
 # Seconds that the kernels would have taken as Python, the call at hand included.
 WORTH_LOADING = 0.03  # about what it takes to load LLVM
 WORTH_COMPILING = 0.5  # less than compiling takes, since every later process gains too
+_FOLLOWERS = 2  # a large call never comes alone: at least so many of its size follow
 
 KERNELS: list["Kernel"] = []
 _log = logging.getLogger("datenorm")
@@ -43,8 +44,8 @@ class Kernel:
                 for array in argument if kind is list else (argument,):
                     _check(array, np.uint8 if kind is list else kind)
         if self._entry is None and not self.failed:
-            _work += arguments[0] * self._seconds
-            if _work >= (WORTH_COMPILING if self._sought else WORTH_LOADING):
+            _work += (at_hand := arguments[0] * self._seconds)
+            if _work >= WORTH_COMPILING or (not self._sought and _work + _FOLLOWERS * at_hand >= WORTH_LOADING):
                 with _lock:
                     self._switch()
         return self.run_compiled(*arguments) if self._entry else self.run_as_python(*arguments)
@@ -112,11 +113,13 @@ def _compiled(kernels: list[Kernel]) -> list[bytes]:
     """Numba runs in a process of its own, so that neither its memory nor its settings mix with the caller's."""
     import subprocess
 
+    if getattr(sys, "frozen", False) or not Path(sys.executable or "").name.lower().startswith("python"):
+        raise OSError(f"{sys.executable} is not Python")  # to run it would start the host program again
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     # `build` optimises each kernel once, as a whole.
     environment |= {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     names = [f"{each.function.__module__}:{each.function.__name__}" for each in kernels]
-    command = [sys.executable or "python3", "-P", "-m", "datenorm.jit.build", *names]
+    command = [sys.executable, "-P", "-m", "datenorm.jit.build", *names]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
     if done.returncode:
         raise OSError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit {done.returncode}")
@@ -125,14 +128,23 @@ def _compiled(kernels: list[Kernel]) -> list[bytes]:
 
 def compile_missing() -> None:
     """Give each kernel that has been imported its machine code. It is tried once in a process."""
-    missing = [each for each in KERNELS if not (each.load() or each.failed)]
-    if not missing:
-        return
-    _log.warning("Compiling datenorm's loops for this machine. It takes a few seconds, once.")
+    from datenorm.jit import cache
+
+    def missing() -> list[Kernel]:
+        return [each for each in KERNELS if not (each.load() or each.failed)]
+
+    if missing():
+        _log.warning("Compiling datenorm's loops for this machine. It takes a few seconds, once.")
+        with cache.locked():  # of several workers, one compiles and the others wait for its files
+            if kernels := missing():
+                _compile(kernels)
+
+
+def _compile(missing: list[Kernel]) -> None:
     try:
         codes = _compiled(missing)
     except (OSError, pickle.UnpicklingError) as error:
-        _log.warning("The loops run as Python, which is far slower: Numba failed (%s). Install it again.", error)
+        _log.warning("The loops run as Python, which is far slower, because Numba could not be run: %s", error)
         for each in missing:
             each.failed = True
         return

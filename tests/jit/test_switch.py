@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +66,7 @@ def test_a_kernel_is_compiled_once_and_loaded_only_when_it_pays(folder):
     assert run(folder, sizes(MIDDLING)) == ([str(MIDDLING), "True", "True", "False"], "")
     assert run(folder, sizes(*[SMALL] * 40))[0][-3] == "True"
 
-    (kept,) = (folder / "cache").iterdir()
+    (kept,) = (folder / "cache").glob("*.kernel")
     kept.write_bytes(kept.read_bytes()[:-1] + b"?")
     assert run(folder, sizes(MIDDLING))[0][:2] == [str(MIDDLING), "False"]
 
@@ -86,6 +87,21 @@ with ThreadPoolExecutor(4) as threads:
     assert run(folder, sizes(MIDDLING))[0][:2] == [str(2 * MIDDLING), "False"]
 
 
+def test_of_processes_that_start_together_one_compiles(folder):
+    with (folder / "source" / "loops.py").open("a") as source:
+        source.write("import sys\nif 'numba' in sys.modules: open('builds', 'a').write('x')\n")
+    with ThreadPoolExecutor(3) as threads:
+        runs = list(threads.map(lambda _: run(folder, sizes(LARGE)), range(3)))
+    assert [printed[:2] for printed, _ in runs] == [[str(LARGE), "True"]] * 3
+    assert (folder / "builds").read_text() == "x"
+
+
+def test_a_program_that_embeds_python_is_not_started_again(folder):
+    printed, said = run(folder, "sys.executable = '/opt/server'\n" + sizes(LARGE))
+    assert printed[:2] == [str(LARGE), "False"]
+    assert "/opt/server is not Python" in said
+
+
 def test_a_package_that_cannot_be_written_to_uses_the_users_cache(folder):
     shutil.copytree(
         Path(datenorm.__file__).parent / "jit", folder / "site/datenorm/jit", ignore=lambda *_: ["__pycache__"]
@@ -95,7 +111,7 @@ def test_a_package_that_cannot_be_written_to_uses_the_users_cache(folder):
     settings = {"package": folder / "site", "DATENORM_CACHE_DIR": "", "XDG_CACHE_HOME": str(folder / "home")}
     assert COMPILING in run(folder, sizes(LARGE), **settings)[1]
     assert run(folder, sizes(LARGE), **settings) == ([str(LARGE), "True", "True", "False"], "")
-    assert len(list((folder / "home/datenorm").iterdir())) == 1
+    assert len(list((folder / "home/datenorm").glob("*.kernel"))) == 1
 
 
 def test_with_no_cache_at_all_it_still_compiles_and_says_what_to_set(folder):
