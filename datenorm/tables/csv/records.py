@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datenorm.tables.buffers import constant, contents, gather
+from datenorm.tables.buffers import constant, contents, gather, indices
 from datenorm.tables.csv.encoding import decode, lead_bytes
 from datenorm.tables.kernels.fields import ABSENT, CR, LF, SPACE, Fields, Syntax, find_fields
 from datenorm.tables.kernels.filled import choose_filled
@@ -122,9 +122,20 @@ class Records:
     ) -> pa.StringArray:
         """The text of the fields with these bounds."""
         cells = gather(self.data, *self.unquoted(starts, ends, index))
-        if self._has_quotes(index) and (contents(cells)[0] == ord(self.dialect.quote)).any():
-            cells = self._unescaped(gather(self.data, starts, ends))
+        if self._has_quotes(index) and len(rows := self._holding_escapes(cells)):
+            places = np.arange(len(cells))
+            places[rows] = len(cells) + np.arange(len(rows))
+            unescaped = self._unescaped(gather(self.data, starts[rows], ends[rows]))
+            cells = pa.concat_arrays([cells, unescaped]).take(indices(places))
         return decode(cells, self.dialect.encoding, errors)
+
+    def _holding_escapes(self, cells: pa.BinaryArray) -> np.ndarray:
+        """The rows that need more than to lose the quotes around them. Only those are worth a regular expression."""
+        data, offsets = contents(cells)
+        found = data == ord(self.dialect.quote)
+        if self.dialect.backslash and found.any():
+            found |= data == ord("\\")
+        return np.flatnonzero(np.diff(np.flatnonzero(found).searchsorted(offsets)))
 
     def _unescaped(self, fields: pa.BinaryArray) -> pa.BinaryArray:
         quote, space = self.dialect.quote, " ?" if self.dialect.spaced else ""
