@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 
@@ -36,3 +37,8 @@ def tune_process() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     _import_arrow_without_pandas()
+
+
+def runs_on_python() -> bool:
+    """In a frozen program or a server that embeds Python, `sys.executable` would start that program again."""
+    return not getattr(sys, "frozen", False) and Path(sys.executable or "").name.lower().startswith("python")

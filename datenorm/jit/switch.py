@@ -13,6 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from datenorm.startup import runs_on_python
+
 # Seconds that the kernels would have taken as Python, the call at hand included.
 WORTH_LOADING = 0.03  # about what it takes to load LLVM
 WORTH_COMPILING = 0.5  # less than compiling takes, since every later process gains too
@@ -113,8 +115,8 @@ def _compiled(kernels: list[Kernel]) -> list[bytes]:
     """Numba runs in a process of its own, so that neither its memory nor its settings mix with the caller's."""
     import subprocess
 
-    if getattr(sys, "frozen", False) or not Path(sys.executable or "").name.lower().startswith("python"):
-        raise OSError(f"{sys.executable} is not Python")  # to run it would start the host program again
+    if not runs_on_python():
+        raise OSError(f"{sys.executable} is not Python")
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     # `build` optimises each kernel once, as a whole.
     environment |= {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}

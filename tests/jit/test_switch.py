@@ -107,6 +107,7 @@ def test_a_package_that_cannot_be_written_to_uses_the_users_cache(folder):
         Path(datenorm.__file__).parent / "jit", folder / "site/datenorm/jit", ignore=lambda *_: ["__pycache__"]
     )
     (folder / "site/datenorm/__init__.py").touch()
+    shutil.copy(Path(datenorm.__file__).with_name("startup.py"), folder / "site/datenorm")
     (folder / "site/datenorm/jit/__pycache__").touch()  # a file in its way stops even root
     settings = {"package": folder / "site", "DATENORM_CACHE_DIR": "", "XDG_CACHE_HOME": str(folder / "home")}
     assert COMPILING in run(folder, sizes(LARGE), **settings)[1]

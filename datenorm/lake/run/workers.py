@@ -13,7 +13,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any
 
@@ -22,6 +21,7 @@ from datenorm.lake.run.jobs import KEPT_BYTES, SMALL_BYTES, File, Job, JobResult
 from datenorm.lake.run.pipes import Piped
 from datenorm.model import Model, load_model
 from datenorm.parallel import THREADS
+from datenorm.startup import runs_on_python
 
 FILES_PER_WORKER = 64  # a worker takes as long to start as half of these take to clean
 JOBS_AT_ONCE = 8  # few enough to end a stage together, and enough to hide the wait for the next
@@ -112,11 +112,6 @@ def _can_travel(file: File) -> bool:
     return source.place.local and not isinstance(source.place, Piped) and source.stat.size <= SMALL_BYTES
 
 
-def _runs_on_python() -> bool:
-    """In a frozen program or a server that embeds Python, `sys.executable` would start that program again."""
-    return not getattr(sys, "frozen", False) and Path(sys.executable or "").name.lower().startswith("python")
-
-
 class Workers:
     """They start when a stage first has enough small files, and last until `close`."""
 
@@ -126,7 +121,7 @@ class Workers:
 
     def start_for(self, files: Sequence[File]) -> bool:
         """Whether there are workers for these files."""
-        wanted = min(THREADS - 1, sum(map(_can_travel, files)) // FILES_PER_WORKER) if _runs_on_python() else 0
+        wanted = min(THREADS - 1, sum(map(_can_travel, files)) // FILES_PER_WORKER) if runs_on_python() else 0
         with suppress(OSError):  # no more processes are allowed
             while len(self._workers) < wanted:
                 self._workers.append(_Worker(self._model))

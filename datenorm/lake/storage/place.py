@@ -21,6 +21,7 @@ import xxhash
 
 from datenorm.errors import DatenormError, FileError, UsageError, require_extra
 from datenorm.lake.storage.access import Access
+from datenorm.lake.storage.writing import SteadyWriter
 
 FORMAT_VERSION = 2  # of report.json and the ledger
 _BLOCK = 1 << 20
@@ -205,7 +206,7 @@ class Place:
         if access and access != Access():
             Path(self.path).touch(access.mode)
             access.restrict(self.path)
-        return Path(self.path).open("wb")
+        return SteadyWriter(Path(self.path).open("wb", buffering=0))
 
     def read(self) -> bytes:
         return Path(self.path).read_bytes() if self.local else self.fs.cat_file(self.path)
