@@ -103,8 +103,8 @@ class TableRows:
                 yield path, values.to_pylist()
 
     def proofs_by_value(self, family: Family, only: str | None = None) -> dict[str, dict[str, Counter[str]]]:
-        scanner, samples = self.witnesses.scanner, self.witnesses.samples
-        paths = [only] if only else [path for path in samples if path not in (self.path, *self.witnesses.dated)]
+        scanner, dated = self.witnesses.scanner, (self.path, *self.witnesses.dated)
+        paths = [only] if only else [path for path in scanner.table.readable if path not in dated]
         seen: dict[str, defaultdict[str, set[tuple[str, int]]]] = {path: defaultdict(set) for path in paths}
         for batch in scanner.table.batches([self.path, *paths]) if paths else ():
             chunk = scanner.screen(self.path).reader.read(as_text(batch.column(self.path)))

@@ -11,7 +11,7 @@ from typing import Any
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.outputs.folder import open_folder, storage_faults
-from datenorm.lake.outputs.layout import are_records, find_folders, possible_records
+from datenorm.lake.outputs.layout import Folders, are_records, find_folders, possible_records
 from datenorm.lake.run.inputs import Inputs, Source, find_tables, list_inputs
 from datenorm.lake.run.jobs import File, SharedModel
 from datenorm.lake.run.publishing import Publisher
@@ -32,10 +32,18 @@ def input_file(source: Source, name: str, config: Config, model: Readers | Share
     return File(source, name, output_name(source.relative, settings.to), settings, model)
 
 
-def folder_at(url: str | os.PathLike[str], storage_options: dict[str, Any] | None) -> Place:
+def _folder_at(url: str | os.PathLike[str], storage_options: dict[str, Any] | None) -> Place:
     """Without `//`, which an object store would keep in every key and readers would trip over."""
     text = os.fspath(url)
     return Place.of(re.sub("(?<=[^:/])//+", "/", text) if text.startswith("s3") else text, storage_options)
+
+
+def folders_at(
+    output: str | os.PathLike[str], records: str | os.PathLike[str] | None, storage_options: dict[str, Any] | None
+) -> Folders:
+    root = _folder_at(output, storage_options)
+    with storage_faults(root):
+        return find_folders(root, _folder_at(records, storage_options) if records else None)
 
 
 def clean(
@@ -74,9 +82,8 @@ def clean(
         options: Any top-level setting of datenorm.toml. They win over the file.
     """
     config = load_config(config).overridden(columns, **options)
-    root, records = folder_at(output, storage_options), records or config.records
-    with storage_faults(root):
-        folders = find_folders(root, folder_at(records, storage_options) if records else None)
+    folders = folders_at(output, records or config.records, storage_options)
+    root = folders.root
     described = {
         name: public_name(each) if isinstance(each, str) else each for name, each in (model_source or {}).items()
     }

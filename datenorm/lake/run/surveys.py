@@ -10,8 +10,8 @@ from datenorm.errors import FileError, UsageError
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.outputs.folder import OutputFolder, storage_faults
-from datenorm.lake.outputs.layout import LEDGER, Folders, are_records, find_folders, possible_records
-from datenorm.lake.run.commands import ConfigLike, folder_at, input_file
+from datenorm.lake.outputs.layout import LEDGER, Folders, are_records, possible_records
+from datenorm.lake.run.commands import ConfigLike, folders_at, input_file
 from datenorm.lake.run.inputs import Inputs, find_tables, list_inputs
 from datenorm.lake.run.jobs import ProfileJob, Stream
 from datenorm.lake.run.pipes import Outlet
@@ -23,6 +23,7 @@ from datenorm.lake.settings.paths import table_pattern
 from datenorm.model import Model
 
 _log = logging.getLogger("datenorm")
+_NO_TABLE = "the inputs hold no CSV or Parquet table: check the path"
 
 
 def _admit(
@@ -137,13 +138,11 @@ def check(
             _profile(runner)
             decisions = {relative: replace(each, drift=[]) for relative, each in runner.decide().items()}
         else:
-            root, records = folder_at(output, storage_options), records or config.records
-            with storage_faults(root):
-                folders = find_folders(root, folder_at(records, storage_options) if records else None)
+            folders = folders_at(output, records or config.records, storage_options)
             skipped = _profile_against(folders, runner, inputs, config, model, storage_options, warn)
             decisions = runner.decide()
         if not (runner.pending or runner.results):  # a check of nothing must not pass
-            raise FileError("the inputs hold no CSV or Parquet table: check the path")
+            raise FileError(_NO_TABLE)
         for file, written in runner.write(decisions, None):
             report = written.report
             runner.finish(file.relative, FileResult.of(report, "passed" if report.passes else "rejected"))
@@ -169,7 +168,7 @@ def stream(
     if runner.results:
         return runner.run(skipped)
     if not runner.pending:
-        raise FileError("the inputs hold no CSV or Parquet table: check the path")
+        raise FileError(_NO_TABLE)
     if len(runner.pending) > 1:
         raise UsageError(
             f"stdout takes one table, and the inputs hold {len(runner.pending):,}: name one, or use -o DIR"

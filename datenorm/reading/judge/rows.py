@@ -143,16 +143,16 @@ def splitting_column(case: Case, family: Family) -> tuple[str, dict[str, str], V
 
 def unproven_country(case: Case, family: Family, order: str) -> tuple[str, dict[str, str]] | None:
     """A column of countries whose rows from where the other order is usual prove nothing, and each value's order."""
-    rows, stated = case.context.rows, case.header.format or case.preference.order
-    for name, values in rows.countries() if rows and not stated else ():
+    if not (rows := case.context.rows) or case.header.format or case.preference.order:
+        return None
+    for name, values in rows.countries():
         american = list(filter(is_american, values))
-        if not (rows and american and any(value and value not in american for value in values)):
+        if not (american and any(value and value not in american for value in values)):
             continue
         proving = rows.proofs_by_value(family, name).get(name)
         if proving and {is_american(value) for value in proving} == {order == "MDY"}:
-            return name, dict.fromkeys(american, order) if order == "MDY" else dict.fromkeys(american, "") | {
-                "*": order
-            }
+            at_home, elsewhere = (order, {}) if order == "MDY" else ("", {"*": order})
+            return name, dict.fromkeys(american, at_home) | elsewhere
     return None
 
 
