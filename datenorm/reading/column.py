@@ -57,7 +57,7 @@ def normalize_column(values: Any, options: Options, reader: Reader) -> Result:
         return chunk, profile(chunk)
 
     def finish(chunk: Chunk) -> tuple[Cells, pa.Array]:
-        cells = apply(chunk, plan).for_type(plan.column_type, options.timezone, Reason.TEXT_ONLY)
+        cells = apply(chunk, plan).for_type(plan.column_type, plan.timezone, Reason.TEXT_ONLY)
         return cells, cells.typed(plan.column_type)
 
     chunks, evidence = zip(*in_threads(study, chunks_of(to_arrow(values))), strict=True)

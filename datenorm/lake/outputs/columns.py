@@ -52,7 +52,7 @@ class DateColumn:
     def in_type(self, cells: Cells) -> Cells:
         # One who asks for plain timestamps wants the wall clock of zoned times too.
         misfit = None if self.settings.type == "timestamp" else Reason.MIXED_ZONES
-        return cells.for_type(self.type, self.settings.options.timezone, misfit)
+        return cells.for_type(self.type, self.plan.timezone, misfit)
 
     def replacement(self, batch: Batch, cells: Cells, *, typed: bool) -> Replacement:
         """The new values, and the rows whose original goes to `_raw`."""

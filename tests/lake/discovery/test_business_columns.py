@@ -205,3 +205,9 @@ def test_another_calendar_in_the_table_leaves_short_years_open(beside):
 def test_a_header_that_says_utc_outranks_a_stated_zone():
     found = cleaned({"timezone": "Europe/London"}, created_utc=["2023-07-14 10:00"], seen=["2023-07-14 10:00"])
     assert (found["created_utc"], found["seen"]) == (["2023-07-14T10:00:00+00:00"], ["2023-07-14T10:00:00+01:00"])
+
+
+def test_a_day_under_a_header_that_says_utc_begins_in_utc():
+    table = pa.table({"created_utc": ["2023-07-14 10:00", "2023-07-15"]})
+    found = datenorm.clean_frame(table, timezone="Europe/London")["created_utc"]
+    assert found[1].as_py() == dt.datetime(2023, 7, 15, tzinfo=dt.UTC)
