@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ from datenorm.tables.formats import format_of, identify, is_blank
 
 Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Piped]
 Patterns = set[tuple[str, ...]]  # what is left of a pattern below a folder, name by name; `()` takes everything
+_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 
 
 class Source(NamedTuple):
@@ -103,8 +105,24 @@ class _Walk:
         else:
             self.folder(entries, relative, patterns)
 
+    def _logged_table(self, entries: Mapping[str, Entry]) -> tuple[str, Place] | None:
+        """The format and the folder of a table whose log says which of its rows are live."""
+        folders = {name: entry.place for name, entry in entries.items() if entry.is_folder}
+        for name, kind in _LOGS.items():
+            if name in folders:
+                return kind, folders[name].parent
+        with suppress(OSError):  # the walk names a folder that cannot be listed
+            if (place := folders.get("metadata")) and any(".metadata.json" in n for n, _ in self._tree.entries(place)):
+                return "Iceberg", place.parent
+        return None
+
     def folder(self, entries: list[tuple[str, Entry]], inside: str, patterns: Patterns) -> None:
         siblings = dict(entries)
+        if logged := self._logged_table(siblings):
+            kind, place = logged
+            fault = f"{place.name}: it is a table of {kind}, whose files may hold deleted rows: export the live ones"
+            self._listing.failures.append(FileResult.failed(place, FileError(fault)))
+            return
         for name, entry in entries:
             left, relative = _below(patterns, name), posixpath.join(inside, name)
             try:
