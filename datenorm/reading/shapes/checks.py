@@ -81,7 +81,7 @@ def _is_minute(tokens: list[Token], span: range) -> bool:
 
 
 def is_something_else(tokens: list[Token], spans: Spans) -> bool:
-    """Whether other text has these fields: the number `7.29E-07`, the id `I034417`, the two months `2011-06/09`."""
+    """Whether other text has these fields: the number `7.29E-07`, the id `I052893`, the two months `2018-03/05`."""
     text = "".join(" " * is_spaced(token) + token.text for token in tokens[1:])
     lettered = spans.get("month") == range(1, 2) and re.match("[A-Za-z]000", text)
     return bool(lettered or re.fullmatch(r"[-+]?0+[.,]0+[eE][-+]?0+|0000-00/00", text))

@@ -127,7 +127,7 @@ def judge_order(case: Case, family: Family) -> tuple[OrderRule, Verdict | None]:
     }
     votes = case.evidence.votes(family)
     undoubted = family.form is Form.YEAR_FIRST and not votes["YDM",] and SLASHES not in case.families
-    # Where many values fit no order, as `2019-52-5` does, those that fit YDM are no dates either.
+    # Where many values fit no order, as `2021-47-3` does, those that fit YDM are no dates either.
     unfit = sum(len(sample.rows) for each, sample in case.families[family].items() if not each.orders)
     undoubted |= family.form is Form.YEAR_FIRST and unfit > max(1, priors.LOST_SHARE * votes.total())
     if not samples or undoubted:
