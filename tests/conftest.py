@@ -31,7 +31,8 @@ def prefect_server():
 def _compiled_kernels():
     """Before any test, so that none depends on whether an earlier one has filled the cache."""
     import datenorm.reading
-    import datenorm.tables.csv.records  # noqa: F401
+    import datenorm.tables.csv.records
+    import datenorm.tables.jsonl.table  # noqa: F401
 
     switch.compile_missing()
 

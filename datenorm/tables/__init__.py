@@ -5,6 +5,7 @@ To add a format, give it a room that implements `protocol`, and an entry in `for
 """
 
 from datenorm.tables.formats import format_of, identify, output_name
-from datenorm.tables.protocol import Batch, Change, CsvOptions, Table, read_cell
+from datenorm.tables.nesting import read_cell
+from datenorm.tables.protocol import Batch, Change, CsvOptions, Table
 
 __all__ = ["Batch", "Change", "CsvOptions", "Table", "format_of", "identify", "output_name", "read_cell"]

@@ -22,6 +22,10 @@ def flags(array: pa.Array) -> np.ndarray:
     return bits[array.offset : array.offset + len(array)].view(bool)
 
 
+def booleans(values: np.ndarray) -> pa.Array:
+    return pa.Array.from_buffers(pa.bool_(), len(values), [None, pa.py_buffer(np.packbits(values, bitorder="little"))])
+
+
 def contents(array: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """The bytes of a string or binary array, and the offsets of its cells in them."""
     if not len(array):

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import json
 import re
 from collections import Counter
 
@@ -68,6 +69,17 @@ def other_kind(start: bytes, text: str) -> str | None:
     sample = text[:4096].encode("latin-1", "replace")
     controls = len(sample) - len(sample.translate(None, _CONTROLS)) - (sample.count(0) if b"\n" in sample else 0)
     return "binary data" if controls > 2 + len(sample) // 50 else None
+
+
+def looks_like_json_lines(text: str) -> bool:
+    """Whether the first line is a JSON object, or the start of one that is too long to see whole."""
+    line, ended, _ = text.lstrip().partition("\n")
+    if not ended and len(text) >= START_BYTES // 4:
+        return bool(re.match(r'\{\s*"', line))
+    try:
+        return isinstance(json.loads(line, strict=False), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def looks_like_rows(text: str) -> bool:

@@ -16,13 +16,48 @@ from datenorm.tables.buffers import constant, contents, indices, strings
 from datenorm.tables.csv.code_pages import telling_example
 from datenorm.tables.csv.table import CsvBatch, CsvTable
 from datenorm.tables.csv.writer import quoted
+from datenorm.tables.nesting import holder_of, raw_suffix
+from datenorm.tables.parquet.nested import changed_column
 from datenorm.tables.parquet.table import ParquetBatch, ParquetTable
-from datenorm.tables.protocol import Change, Replacement, Writer, unique_names
+from datenorm.tables.protocol import AnyTable, Change, Replacement, Writer, unique_names
 
 GROUP_BYTES = 64 << 20
 
 
-class CsvToParquet(Writer[CsvTable]):
+class RowsToParquet(Writer[AnyTable]):
+    """For a `prepare` that gives a record batch, and texts for the file's metadata. Every pass has a batch."""
+
+    def __init__(self, table: AnyTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
+        super().__init__(table, sink, changes)
+        self._writer: pq.ParquetWriter | None = None
+        self._waiting: list[pa.RecordBatch] = []
+
+    def write(self, prepared: Any) -> None:
+        rows, notes = prepared
+        self._writer = self._writer or pq.ParquetWriter(self._sink, rows.schema, compression="zstd")
+        if notes:
+            self._writer.add_key_value_metadata({f"datenorm.{key}": text for key, text in notes.items()})
+        self._waiting.append(rows)
+        if sum(rows.nbytes for rows in self._waiting) > GROUP_BYTES:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._writer and self._waiting:
+            self._writer.write_table(pa.Table.from_batches(self._waiting))
+        self._waiting.clear()
+
+    def finish(self) -> None:
+        self._flush()
+        if self._writer:
+            self._writer.close()
+
+    def close(self) -> None:
+        with suppress(OSError, ValueError):
+            if self._writer:
+                self._writer.close()
+
+
+class CsvToParquet(RowsToParquet[CsvTable]):
     """Other columns become text. Title and footer lines go to the file's metadata."""
 
     def __init__(self, table: CsvTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
@@ -34,8 +69,6 @@ class CsvToParquet(Writer[CsvTable]):
         names = unique_names(table.name, table.names[: self._width] + self._raws)
         types = {change.path: change.type for change in changes}
         self._schema = pa.schema((name, types.get(name, pa.string())) for name in names)
-        self._writer = pq.ParquetWriter(sink, self._schema, compression="zstd")
-        self._waiting: list[pa.RecordBatch] = []
 
     def prepare(self, batch: CsvBatch, replacements: Sequence[Replacement]) -> Any:
         self._refuse_long_rows(batch)
@@ -87,27 +120,6 @@ class CsvToParquet(Writer[CsvTable]):
         filled = ends > starts
         return cells if filled.all() else cells.take(indices(np.arange(len(cells)), filled))
 
-    def write(self, prepared: Any) -> None:
-        rows, margins = prepared
-        if margins:
-            self._writer.add_key_value_metadata({f"datenorm.{key}": text for key, text in margins.items()})
-        self._waiting.append(rows)
-        if sum(rows.nbytes for rows in self._waiting) > GROUP_BYTES:
-            self._flush()
-
-    def _flush(self) -> None:
-        self._writer.write_table(pa.Table.from_batches(self._waiting, self._schema))
-        self._waiting.clear()
-
-    def finish(self) -> None:
-        if self._waiting:
-            self._flush()
-        self._writer.close()
-
-    def close(self) -> None:
-        with suppress(OSError, ValueError):
-            self._writer.close()
-
 
 class ParquetToCsv(Writer[ParquetTable]):
     """UTF-8 with commas. Nested values become JSON, and bytes that are not text become hexadecimal."""
@@ -115,11 +127,17 @@ class ParquetToCsv(Writer[ParquetTable]):
     def __init__(self, table: ParquetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         super().__init__(table, sink, changes)
         self._binary = _binary_columns(table)
-        if names := table.schema.names + self._raws:
+        # A list or map at the top has its `_raw` in a column. That of any other nested field is inside its struct.
+        self._added = {
+            change.raw: change.raw if len(route) == 1 else f"{route[0]}{raw_suffix(change.raw)}"
+            for change in changes
+            if change.raw and len(holder_of(route := table.routes[change.path])) == 1
+        }
+        if names := [*table.schema.names, *self._added.values()]:
             sink.write(_lines([pa.repeat(constant(name.encode()), 1) for name in names]))
 
     def batches(self, paths: Sequence[str] = ()) -> Iterator[ParquetBatch]:
-        return self._table.batches(self._table.names)
+        return self._table.batches([*self._table.names, *(change.path for change in self._changes), *paths])
 
     def prepare(self, batch: ParquetBatch, replacements: Sequence[Replacement]) -> Any:
         columns = {
@@ -130,7 +148,16 @@ class ParquetToCsv(Writer[ParquetTable]):
             columns[path] = pa.array(
                 [cell and str(int.from_bytes(cell, "little", signed=signed)) for cell in cells], pa.string()
             )
-        columns |= new_columns(batch, self._changes, replacements)
+        new = new_columns(batch, self._changes, replacements)
+        for change in self._changes:
+            if not (field := self._table.nested.get(change.path)):
+                columns[change.path] = new[change.path]
+                continue
+            top, raw = str(field.route[0]), (raw_suffix(change.raw), new[change.raw]) if change.raw else None
+            columns[top], outside = changed_column(columns[top], field.places[1:], new[change.path], raw)
+            if change.raw in self._added:
+                new[change.raw] = outside
+        columns |= {raw: new[raw] for raw in self._added}
         return [_lines([_as_text(column).view(pa.binary()) for column in columns.values()])]
 
 

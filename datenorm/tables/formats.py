@@ -27,11 +27,18 @@ PARQUET = Format(
     table="parquet.table:ParquetTable",
     writers={"parquet": "parquet.writer:ParquetWriter", "csv": "convert:ParquetToCsv"},
 )
-FORMATS = {each.name: each for each in (CSV, PARQUET)}
+JSONL = Format(
+    "jsonl",
+    typed=False,
+    suffixes=f"(jsonl|ndjson){_COMPRESSED}?",
+    table="jsonl.table:JsonlTable",
+    writers={"jsonl": "jsonl.writer:JsonlWriter", "parquet": "jsonl.convert:JsonlToParquet"},
+)
+FORMATS = {each.name: each for each in (CSV, PARQUET, JSONL)}
 _SUFFIX = re.compile("|".join(rf"\.(?P<{name}>{each.suffixes})\Z" for name, each in FORMATS.items()), re.IGNORECASE)
 # Names that say a file is no table, so that it need not be opened.
 _OTHER_NAME = (
-    r"(?i)(\.(xls[xmb]?|od[st]|docx?|pptx?|pdf|rtf|md|rst|html?|xml|json|jsonl|ndjson|ya?ml|toml|ini|cfg|sql|py|sh|js"
+    r"(?i)(\.(xls[xmb]?|od[st]|docx?|pptx?|pdf|rtf|md|rst|html?|xml|json|ya?ml|toml|ini|cfg|sql|py|sh|js"
     r"|ipynb|png|jpe?g|gif|svg|webp|tiff?|mp[34]|avro|orc|db|sqlite|tar|tgz|7z|rar|crc|md5|sha\d+|log([.-][\d.-]+)?"
     r"|bak|tmp|part|partial|filepart|crdownload|_copying_)|~|(^|/)(readme|licen[sc]e|notice|changelog|makefile))"
     rf"{_COMPRESSED}?\Z"

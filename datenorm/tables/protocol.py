@@ -1,6 +1,6 @@
 """What every format offers: a table read in batches, and a writer that changes only some of its fields.
 
-A field is named by its path. In a flat table that is the column's unique name.
+A field is named by its path. In a flat table that is the column's unique name; `nesting.py` has the rest.
 """
 
 import codecs
@@ -133,15 +133,6 @@ class Writer(ABC, Generic[AnyTable]):
 
     def close(self) -> None:
         """Let go of whatever is held open, finished or not."""
-
-
-def read_cell(table: Table, path: str, row: int) -> str | None:
-    """The text of one cell, or None if it is null or there is no such row."""
-    for batch in table.batches([path]):
-        if 0 <= row < batch.rows:
-            return batch.column(path).slice(row, 1).cast(pa.string())[0].as_py()
-        row -= batch.rows
-    return None
 
 
 def unique_names(file: str, headers: Iterable[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime as dt
+import functools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -29,7 +30,9 @@ from datenorm.reading import (
     qualify,
 )
 from datenorm.reading.containers import as_text
-from datenorm.tables import Batch
+from datenorm.tables import Batch, Table
+from datenorm.tables.formats import output_format
+from datenorm.tables.nesting import FlatView, NestedTable, beside, is_beside, levels
 
 ENOUGH_DATES = 5  # fewer may be strays
 
@@ -54,7 +57,7 @@ class ColumnProfile:
 class TableProfile:
     """What profiling found in one table."""
 
-    names: list[str]
+    names: list[str]  # of its columns, then the paths of the fields inside them
     filled: dict[str, int]  # the non-empty cells of each column that could be cleaned
     findings: dict[str, ColumnProfile] = field(default_factory=dict)
     left_alone: list[str] = field(default_factory=list)  # normalised by an earlier run
@@ -76,16 +79,31 @@ def date_type(name: str, tables: Sequence[TableProfile]) -> str | None:
     return None
 
 
+def _witnesses(scanner: Scanner, dated: list[str]) -> dict[str, Witnesses]:
+    """Witnesses go by rows. For a field in a list, a row is one item with what stands around that list."""
+    table = scanner.table
+    if not isinstance(table, NestedTable):
+        return dict.fromkeys(dated, Witnesses(scanner, dated))
+
+    @functools.cache
+    def of_cells(path: str | None) -> Witnesses:
+        view = FlatView(table, path)
+        flat = Scanner(view, scanner.settings, scanner.readers, scanner.scan)
+        return Witnesses(flat, [each for each in dated if each in view.types])
+
+    return {path: of_cells(path if levels(table.routes[path]) else None) for path in dated}
+
+
 def contexts(scanner: Scanner, paths: list[str], url: str = "", year: int | None = None) -> dict[str, Context]:
     """What each of these columns, whose evidence is complete, knows from the rest of its table."""
-    proofs, witnesses = {path: scanner.scan.evidence[path].proofs for path in paths}, Witnesses(scanner, paths)
+    proofs, witnesses = {path: scanner.scan.evidence[path].proofs for path in paths}, _witnesses(scanner, paths)
     return {
         path: Context(
             path,
             url,
             year,
             {name: each for name, each in proofs.items() if name != path},
-            rows=TableRows(witnesses, path),
+            rows=TableRows(witnesses[path], path),
             decided=scanner.settings.column(path).decided,
         )
         for path in paths
@@ -126,11 +144,11 @@ def plan_of(scanner: Scanner, context: Context) -> Plan:
 
 def read_cells(scanner: Scanner, path: str, plan: Plan, batch: Batch, number: int | None = None) -> Cells:
     """`number` is the batch's in its pass, by which the first pass's reading is found again."""
-    beside = {name: batch.column(name) for name in plan.rules.row_columns}
+    others = {name: beside(batch, path, name) for name in plan.rules.row_columns}
     chunk = None if number is None else scanner.take_chunk(number, batch, path)
-    if chunk is None or (beside and chunk.indices is not None):
+    if chunk is None or (others and chunk.indices is not None):
         chunk = scanner.screen(path).reader.read(as_text(batch.column(path)))
-    return apply(chunk, plan, beside)
+    return apply(chunk, plan, others)
 
 
 def _is_read(scanner: Scanner, path: str, plan: Plan, sampled: np.ndarray) -> bool:
@@ -155,6 +173,8 @@ def _finding(scanner: Scanner, context: Context) -> ColumnProfile:
     plan = plan_of(scanner, context)
     if missing := [name for name in plan.rules.row_columns if name not in scanner.table.types]:
         raise FileError(f"the rules of column {path!r} need the column {missing[0]!r}: add it, or fit them again")
+    if apart := [name for name in plan.rules.row_columns if not is_beside(scanner.table, path, name)]:
+        raise FileError(f"column {path!r} cannot go by {apart[0]!r}, which is in another list: name a field beside it")
     found, why, verdict, origins = qualify(evidence, plan, context)
     found, why, verdict = ("stated", None, None) if scanner.settings.column(path).date else (found, why, verdict)
     finding = ColumnProfile(found, plan.dates, plan.column_type, evidence.proofs, proven_orders(evidence, plan), why)
@@ -179,15 +199,22 @@ def _candidates(scanner: Scanner, raws: set[str]) -> Iterator[str]:
             raise FileError(f"column {path!r} holds {data_type}: name a column of text or numbers")
 
 
+def _require_writer(table: Table, to: str | None) -> None:
+    if to and output_format(table, to).name not in (known := table.format.writers):
+        raise FileError(f"{table.format.name} cannot be written as {to}: use --to {' or '.join(known)}")
+
+
 def find_dates(scanner: Scanner, progress: Progress | None = None, url: str = "") -> TableProfile:
     table, scan = scanner.table, scanner.scan
+    _require_writer(table, scanner.settings.to)
     normalised, raws = find_normalised(
         table, scanner.settings.to, lambda cells: scanner.screen(table.names[0]).statuses(cells)
     )
     candidates = list(_candidates(scanner, raws))
     scanner.discover([path for path in candidates if path not in normalised], progress)
     filled = {path: scan.samples[path].filled if path in scan.samples else 0 for path in candidates}
-    facts = TableProfile(table.names, filled, left_alone=[path for path in table.types if path in normalised])
+    paths = list(dict.fromkeys([*table.names, *table.types]))
+    facts = TableProfile(paths, filled, left_alone=[path for path in table.types if path in normalised])
     read = {path: scan.evidence[path] for path in candidates if path in scan.evidence}
     filled |= {path: evidence.filled for path, evidence in read.items()}
     dated = [path for path, evidence in read.items() if evidence.dated or scanner.settings.column(path).date]

@@ -1,6 +1,5 @@
 """Recognise columns that an earlier run wrote, so that cleaning an output again changes nothing."""
 
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -11,6 +10,7 @@ from datenorm.reading import Status
 from datenorm.tables import Table
 from datenorm.tables.buffers import contents
 from datenorm.tables.formats import output_format
+from datenorm.tables.nesting import raw_pairs
 
 _OUR_TEXT = r"^(\d{4}(-\d\d(-\d\d(T\d\d:\d\d:\d\d(\.\d+)?([+-]\d\d:\d\d)?)?)?)?)?$"
 
@@ -25,12 +25,6 @@ def raw_name(name: str, taken: set[str]) -> str:
 
 def _is_ours(cells: pa.Array) -> bool:
     return pc.all(pc.match_substring_regex(cells, _OUR_TEXT), min_count=0).as_py()
-
-
-def _pairs_by_name(table: Table) -> dict[str, str]:
-    """Each `_raw` column, and the column whose originals it holds."""
-    stems = (re.fullmatch(r"(.*)_raw(?:_\d+)?", name, re.DOTALL) for name in table.names)
-    return {stem[0]: stem[1] for stem in stems if stem and stem[1] in table.types}
 
 
 def _pairs_by_content(table: Table, statuses: Callable[[pa.Array], np.ndarray]) -> dict[str, str]:
@@ -55,10 +49,10 @@ def find_normalised(
     table: Table, to: str | None, statuses: Callable[[pa.Array], np.ndarray]
 ) -> tuple[set[str], set[str]]:
     """The columns that are normalised already and have their `_raw`, and all the `_raw` columns."""
-    pairs = _pairs_by_name(table) if table.has_header else _pairs_by_content(table, statuses)
+    pairs = dict(raw_pairs(table)) if table.has_header else _pairs_by_content(table, statuses)
     normalised = {path for path in pairs.values() if pa.types.is_temporal(table.types[path])}
     if not (table.format.typed or output_format(table, to).typed):
-        normalised = set(pairs.values())
+        normalised = set(pairs.values()).intersection(table.readable)
         for batch in table.batches() if normalised else ():
             if not (normalised := {path for path in normalised if _is_ours(batch.column(path))}):
                 break

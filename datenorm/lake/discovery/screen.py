@@ -71,9 +71,9 @@ class Screen:
 
     def sample_without_nulls(self, batch: Batch) -> ColumnSample:
         """A sample without null markers such as `n/a`, which can crowd the real values out of a plain one."""
-        if not batch.rows:
+        if not len(cells := batch.column(self.path)):
             return merge_samples([])
-        encoded = as_text(batch.column(self.path)).cast(pa.large_string()).dictionary_encode()
+        encoded = as_text(cells).cast(pa.large_string()).dictionary_encode()
         codes = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))
         counts = np.bincount(codes)
         usual = np.argsort(-counts, kind="stable")[:BATCH_SAMPLE]

@@ -13,6 +13,7 @@ from datenorm.reading import Cells, Reason, Status
 from datenorm.reading.containers import as_text
 from datenorm.report.records import Example
 from datenorm.tables.buffers import indices
+from datenorm.tables.nesting import CellRows
 
 _UNITS = {Reason.MONTH_ONLY: "M8[M]", Reason.YEAR_ONLY: "M8[Y]"}
 Column = Callable[[], pa.Array]  # made only if an example is wanted
@@ -26,13 +27,13 @@ class Outside:
     farthest: int = 0  # the day that the bound would have to move to, counted from 1970
     examples: list[Example] = field(default_factory=list)
 
-    def add(self, first_row: int, rows: np.ndarray, farthest: int, texts: Column, values: Column) -> None:
+    def add(self, places: CellRows, rows: np.ndarray, farthest: int, texts: Column, values: Column) -> None:
         self.count, self.farthest = self.count + len(rows), farthest
         if len(rows := rows[: CAUSE_EXAMPLES - len(self.examples)]):
             written, read = (as_text(each().take(indices(rows))).cast(pa.large_binary()) for each in (texts, values))
-            for row, text, iso in zip(rows.tolist(), written.to_pylist(), read.to_pylist(), strict=True):
+            for row, text, iso in zip(places.of(rows).tolist(), written.to_pylist(), read.to_pylist(), strict=True):
                 shown = text.decode(errors="replace")[:LONGEST_EXAMPLE]
-                self.examples.append(Example(first_row + row, shown, iso.decode(), None))
+                self.examples.append(Example(row, shown, iso.decode(), None))
 
 
 def _number(day: dt.date) -> int:
@@ -60,18 +61,18 @@ class Bounds:
     def is_set(self) -> bool:
         return bool(self.earliest or self.latest)
 
-    def add_cells(self, first_row: int, cells: Cells, texts: Column) -> None:
+    def add_cells(self, places: CellRows, cells: Cells, texts: Column) -> None:
         if self.is_set and len(cells):
             read = cells.status <= int(Status.PARTIAL)
-            self.add(first_row, read, cells.days, _last_days(cells), texts, cells.iso)
+            self.add(places, read, cells.days, _last_days(cells), texts, cells.iso)
 
     def add(
-        self, first_row: int, read: np.ndarray, first: np.ndarray, last: np.ndarray, texts: Column, values: Column
+        self, places: CellRows, read: np.ndarray, first: np.ndarray, last: np.ndarray, texts: Column, values: Column
     ) -> None:
         """`first` and `last` are the days that each value covers, where `read` is true."""
         if self.earliest and len(rows := np.flatnonzero(read & (last < _number(self.earliest)))):
             so_far = self.before.farthest if self.before.count else _number(self.earliest)
-            self.before.add(first_row, rows, min(so_far, int(first[rows].min())), texts, values)
+            self.before.add(places, rows, min(so_far, int(first[rows].min())), texts, values)
         if self.latest and len(rows := np.flatnonzero(read & (first > _number(self.latest)))):
             so_far = self.after.farthest if self.after.count else _number(self.latest)
-            self.after.add(first_row, rows, max(so_far, int(last[rows].max())), texts, values)
+            self.after.add(places, rows, max(so_far, int(last[rows].max())), texts, values)

@@ -21,6 +21,7 @@ from datenorm.report.records import BrokenRule
 from datenorm.report.text import clipped, counted
 from datenorm.tables import Batch
 from datenorm.tables.buffers import flags
+from datenorm.tables.nesting import CellRows
 
 _DATES = {Status.OK, Status.PARTIAL, Status.AMBIGUOUS}
 
@@ -41,18 +42,18 @@ def _is_typed(data_type: pa.DataType) -> bool:
     return pa.types.is_date(data_type) or pa.types.is_timestamp(data_type)
 
 
-def _add_typed(bounds: Bounds, first_row: int, values: pa.Array) -> set[Status]:
+def _add_typed(bounds: Bounds, places: CellRows, values: pa.Array) -> set[Status]:
     local = pc.local_timestamp(values) if getattr(values.type, "tz", None) else values
     days = np.asarray(local.cast(pa.date32(), safe=False).cast(pa.int32()).fill_null(0))
-    bounds.add(first_row, flags(values.is_valid()), days, days, lambda: values, lambda: values)
+    bounds.add(places, flags(values.is_valid()), days, days, lambda: values, lambda: values)
     return {Status.OK} if values.null_count < len(values) else set()
 
 
-def _add_normalised(bounds: Bounds, first_row: int, scanner: Scanner, batch: Batch, path: str) -> set[Status]:
+def _add_normalised(bounds: Bounds, places: CellRows, scanner: Scanner, batch: Batch, path: str) -> set[Status]:
     screen = scanner.screen(path)
     chunk, evidence = screen.read(as_text(batch.column(path)))
     cells = apply(chunk, screen.plan(evidence))
-    bounds.add_cells(first_row, cells, functools.partial(batch.column, path))
+    bounds.add_cells(places, cells, functools.partial(batch.column, path))
     return {Status.OK} if evidence.filled else set()
 
 
@@ -63,17 +64,20 @@ def _read_finished(scanner: Scanner, paths: list[str]) -> Iterator[tuple[str, tu
     statuses, rows = {path: set[Status]() for path in bounds}, 0
     for batch in scanner.table.batches(list(bounds)) if bounds else ():
         for path in bounds if batch.rows else ():
+            if not len(batch.column(path)):
+                continue
+            places = CellRows(batch, path, rows)
             if _is_typed(scanner.table.types[path]):
-                statuses[path] |= _add_typed(bounds[path], rows, batch.column(path))
+                statuses[path] |= _add_typed(bounds[path], places, batch.column(path))
             else:
-                statuses[path] |= _add_normalised(bounds[path], rows, scanner, batch, path)
+                statuses[path] |= _add_normalised(bounds[path], places, scanner, batch, path)
         rows += batch.rows
     return ((path, (bounds[path], _content(statuses[path]))) for path in bounds)
 
 
 def _is_filled(scanner: Scanner, batch: Batch, path: str) -> bool:
     if path not in scanner.table.readable:
-        return batch.column(path).null_count < batch.rows
+        return (column := batch.column(path)).null_count < len(column)
     screen = scanner.screen(path)
     cells = screen.sample_without_nulls(batch).cells
     return bool(len(cells)) and screen.read(cells)[1].filled > 0

@@ -14,7 +14,7 @@ from datenorm.lake.outputs.layout import ATTENTION, CELLS, OUTPUT, REPORT, SIDEC
 from datenorm.lake.outputs.reports import read_report
 from datenorm.lake.settings.opening import open_place
 from datenorm.lake.storage.place import Place
-from datenorm.report.records import Report
+from datenorm.report.records import Column, Report
 from datenorm.tables import CsvOptions, read_cell
 from datenorm.tables.formats import identify
 from datenorm.tables.protocol import Table
@@ -38,19 +38,22 @@ class Cleaned:
         with self.target[ATTENTION].open() as file:
             return pq.ParquetFile(file).read(use_threads=False)
 
-    def attention_of(self, column: str, row: int) -> pa.Table:
+    def attention_of(self, column: str, row: int, item: int = 0) -> pa.Table:
         """The rows of attention.parquet for one cell. There are none if the model did not read it, as with a blank."""
-        table, reading = self.attention(), pa.scalar(self.cell(column, row)["reading_id"], pa.int64())
+        table, reading = self.attention(), pa.scalar(self.cell(column, row, item)["reading_id"], pa.int64())
         return table.filter(pc.equal(table["reading_id"], reading))
 
-    def _outcome(self, column: str, row: int) -> dict[str, Any]:
+    def _outcome(self, column: str, row: int, item: int) -> dict[str, Any]:
         with self.target[CELLS].open() as file:
             cells = pq.ParquetFile(file)
             rows = (cells.metadata.row_group(group).column(0).statistics for group in range(cells.num_row_groups))
             table = cells.read_row_groups(
                 [group for group, each in enumerate(rows) if each.min <= row <= each.max], use_threads=False
             )
-        return table.filter(pc.and_(pc.equal(table["row"], row), pc.equal(table["column"], column))).to_pylist()[0]
+        found = table.filter(pc.and_(pc.equal(table["row"], row), pc.equal(table["column"], column)))
+        if not 0 <= item < len(found):
+            raise UsageError(f"row {row} has no item {item} of {column!r}: it has {len(found):,}, counted from 0")
+        return found.slice(item, 1).to_pylist()[0]
 
     def _reopen(self, place: Place) -> tuple[Table, int]:
         """The input or the output in the input's dialect, and which of its rows is row 0."""
@@ -67,28 +70,48 @@ class Cleaned:
         # Release 0.1.0 did not count them, but they are the rows too many.
         return table, max(sum(batch.rows for batch in table.batches([])) - self.report.rows, 0)
 
-    def _original(self, index: int, row: int) -> str | None:
+    def _path(self, table: Table, column: Column) -> str:
+        """A column of a CSV file goes by its place, as it may have no name."""
+        return (
+            column.name
+            if self.report.input.format["format"] != "csv" and column.name in table.types
+            else table.names[column.index]
+        )
+
+    def _written(self, column: Column, row: int, item: int) -> tuple[str | None, str | None]:
+        """A cell's value and its original, as the output has them."""
+        table, first = self._reopen(self.target[OUTPUT])
+        raw = column.raw_column
+        if self.report.input.format["format"] == "csv":
+            raws = [each.name for each in self.report.columns if each.raw_column]
+            raw = raw and table.names[raws.index(column.name) - len(raws)]
+        elif column.name not in table.types:  # its list became JSON text in a CSV file, or got another name
+            return None, None
+        path, row = self._path(table, column), first + row
+        original = read_cell(table, path, row, item, raw) if raw in table.types else None
+        return read_cell(table, path, row, item) or None, original or None
+
+    def _original(self, column: Column, row: int, item: int) -> str | None:
         with suppress(Exception):  # the input may be anywhere by now
             source = Place.of(self.report.input.url, self.storage_options)
             if source.fingerprint() == self.report.input.fingerprint:
                 table, first = self._reopen(source)
-                return read_cell(table, table.names[index], first + row)
+                return read_cell(table, self._path(table, column), first + row, item)
         return None
 
-    def cell(self, column: str, row: int) -> dict[str, Any]:
-        """A cell's row of cells.parquet, with its `value`, its `raw`, and its `text` if the input is still there."""
+    def cell(self, column: str, row: int, item: int = 0) -> dict[str, Any]:
+        """A cell's row of cells.parquet, with its `value`, its `raw`, and its `text` if the input is still there.
+
+        `item` counts the cells that a list gives the row.
+        """
         output, columns = self.target[OUTPUT], {each.name: each for each in self.report.columns}
         if column not in columns:
             known = f"use one of {', '.join(map(repr, columns))}" if columns else "it has none"
             raise UsageError(f"{output.name} has no date column {column!r}: {known}")
         if not 0 <= row < self.report.rows:
             raise UsageError(f"{output.name} has no row {row}: it has {self.report.rows:,}, counted from 0")
-        (table, first), index = self._reopen(output), columns[column].index
-        raws = [name for name, each in columns.items() if each.raw_column]
-        raw_name = table.names[raws.index(column) - len(raws)] if column in raws else None
-        raw = None if raw_name is None else read_cell(table, raw_name, first + row) or None
-        value = read_cell(table, table.names[index], first + row) or None
-        return self._outcome(column, row) | {"value": value, "raw": raw, "text": raw or self._original(index, row)}
+        outcome, (value, raw) = self._outcome(column, row, item), self._written(columns[column], row, item)
+        return outcome | {"value": value, "raw": raw, "text": raw or self._original(columns[column], row, item)}
 
 
 def _is_there(place: Place) -> bool:

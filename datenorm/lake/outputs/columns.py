@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.findings import TableProfile, contexts, plan_of, read_cells
-from datenorm.lake.discovery.normalised import raw_name
 from datenorm.lake.discovery.scan import Scanner
 from datenorm.lake.outputs.bounds import Bounds
 from datenorm.lake.outputs.tally import Tally
@@ -26,6 +25,7 @@ from datenorm.reading import (
 from datenorm.reading.containers import as_text
 from datenorm.tables import Batch, Change
 from datenorm.tables.buffers import flags, indices
+from datenorm.tables.nesting import raw_path
 from datenorm.tables.protocol import Replacement
 
 
@@ -89,7 +89,8 @@ def date_columns(scanner: Scanner, facts: TableProfile, decision: Decision, url:
             plan = replace(plan, verdicts=(finding.verdict, *plan.verdicts))
         column_type, change = decision.types.get(name) or plan.column_type or "date", None
         if name in decision.types:
-            change = Change(name, ARROW_TYPES[column_type], None if settings.raw == "none" else raw_name(name, taken))
+            raw = None if settings.raw == "none" else raw_path(scanner.table, name, taken)
+            change = Change(name, ARROW_TYPES[column_type], raw)
             taken.add(change.raw or name)
         proofs = {"proofs": evidence.proofs, "neighbours": merge_proofs(context.neighbours.values()), "dataset": lent}
         found, reader = (finding and finding.found) or "dataset", scanner.readers.of(settings)

@@ -11,6 +11,7 @@ from datenorm.lake.outputs.tally import Counts
 from datenorm.parallel import in_threads
 from datenorm.reading import Cells
 from datenorm.tables.formats import open_writer, output_format
+from datenorm.tables.nesting import CellRows, levels, routes_of
 from datenorm.tables.protocol import Batch, Writer
 
 
@@ -43,10 +44,11 @@ def _second_pass(
             writer.write(prepared)
         for column, cells, counts in read:
             texts = functools.partial(batch.column, column.name)
-            column.tally.add(rows, cells, counts, texts)
-            column.bounds.add_cells(rows, cells, texts)
+            places = CellRows(batch, column.name, rows)
+            column.tally.add(places, cells, counts, texts)
+            column.bounds.add_cells(places, cells, texts)
             if sidecar and len(cells):
-                sidecar.write(rows, column.name, cells)
+                sidecar.write(places, column.name, cells)
         rows += batch.rows
         if progress:
             progress(batch.progress)
@@ -56,9 +58,11 @@ def _second_pass(
 def rewrite(scanner: Scanner, columns: list[DateColumn], output: Any, cells: Any, progress: Progress | None) -> int:
     """Returns the number of rows. With `cells` None, no sidecar is written."""
     changes = [column.change for column in columns if column.change]
+    routes = routes_of(scanner.table)
+    repeats = any(levels(routes[column.name]) for column in columns)
     with (
         open_writer(scanner.table, output, changes, scanner.settings.to) as writer,
-        closing(CellsWriter(cells)) if cells else nullcontext() as sidecar,
+        closing(CellsWriter(cells, items=repeats)) if cells else nullcontext() as sidecar,
     ):
         return _second_pass(scanner, columns, progress, writer, sidecar)
 

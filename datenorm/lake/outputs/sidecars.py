@@ -9,9 +9,11 @@ import pyarrow.parquet as pq
 
 from datenorm.reading import Cells, Reason, Status
 from datenorm.tables.buffers import indices
+from datenorm.tables.nesting import CellRows
 
 FORMAT_VERSION = 1
 METADATA = {"datenorm.format_version": str(FORMAT_VERSION)}
+ITEMS_VERSION = 2  # of a cells.parquet with the column `item`, in which a row may have several cells
 FEW_CELLS = 10_000  # quicker to write than to hand to a thread
 _WORD = pa.dictionary(pa.int32(), pa.string())
 _REQUIRED = {"row": pa.int64(), "column": _WORD, "status": _WORD, "reason": _WORD, "confidence": pa.float64()}
@@ -19,33 +21,35 @@ _CELLS = pa.schema([*(pa.field(*each, nullable=False) for each in _REQUIRED.item
 
 
 class CellsWriter:
-    def __init__(self, sink: Any) -> None:
+    def __init__(self, sink: Any, *, items: bool = False) -> None:
+        """`items` is for a table with dates in lists or maps."""
+        self._schema = _CELLS.append(pa.field("item", pa.int32(), nullable=False)) if items else _CELLS
         self._statuses = pa.array([status.label for status in Status])
         self._reasons = pa.array([reason.label for reason in Reason])
         # Without Arrow's own schema, every reader sees plain text where this writes dictionaries.
         self._writer = pq.ParquetWriter(
             sink,
-            _CELLS,
+            self._schema,
             compression="snappy",
-            use_dictionary=_CELLS.names[1:],
+            use_dictionary=self._schema.names[1:],
             column_encoding={"row": "DELTA_BINARY_PACKED"},
             write_statistics=["row"],
             store_schema=False,
             write_batch_size=1 << 14,
         )
-        self._writer.add_key_value_metadata(METADATA)
+        self._writer.add_key_value_metadata(dict.fromkeys(METADATA, str(ITEMS_VERSION)) if items else METADATA)
         self._thread, self._pending = ThreadPoolExecutor(1), list[Future[None]]()
 
-    def write(self, first_row: int, name: str, cells: Cells) -> None:
+    def write(self, places: CellRows, name: str, cells: Cells) -> None:
         """Queue the batch for another thread, so that the caller can go on writing the output."""
         if len(cells) < FEW_CELLS and not self._pending:
-            self._write(first_row, name, cells)
+            self._write(places, name, cells)
             return
-        self._pending.append(self._thread.submit(self._write, first_row, name, cells))
+        self._pending.append(self._thread.submit(self._write, places, name, cells))
         if len(self._pending) > 2:
             self._pending.pop(0).result()
 
-    def _write(self, first_row: int, name: str, cells: Cells) -> None:
+    def _write(self, places: CellRows, name: str, cells: Cells) -> None:
         outcomes, at = cells.outcomes, indices(cells.outcome)
 
         def per_cell(values: list[Any], data_type: pa.DataType) -> pa.Array:
@@ -55,14 +59,16 @@ class CellsWriter:
             return pa.DictionaryArray.from_arrays(codes, labels, safe=False)
 
         columns = [
-            indices(np.arange(first_row, first_row + len(cells))),
+            indices(places.of(np.arange(len(cells)))),
             words(indices(np.zeros(len(cells), np.int32)), pa.array([name])),
             words(per_cell([int(outcome.status) for outcome in outcomes], pa.int32()), self._statuses),
             words(per_cell([int(outcome.reason) for outcome in outcomes], pa.int32()), self._reasons),
             per_cell([outcome.confidence for outcome in outcomes], pa.float64()),
             per_cell([outcome.reading_id for outcome in outcomes], pa.int64()),
         ]
-        self._writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=_CELLS))
+        if "item" in self._schema.names:
+            columns.append(indices(places.items(len(cells))))
+        self._writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=self._schema))
 
     def close(self) -> None:
         self._thread.shutdown()

@@ -11,6 +11,7 @@ from datenorm.reading import Cells, Outcome, Reason, Status
 from datenorm.reading.containers import as_text
 from datenorm.report.records import Cause, CauseExample, Example, Histogram, LayoutCount
 from datenorm.tables.buffers import indices
+from datenorm.tables.nesting import CellRows
 
 LAYOUT_EXAMPLES, CAUSE_EXAMPLES, LONGEST_EXAMPLE = 3, 5, 200
 MOST_LAYOUTS, MOST_BINS = 12, 100
@@ -47,7 +48,7 @@ class Tally:
         self._searches: Counter[Hashable] = Counter()
         self._first_day, self._days = 0, np.zeros(0, np.int64)
 
-    def add(self, first_row: int, cells: Cells, counts: Counts, texts: Callable[[], pa.Array]) -> None:
+    def add(self, places: CellRows, cells: Cells, counts: Counts, texts: Callable[[], pa.Array]) -> None:
         wanted: defaultdict[tuple[Hashable, int], list[int]] = defaultdict(list)
         for place, (outcome, count) in enumerate(zip(cells.outcomes, counts.outcomes.tolist(), strict=True)):
             if count:
@@ -57,25 +58,25 @@ class Tally:
                     if room and self._searches[group] < _SEARCHES and len(self.examples[group]) < most:
                         wanted[group, most].append(place)
         if wanted:
-            self._find_examples(first_row, cells, texts(), wanted)
+            self._find_examples(places, cells, texts(), wanted)
         self._add_days(counts.first_day, counts.days)
 
     def _find_examples(
-        self, first_row: int, cells: Cells, texts: pa.Array, wanted: dict[tuple[Hashable, int], list[int]]
+        self, places: CellRows, cells: Cells, texts: pa.Array, wanted: dict[tuple[Hashable, int], list[int]]
     ) -> None:
         iso = cells.iso()
-        for (group, most), places in wanted.items():
+        for (group, most), outcomes in wanted.items():
             self._searches[group] += 1
             member = np.zeros(len(cells.outcomes), bool)
-            member[places] = True
-            rows = np.flatnonzero(member[cells.outcome])[: 10 * most]
-            found = as_text(texts.take(indices(rows))).cast(pa.large_binary()).to_pylist()
-            for row, written in zip(rows.tolist(), found, strict=True):
+            member[outcomes] = True
+            chosen = np.flatnonzero(member[cells.outcome])[: 10 * most]
+            found = as_text(texts.take(indices(chosen))).cast(pa.large_binary()).to_pylist()
+            for cell, row, written in zip(chosen.tolist(), places.of(chosen).tolist(), found, strict=True):
                 text = written.decode(errors="replace")
                 text = text if len(text) <= LONGEST_EXAMPLE else f"{text[:LONGEST_EXAMPLE]}…"
                 if len(self.examples[group]) < most and text not in self.examples[group]:
-                    reading = cells.outcomes[cells.outcome[row]].reading_id
-                    self.examples[group][text] = Example(first_row + row, text, iso[row].as_py(), reading)
+                    reading = cells.outcomes[cells.outcome[cell]].reading_id
+                    self.examples[group][text] = Example(row, text, iso[cell].as_py(), reading)
 
     def _add_days(self, first: int, days: np.ndarray) -> None:
         if not len(self._days):

@@ -14,8 +14,9 @@ from typing import IO, Any, BinaryIO
 from datenorm.errors import FileError
 from datenorm.lake.storage.access import Access
 from datenorm.lake.storage.place import Fingerprinter, Place, Stat
-from datenorm.tables.compression import compression_of
-from datenorm.tables.formats import identify
+from datenorm.tables.compression import DamagedError, Decompressed, compression_of
+from datenorm.tables.content import START_BYTES, as_text, looks_like_json_lines
+from datenorm.tables.formats import JSONL, identify
 
 STDIN = "stdin"
 _BLOCK = 1 << 20
@@ -77,7 +78,7 @@ class Piped(Place):
         if not self.is_nameless:
             return self.url.rpartition("/")[2]
         with self.open() as file:
-            return f"{STDIN}.{identify(STDIN, self.open) or 'csv'}{_SUFFIXES[compression_of(file)]}"
+            return f"{STDIN}.{identify(self.name, self.open) or 'csv'}{_SUFFIXES[compression_of(file)]}"
 
     def stat(self, listed: dict[str, Any] | None = None) -> Stat:
         return self.copy.stat
@@ -105,6 +106,13 @@ def _drain(stream: IO[bytes], sink: Fingerprinter) -> None:
             sink.write(block)
 
 
+def _holds_json_lines(copy: _Copy) -> bool:
+    """A file says so by its name. Other formats are told by their content when they are opened."""
+    with suppress(FileError, DamagedError), io.BufferedReader(_Cursor(copy)) as file:
+        return looks_like_json_lines(as_text(Decompressed(file, STDIN, compression_of(file)).read(START_BYTES)))
+    return False
+
+
 @contextmanager
 def spooled(stream: IO[bytes], name: str | None = None) -> Iterator[Piped]:
     """Keep a stream on disk, since its last row may decide its first.
@@ -125,7 +133,8 @@ def spooled(stream: IO[bytes], name: str | None = None) -> Iterator[Piped]:
         if not sink.size:
             raise FileError(f"{STDIN}: it has 0 bytes: check the command that feeds it")
         copy = _Copy(file, Stat(sink.fingerprint, sink.size, 0, _access(stream)))
-        yield Piped(place.remote, place.path, place.name, copy=copy)
+        shown = f"{STDIN}.{JSONL.name}" if not name and _holds_json_lines(copy) else place.name
+        yield Piped(place.remote, place.path, shown, copy=copy)
 
 
 class Outlet(Fingerprinter):

@@ -1,16 +1,17 @@
-"""What is wrapped around the text of a CSV file: compression, a byte order mark, a wide encoding."""
+"""What is wrapped around the text of a CSV or JSON Lines file: compression, a byte order mark, a wide encoding."""
 
 import codecs
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, TypeVar, cast
 
 from datenorm.errors import FileError
-from datenorm.tables.compression import DamagedError, Decompressed, compress, compression_of
+from datenorm.tables.compression import DamagedError, Decompressed, compress, compression_of, zip_member
 from datenorm.tables.content import BOMS, as_text, other_kind, wide_encoding
 from datenorm.tables.csv.encoding import scannable
-from datenorm.tables.protocol import Opener
+from datenorm.tables.formats import CSV
+from datenorm.tables.protocol import Change, Format, Opener, Table, Writer
 
 if TYPE_CHECKING:
     from zipfile import ZipInfo
@@ -33,6 +34,31 @@ class Wrapping:
         if self.compression and not self.member:
             buffers = [compress(b"".join(buffers), self.compression)]
         return [buffer for buffer in buffers if len(buffer)]
+
+
+class _TextTable(Table, Protocol):
+    wrapping: Wrapping
+
+
+TextTable = TypeVar("TextTable", bound=_TextTable)
+
+
+class TextWriter(Writer[TextTable]):
+    """Puts the ZIP archive, if the input has one, around what is written."""
+
+    def __init__(self, table: TextTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
+        self._archive = ExitStack()
+        if member := table.wrapping.member:
+            sink = cast(BinaryIO, self._archive.enter_context(zip_member(sink, member)))
+        super().__init__(table, sink, changes)
+
+    def finish(self) -> None:
+        self._archive.close()
+
+    def close(self) -> None:
+        # After a failure the sink may be broken, and the first error is the one to report.
+        with suppress(OSError, ValueError):
+            self._archive.close()
 
 
 class TextStream:
@@ -81,7 +107,9 @@ def open_text(opener: Opener, name: str, wrapping: Wrapping) -> Iterator[TextStr
         yield TextStream(file, name, wrapping)
 
 
-def find_wrapping(opener: Opener, name: str, encoding: str | None) -> tuple[Wrapping, str | None]:
+def find_wrapping(
+    opener: Opener, name: str, encoding: str | None, expected: Format = CSV
+) -> tuple[Wrapping, str | None]:
     """The wrapping, by content rather than by name, and the encoding of the text inside if that is known by now."""
     with opener() as file:
         compression = compression_of(file)
@@ -95,7 +123,10 @@ def find_wrapping(opener: Opener, name: str, encoding: str | None) -> tuple[Wrap
         encoding = wide_encoding(start) or (encoding and f"{encoding}-le")
     elif encoding == "utf-8-sig":
         encoding = "utf-8"
-    if kind := other_kind(start, as_text(start, encoding)):
+    kind = other_kind(start, as_text(start, encoding))
+    if kind and expected is not CSV and not kind.startswith("JSON"):
+        raise FileError(f"{name}: this is {kind}, not JSON Lines: correct its name")
+    if kind and expected is CSV:
         raise FileError(f"{name}: this is {kind}, not a table of delimited text: save it as CSV, or correct its name")
     if encoding and not scannable(encoding):
         return Wrapping(compression, text.source.member, bom, transcoded=encoding), "utf-8"

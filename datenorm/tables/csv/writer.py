@@ -1,19 +1,18 @@
 """Write a CSV file again by splicing new cells into its own bytes."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
-from typing import Any, BinaryIO, cast
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from datenorm.tables.buffers import Span, constant, contents, flags, gather
-from datenorm.tables.compression import zip_member
 from datenorm.tables.csv.records import Records, count_visible
+from datenorm.tables.csv.stream import TextWriter
 from datenorm.tables.csv.table import CsvBatch, CsvTable
 from datenorm.tables.kernels.slices import Slices, join
-from datenorm.tables.protocol import Change, Replacement, Writer
+from datenorm.tables.protocol import Replacement
 
 
 class _Pool:
@@ -33,21 +32,7 @@ class _Pool:
         return offsets[:-1], offsets[1:]
 
 
-class CsvWriter(Writer[CsvTable]):
-    def __init__(self, table: CsvTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
-        self._archive = ExitStack()
-        if member := table.wrapping.member:
-            sink = cast(BinaryIO, self._archive.enter_context(zip_member(sink, member)))
-        super().__init__(table, sink, changes)
-
-    def finish(self) -> None:
-        self._archive.close()
-
-    def close(self) -> None:
-        # After a failure the sink may be broken, and the first error is the one to report.
-        with suppress(OSError, ValueError):
-            self._archive.close()
-
+class CsvWriter(TextWriter[CsvTable]):
     def prepare(self, batch: CsvBatch, replacements: Sequence[Replacement]) -> Any:
         # A block opens with the line end before it, and the last one closes with a line end that the file lacks.
         start, stop = 1, batch.end + (not batch.last)

@@ -12,11 +12,12 @@ from datenorm.tables.parquet.thrift import BINARY, Struct
 
 # Field numbers, a line for each structure.
 SCHEMA, ROW_GROUPS, KEY_VALUES, COLUMN_ORDERS, ENCRYPTION = 2, 4, 5, 7, 8  # FileMetaData
-NAME, CHILDREN, FIELD_ID = 4, 5, 9  # SchemaElement
+REPETITION, NAME, CHILDREN, CONVERTED_TYPE, FIELD_ID, LOGICAL_TYPE = 3, 4, 5, 6, 9, 10  # SchemaElement
 CHUNKS, GROUP_SIZE, ROWS, SORTING, GROUP_OFFSET, GROUP_STORED, ORDINAL = 1, 2, 3, 4, 5, 6, 7  # RowGroup
 CHUNK_OFFSET, META, OFFSET_INDEX, COLUMN_INDEX = 2, 3, 4, 6  # ColumnChunk; an index's length is the next field
 TYPE, ENCODINGS, CODEC, VALUES, SIZE, STORED, DATA_PAGE, INDEX_PAGE, DICTIONARY_PAGE = 1, 2, 4, 5, 6, 7, 9, 10, 11
 STATISTICS, ENCODING_STATISTICS, BLOOM_FILTER, BLOOM_FILTER_SIZE, SIZE_STATISTICS = 12, 13, 14, 15, 16  # ColumnMetaData
+PATH = 3  # ColumnMetaData
 DECODED_BYTES = 1  # SizeStatistics
 OLD_MAX, OLD_MIN, NULLS, MAX, MIN = 1, 2, 3, 5, 6  # Statistics
 

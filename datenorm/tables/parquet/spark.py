@@ -11,7 +11,6 @@ from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet.thrift import FALSE, Struct
 
 LEGACY, VERSION = b"org.apache.spark.legacyDateTime", b"org.apache.spark.version"
-CONVERTED_TYPE, LOGICAL_TYPE = 6, 10  # SchemaElement
 TIMESTAMP, IS_UTC = 8, 1  # LogicalType, TimestampType
 # Spark converts what is earlier: days before 1582-10-15, and milliseconds or microseconds before 1900.
 FIRST_UNSHIFTED = {6: -141_427, 9: -2_208_988_800_000, 10: -2_208_988_800_000_000}  # by converted type
@@ -38,8 +37,8 @@ def settle_calendar(name: str, metadata: dict[bytes, bytes], footer: Struct, new
 
 
 def _may_hold_old_values(footer: Struct, leaf: int, element: Struct) -> bool:
-    timestamp = element.get(LOGICAL_TYPE, {}).get(TIMESTAMP)
-    first = FIRST_UNSHIFTED.get(element.get(CONVERTED_TYPE, -1))
+    timestamp = element.get(ids.LOGICAL_TYPE, {}).get(TIMESTAMP)
+    first = FIRST_UNSHIFTED.get(element.get(ids.CONVERTED_TYPE, -1))
     if first is None or (timestamp is not None and timestamp.kinds[IS_UTC] == FALSE):
         return False
     for group in footer[ids.ROW_GROUPS][1]:

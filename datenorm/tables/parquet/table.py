@@ -3,9 +3,9 @@
 import base64
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -13,9 +13,12 @@ import pyarrow.parquet as pq
 from datenorm.errors import FileError
 from datenorm.tables.arrow import BATCH_ROWS, TEXT_TYPES, ArrowBatch, holds_bytes, is_readable
 from datenorm.tables.formats import PARQUET
+from datenorm.tables.nesting import MAX_DEPTH, NestedBatch, NestedTable, Route, path_of
 from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet.footer import first_page, framed, read_footer, refusing_damage
 from datenorm.tables.parquet.int128 import WideInteger, narrowed
+from datenorm.tables.parquet.nested import Field, cells, nested_fields, owners
+from datenorm.tables.parquet.schema import Node
 from datenorm.tables.parquet.thrift import Struct
 from datenorm.tables.protocol import CsvOptions, Hints, Opener, unique_names
 
@@ -27,16 +30,15 @@ _OPTIONS = {"pre_buffer": False, "coerce_int96_timestamp_unit": "us", "page_chec
 
 
 @dataclass
-class ParquetBatch(ArrowBatch):
+class ParquetBatch(ArrowBatch, NestedBatch):
     group: int
     opens_group: bool
     closes_group: bool
+    routes: dict[str, Route]
+    branches: dict[str, pa.Array]  # for each nested field, its column without the other fields
 
-
-def _leaves(data_type: pa.DataType) -> int:
-    """How many of Parquet's own columns a nested column takes."""
-    data_type = getattr(data_type, "storage_type", data_type)
-    return sum(_leaves(data_type.field(index).type) for index in range(data_type.num_fields)) or 1
+    def owners(self, path: str, level: int) -> np.ndarray | None:
+        return owners(self.branches[path], self.routes[path], level) if path in self.branches else None
 
 
 class RowGroup:
@@ -45,15 +47,16 @@ class RowGroup:
     def __init__(self, group: Struct) -> None:
         chunks = [chunk[ids.META] for chunk in group[ids.CHUNKS][1]]
         self.rows: int = group[ids.ROWS]
-        self.sizes = [_decoded_size(chunk, self.rows) for chunk in chunks]
+        self.sizes = [_decoded_size(chunk) for chunk in chunks]
+        self.cells = [chunk[ids.VALUES] for chunk in chunks]
         self.unmeasured = [leaf for leaf, chunk in enumerate(chunks) if _may_grow(chunk)]
         self.codecs = [ids.CODECS.get(chunk[ids.CODEC], "snappy") for chunk in chunks]
         self.repetitive = [_is_repetitive(chunk) for chunk in chunks]
 
 
-def _decoded_size(chunk: Struct, rows: int) -> int:
+def _decoded_size(chunk: Struct) -> int:
     """As far as the footer tells. Only newer writers record what text takes once its repeats are spelled out."""
-    return max(chunk[ids.SIZE], 4 * rows, chunk.get(ids.SIZE_STATISTICS, {}).get(ids.DECODED_BYTES, 0))
+    return max(chunk[ids.SIZE], 4 * chunk[ids.VALUES], chunk.get(ids.SIZE_STATISTICS, {}).get(ids.DECODED_BYTES, 0))
 
 
 def _may_grow(chunk: Struct) -> bool:
@@ -71,6 +74,8 @@ def _text_size(batches: Iterator[pa.RecordBatch], rows: int) -> int:
     size = 0
     for batch in batches:
         column = batch.column(0)
+        while column.type.num_fields:
+            column = column.field(0) if pa.types.is_struct(column.type) else column.values
         if not pa.types.is_dictionary(column.type) or not len(column.dictionary):
             continue
         lengths = pc.binary_length(column.dictionary)
@@ -82,9 +87,9 @@ def _text_size(batches: Iterator[pa.RecordBatch], rows: int) -> int:
 
 def _is_repetitive(chunk: Struct) -> bool:
     """Whether it is a small dictionary and its indices, so that reading it as a dictionary saves work."""
-    dictionary, cells = chunk[ids.DATA_PAGE] - first_page(chunk), chunk[ids.VALUES]
+    dictionary, count = chunk[ids.DATA_PAGE] - first_page(chunk), chunk[ids.VALUES]
     plain = ids.DELTA_ENCODINGS.isdisjoint(chunk[ids.ENCODINGS][1])
-    return plain and 0 < dictionary < 2 * cells and chunk[ids.SIZE] < 8 * cells
+    return plain and 0 < dictionary < 2 * count and chunk[ids.SIZE] < 8 * count
 
 
 def _read_metadata(source: IO[bytes]) -> tuple[pq.FileMetaData, list[WideInteger]]:
@@ -99,7 +104,7 @@ def _read_metadata(source: IO[bytes]) -> tuple[pq.FileMetaData, list[WideInteger
         return pq.read_metadata(pa.BufferReader(ids.MAGIC + framed(footer))), wide
 
 
-class ParquetTable:
+class ParquetTable(NestedTable):
     format = PARQUET
     has_header = True
 
@@ -114,19 +119,49 @@ class ParquetTable:
             if ids.ENCRYPTION in footer:
                 raise FileError(f"{name}: its columns are encrypted: decrypt the file first")
             self.groups = [RowGroup(group) for group in footer[ids.ROW_GROUPS][1]]
-        self.positions = {path: index for index, path in enumerate(self.names)}
-        self.types = dict(zip(self.names, self.schema.types, strict=True))
-        edges = pairwise([0, *accumulate(map(_leaves, self.schema.types))])
-        self.leaves = {path: range(*each) for path, each in zip(self.names, edges, strict=True)}
-        self.readable = [path for path in self.names if is_readable(self.types[path]) or self._has_short_bytes(path)]
+            self.positions = {path: index for index, path in enumerate(self.names)}
+            self.types = dict(zip(self.names, self.schema.types, strict=True))
+            tree = Node.of(footer[ids.SCHEMA][1])
+            self.leaves = {path: node.leaf_numbers for path, node in zip(self.names, tree.children, strict=True)}
+            self.routes = {path: (path,) for path in self.names}
+            self._add_nested_fields(tree)
+            if self.nested:
+                # Without Arrow's schema every kind of list is read as a plain one, with no padding under a null.
+                footer.drop(ids.KEY_VALUES)
+                self._plain = pq.read_metadata(pa.BufferReader(ids.MAGIC + framed(footer)))
+        self.readable = [path for path in self.types if is_readable(self.types[path]) or self._has_short_bytes(path)]
         # Whether each column of 128-bit integers is signed. Arrow gives their values as bytes.
         self.wide_integers = {self.names[each.path[0]]: each.signed for each in wide if len(each.path) == 1}
 
+    def _add_nested_fields(self, tree: Node) -> None:
+        """Each follows its column. A column named `a.b` keeps that name, and the field `b` of `a` is then `a.b_2`."""
+        fields = [
+            field
+            for index, (path, node) in enumerate(zip(self.names, tree.children, strict=True))
+            for field in nested_fields(self.types[path], node, (path,), (index,))
+            if len(field.route) > 1
+        ]
+        if deep := next((field.route[0] for field in fields if len(field.route) > MAX_DEPTH), None):
+            raise FileError(f"{self.name}: {deep!r} nests deeper than the limit of {MAX_DEPTH} levels: flatten it")
+        paths = unique_names(self.name, [*self.names, *(path_of(field.route) for field in fields)])
+        self.nested: dict[str, Field] = dict(zip(paths[len(self.names) :], fields, strict=True))
+        for path, field in self.nested.items():
+            self.types[path], self.routes[path], self.leaves[path] = field.type, field.route, [field.leaf]
+        self.types = dict(sorted(self.types.items(), key=lambda item: self.leaves[item[0]][:1]))
+
     def _has_short_bytes(self, path: str) -> bool:
-        leaf = self.leaves[path].start
+        leaf = self.leaves[path][0]
         return holds_bytes(self.types[path]) and (
-            sum(group.sizes[leaf] - LONGEST_BYTES * group.rows for group in self.groups) <= 0
+            sum(group.sizes[leaf] - LONGEST_BYTES * group.cells[leaf] for group in self.groups) <= 0
         )
+
+    def empty_branch(self, path: str) -> pa.Array:
+        """A nested field's branch, with no rows."""
+        field = self.nested[path]
+        with self.opener() as source:
+            reader = pq.ParquetFile(source, metadata=self._plain, **_OPTIONS).reader
+            read = reader.read_row_groups([], [*field.key_leaves, field.leaf], use_threads=False)
+        return pa.nulls(0, read.schema.types[0])
 
     def _measure(self, source: IO[bytes], number: int) -> int:
         """The decoded size of a row group."""
@@ -145,24 +180,33 @@ class ParquetTable:
         return {"format": self.format.name, "compression": codec, "row_groups": len(self.groups)}
 
     def batches(self, paths: Sequence[str] | None = None) -> Iterator[ParquetBatch]:
-        paths = sorted(set(self.readable if paths is None else paths), key=self.positions.__getitem__)
+        wanted = set(self.readable if paths is None else paths)
+        paths = sorted(wanted.difference(self.nested), key=self.positions.__getitem__)
+        nested = {path: self.nested[path] for path in wanted.intersection(self.nested)}
         leaves = [leaf for path in paths for leaf in self.leaves[path]]
-        text = [self.leaves[path].start for path in paths if self.types[path] in TEXT_TYPES]
-        buffer = max(BATCH_BYTES // max(len(leaves), 32), 1 << 14)
+        text = [self.leaves[path][0] for path in wanted if self.types[path] in TEXT_TYPES]
+        buffer = max(BATCH_BYTES // max(len(leaves) + len(nested), 32), 1 << 14)
         done, total = 0, sum(group.rows for group in self.groups)
         with self.opener() as source, refusing_damage(self.name):
             repetitive = [leaf for leaf in text if all(group.repetitive[leaf] for group in self.groups)]
-            file = pq.ParquetFile(
-                source, metadata=self._metadata, read_dictionary=repetitive, buffer_size=buffer, **_OPTIONS
-            )
+            options = {"buffer_size": buffer, "read_dictionary": repetitive, **_OPTIONS}
+            file = pq.ParquetFile(source, metadata=self._metadata, **options)
+            plain = pq.ParquetFile(source, metadata=self._plain, **options) if nested else file
             for number, group in enumerate(self.groups):
                 if not (left := group.rows):
                     continue
                 steps = max(-(-left // BATCH_ROWS), self._measure(source, number) // BATCH_BYTES, 1)
                 # The reader takes columns by number. By name, `a.b` would be mistaken for a field of `a`.
-                for batch in file.reader.iter_batches(-(-left // steps), [number], leaves, use_threads=False):
+                parts = [(file, leaves), *((plain, [*field.key_leaves, field.leaf]) for field in nested.values())]
+                size = -(-left // steps)
+                streams = [each.reader.iter_batches(size, [number], read, use_threads=False) for each, read in parts]
+                for batch, *others in zip(*streams, strict=True):
                     opens, left, done = left == group.rows, left - batch.num_rows, done + batch.num_rows
+                    if any(len(other) != len(batch) for other in others):
+                        raise ValueError(f"the columns of row group {number} differ in length")
+                    branches = {path: other.column(0) for path, other in zip(nested, others, strict=True)}
                     arrays = dict(zip(paths, batch.columns, strict=True))
-                    yield ParquetBatch(arrays, batch.num_rows, done / total, number, opens, not left)
+                    arrays |= {path: cells(branch, self.routes[path]) for path, branch in branches.items()}
+                    yield ParquetBatch(arrays, len(batch), done / total, number, opens, not left, self.routes, branches)
                 if left:
                     raise ValueError(f"row group {number} lacks {left} of its rows")

@@ -2,6 +2,7 @@
 
 They are never decoded, so their types, encodings and statistics cannot change, and they cost next to nothing.
 Arrow encodes each batch of the new columns as a small file of its own, whose pages are spliced in.
+A nested field is a column of its own in Parquet, so the other fields of its struct are copied too.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,11 +14,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from datenorm.tables.arrow import new_columns
+from datenorm.tables.nesting import holder_of, raw_suffix
 from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet import thrift
 from datenorm.tables.parquet.footer import extend, first_page, framed, read_footer, refusing_damage
 from datenorm.tables.parquet.metadata import updated
+from datenorm.tables.parquet.nested import refilled
 from datenorm.tables.parquet.pages import bloom_filter_size, read_pages, read_span
+from datenorm.tables.parquet.schema import Node
 from datenorm.tables.parquet.spark import settle_calendar
 from datenorm.tables.parquet.table import ParquetBatch, ParquetTable
 from datenorm.tables.parquet.thrift import BINARY, I32, LIST, STRUCT, Struct
@@ -41,9 +45,14 @@ class ParquetWriter(Writer[ParquetTable]):
             self._footer = read_footer(source)
         self._groups: list[Struct] = self._footer[ids.ROW_GROUPS][1]
         self._written: list[Struct] = []
-        self._leaves = [table.leaves[change.path].start for change in changes]
-        fields = [(table.schema.names[table.positions[change.path]], change.type) for change in changes]
-        self._schema = pa.schema(fields + [(raw, pa.string()) for raw in self._raws])
+        # The path of each column to encode, and of the field whose shape it has. The stored schemas have this order.
+        raws = [(change.raw, change.path) for change in changes if change.raw]
+        self._encoded = [(change.path, change.path) for change in changes]
+        self._encoded += sorted(raws, key=lambda raw: raw[1] in table.nested)
+        with refusing_damage(table.name):
+            self._tree = Node.of(self._footer[ids.SCHEMA][1])
+            self._template = self._graft() if changes else Struct()
+        self._order = list(self._tree.leaves())
         self._new: list[_NewChunk] = []
         self._shifts: list[tuple[Struct, int]] = []  # each chunk written, and how far it moved
         self._spool: IO[bytes] = SpooledTemporaryFile(SPOOL_BYTES)  # noqa: SIM115
@@ -54,16 +63,52 @@ class ParquetWriter(Writer[ParquetTable]):
     def prepare(self, batch: ParquetBatch, replacements: Sequence[Replacement]) -> Any:
         if not self._changes:
             return batch, b"", []
-        codec = self._table.groups[batch.group].codecs[self._leaves[0]]
+        codec = self._table.groups[batch.group].codecs[self._table.leaves[self._changes[0].path][0]]
         # A column chunk has room for one dictionary only, so pages that will be joined go without.
         whole = batch.opens_group and batch.closes_group
-        columns = list(new_columns(batch, self._changes, replacements).values())
+        columns = self._columns(batch.branches, new_columns(batch, self._changes, replacements))
         pages, footer = self._encode(columns, codec, dictionary=whole)
         return batch, pages, footer[ids.ROW_GROUPS][1][0][ids.CHUNKS][1]
 
-    def _encode(self, columns: list[pa.Array], codec: str, *, dictionary: bool) -> tuple[memoryview, Struct]:
+    def _columns(self, branches: dict[str, pa.Array], new: dict[str, pa.Array]) -> pa.Table:
+        """Each level must be as nullable as in the file, or the pages would not fit its schema."""
+        fields, arrays, table = [], [], self._table
+        for number, (path, like) in enumerate(self._encoded):
+            route, array, nullable = table.routes[like], new[path], True
+            if like in branches:
+                field = table.nested[like]
+                column = table.schema.field(field.column)
+                array = refilled(branches[like], column, field, array, raw=path != like)
+                nullable = column.nullable or (path != like and len(holder_of(route)) == 1)
+            fields.append(pa.field(str(number), array.type, nullable))
+            arrays.append(array)
+        return pa.Table.from_arrays(arrays, schema=pa.schema(fields))
+
+    def _graft(self) -> Struct:
+        """Put the new leaves into the schema. Returns the footer that Arrow writes for them."""
+        table, types = self._table, {change.path: change.type for change in self._changes}
+        branches = {path: table.empty_branch(path) for path in types if path in table.nested}
+        empty = {path: pa.nulls(0, types.get(path, pa.string())) for path, _ in self._encoded}
+        _, template = self._encode(self._columns(branches, empty), "none", dictionary=False)
+        leaves, encoded = list(self._tree.leaves()), Node.of(template[ids.SCHEMA][1], is_new=True).children
+        levels = {leaf.number: leaf.levels for new in encoded for leaf in new.leaves()}
+        for (path, like), new in zip(self._encoded, encoded, strict=True):
+            leaf, route = leaves[table.leaves[like][0]], table.routes[like]
+            if path == like:
+                leaf.retype(list(new.leaves())[-1])
+                continue
+            # The `_raw` goes into the struct that has the route's last key, which is the whole row for a column.
+            holder, depth = holder_of(route), table.nested[like].struct_depth if like in table.nested else 0
+            name = path if len(route) == 1 else f"{holder[-1]}{raw_suffix(path)}"
+            leaf.ancestors[depth].add(new.descend(holder[1:]), name)
+        if odd := next(
+            (each for each in self._tree.leaves() if each.is_new and each.levels != levels[each.number]), None
+        ):
+            raise ValueError(f"the nesting of {b'.'.join(odd.path).decode()!r} breaks the format's rules")
+        return template
+
+    def _encode(self, table: pa.Table, codec: str, *, dictionary: bool) -> tuple[memoryview, Struct]:
         out = pa.BufferOutputStream()
-        table = pa.Table.from_arrays(columns, schema=self._schema)
         level = 3 if codec in ("gzip", "brotli") else None
         pq.write_table(
             table, out, compression=codec, compression_level=level, use_dictionary=dictionary, store_schema=False
@@ -87,17 +132,18 @@ class ParquetWriter(Writer[ParquetTable]):
                 self._write_group(self._groups[batch.group])
 
     def _write_group(self, group: Struct) -> None:
-        chunks, start = group[ids.CHUNKS][1], self._offset
-        new = dict(zip(self._leaves, self._new, strict=False))
-        new.update(enumerate(self._new[len(self._leaves) :], len(chunks)))
-        chunks += [None] * (len(self._new) - len(self._leaves))
-        for leaf in range(len(chunks)):
-            chunk = chunks[leaf] = new[leaf].chunk if leaf in new else chunks[leaf]
+        old, start = group[ids.CHUNKS][1], self._offset
+        chunks = [(self._new[leaf.number].chunk if leaf.is_new else old[leaf.number]) for leaf in self._order]
+        group[ids.CHUNKS] = STRUCT, chunks
+        for leaf, chunk in zip(self._order, chunks, strict=True):
             meta = chunk[ids.META]
             shift = self._offset - first_page(meta)
-            if leaf in new:
-                for span in new[leaf].spans:
+            if leaf.is_new:
+                for span in self._new[leaf.number].spans:
                     self._copy(read_span(self._spool, *span))
+                meta[ids.PATH] = BINARY, leaf.path
+                if leaf.path[-2:] == [b"key_value", b"key"]:  # of any type, whose bounds `extend` cannot order
+                    meta.drop(ids.STATISTICS)
                 chunk.drop(ids.OFFSET_INDEX, ids.OFFSET_INDEX + 1, ids.COLUMN_INDEX, ids.COLUMN_INDEX + 1)
             else:
                 self._copy(read_pages(self._source, first_page(meta), meta[ids.STORED]))
@@ -109,7 +155,10 @@ class ParquetWriter(Writer[ParquetTable]):
         # Rows stay sorted only by the keys that come before the first changed one.
         if ids.SORTING in group:
             keys = group[ids.SORTING][1]
-            del keys[next((n for n, key in enumerate(keys) if key[1] in new), len(keys)) :]
+            places = {leaf.number: place for place, leaf in enumerate(self._order) if not leaf.is_new}
+            del keys[next((n for n, key in enumerate(keys) if key[1] not in places), len(keys)) :]
+            for key in keys:
+                key[1] = places[key[1]]
         sizes = {ids.GROUP_OFFSET: start, ids.GROUP_STORED: self._offset - start, ids.ORDINAL: len(self._written)}
         group.update({key: value for key, value in sizes.items() if key in group})
         group[ids.GROUP_SIZE] = sum(chunk[ids.META][ids.SIZE] for chunk in chunks)
@@ -156,26 +205,17 @@ class ParquetWriter(Writer[ParquetTable]):
         self._spool.close()
 
     def _update_schema(self) -> None:
-        footer, changed = self._footer, len(self._changes)
-        _, template = self._encode([pa.nulls(0, each) for each in self._schema.types], "none", dictionary=False)
-        elements, new = footer[ids.SCHEMA][1], template[ids.SCHEMA][1][1:]
-        leaves = [number for number, element in enumerate(elements) if number and not element.get(ids.CHILDREN)]
-        for leaf, element in zip(self._leaves, new, strict=False):
-            if ids.FIELD_ID in elements[leaves[leaf]]:
-                element.put(ids.FIELD_ID, I32, elements[leaves[leaf]][ids.FIELD_ID])
-            elements[leaves[leaf]] = element
-        elements += new[changed:]
-        elements[0][ids.CHILDREN] += len(new) - changed
+        footer, table = self._footer, self._table
+        footer[ids.SCHEMA] = STRUCT, list(self._tree.elements())
         if ids.COLUMN_ORDERS in footer:
-            orders, new_orders = footer[ids.COLUMN_ORDERS][1], template[ids.COLUMN_ORDERS][1]
-            for leaf, order in zip(self._leaves, new_orders, strict=False):
-                orders[leaf] = order
-            orders += new_orders[changed:]
+            old, new = footer[ids.COLUMN_ORDERS][1], self._template[ids.COLUMN_ORDERS][1]
+            footer[ids.COLUMN_ORDERS] = STRUCT, [(new if leaf.is_new else old)[leaf.number] for leaf in self._order]
         if ids.KEY_VALUES in footer:
             stored = {pair[1]: pair.get(2, b"") for pair in footer[ids.KEY_VALUES][1]}
-            changes = {self._table.positions[change.path]: change for change in self._changes}
-            metadata = updated(stored, self._table.schema.names, changes)
-            settle_calendar(self._table.name, metadata, footer, self._leaves)
+            flat = {table.positions[each.path]: each for each in self._changes if each.path in table.positions}
+            nested = [(table.nested[each.path], each) for each in self._changes if each.path in table.nested]
+            metadata = updated(stored, table.schema.names, flat, nested)
+            settle_calendar(table.name, metadata, footer, [at for at, leaf in enumerate(self._order) if leaf.is_new])
             pairs = [Struct().put(1, BINARY, key).put(2, BINARY, value) for key, value in metadata.items()]
             footer.put(ids.KEY_VALUES, LIST, (STRUCT, pairs))
 

@@ -127,7 +127,7 @@ def test_a_damaged_file_is_refused_by_name(rewrite, damage):
 
 def test_cells_and_samples(table_of):
     table = table_of(stored(pa.table({"a": [{"b": 1}] * 30, "a.b": TEXTS})), "t.parquet")
-    assert (table.readable, read_cell(table, "a.b", 27)) == (["a.b"], "soon")
+    assert (table.readable, read_cell(table, "a.b", 27)) == (["a.b_2", "a.b"], "soon")
     cells, filled = next(table.batches()).sample("a.b", 10)
     assert (cells.to_pylist(), filled) == (["15 Mar 2021", "soon", "14 Mar 2021", "15 Mar 2021"], 4)
 

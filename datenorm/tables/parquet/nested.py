@@ -1,0 +1,186 @@
+"""Find the fields inside Arrow's structs, lists and maps, take their cells out, and put new ones in.
+
+A field's branch is its column as it is read for that field alone, so that each struct in it has one field.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+import pyarrow as pa
+
+from datenorm.tables.buffers import indices
+from datenorm.tables.nesting import Each, Route, holder_of, raw_suffix
+from datenorm.tables.parquet import footer as ids
+from datenorm.tables.parquet.schema import REPEATED, Node
+from datenorm.tables.protocol import Change
+
+Places = tuple[int | Each, ...]  # a route with each field's position in place of its name, as names may repeat
+_LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType)
+
+
+class Field(NamedTuple):
+    route: Route
+    places: Places
+    type: pa.DataType
+    leaf: int
+    key_leaves: tuple[int, ...]  # of the maps that it is in
+    struct_depth: int  # in Parquet's schema, of the struct that has its last key
+
+    @property
+    def column(self) -> int:
+        return cast(int, self.places[0])
+
+
+def nested_fields(
+    data_type: pa.DataType, node: Node, route: Route, places: Places, keys: tuple[int, ...] = (), depth: int = 0
+) -> Iterator[Field]:
+    """The leaves of a type, whose node in Parquet's schema is this one. Extension types are not opened."""
+    if isinstance(data_type, pa.BaseExtensionType) or (node.children and not node.is_plain):
+        return
+    if pa.types.is_map(data_type):
+        key, value = node.children[0].children
+        inner = (*route, Each.VALUE), (*places, Each.VALUE), (*keys, *key.leaf_numbers), depth
+        yield from nested_fields(data_type.item_type, value, *inner)
+    elif isinstance(data_type, _LISTS):
+        item = _item_node(node, data_type.value_type, is_item=route[-1] is Each.ITEM)
+        yield from nested_fields(data_type.value_type, item, (*route, Each.ITEM), (*places, Each.ITEM), keys, depth)
+    elif pa.types.is_struct(data_type):
+        for place, (field, child) in enumerate(zip(data_type, node.children, strict=True)):
+            inner = (*route, field.name), (*places, place), keys, len(node.ancestors)
+            yield from nested_fields(field.type, child, *inner)
+    else:
+        yield Field(route, places, data_type, node.number, keys, depth)
+
+
+def _item_node(node: Node, item_type: pa.DataType, *, is_item: bool) -> Node:
+    """Parquet has had several ways to write a list. Arrow's type tells which one it took this for."""
+    if node.element.get(ids.REPETITION) == REPEATED and not is_item:
+        return node
+    repeated = node.children[0]
+    return repeated.children[0] if len(repeated.children) == 1 and _has_wrapper(repeated, item_type) else repeated
+
+
+def _has_wrapper(repeated: Node, item_type: pa.DataType) -> bool:
+    only = repeated.children[0].element
+    if only.get(ids.REPETITION) == REPEATED:
+        return False
+    name = repeated.element[ids.NAME]
+    return not (pa.types.is_struct(item_type) and (name == b"array" or name.endswith(b"_tuple")))
+
+
+def _inner(array: pa.Array) -> pa.Array:
+    """The items of a list or the values of a map."""
+    return array.items if pa.types.is_map(array.type) else array.flatten()
+
+
+def _lengths(array: pa.Array) -> np.ndarray:
+    if not len(array):
+        return np.empty(0, np.int32)
+    if isinstance(array.type, pa.ListType | pa.MapType):
+        return np.diff(np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset))
+    return np.asarray(array.value_lengths().fill_null(0))
+
+
+def _inner_field(data_type: pa.DataType) -> pa.Field:
+    return data_type.item_field if pa.types.is_map(data_type) else data_type.value_field
+
+
+def _with_inner(array: pa.Array, inner: pa.Array, *, nullable: bool) -> pa.Array:
+    """Lists or maps of the same lengths."""
+    offsets = indices(np.append(0, np.cumsum(_lengths(array))).astype(np.int32))
+    mask = array.is_null() if array.null_count else None
+    if pa.types.is_map(array.type):
+        data_type = pa.map_(array.type.key_field, pa.field("value", inner.type, nullable))
+        return pa.MapArray.from_arrays(offsets, array.keys, inner, data_type, mask=mask)
+    return pa.ListArray.from_arrays(offsets, inner, pa.list_(pa.field("element", inner.type, nullable)), mask=mask)
+
+
+def _with_fields(array: pa.Array, fields: Sequence[pa.Field], children: Sequence[pa.Array]) -> pa.Array:
+    return pa.StructArray.from_arrays(children, fields=fields, mask=array.is_null() if array.null_count else None)
+
+
+def cells(branch: pa.Array, route: Route) -> pa.Array:
+    """A cell under a null struct is null."""
+    for step in route[1:]:
+        branch = _inner(branch) if isinstance(step, Each) else branch.flatten()[0]
+    return branch
+
+
+def owners(branch: pa.Array, route: Route, level: int) -> np.ndarray | None:
+    """See `NestedBatch.owners`."""
+    found = None
+    for step in route[1:]:
+        if isinstance(step, Each) and (level := level - 1) < 0:
+            found = np.repeat(np.arange(len(branch)) if found is None else found, _lengths(branch))
+        branch = _inner(branch) if isinstance(step, Each) else branch.field(0)
+    return found
+
+
+def refilled(branch: pa.Array, column: pa.Field, field: Field, values: pa.Array, *, raw: bool) -> pa.Array:
+    """A branch with other cells. They may be null, as may a `raw` list. Other levels stay as `column` declares them."""
+    last = len(field.route) - 1
+    optional = {last, len(holder_of(field.route)) - 1} if raw else {last}
+
+    def build(array: pa.Array, data_type: pa.DataType, depth: int) -> pa.Array:
+        if depth > last:
+            return values
+        place = field.places[depth]
+        declared = _inner_field(data_type) if isinstance(place, Each) else data_type.field(place)
+        inner = build(_inner(array) if isinstance(place, Each) else array.field(0), declared.type, depth + 1)
+        nullable = declared.nullable or depth in optional
+        if isinstance(place, Each):
+            return _with_inner(array, inner, nullable=nullable)
+        return _with_fields(array, [pa.field(declared.name, inner.type, nullable)], [inner])
+
+    return build(branch, column.type, 1)
+
+
+def changed_column(
+    array: pa.Array, places: Places, values: pa.Array, raw: tuple[str, pa.Array] | None
+) -> tuple[pa.Array, pa.Array | None]:
+    """A whole column with one field replaced, and the originals if no struct took them. `raw` has their suffix."""
+    if not places:
+        return values, raw and raw[1]
+    if isinstance(place := places[0], Each):
+        inner, originals = changed_column(_inner(array), places[1:], values, raw)
+        outside = None if originals is None else _with_inner(array, originals, nullable=True)
+        return _with_inner(array, inner, nullable=True), outside
+    names, children = [field.name for field in array.type], array.flatten()
+    children[place], originals = changed_column(children[place], places[1:], values, raw)
+    if raw and originals is not None:
+        names, children = [*names, names[place] + raw[0]], [*children, originals]
+    fields = [pa.field(name, child.type) for name, child in zip(names, children, strict=True)]
+    return _with_fields(array, fields, children), None
+
+
+def _with_inner_field(data_type: pa.DataType, inner: pa.Field) -> pa.DataType:
+    if pa.types.is_map(data_type):
+        return pa.map_(data_type.key_field, inner, data_type.keys_sorted)
+    if pa.types.is_fixed_size_list(data_type):
+        return pa.list_(inner, data_type.list_size)
+    makers = {pa.LargeListType: pa.large_list, pa.ListViewType: pa.list_view, pa.LargeListViewType: pa.large_list_view}
+    return makers.get(type(data_type), pa.list_)(inner)
+
+
+def _changed_field(field: pa.Field, places: Places, change: Change, *, keeps_notes: bool = True) -> pa.Field:
+    notes = field.metadata if keeps_notes else None
+    if not places:
+        own = {key: value for key, value in (notes or {}).items() if not key.startswith((b"_PL_", b"ARROW:extension"))}
+        return pa.field(field.name, change.type, metadata=own or None)
+    if isinstance(places[0], Each):
+        inner = _inner_field(field.type)
+        data_type = _with_inner_field(field.type, _changed_field(inner, places[1:], change, keeps_notes=keeps_notes))
+    else:
+        data_type = pa.struct(changed_fields(list(field.type), places, change))
+    return pa.field(field.name, data_type, field.nullable, notes)
+
+
+def changed_fields(fields: list[pa.Field], places: Places, change: Change) -> list[pa.Field]:
+    """The fields of a schema or a struct, once a field at these places has changed."""
+    place, fields = cast(int, places[0]), list(fields)
+    old, fields[place] = fields[place], _changed_field(fields[place], places[1:], change)
+    if change.raw and all(isinstance(each, Each) for each in places[1:]):
+        text = _changed_field(old, places[1:], Change(change.raw, pa.string(), None), keeps_notes=False)
+        fields.append(pa.field(old.name + raw_suffix(change.raw), text.type))
+    return fields
