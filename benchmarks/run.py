@@ -13,11 +13,12 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 import polars as pl
 
-from benchmarks import data
+from benchmarks import data, nested
 from benchmarks.data import MIXED, MIXED_TIMES, NON_LATIN, OTHERS, ZONED
 
 OUT = Path("data/benchmarks")
@@ -72,25 +73,46 @@ def _first_dates(path: Path) -> pl.Series:
     return frame.select(pl.col("date0").cast(pl.String).str.head(10)).collect()["date0"]
 
 
-def _files(source: Path, rows: int, formats: Mapping[str, tuple[str, ...]], peers: Sequence[str]) -> Timings:
-    """Whole processes, each into an empty folder. `source` is a file or a folder."""
-    scratch, truth = source.parent, data.column(rows, formats["date0"])["truth"].cast(pl.String)
+def _whole_processes(
+    source: Path,
+    peers: Callable[[Path], Mapping[str, list[object]]],
+    truth: pl.Series,
+    answers: Callable[[Path], pl.Series],
+) -> Timings:
+    """Each into an empty folder. `source` is a file or a folder. `peers` and `answers` take the output's path."""
+    scratch = source.parent
     outputs = scratch / "outputs"
     folder = outputs / "cleaned"
     target = folder if source.is_dir() else folder / source.name
-    script = [sys.executable, Path(__file__).with_name("peers.py")]
-    commands: dict[str, list[object]] = {"datenorm": [sys.executable, "-m", "datenorm", "clean", source, "-o", folder]}
-    commands |= {peer: [*script, peer, source, target, json.dumps(formats)] for peer in peers}
+    commands = {"datenorm": [sys.executable, "-m", "datenorm", "clean", source, "-o", folder], **peers(target)}
     timings = {}
     for tool, command in commands.items():
         runs = []
-        for _ in range(3 if rows > 1000 else 9):
+        for _ in range(3 if len(truth) > 1000 else 9):
             shutil.rmtree(outputs, ignore_errors=True)
             folder.mkdir(parents=True)
             os.sync()  # no run pays for writing out the one before it
             runs.append(_process(command, scratch)[:2])
-        timings[tool] = Timing(*min(runs), int((_first_dates(target) == truth).sum()) / rows)
+        right = answers(target).cast(pl.String) == truth.cast(pl.String)
+        timings[tool] = Timing(*min(runs), int(right.sum()) / len(truth))
     return timings
+
+
+def _files(source: Path, rows: int, formats: Mapping[str, tuple[str, ...]], peers: Sequence[str]) -> Timings:
+    def commands(target: Path) -> dict[str, list[object]]:
+        script = [sys.executable, Path(__file__).with_name("peers.py")]
+        return {peer: [*script, peer, source, target, json.dumps(formats)] for peer in peers}
+
+    return _whole_processes(source, commands, data.column(rows, formats["date0"])["truth"], _first_dates)
+
+
+def other_format(module: ModuleType, name: str, rows: int, scratch: Path) -> Timings:
+    """The module has `write_input` and `answers`, and is Polars' script."""
+
+    def commands(target: Path) -> dict[str, list[object]]:
+        return {peer: [sys.executable, module.__file__, peer, scratch / name, target] for peer in POLARS}
+
+    return _whole_processes(scratch / name, commands, module.write_input(scratch / name, rows), module.answers)
 
 
 def mixed_file(name: str, rows: int, peers: Sequence[str], scratch: Path) -> Timings:
@@ -113,6 +135,8 @@ WORKS: dict[str, Work] = {
     "CLI, usual CSV, 20 columns, 6M rows": partial(usual_file, "a.csv", 6_000_000, 20, 3),
     "CLI, usual Parquet, 20 columns, 6M rows": partial(usual_file, "a.parquet", 6_000_000, 20, 3),
     "CLI, wide CSV, 150 columns, 400,000 rows": partial(usual_file, "a.csv", 400_000, 150, 12),
+    "CLI, nested JSON Lines, 2M rows": partial(other_format, nested, "a.jsonl", 2_000_000),
+    "CLI, nested Parquet, 6M rows": partial(other_format, nested, "a.parquet", 6_000_000),
     "CLI, 500 small files": small_files,
     "2M dates, 8 layouts": column(MIXED, (*PEERS, "clickhouse")),
     "2M times, 8 layouts": column(MIXED_TIMES, (*PEERS, "clickhouse")),
