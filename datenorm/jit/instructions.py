@@ -12,10 +12,10 @@ from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from datenorm.jit.primitives import Buffers, Bytes
+from datenorm.jit.primitives import BLOCK, Buffers, Bytes, Int32s, UInt16s
 
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
-_SHORT = 32
+_BLOCK, _ZERO = ir.VectorType(_BYTE, BLOCK), ord("0")
 
 
 @intrinsic
@@ -41,11 +41,43 @@ def _load(_: Any, address: Any) -> Any:
 
 
 @intrinsic
-def _store(_: Any, address: Any, word: Any) -> Any:
+def _mask_block(_: Any, target: Any, source: Any, length: Any) -> Any:
     def emit(context: Any, code: Any, signature: Any, args: Any) -> None:
-        code.store(args[1], code.bitcast(args[0], _WORD.as_pointer()), align=1)
+        target, source = (code.bitcast(each, _BLOCK.as_pointer()) for each in args[:2])
+        block, zeros, nothing = code.load(source, align=1), _BLOCK([_ZERO] * BLOCK), _BLOCK([0] * BLOCK)
+        masked = code.select(code.icmp_unsigned("<", code.sub(block, zeros), _BLOCK([10] * BLOCK)), zeros, block)
+        length = code.insert_element(nothing, code.trunc(args[2], _BYTE), _WORD(0))
+        lengths = code.shuffle_vector(length, length, ir.VectorType(ir.IntType(32), BLOCK)([0] * BLOCK))
+        inside = code.icmp_signed("<", _BLOCK(list(range(BLOCK))), lengths)
+        code.store(code.select(inside, masked, nothing), target, align=1)
 
-    return types.none(address, types.int64), emit
+    return types.none(target, source, types.int64), emit
+
+
+@intrinsic
+def _pick_block(_: Any, target: Any, source: Any, picks: Any, added: Any) -> Any:
+    def emit(context: Any, code: Any, signature: Any, args: Any) -> None:
+        block, picks = (code.load(code.bitcast(each, _BLOCK.as_pointer()), align=1) for each in args[1:3])
+        places, digits = code.and_(picks, _BLOCK([BLOCK - 1] * BLOCK)), block
+        for place in map(_WORD, range(BLOCK)):  # LLVM makes one shuffle of these
+            byte = code.extract_element(block, code.zext(code.extract_element(places, place), _WORD))
+            digits = code.insert_element(digits, byte, place)
+        written = code.icmp_signed("<", picks, _BLOCK([BLOCK] * BLOCK))
+        digits = code.select(written, code.and_(digits, _BLOCK([15] * BLOCK)), _BLOCK([0] * BLOCK))
+        for bits, weight in ((16, 10), (32, 100)):  # neighbours are joined into pairs, and the pairs into fours
+            lanes = ir.VectorType(ir.IntType(bits), 8 * BLOCK // bits)
+            digits = code.mul(code.bitcast(digits, lanes), lanes([(weight << bits // 2) + 1] * lanes.count))
+            digits = code.lshr(digits, lanes([bits // 2] * lanes.count))
+        numbers = ir.VectorType(ir.IntType(16), 8)
+        target, added = (code.bitcast(each, numbers.as_pointer()) for each in (args[0], args[3]))
+        code.store(code.add(code.trunc(digits, numbers), code.load(added, align=1)), target, align=1)
+
+    return types.none(target, source, picks, added), emit
+
+
+@intrinsic
+def _spare_block(_: Any) -> Any:
+    return types.voidptr(), lambda _, code, *__: code.bitcast(cgutils.alloca_once(code, _BLOCK), _BYTE.as_pointer())
 
 
 @intrinsic
@@ -67,15 +99,28 @@ def word_at(data: Bytes, start: int) -> int:
     return word
 
 
-def put_word(data: Bytes, start: int, word: int) -> None:
-    _ = data[start], data[start + 7]
-    _store(_address(data, start), word)
+def mask_digits(target: Bytes, at: int, source: Bytes, start: int, stop: int) -> None:
+    _, length = (target[at], target[at + BLOCK - 1]), min(stop - start, BLOCK)
+    if 0 <= start <= len(source) - BLOCK:
+        _mask_block(_address(target, at), _address(source, start), length)
+    else:
+        copy(target, at, source, start, start + length)
+        _mask_block(_address(target, at), _address(target, at), length)
+
+
+def pick_numbers(target: UInt16s, at: int, source: Bytes, start: int, table: Int32s, entry: int) -> None:
+    _ = target[at], target[at + 7], source[start], table[entry], table[entry + 11]
+    block = _address(source, start)
+    if start > len(source) - BLOCK:
+        block = _spare_block()
+        _memcpy(block, _address(source, start), len(source) - start)
+    _pick_block(_address(target, at), block, _address(table, entry), _address(table, entry + 8))
 
 
 def copy(target: Bytes, at: int, source: Bytes, start: int, stop: int) -> int:
     size = stop - start
-    if 0 <= start <= len(source) - _SHORT and 0 <= at <= len(target) - _SHORT and size <= _SHORT:
-        _memcpy(_address(target, at), _address(source, start), _SHORT)  # of a fixed size, so it needs no call
+    if 0 <= start <= len(source) - BLOCK and 0 <= at <= len(target) - BLOCK and size <= BLOCK:
+        _memcpy(_address(target, at), _address(source, start), BLOCK)  # of a fixed size, so it needs no call
     elif size > 0:
         _ = target[at], target[at + size - 1], source[start], source[stop - 1]
         _memcpy(_address(target, at), _address(source, start), size)

@@ -3,6 +3,9 @@
 When a kernel is compiled, `instructions.py` stands in for them.
 """
 
+import struct
+from array import array
+from operator import add
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,7 +15,13 @@ Bytes = Annotated[Any, np.uint8]
 Int16s = Annotated[Any, np.int16]
 Int32s = Annotated[Any, np.int32]
 Int64s = Annotated[Any, np.int64]
+UInt16s = Annotated[Any, np.uint16]
+UInt64s = Annotated[Any, np.uint64]
 Buffers = Annotated[Any, list]  # a list of `Bytes`, for `nth`
+
+BLOCK = 32  # bytes that a processor works on at once
+_MASKED = bytes.maketrans(b"123456789", b"000000000")
+_EIGHT_NUMBERS = struct.Struct("4s" * 8).unpack
 
 
 def nth(buffers: Buffers, number: int) -> Bytes:
@@ -24,9 +33,20 @@ def word_at(data: Bytes, start: int) -> int:
     return int.from_bytes(data[start : start + 8], "little")
 
 
-def put_word(data: Bytes, start: int, word: int) -> None:
-    """Write a number as eight little-endian bytes."""
-    data[start : start + 8] = (word % 2**64).to_bytes(8, "little")
+def mask_digits(target: Bytes, at: int, source: Bytes, start: int, stop: int) -> None:
+    """Fill a block of `target` from `source[start:stop]`, with each digit as `0`, and with zero bytes past `stop`."""
+    target[at : at + BLOCK] = bytes(source[start : min(stop, start + BLOCK)]).translate(_MASKED).ljust(BLOCK, b"\0")
+
+
+def pick_numbers(target: UInt16s, at: int, source: Bytes, start: int, table: Int32s, entry: int) -> None:
+    """Read eight numbers of four digits each out of the block at `source[start]`, into `target[at : at + 8]`.
+
+    From `table[entry]` on lie a byte for each digit, with its place in the block or `BLOCK` for a 0, and then eight
+    uint16 to add to the numbers.
+    """
+    digits = bytes(table[entry : entry + 8]).translate(bytes(source[start : start + BLOCK]).ljust(256, b"0"))
+    added = array("H", bytes(table[entry + 8 : entry + 12]))
+    target[at : at + 8] = array("H", map(add, map(int, _EIGHT_NUMBERS(digits)), added))
 
 
 def copy(target: Bytes, at: int, source: Bytes, start: int, stop: int) -> int:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from datenorm.startup import runs_on_python
 
@@ -69,7 +70,7 @@ class Kernel:
                 words += int(each), 0
             else:
                 arrays.append(table_of(each) if kind is list else each)  # keeps a table alive during the call
-                words += arrays[-1].ctypes.data, len(arrays[-1])
+                words += _address(arrays[-1]), len(arrays[-1])
         return self._entry(struct.pack(f"{len(words)}q", *words))
 
     def _switch(self) -> None:
@@ -106,9 +107,14 @@ def _check(array: np.ndarray, dtype: type) -> None:
         raise TypeError(f"a kernel wants a flat, contiguous array of {dtype.__name__}, not {array!r}")
 
 
+def _address(array: np.ndarray) -> int:
+    """Several times as quick as `array.ctypes`, which counts in a small batch."""
+    return pa.py_buffer(array).address
+
+
 def table_of(buffers: list[np.ndarray]) -> np.ndarray:
     """How machine code gets a list of buffers: the address and the length of each."""
-    return np.array([number for each in buffers for number in (each.ctypes.data, len(each))], np.int64)
+    return np.array([number for each in buffers for number in (_address(each), len(each))], np.int64)
 
 
 def _compiled(kernels: list[Kernel]) -> list[bytes]:

@@ -110,7 +110,7 @@ def like(values: Any, typed: pa.ChunkedArray) -> Any:
         case "polars":
             import polars
 
-            return polars.Series(values.name, typed)
+            return polars.from_arrow(typed, rechunk=False).alias(values.name)  # type: ignore[union-attr]
         case "numpy":
             return typed.to_numpy()
         case "pandas":

@@ -26,12 +26,22 @@ def shared_readers(model: Model) -> Readers:
     return Readers(model)
 
 
+class _RememberingPlan(Plan):
+    """Every batch asks a plan the same few questions, and a small one would spend most of its time on them."""
+
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        for name in ("choose", "month", "number_rule", "year_bands"):
+            setattr(self, name, functools.lru_cache(maxsize=1 << 12)(getattr(self, name)))
+
+
 class FittedColumn:
     """One column's rules, ready for use. Several threads may share it."""
 
     def __init__(self, name: str | None, settings: ColumnSettings) -> None:
         assert settings.decided
         self.name, self.settings, self.plan = name, settings, Plan(settings.options, settings.decided)
+        self._remembering = _RememberingPlan(settings.options, settings.decided)
         self.type = settings.fixed_type or "date"
         self.arrow_type, self.beside = ARROW_TYPES[self.type], settings.decided.row_columns
 
@@ -45,7 +55,7 @@ class FittedColumn:
 
         def read(_: int, batch: Batch) -> Cells:
             cells, beside = batch.column(name), {other: batch.column(other) for other in self.beside}
-            return column.in_type(apply(reader.read(as_text(cells) if beside else cells), self.plan, beside))
+            return column.in_type(apply(reader.read(as_text(cells) if beside else cells), self._remembering, beside))
 
         return column, read
 

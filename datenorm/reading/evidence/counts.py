@@ -8,15 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from datenorm.model.lexicon import Word
-from datenorm.reading.evidence.samples import KEPT, Sample, first_distinct
+from datenorm.reading.evidence.samples import KEPT, Sample, first_distinct, first_places
+from datenorm.reading.kernels.counting import count_pairs
 from datenorm.reading.shapes.family import Family, Form
-from datenorm.reading.shapes.groups import Group
+from datenorm.reading.shapes.groups import Group, Places
 from datenorm.reading.shapes.layouts import Layout
 from datenorm.reading.shapes.reader import Chunk
 from datenorm.reading.statuses import Status
 
 LAST_YEAR = 2800  # later years share one bin
 DECISIVE = 3  # distinct values that tell day from month. With so many, nothing else need be weighed
+_HEAD = 1 << 14  # cells of a group. Most classes have enough distinct dates among them
 Orders = tuple[str, ...]
 Proofs = dict[str, dict[str, int]]  # family, orders joined by spaces: the distinct values that fit just those orders
 
@@ -115,11 +117,8 @@ def _count_classes(evidence: Evidence, group: Group, filled: np.ndarray | None) 
     classes = [CellClass(layout, group.orders(bits)) for bits in range(sets)]
     counts = [group.count()]
     for slot, width in {each.year: each.year_width for each in layout.assignments}.items():
-        year, bins = group.slots[slot], 100 if width == 2 else LAST_YEAR + 1
-        place = year if year.itemsize == 1 else np.minimum(year, bins - 1)
-        place = place.astype(np.uint32 if sets > 16 else np.uint16)
-        place += group.possible * place.dtype.type(bins)
-        histograms = group.histogram(place, sets * bins).reshape(sets, bins)
+        bins = 100 if width == 2 else LAST_YEAR + 1
+        histograms = count_pairs(group.possible, sets, group.slots[slot], bins, group.weights)
         counts = histograms.sum(axis=1).tolist()
         for bits in range(1, sets):
             if counts[bits]:
@@ -131,10 +130,26 @@ def _count_classes(evidence: Evidence, group: Group, filled: np.ndarray | None) 
     return present
 
 
-def _sample_dates(chunk: Chunk, group: Group, member: np.ndarray | None, limit: int | None) -> Sample:
-    places = first_distinct(group.keys, member, group.size, limit)
+def _first_dates(group: Group, bits: int, filled: np.ndarray | None, limit: int | None) -> np.ndarray:
+    """The places of the first distinct dates among the cells that have these bits in `group.possible`."""
+
+    def are_members(places: Places) -> np.ndarray:
+        return (group.possible[places] == bits) & (True if filled is None else filled[places])
+
+    if limit or group.size <= _HEAD:
+        found = first_distinct(group.keys, are_members(slice(_HEAD)), min(group.size, _HEAD), limit)
+        if len(found) == limit or group.size <= _HEAD:
+            return found
+    # Cells that fit no order are rare, and their fields do not tell the placeholders among them.
+    places = group.without_repeats if bits else np.flatnonzero(group.possible == 0)
+    places = places[are_members(places)]
+    return places[first_places(group.keys(places))[:limit]]
+
+
+def _sample_dates(chunk: Chunk, group: Group, bits: int, filled: np.ndarray | None, limit: int | None) -> Sample:
+    places = _first_dates(group, bits, filled, limit)
     fields = [each for assignment in group.layout.assignments for each in group.fields(assignment, places)]
-    weekdays = np.broadcast_to(group.weekdays(places), len(places))
+    weekdays = np.full(len(places), group.weekdays(places))
     return Sample(chunk.rows_of(group, places), group.keys(places), np.array([*fields, weekdays], np.int32).T)
 
 
@@ -185,17 +200,15 @@ def profile(chunk: Chunk, *, samples: bool = True) -> Evidence:
         if not samples:
             continue
         for bits, cell_class in classes.items() if layout.assignments else ():
-            member = None if len(classes) == 1 and filled is None else group.possible == bits
-            member = member if filled is None else member & filled
-            evidence.dates[cell_class] = _sample_dates(chunk, group, member, KEPT)
+            evidence.dates[cell_class] = _sample_dates(chunk, group, bits, filled, KEPT)
             if cell_class.is_open and len(evidence.dates[cell_class].rows) == KEPT:
-                cut_short.append((cell_class, group, member))
+                cut_short.append((cell_class, group, bits, filled))
         if layout.digits:
             _sample_numbers(evidence, chunk, group, filled)
         for word, name in {(w, name) for shape in group.shapes for name, w in shape.words.items()}:
             if layout.named_month and name in ("month", "weekday"):
                 evidence.words[name, word.key] = word
-    for cell_class, group, member in cut_short:
+    for cell_class, group, bits, filled in cut_short:
         if not is_decisive(evidence.votes(group.layout.family)):
-            evidence.dates[cell_class] = _sample_dates(chunk, group, member, None)
+            evidence.dates[cell_class] = _sample_dates(chunk, group, bits, filled, None)
     return evidence

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from datenorm.jit import Int32s, Int64s, kernel
+from datenorm.jit import Bytes, Int32s, Int64s, UInt16s, kernel
+
+_PLACES = 1 << 17
 
 
 def compact(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -13,6 +15,44 @@ def compact(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     used = np.flatnonzero(counts)
     counts[used] = np.arange(len(used))
     return used, counts.take(keys)
+
+
+@kernel(nanos=150)
+def _count_pairs(size: int, kinds: Bytes, values: UInt16s, weights: Int64s, bins: int, counts: Int64s) -> int:
+    for row in range(size):
+        counts[kinds[row] * bins + min(values[row], bins - 1)] += weights[row] if len(weights) else 1
+    return size
+
+
+def count_pairs(kinds: np.ndarray, limit: int, values: np.ndarray, bins: int, weights: np.ndarray | None) -> np.ndarray:
+    """A histogram of the values for each kind under `limit`. Its last bin takes all larger values too."""
+    counts = np.zeros(limit * bins, np.int64)
+    _count_pairs(len(kinds), kinds, values, np.empty(0, np.int64) if weights is None else weights, bins, counts)
+    return counts.reshape(limit, bins)
+
+
+@kernel(nanos=300)
+def _drop_repeats(
+    size: int, kinds: Bytes, years: UInt16s, months: UInt16s, days: UInt16s, last: Int64s, kept: Int32s
+) -> int:
+    """`last` has the date that came last to each place. Those of a few centuries hardly ever share one."""
+    count = 0
+    for row in range(size):
+        year, month, day = int(years[row]), int(months[row]), int(days[row])
+        date, place = (
+            (kinds[row] + 1) << 48 | year << 32 | month << 16 | day,
+            (year << 10 | month << 5 | day) & _PLACES - 1,
+        )
+        kept[count] = row
+        count += int(last[place] != date)
+        last[place] = date
+    return count
+
+
+def drop_repeats(kinds: np.ndarray, years: np.ndarray, months: np.ndarray, days: np.ndarray) -> np.ndarray:
+    """The places at which a date of a kind first occurs, in rising order, and a few at which it occurs again."""
+    kept = np.empty(len(kinds), np.int32)
+    return kept[: _drop_repeats(len(kinds), kinds, years, months, days, np.zeros(_PLACES, np.int64), kept)].copy()
 
 
 class Renumbered(NamedTuple):

@@ -1,42 +1,77 @@
 """Sort cells into groups, and copy their digits into a column of numbers for each field."""
 
+import struct
 from collections.abc import Sequence
-from itertools import accumulate, chain, pairwise
-from operator import add
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from datenorm.jit import Buffers, Bytes, Int32s, Int64s, kernel
-from datenorm.jit.primitives import put_word, word_at
-from datenorm.reading.kernels.text import Text, cell_at, evenly_spaced
+from datenorm.jit import Buffers, Bytes, Int32s, Int64s, UInt16s, UInt64s, kernel
+from datenorm.jit.primitives import BLOCK, pick_numbers, word_at
+from datenorm.reading.kernels.text import Text, cell_at
 
 # Where a field's digits end in its cell, how many they are, and the number to add, as for a month's name.
 Field = tuple[int, int, int]
-# The kernel's table has these for each field, then where its column starts in the output, and the bytes of a number.
-_END, _WIDTH, _ADDED, _COLUMN, _ITEM_SIZE, _ENTRY = range(6)
-_SPARE = 8  # bytes after each column, for the last number's word
+# The kernel's table has a shape's runs of short fields, then its long fields. A run is read at once: it has up to eight
+# fields that lie in one block. A long field has its start, its width and the number to add.
+_RUN_FIELDS = 8
+_START, _COUNT, _PICKS, _RUN = 0, 1, 2, 14
+_GROUP, _PLACE, _RUNS, _LONGS, _STOP, _SHAPE = range(6)  # a shape: its group, its place there, its parts of the table
+_NEXT_CELL, _NEXT_SHORT, _NEXT_LONG, _STATE = range(4)  # a group: where its next cell goes in each output
+
+
+def _span(fields: Sequence[Field]) -> range:
+    """The bytes that hold the digits of these fields."""
+    bounds = [bound for end, width, _ in fields if width for bound in (end - width, end)] or [0]
+    return range(min(bounds), max(bounds))
+
+
+def _run(fields: Sequence[Field]) -> bytes:
+    start, padded = _span(fields).start, [*fields, *[(0, 0, 0)] * (_RUN_FIELDS - len(fields))]
+    picks = bytes(end - start - back if back <= width else BLOCK for end, width, _ in padded for back in (4, 3, 2, 1))
+    return struct.pack("2i32s8H", start, len(fields), picks, *(added for *_, added in padded))
+
+
+class Fields(NamedTuple):
+    """Those of one shape. A short field has up to four digits, and a long one up to nineteen."""
+
+    shorts: int
+    longs: int
+    table: bytes
+
+    @classmethod
+    def of(cls, short: Sequence[Field], long: Sequence[Field]) -> "Fields":
+        runs: list[list[Field]] = []
+        for field in short:
+            if not runs or len(runs[-1]) == _RUN_FIELDS or len(_span([*runs[-1], field])) > BLOCK:
+                runs.append([])
+            runs[-1].append(field)
+        longs = (struct.pack("3i", end - width, width, added) for end, width, added in long)
+        return cls(len(short), len(long), b"".join([*map(_run, runs), *longs]))
 
 
 class Copied(NamedTuple):
-    rows: np.ndarray | None  # of the group's cells; None if it has them all
-    columns: list[np.ndarray]  # for each field, of the narrowest unsigned type
+    """The cells of one group."""
+
+    rows: np.ndarray | None  # None if it has them all
+    places: np.ndarray | None  # of each cell's shape among the group's; None if it has one
+    short: np.ndarray  # a row of uint16 for each field
+    long: np.ndarray  # the same, of uint64
 
 
-def _eight_digits(data: Bytes, start: int, stop: int) -> int:
+def _eight_digits(data: Bytes, start: int, width: int) -> int:
     """Up to eight digits, all at once: neighbours are joined into pairs, the pairs into fours, and those into one."""
-    unused = 4 * (8 - (stop - start))  # half the bits to drop: one shift by all 64 would be undefined
+    unused = 4 * (8 - width)  # half the bits to drop: one shift by all 64 would be undefined
     word = (word_at(data, start) << unused << unused) & 0x0F0F0F0F0F0F0F0F
     word = (word * (10 * 2**8 + 1)) >> 8 & 0x00FF00FF00FF00FF
     word = (word * (100 * 2**16 + 1)) >> 16 & 0x0000FFFF0000FFFF
     return (word * (10_000 * 2**32 + 1)) >> 32 & 0xFFFFFFFF
 
 
-def _number(data: Bytes, start: int, stop: int) -> int:
-    if stop - start <= 8:
-        return _eight_digits(data, start, stop)
-    number = _eight_digits(data, start, start + 8)
-    for at in range(start + 8, stop):
+def _number(data: Bytes, start: int, width: int) -> int:
+    number = _eight_digits(data, start, min(width, 8))
+    for at in range(start + 8, start + width):
         number = number * 10 + (data[at] & 15)
     return number
 
@@ -48,104 +83,71 @@ def _copy_digits(
     places: Int64s,
     viewed: int,
     ids: Int32s,
-    group_of: Int32s,
-    first_entries: Int64s,
-    table: Int64s,
-    counts: Int64s,
-    out: Bytes,
+    shapes: Int64s,
+    table: Int32s,
+    groups: Int64s,
+    rows: Int32s,
+    shape_places: Int32s,
+    short: UInt16s,
+    long: UInt64s,
 ) -> int:
-    """Each number is written as eight bytes, of which the next one overwrites those that its column has no use for."""
+    """The fields of a cell are written side by side. `rows` and `shape_places` are filled unless they are empty."""
     for row in range(size):
         data, start, _ = cell_at(buffers, places, viewed, row)
-        shape = ids[row]
-        cell = counts[group_of[shape]]
-        counts[group_of[shape]] = cell + 1
-        entry, stop = first_entries[shape], first_entries[shape + 1]
-        while entry < stop:
-            end = start + table[entry + _END]
-            number = _number(data, end - table[entry + _WIDTH], end) + table[entry + _ADDED]
-            put_word(out, table[entry + _COLUMN] + cell * table[entry + _ITEM_SIZE], number)
-            entry += _ENTRY
+        shape = _SHAPE * ids[row]
+        group, entry = shapes[shape + _GROUP], shapes[shape + _RUNS]
+        cell, at = groups[group + _NEXT_CELL], groups[group + _NEXT_SHORT]
+        if len(rows):
+            rows[cell] = row
+        if len(shape_places):
+            shape_places[cell] = shapes[shape + _PLACE]
+        while entry < shapes[shape + _LONGS]:
+            # All eight numbers are written, and the next run overwrites those that this one has no use for.
+            pick_numbers(short, at, data, start + table[entry + _START], table, entry + _PICKS)
+            at, entry = at + table[entry + _COUNT], entry + _RUN
+        groups[group + _NEXT_CELL], groups[group + _NEXT_SHORT] = cell + 1, at
+        while entry < shapes[shape + _STOP]:
+            long[groups[group + _NEXT_LONG]] = _number(data, start + table[entry], table[entry + 1]) + table[entry + 2]
+            groups[group + _NEXT_LONG] += 1
+            entry += 3
     return size
 
 
-def _pair(data: Bytes, start: int) -> int:
-    return 10 * (data[start] & 15) + (data[start + 1] & 15)
+def copy_digits(
+    text: Text, ids: np.ndarray, counts: Sequence[int], places: Sequence[tuple[int, int]], fields: Sequence[Fields]
+) -> list[Copied]:
+    """`ids` has each cell's shape. For each shape, the rest have its cells, its group and place there, and its fields.
 
-
-@kernel(nanos=700)
-def _copy_field(size: int, data: Bytes, end: int, step: int, width: int, added: int, item_size: int, out: Bytes) -> int:
-    """The same for one field of cells that have one shape and are evenly spaced."""
-    for row in range(size):
-        if width == 2:
-            number = _pair(data, end - 2)
-        elif width == 4:
-            number = 100 * _pair(data, end - 4) + _pair(data, end - 2)
-        else:
-            number = _number(data, end - width, end)
-        put_word(out, row * item_size, number + added)
-        end += step
-    return size
-
-
-@kernel(nanos=200)
-def _sort_rows(size: int, ids: Int32s, group_of: Int32s, ends: Int64s, rows: Int64s) -> int:
-    """A counting sort. `ends` comes as zeros, and gets where each group ends in `rows`."""
-    for row in range(size):
-        ends[group_of[ids[row]]] += 1
-    total = 0
-    for group in range(len(ends)):
-        ends[group], total = total, total + ends[group]
-    for row in range(size):
-        group = group_of[ids[row]]
-        rows[ends[group]] = row
-        ends[group] += 1
-    return total
-
-
-def _rows_of_groups(ids: np.ndarray, group_of: np.ndarray, groups: int) -> Sequence[np.ndarray | None]:
-    if groups == 1:
-        return [None]
-    ends, rows = np.zeros(groups, np.int64), np.empty(len(ids), np.int64)
-    _sort_rows(len(ids), ids, group_of, ends, rows)
-    return [rows[start:end] for start, end in pairwise([0, *ends.tolist()])]
-
-
-def _item_size(field_of_each_shape: Sequence[Field]) -> int:
-    _, widths, added = zip(*field_of_each_shape, strict=True)
-    digits = max(*widths, len(str(max(added))))
-    return 1 if digits <= 2 else 2 if digits <= 4 else 4 if digits <= 9 else 8
-
-
-def copy_digits(text: Text, ids: np.ndarray, groups: list[int], fields: Sequence[Sequence[Field]]) -> list[Copied]:
-    """`ids` has the shape of each cell; `groups` and `fields` have those of each shape.
-
-    Groups are numbered from 0, and the shapes of one have the same number of fields.
+    Groups are numbered in the order of their first shapes. The shapes of one have the same numbers of fields.
     """
-    members: list[list[Sequence[Field]]] = [[] for _ in range(max(groups) + 1)]
-    for group, each in zip(groups, fields, strict=True):
-        members[group].append(each)
-    group_of = np.array(groups, np.int32)
-    all_rows = _rows_of_groups(ids, group_of, len(members))
-    sizes = [text.size if rows is None else len(rows) for rows in all_rows]
-    # For each group and field: where its column starts in the output, and the bytes of a number.
-    columns, filled = list[list[tuple[int, int]]](), 0
-    for size, alike in zip(sizes, members, strict=True):
-        columns.append([])
-        for item_size in map(_item_size, zip(*alike, strict=True)):
-            columns[-1].append((filled, item_size))
-            filled += -(-size * item_size // 8) * 8 + _SPARE
-    entries = chain.from_iterable(map(add, each, columns[group]) for group, each in zip(groups, fields, strict=True))
-    out = np.empty(filled, np.uint8)
-    if len(fields) == 1 and (spaced := evenly_spaced(text)):
-        data, first, step = spaced
-        for end, width, added, start, item_size in entries:
-            _copy_field(text.size, data, first + end, step, width, added, item_size, out[start:])
-    elif filled:
-        table = np.fromiter(chain.from_iterable(entries), np.int64)
-        first_entries = np.array([0, *accumulate(_ENTRY * len(each) for each in fields)], np.int64)
-        _copy_digits(*text, ids, group_of, first_entries, table, np.zeros(len(members), np.int64), out)
+    sizes, firsts, varied, shapes, entry = list[int](), list[Fields](), set[int](), list[int](), 0
+    for count, (group, place), each in zip(counts, places, fields, strict=True):
+        if group == len(sizes):
+            sizes.append(0)
+            firsts.append(each)
+        if place:
+            varied.add(group)
+        sizes[group] += count
+        stop = entry + len(each.table) // 4
+        shapes += _STATE * group, place, entry, stop - 3 * each.longs, stop
+        entry = stop
+    groups, cell, at_short, at_long = [], 0, 0, 0
+    for size, (shorts, longs, _) in zip(sizes, firsts, strict=True):
+        groups.append((cell, at_short, at_long))
+        cell, at_short, at_long = cell + size, at_short + size * shorts + _RUN_FIELDS, at_long + size * longs
+    rows, shape_places = np.empty(text.size * (len(groups) > 1), np.int32), np.empty(text.size * bool(varied), np.int32)
+    short, long = np.empty(at_short, np.uint16), np.empty(at_long, np.uint64)
+    table = np.frombuffer(b"".join([each.table for each in fields]), np.int32)
+    state = np.fromiter(chain.from_iterable(groups), np.int64)
+    _copy_digits(*text, ids, np.array(shapes), table, state, rows, shape_places, short, long)
     return [
-        Copied(rows, [np.ndarray(size, f"u{item_size}", out, start) for start, item_size in each])
-        for rows, size, each in zip(all_rows, sizes, columns, strict=True)
+        Copied(
+            rows[cell : cell + size] if len(rows) else None,
+            shape_places[cell : cell + size] if group in varied else None,
+            np.ndarray((size, shorts), np.uint16, short, 2 * at_short).T.copy(),
+            np.ndarray((size, longs), np.uint64, long, 8 * at_long).T,
+        )
+        for group, (size, (shorts, longs, _), (cell, at_short, at_long)) in enumerate(
+            zip(sizes, firsts, groups, strict=True)
+        )
     ]

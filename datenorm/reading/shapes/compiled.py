@@ -10,6 +10,7 @@ from datenorm.model import Model
 from datenorm.model.lexicon import Word
 from datenorm.model.tokens import Token
 from datenorm.reading.calendars import ANY_WEEKDAY, JAPANESE_ERAS
+from datenorm.reading.kernels.digits import Fields
 from datenorm.reading.kernels.text import CORRECTED
 from datenorm.reading.shapes.layouts import Layout, ParsedShape
 from datenorm.reading.shapes.readings import Reading
@@ -21,6 +22,7 @@ _SCRIPTS = {
     "persian": re.compile("[پچژگکی]"),
     "cjk": re.compile("[\u3040-\ud7af]"),
 }
+_LONG_SLOTS = ("whole", "decimals", "fraction")  # the others have four digits at most
 _SIGNS = {"year": "Y", "month": "M", "day": "D", "hour": "h", "minute": "m", "second": "s", "fraction": "f"}
 
 
@@ -40,6 +42,20 @@ class Meanings(NamedTuple):
     periods: tuple[int, int] = (-1, -1)  # the first hour of the day period, in its earliest and its latest sense
 
 
+@functools.lru_cache(maxsize=1 << 10)
+def short_and_long(slots: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    return [name for name in slots if name not in _LONG_SLOTS], [name for name in slots if name in _LONG_SLOTS]
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _fields(names: tuple[str, ...], slots: tuple[Slot, ...]) -> Fields:
+    slot_of = dict(zip(names, slots, strict=True))
+    return Fields.of(*([slot_of[name] for name in some] for some in short_and_long(names)))
+
+
+_NO_FIELDS = Fields.of((), ())
+
+
 @dataclass(eq=False, slots=True)
 class Shape:
     layout: Layout
@@ -51,6 +67,7 @@ class Shape:
     meanings: Meanings = field(default_factory=Meanings)
     sign: int = 1
     zone: ZoneName | None = None
+    fields: Fields = _NO_FIELDS  # the slots, as the kernel takes them
 
     def reading_id(self, reading: Reading) -> int:
         """The same in every chunk, file and process. 53 bits, which JSON readers keep whole."""
@@ -139,4 +156,7 @@ def compile_shape(
         layout = layout._replace(corrected=True)
     elif script or meanings.calendar:
         layout = layout._replace(script=script, calendar=meanings.calendar)
-    return Shape(layout, text, tuple(slots), parsed.readings, model, _words(words), meanings, parsed.sign, parsed.zone)
+    fields = _fields(layout.slots, tuple(slots))
+    return Shape(
+        layout, text, tuple(slots), parsed.readings, model, _words(words), meanings, parsed.sign, parsed.zone, fields
+    )

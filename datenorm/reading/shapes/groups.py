@@ -1,5 +1,6 @@
 """The cells of a chunk that share a layout, with their digits copied out."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from datenorm.reading.calendars import WIDER, gregorian_days, weekday_bits
+from datenorm.reading.kernels.counting import drop_repeats
 from datenorm.reading.kernels.digits import copy_digits
-from datenorm.reading.kernels.text import Text
-from datenorm.reading.shapes.compiled import Shape
+from datenorm.reading.kernels.masking import Shapes
+from datenorm.reading.shapes.compiled import Shape, short_and_long
 from datenorm.reading.shapes.layouts import FieldAssignment, Layout
 
 Places = np.ndarray | slice
@@ -50,7 +52,7 @@ class Group:
     def fields(self, assignment: FieldAssignment, places: Places = _ALL) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Year, month and day as written; 1 for those that are not."""
         year = self.slots[assignment.year][places]
-        month, day = (self.slots[name][places] if name else np.ones(len(year), np.uint8) for name in assignment[2:4])
+        month, day = (self.slots[name][places] if name else np.ones(len(year), np.uint16) for name in assignment[2:4])
         return year, month, day
 
     def keys(self, places: Places) -> np.ndarray:
@@ -58,10 +60,14 @@ class Group:
         year, month, day = self.fields(self.layout.assignments[0], places)
         return (year.astype(np.int32) * 100 + month) * 1000 + day
 
+    @functools.cached_property
+    def without_repeats(self) -> np.ndarray:
+        """The places of the cells, less most of those that repeat an earlier one's date."""
+        return drop_repeats(self.possible, *self.fields(self.layout.assignments[0]))
+
     def signed(self) -> np.ndarray:
         """The whole part of bare numbers."""
-        whole = self.slots["whole"]
-        whole = np.minimum(whole, 2**63 - 1).view(np.int64) if whole.dtype == np.uint64 else whole.astype(np.int64)
+        whole = np.minimum(self.slots["whole"], 2**63 - 1).view(np.int64)
         return whole if all(shape.sign > 0 for shape in self.shapes) else whole * self.signs()
 
     def signs(self) -> Any:
@@ -103,7 +109,7 @@ class Group:
 
     def placeholders(self) -> np.ndarray | None:
         """Where a system wrote zeros or nines for want of a date: `0000-00-00`, `1/0/1900`, `99999999`, `0`."""
-        if self.layout.corrected or self.possible.all():
+        if self.layout.corrected or np.count_nonzero(self.possible) == self.size:
             return None
         found = np.zeros(self.size, bool)
         if self.layout.digits:
@@ -130,18 +136,27 @@ class Group:
         return tuple(assignment.order for index, assignment in enumerate(self.layout.assignments) if bits >> index & 1)
 
 
-def groups_of(text: Text, shapes: list[Shape], ids: np.ndarray, weights: np.ndarray | None) -> list[Group]:
-    """`ids` gives each cell's place in `shapes`."""
-    members: dict[Layout, dict[Shape, int]] = {}
-    places = [(alike := members.setdefault(shape.layout, {})).setdefault(shape, len(alike)) for shape in shapes]
-    place_of, numbers = np.array(places, np.int32), {layout: number for number, layout in enumerate(members)}
-    copied = copy_digits(text, ids, [numbers[shape.layout] for shape in shapes], [shape.slots for shape in shapes])
+def groups_of(found: Shapes, shapes: list[Shape], weights: np.ndarray | None) -> list[Group]:
+    """`shapes` has one for each key that was found. Keys that are refused share theirs."""
+    members: dict[Layout, tuple[int, dict[Shape, int]]] = {}
+    places = []
+    for shape in shapes:
+        number, alike = members.setdefault(shape.layout, (len(members), {}))
+        places.append((number, alike.setdefault(shape, len(alike))))
+    copied = copy_digits(found.text, found.ids, found.counts, places, [shape.fields for shape in shapes])
     groups = []
-    for (layout, alike), (rows, columns) in zip(members.items(), copied, strict=True):
-        size, where = (text.size, _ALL) if rows is None else (len(rows), rows)
-        shape_ids = place_of.take(ids[where]) if len(alike) > 1 else None
-        slots = dict(zip(layout.slots, columns, strict=True))
+    for (layout, (_, alike)), (rows, shape_ids, short, long) in zip(members.items(), copied, strict=True):
+        where, (short_names, long_names) = _ALL if rows is None else rows, short_and_long(layout.slots)
+        slots = dict(zip(short_names + long_names, [*short, *long], strict=True))
         groups.append(
-            Group(layout, list(alike), size, where, shape_ids, None if weights is None else weights[where], slots)
+            Group(
+                layout,
+                list(alike),
+                short.shape[1],
+                where,
+                shape_ids,
+                None if weights is None else weights[where],
+                slots,
+            )
         )
     return groups

@@ -50,7 +50,7 @@ class Chunk:
 
     def rows_of(self, group: Group, places: np.ndarray) -> np.ndarray:
         """The row of each of these cells of a group. In a dictionary column, the first row that has its value."""
-        rows = places if isinstance(group.rows, slice) else group.rows[places]
+        rows = places if isinstance(group.rows, slice) else group.rows[places].astype(np.intp)
         return rows if self.first_rows is None else self.first_rows[rows]
 
     @property
@@ -86,8 +86,8 @@ class Reader:
         if self._corrections or not pa.types.is_string_view(array.type):
             array = as_text(array)
         array, corrected = self._corrected(array)
-        text, keys, ids = shapes_of(text_of(array), corrected)
-        return Chunk(groups_of(text, self._shapes_for(keys), ids, weights), len(array), indices, first_rows)
+        found = shapes_of(text_of(array), corrected)
+        return Chunk(groups_of(found, self._shapes_for(found.keys), weights), len(array), indices, first_rows)
 
     def attention(self, shapes: Iterable[str]) -> pa.Table:
         """The network's attention for every reading of these shapes."""

@@ -53,7 +53,7 @@ class Part:
         return dataclasses.replace(self, reasons=self.reasons.copy())
 
     def _replace_reasons(self, where: Any, reason: Reason, below: int) -> None:
-        if where is True or (where is not False and where.any()):
+        if np.count_nonzero(where):
             chosen = (self.reasons < below) & where
             self.reasons += chosen.view(np.uint8) * (np.uint8(reason) - self.reasons)
 

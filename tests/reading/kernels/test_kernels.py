@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from datenorm.reading.kernels.counting import renumber
-from datenorm.reading.kernels.digits import copy_digits
+from datenorm.reading.kernels.counting import count_pairs, drop_repeats, renumber
+from datenorm.reading.kernels.digits import Fields, copy_digits
 from datenorm.reading.kernels.iso import NO_OFFSET, iso_text
 from datenorm.reading.kernels.masking import shapes_of
 from datenorm.reading.kernels.text import text_of
@@ -47,7 +47,8 @@ def in_ascii(cell):
 
 
 def shapes_in(array):
-    _, keys, ids = shapes_of(text_of(array))
+    _, keys, ids, counts = shapes_of(text_of(array))
+    assert counts == np.bincount(ids).tolist()
     assert len(set(keys)) == len(keys)
     return [keys[each][0] for each in ids]
 
@@ -70,7 +71,7 @@ def test_many_shapes_and_long_ones_outgrow_the_first_table():
 
 
 def test_the_script_of_its_digits_tags_a_cell():
-    _, keys, ids = shapes_of(text_of(pa.array(["12", "١٢", "۱۲", "1๒", "１２"])))
+    _, keys, ids, _ = shapes_of(text_of(pa.array(["12", "١٢", "۱۲", "1๒", "１２"])))
     assert [keys[each] for each in ids] == [(b"00", tag) for tag in ("", "arabic", "persian", "thai", "")]
 
 
@@ -79,21 +80,36 @@ def test_views_are_read_where_they_lie():
     assert [each.ctypes.data for each in text_of(array).buffers] == [each.address for each in array.buffers()[1:]]
 
 
-def test_digits_are_copied_into_the_columns_of_their_group():
+@pytest.mark.parametrize("backwards", [False, True])
+def test_digits_are_copied_into_the_columns_of_their_group(backwards):
+    def runs(cell, width):
+        return list(re.finditer(rb"\d{1,%d}" % width, cell))[:: -1 if backwards else 1]
+
     rng = random.Random(2)
-    for _ in range(400):
+    for _ in range(200):
         cells = random_cells(rng)
-        text, keys, ids = shapes_of(text_of(array_of(cells, rng)))
-        runs = [[(run.end(), len(run[0]), 0) for run in re.finditer(rb"0{1,19}", key)] for key, _ in keys]
-        fields, numbers = [[*each, (0, 0, 12)] for each in runs], {}
-        groups = [numbers.setdefault(len(each), len(numbers)) for each in fields]
+        text, keys, ids, counts = shapes_of(text_of(array_of(cells, rng)))
+        word = [(0, 0, 12)]
+        fields = [
+            Fields.of(
+                *([(run.end(), len(run[0]), 0) for run in runs(key, width)] + word * bool(key) for width in (4, 19))
+            )
+            for key, _ in keys
+        ]
+        members, places = {}, []
+        for shape, each in enumerate(fields):
+            members.setdefault(each[:2], []).append(shape)
+            places.append((list(members).index(each[:2]), members[each[:2]].index(shape)))
         found = {}
-        for rows, columns in copy_digits(text, ids, groups, fields):
-            rows = range(len(cells)) if rows is None else rows.tolist()
-            assert list(rows) == sorted(rows)
-            found |= zip(rows, zip(*(column.tolist() for column in columns), strict=True), strict=True)
-        written = [re.findall(rb"\d{1,19}", in_ascii(cell)) for cell in cells]
-        assert found == {row: (*map(int, each), 12) for row, each in enumerate(written)}
+        for copied, shapes in zip(copy_digits(text, ids, counts, places, fields), members.values(), strict=True):
+            rows = list(range(len(cells))) if copied.rows is None else copied.rows.tolist()
+            assert rows == sorted(rows)
+            assert (np.take(shapes, 0 if copied.places is None else copied.places) == ids[rows]).all()
+            found |= zip(rows, zip(copied.short.T.tolist(), copied.long.T.tolist(), strict=True), strict=True)
+        assert found == {
+            row: tuple([int(run[0]) for run in runs(in_ascii(cell), width)] + [12] * bool(cell) for width in (4, 19))
+            for row, cell in enumerate(cells)
+        }
 
 
 def test_values_are_numbered_in_the_order_in_which_they_first_occur():
@@ -133,3 +149,21 @@ def test_any_numbers_keep_iso_text_inside_its_buffer():
             np.frombuffer(rng.bytes(size * int(kind[1])), kind) for kind in ("u1", "i4", "i8", "u1", "i2")
         )
         iso_text(lengths, days, nanos if size % 2 else None, decimals, offsets).validate(full=True)
+
+
+def test_values_are_counted_by_their_kind():
+    rng = np.random.default_rng(6)
+    for size in range(60):
+        kinds, values = rng.integers(0, 4, size, "u1"), rng.choice([0, 1, 8, 9, 10, 65_535], size).astype("u2")
+        for weights in (None, rng.integers(1, 9, size)):
+            expected = np.bincount(kinds * 10 + values.clip(max=9), weights, 40).reshape(4, 10)
+            assert (count_pairs(kinds, 4, values, 10, weights) == expected).all()
+
+
+def test_only_repeats_of_a_date_are_dropped():
+    rng = np.random.default_rng(7)
+    for numbers, exact in (([0, 1, 12, 31], True), ([0, 1, 32, 128, 1024, 9999, 65_535], False)):
+        columns = [rng.integers(0, 1 if exact else 3, 3000, "u1"), *rng.choice(numbers, (3, 3000)).astype("u2")]
+        firsts = sorted(np.unique(columns, axis=1, return_index=True)[1].tolist())
+        kept = drop_repeats(*columns).tolist()
+        assert kept == (firsts if exact else sorted({*kept, *firsts}))
