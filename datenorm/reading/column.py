@@ -41,6 +41,9 @@ class Result:
 
 def chunks_of(column: pa.ChunkedArray) -> Iterator[pa.Array]:
     """Equal chunks, and always at least one. The column's own may be of any size."""
+    if column.num_chunks == 1 and len(column) <= CHUNK // 8:
+        yield column.chunk(0)
+        return
     pieces = -(-len(column) // (CHUNK * THREADS)) * THREADS if len(column) > CHUNK // 8 else 1
     size = max(1, -(-len(column) // pieces))
     for first in range(0, max(len(column), 1), size):

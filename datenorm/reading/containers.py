@@ -1,6 +1,7 @@
 """Take a column out of the container that it came in, and put the values back into one of the same kind."""
 
 import datetime as dt
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -14,7 +15,12 @@ from datenorm.errors import UsageError
 
 def library_of(values: object) -> str:
     """Told by name, so that neither pandas nor Polars is ever imported for nothing."""
-    return next((name for base in type(values).__mro__ if (name := base.__module__.split(".")[0]) in _LIBRARIES), "")
+    return _library_of_class(values.__class__)
+
+
+@functools.lru_cache(maxsize=64)
+def _library_of_class(kind: type) -> str:
+    return next((name for base in kind.__mro__ if (name := base.__module__.split(".")[0]) in _LIBRARIES), "")
 
 
 _LIBRARIES = ("pandas", "polars", "pyarrow", "numpy")
@@ -110,6 +116,8 @@ def like(values: Any, typed: pa.ChunkedArray) -> Any:
         case "polars":
             import polars
 
+            if typed.num_chunks < 2:
+                return polars.Series(values.name, typed)
             return polars.from_arrow(typed, rechunk=False).alias(values.name)  # type: ignore[union-attr]
         case "numpy":
             return typed.to_numpy()

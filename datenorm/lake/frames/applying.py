@@ -15,9 +15,12 @@ from datenorm.lake.frames.fitting import UNNAMED, column_table, name_of
 from datenorm.lake.outputs.columns import DateColumn
 from datenorm.lake.settings.config import ColumnSettings
 from datenorm.model import Model
+from datenorm.parallel import in_threads
 from datenorm.reading import ARROW_TYPES, Cells, Plan, Result, apply
-from datenorm.reading.containers import as_text, like
+from datenorm.reading.column import chunks_of
+from datenorm.reading.containers import as_text, like, to_arrow
 from datenorm.tables import Batch, Change
+from datenorm.tables.arrow import TEXT_TYPES
 
 
 @functools.lru_cache(maxsize=4)
@@ -49,13 +52,18 @@ class FittedColumn:
         """What becomes of it under this name, in a table with the columns `taken`."""
         return Change(name, self.arrow_type, None if self.settings.raw == "none" else raw_name(name, set(taken)))
 
+    def _column(self, name: str, readers: Readers, change: Change | None = None) -> DateColumn:
+        return DateColumn(name, 0, change, self.type, "stated", self.settings, readers.of(self.settings), self.plan, {})
+
+    def _cells(self, column: DateColumn, cells: pa.Array, beside: Mapping[str, pa.Array]) -> Cells:
+        chunk = column.reader.read(as_text(cells) if beside else cells)
+        return column.in_type(apply(chunk, self._remembering, beside))
+
     def _bound(self, name: str, readers: Readers, change: Change | None = None) -> tuple[DateColumn, Read]:
-        reader = readers.of(self.settings)
-        column = DateColumn(name, 0, change, self.type, "stated", self.settings, reader, self.plan, {})
+        column = self._column(name, readers, change)
 
         def read(_: int, batch: Batch) -> Cells:
-            cells, beside = batch.column(name), {other: batch.column(other) for other in self.beside}
-            return column.in_type(apply(reader.read(as_text(cells) if beside else cells), self._remembering, beside))
+            return self._cells(column, batch.column(name), {other: batch.column(other) for other in self.beside})
 
         return column, read
 
@@ -73,15 +81,18 @@ class FittedColumn:
 
     def read(self, data: Any, name: str | None, readers: Readers) -> Result:
         """`data` is the column, or a table in which it has this name."""
-        if is_frame(data):
-            frame = Frame(data)
-            self._require_beside(frame.names)
-            table = table_of(frame, [str(name), *self.beside])
+        frame = Frame(data) if is_frame(data) else None
+        self._require_beside(frame.names if frame else ())
+        if frame:
+            frame.require([str(name)])
             data = frame.series(str(name))
+        array = frame.column(str(name)) if frame else to_arrow(data)
+        if array.type in TEXT_TYPES and len(array) and not self.beside:  # plain text needs no table, and no copy
+            column = self._column(UNNAMED, readers)
+            cells = list(in_threads(lambda piece: self._cells(column, piece, {}), chunks_of(array)))
         else:
-            self._require_beside(())
-            table = column_table(UNNAMED, data)
-        cells = list(read_batches(table, *self._bound(table.names[0], readers)))
+            table = table_of(frame, [str(name), *self.beside]) if frame else column_table(UNNAMED, array)
+            cells = list(read_batches(table, *self._bound(table.names[0], readers)))
         values = pa.chunked_array([each.typed(self.type) for each in cells], self.arrow_type)
         return Result(like(data, values), cells or [Cells([], 0, None)], self.plan)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from datenorm.reading.calendars import WIDER, gregorian_days, weekday_bits
+from datenorm.reading.kernels.bounds import Bound, table_of, within_bounds
 from datenorm.reading.kernels.counting import drop_repeats
 from datenorm.reading.kernels.digits import copy_digits
 from datenorm.reading.kernels.masking import Shapes
@@ -20,6 +21,22 @@ _FULL = ("DMY", "MDY", "YMD")
 _NUMBERED = {"YWD": (53, 7), "YD": (1, 366)}  # the most that stands in the places of the month and the day
 
 
+@functools.lru_cache(maxsize=1 << 12)
+def _bounds(layout: Layout, calendar: str | None) -> np.ndarray:
+    """What each assignment's fields may hold."""
+    bounds, columns = [], short_and_long(layout.slots)[0]
+    for index, (order, year, month, day, year_width) in enumerate(layout.assignments):
+        last_month, last_day = _NUMBERED.get(order) or WIDER.get(calendar or "", (12, 31))
+        allowed = {month: (1, last_month, 1), day: (1, last_day, 1)}
+        if year_width == 3:
+            allowed[year] = 0, 149, 0
+        elif year_width == 4 and (layout.is_bare or layout.family.is_terse or not month):
+            # Nothing but its size shows that these digits are a year.
+            allowed[year] = 1300, 2699, 9999 if day else 1300
+        bounds += [Bound(columns.index(slot), *each, 1 << index) for slot, each in allowed.items() if slot]
+    return table_of(bounds)
+
+
 @dataclass(eq=False)
 class Group:
     layout: Layout
@@ -29,7 +46,21 @@ class Group:
     shape_ids: np.ndarray | None  # None if there is one shape
     weights: np.ndarray | None  # how many cells each stands for, in a dictionary column
     slots: dict[str, np.ndarray]
+    short_slots: np.ndarray  # the same memory as those of `slots` that are short, with a row for each
     _possible: dict[str | None, np.ndarray] = field(default_factory=dict)
+
+    def take(self, places: np.ndarray) -> "Group":
+        """Some of its cells."""
+        return Group(
+            self.layout,
+            self.shapes,
+            len(places),
+            places if isinstance(self.rows, slice) else self.rows[places],
+            None if self.shape_ids is None else self.shape_ids[places],
+            None if self.weights is None else self.weights[places],
+            {name: values[places] for name, values in self.slots.items()},
+            self.short_slots.take(places, axis=1),
+        )
 
     def by_shape(self, values: Sequence[Any], dtype: type = np.int32) -> Any:
         """One value a shape, spread over the cells; a scalar if they are all the same."""
@@ -51,9 +82,10 @@ class Group:
 
     def fields(self, assignment: FieldAssignment, places: Places = _ALL) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Year, month and day as written; 1 for those that are not."""
-        year = self.slots[assignment.year][places]
-        month, day = (self.slots[name][places] if name else np.ones(len(year), np.uint16) for name in assignment[2:4])
-        return year, month, day
+        slots, (_, year, month, day, _) = self.slots, assignment
+        years = slots[year][places]
+        ones: Any = None if month and day else np.ones(len(years), np.uint16)
+        return years, slots[month][places] if month else ones, slots[day][places] if day else ones
 
     def keys(self, places: Places) -> np.ndarray:
         """A number for each of these cells, the same for those with the same date."""
@@ -67,7 +99,8 @@ class Group:
 
     def signed(self) -> np.ndarray:
         """The whole part of bare numbers."""
-        whole = np.minimum(self.slots["whole"], 2**63 - 1).view(np.int64)
+        whole = self.slots["whole"]
+        whole = np.minimum(whole, 2**63 - 1).view(np.int64) if whole.dtype == np.uint64 else whole.astype(np.int64)
         return whole if all(shape.sign > 0 for shape in self.shapes) else whole * self.signs()
 
     def signs(self) -> Any:
@@ -78,28 +111,14 @@ class Group:
         bits = self.by_shape([shape.meanings.weekdays for shape in self.shapes], np.uint8)
         return bits[places] if np.ndim(bits) else bits
 
-    def _in_range(self, assignment: FieldAssignment, calendar: str | None) -> np.ndarray:
-        year, month, day = self.fields(assignment)
-        last_month, last_day = _NUMBERED.get(assignment.order) or WIDER.get(calendar or "", (12, 31))
-        possible = (month - 1 < last_month) & (day - 1 < last_day)  # zero wraps round to a large number
-        if assignment.year_width == 3:
-            possible &= year < 150
-        elif assignment.year_width == 4 and (
-            self.layout.is_bare or self.layout.family.is_terse or not assignment.month
-        ):
-            # Nothing but its size shows that these digits are a year.
-            possible &= ((year >= 1300) & (year < 2700)) | ((year == 9999) & bool(assignment.day))
-        if "fraction" in self.slots and "second" not in self.slots:
-            possible &= self.slots["fraction"] == 0
-        return possible
-
     def possible_in(self, calendar: str | None) -> np.ndarray:
         """For each cell, a bit for each assignment whose month and day are in range."""
         calendar = calendar if calendar in WIDER else None
         if calendar not in self._possible:
-            bits = np.zeros(self.size, np.uint8)
-            for index, assignment in enumerate(self.layout.assignments):
-                bits |= self._in_range(assignment, calendar).view(np.uint8) * np.uint8(1 << index)
+            every_bit = (1 << len(self.layout.assignments)) - 1
+            bits = within_bounds(self.short_slots, _bounds(self.layout, calendar), every_bit)
+            if "fraction" in self.slots and "second" not in self.slots:
+                bits *= self.slots["fraction"] == 0
             self._possible[calendar] = bits
         return self._possible[calendar]
 
@@ -136,6 +155,10 @@ class Group:
         return tuple(assignment.order for index, assignment in enumerate(self.layout.assignments) if bits >> index & 1)
 
 
+def _narrowed(numbers: np.ndarray) -> np.ndarray:
+    return numbers.astype(np.min_scalar_type(numbers.max()))
+
+
 def groups_of(found: Shapes, shapes: list[Shape], weights: np.ndarray | None) -> list[Group]:
     """`shapes` has one for each key that was found. Keys that are refused share theirs."""
     members: dict[Layout, tuple[int, dict[Shape, int]]] = {}
@@ -147,16 +170,7 @@ def groups_of(found: Shapes, shapes: list[Shape], weights: np.ndarray | None) ->
     groups = []
     for (layout, (_, alike)), (rows, shape_ids, short, long) in zip(members.items(), copied, strict=True):
         where, (short_names, long_names) = _ALL if rows is None else rows, short_and_long(layout.slots)
-        slots = dict(zip(short_names + long_names, [*short, *long], strict=True))
-        groups.append(
-            Group(
-                layout,
-                list(alike),
-                short.shape[1],
-                where,
-                shape_ids,
-                None if weights is None else weights[where],
-                slots,
-            )
-        )
+        slots = dict(zip(short_names + long_names, [*short, *map(_narrowed, long)], strict=True))
+        weighed = None if weights is None else weights[where]
+        groups.append(Group(layout, list(alike), short.shape[1], where, shape_ids, weighed, slots, short))
     return groups

@@ -54,9 +54,8 @@ def _choices(group: Group, plan: Plan, row: _Row) -> tuple[np.ndarray, dict[int,
         codes = codes | group.agreeing(plan.likely_years).astype(np.uint16) << bits
     if row.orders is not None:
         codes = codes | row.orders << 2 * bits
-    lowest, highest = int(codes.min()), int(codes.max())
-    if highest - lowest < 8:  # quicker than counting
-        present = [code for code in range(lowest, highest + 1) if code in (lowest, highest) or (codes == code).any()]
+    if codes.itemsize == 1:  # searching bytes is far quicker than counting them
+        present = list(filter(codes.tobytes().__contains__, range(1 << bits)))
     else:
         present = np.flatnonzero(np.bincount(codes)).tolist()
     return codes, {
@@ -65,14 +64,15 @@ def _choices(group: Group, plan: Plan, row: _Row) -> tuple[np.ndarray, dict[int,
     }
 
 
-def _choose(group: Group, plan: Plan, row: _Row) -> Part:
-    """Each cell's assignment and reason."""
+def _choose(group: Group, plan: Plan, row: _Row) -> tuple[Part, list[int]]:
+    """Each cell's assignment and reason, and the assignments that are in use."""
     assignments, (codes, choices) = group.layout.assignments, _choices(group, plan, row)
     places = {assignment.order: place for place, assignment in enumerate(assignments)}
 
     def by_code(values: list[int]) -> np.ndarray:
         """Sums of masks are several times as quick as a look-up."""
-        found = np.full(group.size, values[0], np.uint8)
+        found = np.empty(group.size, np.uint8)
+        found.fill(values[0])
         for code, value in zip(choices, values, strict=True):
             if value != values[0]:
                 found += (codes == code).view(np.uint8) * np.uint8((value - values[0]) % 256)
@@ -80,7 +80,8 @@ def _choose(group: Group, plan: Plan, row: _Row) -> Part:
 
     shown = [c.orders or group.orders(code) or (assignments[0].order,) for code, c in choices.items()]
     reasons = by_code([choice.reason for choice in choices.values()])
-    part = Part(group, reasons, by_code([places[orders[0]] for orders in shown]), np.empty(0))
+    used = [places[orders[0]] for orders in shown]
+    part = Part(group, reasons, by_code(used), np.empty(0))
     for code, (orders, reason, probability) in choices.items():
         part.of_order[reason] = min(probability, part.of_order.get(reason, 1.0))
         if len(orders) > 1 and len({assignments[places[order]].year_width for order in orders}) == 1:
@@ -91,7 +92,7 @@ def _choose(group: Group, plan: Plan, row: _Row) -> Part:
                 ):
                     same &= ours == theirs
             part.reasons[same] = Reason.SAME_DATE
-    return part
+    return part, sorted(set(used))
 
 
 def _months(part: Part, group: Group, plan: Plan, assignment: FieldAssignment) -> np.ndarray:
@@ -100,7 +101,10 @@ def _months(part: Part, group: Group, plan: Plan, assignment: FieldAssignment) -
     for reason in {month.reason for month in months.values()} - {Reason.LAYOUT}:
         where = group.by_shape([months[word].reason is reason for word in words], np.bool_)
         (part.assume if reason.status is Status.OK else part.refuse)(where, reason)
-    return np.broadcast_to(group.by_shape([months[word].number or 1 for word in words], np.uint8), group.size)
+    numbers, slot = [months[word].number or 1 for word in words], group.layout.slots.index(str(assignment.month))
+    if numbers == [shape.slots[slot].value for shape in group.shapes]:  # mostly, each name has its likeliest meaning
+        return group.slots[str(assignment.month)]
+    return np.broadcast_to(group.by_shape(numbers, np.uint8), group.size)
 
 
 def _read_assignment(part: Part, group: Group, plan: Plan, assignment: FieldAssignment, row: _Row) -> None:
@@ -117,15 +121,13 @@ def _read_assignment(part: Part, group: Group, plan: Plan, assignment: FieldAssi
 
 
 def _read_written(group: Group, plan: Plan, row: _Row) -> Part:
-    chosen, assignments = _choose(group, plan, row), group.layout.assignments
-    first, last = int(chosen.assignments.min()), int(chosen.assignments.max())
-    part = chosen if first == last else chosen.copy()
+    (chosen, (first, *others)), assignments = _choose(group, plan, row), group.layout.assignments
+    part = chosen.copy() if others else chosen
     _read_assignment(part, group, plan, assignments[first], row)
-    for place in range(first + 1, last + 1):
-        if (here := chosen.assignments == place).any():
-            other = chosen.copy()
-            _read_assignment(other, group, plan, assignments[place], row)
-            part.reasons, part.days = np.where(here, other.reasons, part.reasons), np.where(here, other.days, part.days)
+    for place in others:
+        other, here = chosen.copy(), chosen.assignments == place
+        _read_assignment(other, group, plan, assignments[place], row)
+        part.reasons, part.days = np.where(here, other.reasons, part.reasons), np.where(here, other.days, part.days)
     if group.layout.clock:
         read_clock(part, group, plan.timezone)
     return part

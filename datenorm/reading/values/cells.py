@@ -18,6 +18,11 @@ from datenorm.reading.values.zones import local_offsets
 _STATUS_OF = np.array([reason.status for reason in REASONS], np.uint8)
 
 
+def _varies(value: Any) -> bool:
+    """Whether it is one for each cell, and not one for all."""
+    return isinstance(value, np.ndarray) and value.ndim > 0
+
+
 class Cells:
     def __init__(self, parts: list[Part], size: int, indices: np.ndarray | None) -> None:
         self._parts, self._size, self._indices = parts, size, indices
@@ -28,13 +33,14 @@ class Cells:
     def _values(self, of: Callable[[Part], Any], dtype: type) -> np.ndarray:
         """Something of each part, put back in the order of the rows."""
         found = [of(part) for part in self._parts]
-        if len(found) == 1 and np.ndim(found[0]):
+        if len(found) == 1 and _varies(found[0]):
             return found[0].astype(dtype, copy=False)
-        usual = next((value for value in found if not np.ndim(value)), 0)
+        usual = next((value for value in found if not _varies(value)), 0)
         values: np.ndarray = np.full(self._size, usual, dtype)
         for part, value in zip(self._parts, found, strict=True):
-            if np.ndim(value) or value != usual:
-                values[part.group.rows] = value
+            if _varies(value) or value != usual:
+                rows = part.group.rows
+                values[rows if isinstance(rows, slice) else rows.astype(np.intp)] = value  # quicker than with int32
         return values
 
     def _spread(self, values: np.ndarray) -> np.ndarray:
@@ -51,7 +57,7 @@ class Cells:
     @functools.cached_property
     def _read(self) -> np.ndarray:
         return self._values(
-            lambda part: bool(part.reasons.max() < FIRST_UNREAD) or part.reasons < FIRST_UNREAD, np.bool_
+            lambda part: not np.count_nonzero(unread := part.reasons >= FIRST_UNREAD) or ~unread, np.bool_
         )
 
     def _has_text_only(self) -> bool:

@@ -1,7 +1,5 @@
 """Bare numbers that count from an origin."""
 
-import dataclasses
-
 import numpy as np
 
 from datenorm.reading.calendars import SECOND, years_of
@@ -21,18 +19,7 @@ def split_by_fraction(group: Group, plan: Plan) -> list[Group]:
         return [group]
     if np.count_nonzero(decimals := group.slots["decimals"]) in (0, group.size):
         return [group]
-    return [
-        dataclasses.replace(
-            group,
-            size=len(places),
-            rows=places if isinstance(group.rows, slice) else group.rows[places],
-            shape_ids=None if group.shape_ids is None else group.shape_ids[places],
-            weights=None if group.weights is None else group.weights[places],
-            slots={name: values[places] for name, values in group.slots.items()},
-            _possible={},
-        )
-        for places in (np.flatnonzero(decimals == 0), np.flatnonzero(decimals))
-    ]
+    return [group.take(np.flatnonzero(decimals == 0)), group.take(np.flatnonzero(decimals))]
 
 
 def refuse_strays(part: Part, rule: NumberRule) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from datenorm.reading.kernels.bounds import Bound, table_of, within_bounds
 from datenorm.reading.kernels.counting import count_pairs, drop_repeats, renumber
 from datenorm.reading.kernels.digits import Fields, copy_digits
 from datenorm.reading.kernels.iso import NO_OFFSET, iso_text
@@ -149,6 +150,18 @@ def test_any_numbers_keep_iso_text_inside_its_buffer():
             np.frombuffer(rng.bytes(size * int(kind[1])), kind) for kind in ("u1", "i4", "i8", "u1", "i2")
         )
         iso_text(lengths, days, nanos if size % 2 else None, decimals, offsets).validate(full=True)
+
+
+def test_a_cell_keeps_the_bits_whose_bounds_hold():
+    rng = np.random.default_rng(8)
+    bounds = [Bound(0, 1, 12, 1, 1), Bound(1, 1, 31, 1, 1), Bound(1, 1, 12, 1, 2), Bound(2, 13, 31, 65_535, 4)]
+    for size in range(0, 200, 7):
+        columns = rng.choice([0, 1, 12, 13, 31, 32, 65_535], (3, size)).astype("u2")
+        expected = [
+            8 + (1 <= a <= 12 and 1 <= b <= 31) + 2 * (1 <= b <= 12) + 4 * (c in (13, 31, 65_535))
+            for a, b, c in columns.T.tolist()
+        ]
+        assert within_bounds(columns, table_of(bounds), 15).tolist() == expected
 
 
 def test_values_are_counted_by_their_kind():
