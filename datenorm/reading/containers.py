@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from datenorm.errors import UsageError
 
 
-def library_of(values: object) -> str:
+def library_of(values: Any) -> str:
     """Told by name, so that neither pandas nor Polars is ever imported for nothing."""
     return _library_of_class(values.__class__)
 
