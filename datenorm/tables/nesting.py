@@ -111,8 +111,8 @@ class CellRows:
         """Each cell's number among those of its row."""
         if self._rows is None:
             return np.zeros(count, np.int32)
-        starts = np.flatnonzero(np.diff(self._rows, prepend=-1))
-        return (np.arange(count) - np.repeat(starts, np.diff(starts, append=count))).astype(np.int32)
+        cells = np.arange(count, dtype=np.int32)
+        return cells - np.maximum.accumulate(cells * (np.diff(self._rows, prepend=-1) != 0))
 
 
 def _shared_levels(route: Route, other: Route) -> int:
