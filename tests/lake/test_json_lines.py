@@ -13,6 +13,7 @@ from datenorm import lake
 from datenorm.errors import UsageError
 from datenorm.lake.run.pipes import spooled
 from datenorm.model import load_model
+from datenorm.tables.jsonl import table as jsonl_table
 from tests.lake.files import clean, outcomes, put
 
 DAY = date(2021, 3, 14)
@@ -94,6 +95,17 @@ def test_epochs_keys_with_dots_and_a_key_on_the_last_line():
     assert written[0]["event.created_at"].startswith("2021-03-14T00:00:00")
     assert (written[0]["event.created_at_raw"], written[0]["amount"]) == (1_615_680_000, 44_200)
     assert written[-1] == {"event": {"created_at": "2021-03-14"}}
+
+
+def test_a_rare_key_has_cells_only_where_it_is(monkeypatch):
+    monkeypatch.setattr(jsonl_table, "BLOCK_BYTES", 256)
+    rows = [{"d": "14 Mar 2021"}] * 98 + [{}, {"closed_date": "15 Mar 2021"}]
+    file = cleaned(lines(rows))
+    assert rows_of(file)[-2:] == [{}, {"closed_date": "2021-03-15"}]
+    cells = pq.read_table(f"{file.sidecars}/cells.parquet").to_pylist()
+    assert [each["row"] for each in cells if each["column"] == "closed_date"] == [99]
+    assert [each["row"] for each in cells if each["column"] == "d"] == list(range(100))
+    assert pq.read_table(cleaned(lines(rows), to="parquet").output)["closed_date"].null_count == 99
 
 
 def test_an_object_with_thousands_of_keys_is_a_map():

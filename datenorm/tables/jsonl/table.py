@@ -19,6 +19,7 @@ from datenorm.tables.protocol import CsvOptions, Hints, Opener, sample_rows, uni
 
 BLOCK_BYTES, MAX_LINE_BYTES = 8 << 20, 32 << 20
 MOST_MAP_SEARCHES = 32  # each starts the file again
+RARE_SHARE = 0.1  # of the rows. Hundreds of rarer keys, with a cell in every row, would far outgrow the file
 CONTAINERS = 1 << OBJECT | 1 << LIST
 
 
@@ -46,7 +47,7 @@ class JsonlBatch(NestedBatch):
         return int(self.values.parsed.nodes[0, COUNT])
 
     def cells(self, path: str) -> np.ndarray:
-        """The value of each cell. Outside lists, a row that lacks the key has a cell too, which is MISSING."""
+        """The value of each cell. A row that lacks a usual key has a cell too, which is MISSING."""
         return self._cells_and_rows(path)[0]
 
     def _cells_and_rows(self, path: str) -> tuple[np.ndarray, np.ndarray | None]:
@@ -54,12 +55,12 @@ class JsonlBatch(NestedBatch):
             route = self.routes[path]
             cells = self.values.at(route)
             rows = self.values.around(cells, ())
-            if not levels(route):
+            if is_usual := route in self.table.usual:
                 lacking = np.flatnonzero(np.bincount(rows, minlength=self.rows) == 0)
                 if len(lacking):
                     places = np.searchsorted(rows, lacking)
                     cells, rows = np.insert(cells, places, MISSING), np.insert(rows, places, lacking)
-            self._cells[path] = cells, rows if levels(route) or len(cells) > self.rows else None
+            self._cells[path] = cells, None if is_usual and len(cells) == self.rows else rows
         return self._cells[path]
 
     def owners(self, path: str, level: int) -> np.ndarray | None:
@@ -138,6 +139,7 @@ class JsonlTable(NestedTable):
                 "JSON value: write one object on each line, or correct its name"
             )
         self.kinds = tree.kinds
+        self.usual = {route for route, count in tree.counts.items() if count >= RARE_SHARE * rows and not levels(route)}
         self._only_batch = batch if batch and not batch.offset else None
         return set()
 

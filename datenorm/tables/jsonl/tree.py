@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from datenorm.tables.jsonl.values import LONGEST_KEY, Values
-from datenorm.tables.kernels.json_values import HASH, KEY, KEY_END, KINDS, PARENT, TOO_MANY_KEYS
+from datenorm.tables.kernels.json_values import COUNT, HASH, KEY, KEY_END, KINDS, PARENT, TOO_MANY_KEYS
 from datenorm.tables.nesting import Route
 from datenorm.tables.protocol import MAX_COLUMNS
 
@@ -14,6 +14,7 @@ MOST_KEYS, MOST_TOP_KEYS = 1_000, 10_000
 class Tree:
     def __init__(self) -> None:
         self.kinds: dict[Route, int] = {}  # a bit for each kind of value, with the routes in the order first seen
+        self.counts = Counter[Route]()  # of values
         self._hashes: defaultdict[Route, set[int]] = defaultdict(set)  # by which the parser knows a route
         self._widths = Counter[Route]()
 
@@ -21,8 +22,9 @@ class Tree:
         """Take in a block. Returns the hashes of the objects that turn out to be maps, which outdate this tree."""
         nodes, is_full = values.parsed.nodes, values.parsed.fault == TOO_MANY_KEYS
         known = len(self.kinds)
-        for route, (code, kinds) in zip(values.routes, nodes[:, [HASH, KINDS]].tolist(), strict=True):
+        for route, (code, kinds, count) in zip(values.routes, nodes[:, [HASH, KINDS, COUNT]].tolist(), strict=True):
             self._hashes[route].add(code)
+            self.counts[route] += count
             if kinds or is_full:  # otherwise only a broken line has it
                 if route and route not in self.kinds:
                     self._widths[route[:-1]] += isinstance(route[-1], str)

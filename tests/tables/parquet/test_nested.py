@@ -1,6 +1,7 @@
 import io
 import json
 import random
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 
 import datenorm
 from datenorm import lake
+from datenorm.errors import FileError
 from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet.footer import framed, read_footer
 from datenorm.tables.parquet.thrift import I32
@@ -184,6 +186,19 @@ def test_a_name_that_is_taken_is_not_used_again():
     cleaned(pa.table({"a": [{"b": TEXT, "b_raw": {"x": 1}}] * 5, "a.b": [TEXT] * 5}))
     wanted = {"a": {"b": DAY, "b_raw": {"x": 1}, "b_raw_2": None}, "a.b": DAY, "a.b_raw": None}
     assert pq.read_table("out/t.parquet").to_pylist()[0] == wanted
+
+
+def test_a_damaged_schema_fails_with_a_line_or_keeps_every_row(table_of, rewrite):
+    sink, rng = io.BytesIO(), random.Random(0)
+    pq.write_table(pa.table({"a": [{"d": [TEXT], "n": 1}] * 5}), sink, store_schema=False)
+    for _ in range(200):
+        footer = read_footer(sink)
+        field = rng.choice([ids.REPETITION, ids.CHILDREN, ids.CONVERTED_TYPE])
+        rng.choice(footer[ids.SCHEMA][1]).put(field, I32, rng.randrange(4))
+        content = sink.getvalue() + framed(footer)
+        with suppress(FileError):
+            if "a.d[]" in table_of(content, "t.parquet").readable:
+                assert pq.read_metadata(io.BytesIO(rewrite(content, ["a.d[]"], "t.parquet"))).num_rows == 5
 
 
 def test_nesting_past_the_limit_is_refused():
