@@ -9,7 +9,7 @@ import numpy as np
 
 from datenorm.jit import Buffers, Bytes, Int32s, Int64s, UInt16s, UInt64s, kernel
 from datenorm.jit.primitives import BLOCK, pick_numbers, word_at
-from datenorm.reading.kernels.text import Text, cell_at
+from datenorm.reading.kernels.text import Text, cell_at, evenly_spaced
 
 # Where a field's digits end in its cell, how many they are, and the number to add, as for a month's name.
 Field = tuple[int, int, int]
@@ -113,6 +113,15 @@ def _copy_digits(
     return size
 
 
+@kernel(nanos=2000)
+def _copy_run(size: int, data: Bytes, first: int, step: int, run: Int32s, short: UInt16s) -> int:
+    """The same for cells that are evenly spaced and have one shape, of one run."""
+    start, count = first + run[_START], run[_COUNT]
+    for row in range(size):
+        pick_numbers(short, row * count, data, start + row * step, run, _PICKS)
+    return size
+
+
 def copy_digits(
     text: Text, ids: np.ndarray, counts: Sequence[int], places: Sequence[tuple[int, int]], fields: Sequence[Fields]
 ) -> list[Copied]:
@@ -139,7 +148,10 @@ def copy_digits(
     short, long = np.empty(at_short, np.uint16), np.empty(at_long, np.uint64)
     table = np.frombuffer(b"".join([each.table for each in fields]), np.int32)
     state = np.fromiter(chain.from_iterable(groups), np.int64)
-    _copy_digits(*text, ids, np.array(shapes), table, state, rows, shape_places, short, long)
+    if len(fields) == 1 and len(table) == _RUN and (spaced := evenly_spaced(text)):
+        _copy_run(text.size, *spaced, table, short)
+    else:
+        _copy_digits(*text, ids, np.array(shapes), table, state, rows, shape_places, short, long)
     return [
         Copied(
             rows[cell : cell + size] if len(rows) else None,

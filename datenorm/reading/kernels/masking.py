@@ -99,7 +99,7 @@ def _has_one_shape(text: Text) -> bool:
     """A quick test, many bytes at a time. It may miss that there is."""
     if not (spaced := evenly_spaced(text)):
         return False
-    data, step = spaced
+    data, _, step = spaced
     if len(data) != text.size * step or _differs(_FIRST_LOOK * step, data, step):
         return False
     even = text.viewed or (np.diff(text.places) == step).all()  # a view's length is among the bytes compared

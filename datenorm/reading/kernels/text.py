@@ -47,14 +47,14 @@ def text_of(array: pa.Array) -> Text:
     return Text(size, [views.view(np.uint8), *buffers], views, True)
 
 
-def evenly_spaced(text: Text) -> tuple[np.ndarray, int] | None:
-    """If all cells are as long as the first: their bytes, and the step from one to the next.
+def evenly_spaced(text: Text) -> tuple[np.ndarray, int, int] | None:
+    """If all cells are as long as the first: their bytes, where the first starts, and the step to the next.
 
     None for long string views, which may lie anywhere.
     """
     if not text.viewed:
-        return text.buffers[0][text.places[0] : text.places[-1]], int(text.places[1] - text.places[0])
-    return (text.buffers[0], 16) if text.places[0] & 0xFFFFFFFF <= _INLINE else None
+        return text.buffers[0][text.places[0] : text.places[-1]], 0, int(text.places[1] - text.places[0])
+    return (text.buffers[0], 4, 16) if text.places[0] & 0xFFFFFFFF <= _INLINE else None
 
 
 def cell_at(buffers: Buffers, places: Int64s, viewed: int, row: int) -> tuple[Bytes, int, int]:

@@ -113,6 +113,19 @@ def test_digits_are_copied_into_the_columns_of_their_group(backwards):
         }
 
 
+@pytest.mark.parametrize("form", ["{}/{:02}", "on {}, in month {:02}"])
+def test_digits_are_copied_out_of_cells_of_one_shape(form):
+    rng = random.Random(9)
+    for size in range(1, 50):
+        numbers = [[rng.randint(1000, 9999), rng.randrange(100)] for _ in range(size)]
+        text, [(key, _)], ids, counts = shapes_of(
+            text_of(array_of([form.format(*each).encode() for each in numbers], rng))
+        )
+        fields = Fields.of([(run.end(), len(run[0]), 0) for run in re.finditer(rb"0+", key)], [])
+        [copied] = copy_digits(text, ids, counts, [(0, 0)], [fields])
+        assert copied.short.T.tolist() == numbers
+
+
 def test_values_are_numbered_in_the_order_in_which_they_first_occur():
     rng = random.Random(5)
     for limit in range(1, 60):
