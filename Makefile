@@ -29,5 +29,5 @@ setup: .venv/.ready  ## Build .venv with every extra and the benchmark's peers
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraints constraints.txt \
-		--editable '.[train,dask,s3,plot]' --group dev --group peers
+		--editable '.[train,dask,s3,plot,excel,delta]' --group dev --group peers
 	@touch $@

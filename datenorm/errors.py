@@ -26,6 +26,8 @@ class UnresolvedWarning(UserWarning):
 EXTRAS = {
     "plot": ("resvg_py",),
     "s3": ("s3fs",),
+    "excel": ("python_calamine",),
+    "delta": ("deltalake",),
     "flows": ("prefect", "mlflow"),
     "dask": ("prefect_dask",),
     "train": ("prefect", "mlflow", "tensorflow", "keras", "tf2onnx", "faker", "matplotlib"),

@@ -35,6 +35,13 @@ JSONL = Format(
     writers={"jsonl": "jsonl.writer:JsonlWriter", "parquet": "jsonl.convert:JsonlToParquet"},
 )
 FORMATS = {each.name: each for each in (CSV, PARQUET, JSONL)}
+# It is only ever read, and a sheet at a time, so it is not among the formats that a file is opened or written as.
+EXCEL = Format(
+    "excel",
+    typed=True,
+    suffixes="xls[xm]?|ods",
+    writers={"parquet": "excel.writers:SheetToParquet", "csv": "excel.writers:SheetToCsv"},
+)
 _SUFFIX = re.compile("|".join(rf"\.(?P<{name}>{each.suffixes})\Z" for name, each in FORMATS.items()), re.IGNORECASE)
 # Names that say a file is no table, so that it need not be opened.
 _OTHER_NAME = (
@@ -43,6 +50,14 @@ _OTHER_NAME = (
     r"|bak|tmp|part|partial|filepart|crdownload|_copying_)|~|(^|/)(readme|licen[sc]e|notice|changelog|makefile))"
     rf"{_COMPRESSED}?\Z"
 )
+
+
+class NoTable(FileError):
+    """A sheet is empty, or holds a chart or notes."""
+
+
+def is_workbook(name: str) -> bool:
+    return bool(re.search(rf"(?i)\.({EXCEL.suffixes})\Z", name))
 
 
 def format_of(name: str) -> str | None:

@@ -70,7 +70,7 @@ def test_one_quiet_run_cleans_the_samples_with_the_champion(folder):
     done = subprocess.run([sys.executable, "-m", "datenorm.pipeline"], cwd=folder, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "Starting Prefect...\n")
     assert done.stdout.startswith("data/incoming/bookings.parquet → data/cleaned/bookings.parquet")
-    assert done.stdout.endswith("8 files: 8 cleaned\n")
+    assert done.stdout.endswith("10 files: 10 cleaned\n")
     assert "5061,Desk lamp,1,2024-03-08,\n" in (folder / "data/cleaned/orders/2024-03-04.csv").read_text()
     report = json.loads((folder / "data/cleaned.datenorm/rechnungen.csv/report.json").read_text())
     assert report["model"]["uri"] == "models:/datenorm@champion"

@@ -215,20 +215,33 @@ def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[st
             yield file.relative, decision
 
 
+def _series(record: Record) -> str:
+    return series_glob(record.member.partition if record.member else record.source)
+
+
+def _table(record: Record) -> str:
+    """A Delta table is one dataset, whatever its files are named, and shares it with nothing."""
+    return f"{record.member.table}/" if record.member else table_pattern(record.source)
+
+
+def _alike(record: Record) -> str:
+    return "" if record.member else dataset_pattern(record.source)
+
+
 def decide_datasets(ledger: Mapping[str, Record], settings: dict[str, Settings]) -> dict[str, Decision]:
     """A decision for each readable file of this run, which are those in `settings`."""
     current = {ledger[relative].source for relative in settings}
     files = [
-        DatasetFile(relative, record, record.facts, settings.get(relative), series_glob(record.source))
+        DatasetFile(relative, record, record.facts, settings.get(relative), _series(record))
         for relative, record in sorted(ledger.items(), key=lambda item: item[1].source)
         if record.facts and (relative in settings or not (record.source in current or record.replaced_by))
     ]
     decisions: dict[str, Decision] = {}
-    for table in _grouped(files, lambda file: (table_pattern(file.record.source), file.record.format)):
+    for table in _grouped(files, lambda file: (_table(file.record), file.record.format)):
         if any(file.settings for file in table):
             for dataset in _grouped(table, lambda file: tuple(file.facts.names)):
-                decisions.update(_decide_dataset(table_pattern(dataset[0].record.source), dataset))
+                decisions.update(_decide_dataset(_table(dataset[0].record), dataset))
             # Files with other names in one partition may be other tables, so their headers are not compared.
-            for alike in _grouped(table, lambda file: dataset_pattern(file.record.source)):
+            for alike in _grouped(table, lambda file: _alike(file.record)):
                 _find_drift(alike, decisions)
     return decisions

@@ -27,7 +27,23 @@ class Publication(msgspec.Struct, frozen=True, rename={"proofs_key": "lent"}):
     over_limit: bool
     quarantined: bool
     stamps: dict[str, str]  # of the output and its sidecars
+    name: str | None  # its relative path, if that is not the record's: a Delta file is named for its content
     broken_rules: list[BrokenRule] = []
+
+
+class Membership(msgspec.Struct, frozen=True):
+    """Where a data file belongs."""
+
+    table: str  # named as a source is
+    partition: str
+
+
+class Contents(msgspec.Struct, frozen=True):
+    """The titles of a workbook's sheets, or why they cannot be read."""
+
+    stamp: str
+    titles: list[str]
+    error: str | None = None
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -43,12 +59,15 @@ class Record(msgspec.Struct, frozen=True):
     error: str | None = None  # why its content cannot be read
     publication: Publication | None = None
     replaced_by: str | None = None  # what must be published before its output is retired
+    member: Membership | None = None  # of a Delta table
 
 
 class _Stored(msgspec.Struct):
     format_version: int
     files: dict[str, Record]
     skipped: dict[str, str]
+    workbooks: dict[str, Contents]
+    tables: dict[str, str]
 
     def __post_init__(self) -> None:
         for relative, record in self.files.items():
@@ -70,12 +89,14 @@ def _check_complete(record: dict[str, Any]) -> None:
 
 
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 knew nothing of skipped or replaced files, or of the judge's odds."""
+    """Version 1 knew nothing of skipped or replaced files, of workbooks and Delta tables, or of the judge's odds."""
     if document["format_version"] == 1 and isinstance(document.get("files"), dict):
-        document["skipped"] = {}
+        document |= {"skipped": {}, "workbooks": {}, "tables": {}}
         for record in document["files"].values():
             if isinstance(record, dict):
-                record["replaced_by"] = None
+                record |= {"replaced_by": None, "member": None}
+                if isinstance(record.get("publication"), dict):
+                    record["publication"]["name"] = None
                 with suppress(KeyError, TypeError, AttributeError):  # the check that follows names the damage
                     for finding in record["facts"]["findings"].values():
                         finding |= {"is_read": True, "verdict": None, "answers": {}}
@@ -85,9 +106,17 @@ def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
 class Ledger(Mapping[str, Record]):
     """Records by their output's relative path. They are frozen, and change only through these methods."""
 
-    def __init__(self, records: Mapping[str, Record] | None = None, skipped: dict[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        records: Mapping[str, Record] | None = None,
+        skipped: Mapping[str, str] | None = None,
+        workbooks: Mapping[str, Contents] | None = None,
+        tables: Mapping[str, str] | None = None,
+    ) -> None:
         self._records = dict(records or {})
-        self.skipped = skipped or {}  # the stamps of inputs that held no table, by source
+        self.skipped = dict(skipped or {})  # the stamps of inputs that held no table, by source
+        self.workbooks = dict(workbooks or {})  # by source
+        self.tables = dict(tables or {})  # the source of each Delta table, by its output's relative path
 
     @classmethod
     def read(cls, place: Place, warn: Callable[[str], None]) -> "Ledger":
@@ -102,7 +131,7 @@ class Ledger(Mapping[str, Record]):
         except ValueError as error:
             warn(f"the ledger {place.name} is damaged ({error}): the inputs are read again")
             return cls()
-        return cls(stored.files, stored.skipped)
+        return cls(stored.files, stored.skipped, stored.workbooks, stored.tables)
 
     def __getitem__(self, relative: str) -> Record:
         return self._records[relative]
@@ -118,19 +147,19 @@ class Ledger(Mapping[str, Record]):
 
     def __eq__(self, other: object) -> bool:
         """Quick for a copy, as the two share their unchanged records."""
-        return isinstance(other, Ledger) and (self._records, self.skipped) == (other._records, other.skipped)
+        return isinstance(other, Ledger) and vars(self) == vars(other)
 
     def copy(self) -> "Ledger":
-        return Ledger(self._records, dict(self.skipped))
+        return Ledger(self._records, self.skipped, self.workbooks, self.tables)
 
     def add(self, relative: str, **fields: Any) -> None:
         """Start a new record. A file keeps the year of its first, so that its centuries never shift."""
         year = self[relative].year if relative in self else dt.datetime.now(dt.UTC).year
         self._records[relative] = Record(year=year, **fields)
 
-    def restamp(self, relative: str, source: str, stamp: str) -> None:
+    def restamp(self, relative: str, source: str, stamp: str, member: Membership | None = None) -> None:
         """Note that an input was moved or touched, with its content unchanged."""
-        self._records[relative] = replace(self[relative], source=source, stamp=stamp)
+        self._records[relative] = replace(self[relative], source=source, stamp=stamp, member=member)
 
     def publish(self, relative: str, publication: Publication) -> None:
         self._records[relative] = replace(self[relative], publication=publication)
@@ -144,9 +173,14 @@ class Ledger(Mapping[str, Record]):
     def forget(self, relative: str) -> None:
         del self._records[relative]
 
+    def forget_table(self, relative: str) -> None:
+        source = self.tables.pop(relative)
+        self._records = {key: each for key, each in self.items() if not (each.member and each.member.table == source)}
+
     def to_bytes(self) -> bytes:
         files = dict(sorted(self._records.items()))
         stored = {"format_version": FORMAT_VERSION, "files": files, "skipped": self.skipped}
+        stored |= {"workbooks": self.workbooks, "tables": self.tables}
         try:
             return msgspec.json.encode(stored)
         except UnicodeEncodeError:  # a file name that is not Unicode, which only the slower encoder can escape

@@ -37,8 +37,8 @@ def _modified(record: Record) -> str | None:
 
 
 def succeeds(record: Record) -> set[str]:
-    """The values of `replaced_by` that this file fulfils once it is published."""
-    return {record.fingerprint, record.source, _parts_folder(record) or record.source}
+    """The values of `replaced_by` that this file fulfils once it is published. A sheet fulfils its workbook."""
+    return {record.fingerprint, record.source, _parts_folder(record) or record.source, posixpath.dirname(record.source)}
 
 
 def renamed(gone: Records, arrived: Records) -> Iterator[tuple[str, str]]:

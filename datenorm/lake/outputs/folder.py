@@ -37,7 +37,7 @@ class OutputFolder:
     """Held by the one process that may publish. Others only write into `staging`."""
 
     def __init__(self, folders: Folders, check_lock: Callable[[], None]) -> None:
-        self.root, self.records, self._folders, self._check_lock = folders.root, folders.records, folders, check_lock
+        self.root, self.records, self._folders, self.check_lock = folders.root, folders.records, folders, check_lock
         self.ledger, self.staging = self.records / LEDGER, self.records / STAGING
         self.quarantine = folders.aside(QUARANTINE)
         self.was_missing = not self.root.folder_exists()
@@ -61,7 +61,7 @@ class OutputFolder:
 
     def save_ledger(self, data: bytes, access: Access) -> None:
         """All that it records reaches the disk before it does."""
-        self._check_lock()
+        self.check_lock()
         staged = self.staging / uuid.uuid4().hex
         with staged.create(access) as file:
             file.write(data)
@@ -74,7 +74,7 @@ class OutputFolder:
         target.sidecars.make_folder()
         target.output.parent.make_folder()
         for part in PUBLISHING_ORDER:
-            self._check_lock()
+            self.check_lock()
             staged[part].move(target[part])
             self._unsynced.append(target[part])
         return {part: target[part].stat().stamp for part in staged}
@@ -88,22 +88,42 @@ class OutputFolder:
         """Delete an output that has been published under another name."""
         if self.stamp(target[CELLS]):
             for part in LEAVING_ORDER:
-                self._check_lock()
+                self.check_lock()
                 target[part].remove()
             self._vacate(target)
+
+    def drop_sidecars(self, target: Target) -> None:
+        """Of a data file that has left its Delta table. The file itself stays, for readers of earlier versions."""
+        for part in LEAVING_ORDER[1:]:
+            target[part].remove()
+        target.sidecars.remove_if_empty(up_to=self.records)
+
+    def _shelves(self) -> Iterator[Folders]:
+        names = itertools.chain([RETIRED], (f"{RETIRED}/_{number}" for number in itertools.count(2)))
+        return map(self._folders.aside, names)
+
+    def retire_table(self, relative: str, files: list[str]) -> Place:
+        """Move these files of a Delta table, in their order, to the first shelf that lacks its name."""
+        shelf = next(each for each in self._shelves() if not (each.root / relative).folder_exists())
+        for name in files:
+            self._move(self.target(f"{relative}/{name}"), shelf.target(f"{relative}/{name}"))
+        return shelf.root / relative
+
+    def _move(self, target: Target, retired: Target) -> None:
+        for part in LEAVING_ORDER:
+            if target[part].exists():
+                self.check_lock()
+                retired[part].parent.make_folder()
+                target[part].move(retired[part])
+                self._unsynced.append(retired[part])
+        self._vacate(target)
 
     def retire(self, relative: str, target: Target) -> Place:
         """Move an output out of the table, to the first of `_retired/`, `_retired/_2/`... that lacks its name."""
         parts = [part for part in LEAVING_ORDER if target[part].exists()]
-        shelves = itertools.chain([RETIRED], (f"{RETIRED}/_{number}" for number in itertools.count(2)))
-        places = (self._folders.aside(shelf).target(relative) for shelf in shelves)
+        places = (shelf.target(relative) for shelf in self._shelves())
         retired = next(each for each in places if not any(each[part].exists() for part in parts))
-        for part in parts:
-            self._check_lock()
-            retired[part].parent.make_folder()
-            target[part].move(retired[part])
-            self._unsynced.append(retired[part])
-        self._vacate(target)
+        self._move(target, retired)
         return retired.output
 
 

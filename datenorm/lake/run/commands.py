@@ -3,15 +3,17 @@
 import logging
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from threading import Event
 from typing import Any
 
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.outputs.folder import open_folder, storage_faults
 from datenorm.lake.outputs.layout import Folders, are_records, find_folders, possible_records
+from datenorm.lake.run.commits import Committer
 from datenorm.lake.run.inputs import Inputs, Source, find_tables, list_inputs
 from datenorm.lake.run.jobs import File, SharedModel
 from datenorm.lake.run.publishing import Publisher
@@ -19,9 +21,11 @@ from datenorm.lake.run.results import FileResult, Run
 from datenorm.lake.run.retiring import Retirer
 from datenorm.lake.run.runner import Map, Progress, Runner
 from datenorm.lake.settings.config import Config, load_config
+from datenorm.lake.storage.parts import DataFile, Sheet
 from datenorm.lake.storage.place import Place, public_name
 from datenorm.model import Model
 from datenorm.tables import output_name
+from datenorm.tables.formats import CSV, PARQUET
 
 ConfigLike = str | os.PathLike[str] | Config | None
 _log = logging.getLogger("datenorm")
@@ -29,6 +33,9 @@ _log = logging.getLogger("datenorm")
 
 def input_file(source: Source, name: str, config: Config, model: Readers | SharedModel) -> File:
     settings = config.settings(source.place.url)
+    if isinstance(source.place, Sheet | DataFile):  # a Delta table stays one
+        as_csv = settings.to == CSV.name and isinstance(source.place, Sheet)
+        settings = settings.going_to(CSV.name if as_csv else PARQUET.name)
     return File(source, name, output_name(source.relative, settings.to), settings, model)
 
 
@@ -88,30 +95,46 @@ def clean(
         name: public_name(each) if isinstance(each, str) else each for name, each in (model_source or {}).items()
     }
     described["hash"] = model.hash
+    inputs = inputs if isinstance(inputs, str | os.PathLike) else list(inputs)
     listing = list_inputs(inputs, folders, storage_options)
-    names = {url: root.name_of(source.place) for url, source in listing.files.items()}
     runner = Runner(described, map, progress, on_file)
-    for failure in listing.failures:
-        runner.finish(None, failure)
+    waited = Event()
+
+    def on_wait() -> None:
+        waited.set()
+        if progress:
+            progress("waiting", root.name, 0, 0)
+
+    def report(failures: Iterable[FileResult]) -> None:
+        for failure in failures:
+            runner.finish(None, failure)
+
     with storage_faults(root):
         is_new = not any(are_records(place) for place in (folders.records, *possible_records(root)))
     if is_new:
-        sources, skipped = find_tables(listing, Ledger(), names)
-        if not sources:  # no folder is made for nothing
+        sources, skipped = find_tables(listing, runner.ledger, root.name_of)
+        if not (sources or listing.tables):  # no folder is made for nothing
+            report(listing.failures)
             return runner.run(skipped)
-    with open_folder(folders, lambda: progress("waiting", root.name, 0, 0) if progress else None) as folder:
+    with open_folder(folders, on_wait) as folder:
+        if waited.is_set() and listing.tables:  # the other run may have committed a later version than was listed
+            listing = list_inputs(inputs, folders, storage_options)
+        report(listing.failures)
         with storage_faults(folders.records):
-            runner.ledger = Ledger.read(folder.ledger, warn)
+            opened, runner.ledger = runner.ledger.workbooks, Ledger.read(folder.ledger, warn)
+            runner.ledger.workbooks |= opened
             shared = SharedModel.of(model, folder.staging) if map else Readers(model)
         holds_back = bool(config.quarantine if quarantine is None else quarantine)
         publisher = Publisher(runner, folder, force=force, quarantine=holds_back)
-        sources, skipped = find_tables(listing, runner.ledger, names)
-        files = [input_file(each, names[each.place.url], config, shared) for each in sources]
+        committer = Committer(folder, runner.ledger, listing, force=force)
+        report(committer.admit())
+        sources, skipped = find_tables(listing, runner.ledger, root.name_of)
+        files = [input_file(source, name, config, shared) for source, name in sources]
         with storage_faults(root):
             publisher.admit(files, quiet_seconds)
             retirer = Retirer(folder, runner.ledger, listing, files)
         # Another process may not reach a remote folder: `memory://` is each process's own.
         with runner.with_workers(model) if folder.staging.local else nullcontext():
-            retired = publisher.run(retirer, mirror=config.mirror if mirror is None else mirror)
+            retired = publisher.run(retirer, committer, mirror=config.mirror if mirror is None else mirror)
         with storage_faults(root):
-            return replace(runner.run(skipped), retired=retired, orphans=retirer.orphans())
+            return replace(runner.run(skipped), retired=retired, orphans=retirer.orphans() + committer.orphans())

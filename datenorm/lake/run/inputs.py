@@ -5,25 +5,26 @@ import glob
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from datenorm import __version__
 from datenorm.errors import FileError, UsageError
-from datenorm.lake.datasets.ledger import Ledger
+from datenorm.lake.datasets.ledger import Contents, Ledger
 from datenorm.lake.outputs.layout import BESIDE, INSIDE, Folders, is_ours
+from datenorm.lake.run.logged import DELTA, DeltaInput, Logged, logged_table, table_around
 from datenorm.lake.run.pipes import Piped
-from datenorm.lake.run.results import FileResult, Skipped
+from datenorm.lake.run.results import Fault, FileResult, Skipped
 from datenorm.lake.storage.listing import Entry, Tree
+from datenorm.lake.storage.parts import Sheet, file_name
 from datenorm.lake.storage.place import Place, Stat
-from datenorm.tables.formats import format_of, identify, is_blank
+from datenorm.tables.formats import format_of, identify, is_blank, is_workbook
 
 Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Piped]
 Patterns = set[tuple[str, ...]]  # what is left of a pattern below a folder, name by name; `()` takes everything
-_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
+NO_TABLE = "the sheet holds no table"
 
 
 class Source(NamedTuple):
@@ -31,6 +32,7 @@ class Source(NamedTuple):
     relative: str  # its path under the output folder, but for a change of format
     stat: Stat
     named: bool = False  # given by name, so never skipped
+    fault: Fault | None = None  # what reading it is to give, as it could not even be looked at
 
 
 class InputFolder(NamedTuple):
@@ -46,6 +48,7 @@ class Listing:
     failures: list[FileResult] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     folders: list[InputFolder] = field(default_factory=list)  # those given as a whole
+    tables: dict[str, DeltaInput] = field(default_factory=dict)  # by URL. Their live files are among `files`
 
     def add(self, source: Source) -> None:
         """A file given both by name and in its folder keeps its place in the folder."""
@@ -53,6 +56,36 @@ class Listing:
             longest = max(source, other, key=lambda each: len(each.relative))
             source = longest._replace(named=source.named or other.named)
         self.files[source.place.url] = source
+
+    def add_table(self, table: DeltaInput) -> None:
+        """Likewise a table."""
+        if (other := self.tables.get(table.place.url)) and len(other.relative) >= len(table.relative):
+            return
+        try:
+            listed = {} if table.place.local else table.place.fs.find(table.place.path, detail=True)
+            files = [
+                Source(place, relative, place.stat(listed.get(place.path)), named=True)
+                for place, relative in table.files()
+            ]
+        except FileNotFoundError as error:
+            missing = posixpath.basename(error.filename or str(error))
+            raise FileError(f"{table.place.name}: its log names a missing file, {missing}: repair the table") from None
+        if other:
+            self.drop(other)
+        self.tables[table.place.url] = table
+        self.files |= {source.place.url: source for source in files}
+        for name in table.dated_partitions():
+            self.skipped.append(Skipped(f"{table.place.name}/{name}=*", "the dates of partitions stay as written"))
+
+    def drop(self, table: DeltaInput) -> None:
+        del self.tables[table.place.url]
+        for place, _ in table.files():
+            self.files.pop(place.url, None)
+
+    def holds_input(self, folder: Place) -> bool:
+        """An empty folder may be a disk that is not mounted."""
+        places = (each.place for group in (self.files, self.tables) for each in group.values())
+        return any(place.path.startswith(f"{folder.path}/") for place in places)
 
 
 def _is_hidden(name: str) -> bool:
@@ -105,24 +138,28 @@ class _Walk:
         else:
             self.folder(entries, relative, patterns)
 
-    def _logged_table(self, entries: Mapping[str, Entry]) -> tuple[str, Place] | None:
-        """The format and the folder of a table whose log says which of its rows are live."""
-        folders = {name: entry.place for name, entry in entries.items() if entry.is_folder}
-        for name, kind in _LOGS.items():
-            if name in folders:
-                return kind, folders[name].parent
-        with suppress(OSError):  # the walk names a folder that cannot be listed
-            if (place := folders.get("metadata")) and any(".metadata.json" in n for n, _ in self._tree.entries(place)):
-                return "Iceberg", place.parent
-        return None
+    def _table(self, logged: Logged, entries: list[tuple[str, Entry]], inside: str, patterns: Patterns) -> None:
+        """A table with a log is taken whole or not at all. A pattern that matches none of its files passes it by."""
+        is_whole = not patterns.isdisjoint({(), ("**",)})
+        if not is_whole:
+            _Walk(matched := Listing(), self._tree, self._own)._entries(entries, inside, patterns)
+            if not (matched.files or matched.failures):
+                return
+        try:
+            if not is_whole or logged.kind != DELTA:
+                raise FileError(logged.refusal(logged.place))
+            self._listing.add_table(DeltaInput.read(logged.place, inside))
+        except Exception as error:  # each filesystem has its own
+            self._listing.failures.append(FileResult.failed(logged.place, error))
 
     def folder(self, entries: list[tuple[str, Entry]], inside: str, patterns: Patterns) -> None:
+        if logged := logged_table(dict(entries), self._tree):
+            self._table(logged, entries, inside, patterns)
+        else:
+            self._entries(entries, inside, patterns)
+
+    def _entries(self, entries: list[tuple[str, Entry]], inside: str, patterns: Patterns) -> None:
         siblings = dict(entries)
-        if logged := self._logged_table(siblings):
-            kind, place = logged
-            fault = f"{place.name}: it is a table of {kind}, whose files may hold deleted rows: export the live ones"
-            self._listing.failures.append(FileResult.failed(place, FileError(fault)))
-            return
         for name, entry in entries:
             left, relative = _below(patterns, name), posixpath.join(inside, name)
             try:
@@ -134,17 +171,25 @@ class _Walk:
                 self._listing.failures.append(FileResult.failed(entry.place, error))
 
 
-def _match(pattern: Place, listing: Listing, own: set[str]) -> None:
+def _refuse_part(given: Place, logged: Logged | None) -> None:
+    if logged:
+        raise FileError(logged.refusal(given))
+
+
+def _match(pattern: Place, listing: Listing, own: set[str], around: dict[str, Logged | None]) -> None:
     """Matches keep their paths below the last folder that is named in full, as `run[1]` is if it exists."""
     root = pattern.parent
     while glob.has_magic(root.path) and not root.exists():
         root = root.parent
     names = tuple(filter(None, pattern.path[len(root.path) :].split("/")))
-    tree = Tree(root, re.split(r"[*?\[]", names[0])[0])
+    # The log would be missing from a listing that is narrowed to the pattern's first letters.
+    stem = re.split(r"[*?\[]", names[0])[0]
+    _refuse_part(pattern, table_around(root / stem if stem else root, around))
+    tree = Tree(root, stem)
     _Walk(listing, tree, own).folder(tree.entries(root), "", {names})
 
 
-def _expand(given: Place, listing: Listing, own: dict[str, str]) -> None:
+def _expand(given: Place, listing: Listing, own: dict[str, str], around: dict[str, Logged | None]) -> None:
     if isinstance(given, Piped):
         listing.files[given.url] = Source(given, given.file_name, given.stat(), named=True)
         return
@@ -153,8 +198,11 @@ def _expand(given: Place, listing: Listing, own: dict[str, str]) -> None:
     except FileNotFoundError:
         if not re.search(r"[*?\[]", posixpath.basename(given.path)) and "*" not in given.path:
             raise
-        _match(given, listing, set(own))
+        _match(given, listing, set(own), around)
         return
+    # Only Parquet is ever a table's data: an export that is saved among its files is a file like any other.
+    if is_folder or not (is_workbook(given.name) or format_of(given.name) == "csv"):
+        _refuse_part(given, table_around(given, around))
     if not is_folder:
         if given.local and not Path(given.path).is_file():
             raise FileError(f"{given.name}: a pipe or a device cannot be read twice: save it as a file first, or use -")
@@ -169,13 +217,13 @@ def _expand(given: Place, listing: Listing, own: dict[str, str]) -> None:
 
 def list_inputs(inputs: Inputs, folders: Folders | None, storage_options: dict[str, Any] | None) -> Listing:
     own = {folders.root.real: "output folder", folders.records.real: "folder for records"} if folders else {}
-    listing = Listing()
+    listing, around = Listing(), dict[str, Logged | None]()
     for given in [
         each if isinstance(each, Piped) else Place.of(each, storage_options)
         for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
     ]:
         try:
-            _expand(given, listing, own)
+            _expand(given, listing, own, around)
         except UsageError:
             raise
         except Exception as error:  # each filesystem has its own
@@ -188,29 +236,67 @@ def _holds_table(source: Source) -> bool:
     return bool(identify(name, opener)) and not is_blank(name, opener, source.stat.size)
 
 
-def find_tables(listing: Listing, ledger: Ledger, names: Mapping[str, str]) -> tuple[list[Source], list[Skipped]]:
-    """The files to clean, sorted, and all that is skipped. `names` gives each URL's name in the ledger.
+def skip_stamp(source: Source) -> str:
+    """With the release, so that a new one looks again at what was no table."""
+    return f"{source.stat.stamp} {__version__}"
+
+
+def _contents(book: Source, known: Contents | None) -> Contents:
+    from datenorm.tables.excel.workbook import Workbook
+
+    if known and known.stamp == skip_stamp(book):
+        return known
+    try:
+        return Contents(skip_stamp(book), Workbook(book.place.open, book.place.name).titles())
+    except FileError as error:
+        return Contents(skip_stamp(book), [], str(error))
+
+
+def _sheets(book: Source, name: str, ledger: Ledger) -> list[Source]:
+    """A workbook that cannot be opened stands for its sheets, and fails when it is read."""
+    try:
+        contents = ledger.workbooks[name] = _contents(book, ledger.workbooks.get(name))
+        if not contents.titles:
+            raise FileError(contents.error or f"{book.place.name}: it has no sheet: save it again")
+    except Exception as error:
+        return [book._replace(relative=f"{book.relative}/_", fault=Fault.of(book.place, error))]
+    sheets = (Sheet.within(book.place, title) for title in contents.titles)
+    return [Source(each, f"{book.relative}/{file_name(each.title)}.parquet", book.stat) for each in sheets]
+
+
+def find_tables(
+    listing: Listing, ledger: Ledger, name_of: Callable[[Place], str]
+) -> tuple[list[tuple[Source, str]], list[Skipped]]:
+    """The tables to clean, sorted, with their names in the ledger, and all that is skipped.
 
     The ledger remembers what was no table, so an idle rerun opens nothing. A file that was a table is never skipped,
     since its output would go stale in silence: it fails when it is read.
     """
     # Release 0.1.0 published files of 0 bytes, which have no columns.
     known = {record.source for record in ledger.values() if not record.facts or record.facts.names}
+    known.update(ledger.workbooks)
     tables, skipped, refused = [], list(listing.skipped), {}
-    for url, source in sorted(listing.files.items()):
-        place, name, stamp = source.place, names[url], f"{source.stat.stamp} {__version__}"
+    for _, source in sorted(listing.files.items()):
+        place, name, stamp = source.place, name_of(source.place), skip_stamp(source)
+        is_sure = source.named or name in known
         try:
-            if source.named or name in known:
-                tables.append(source)
-            elif source.stat.is_empty:
+            if not is_sure and source.stat.is_empty:
                 skipped.append(Skipped(place.name, "it has 0 bytes"))
-            elif ledger.skipped.get(name) != stamp and _holds_table(source):
-                tables.append(source)
+            elif is_workbook(place.name):
+                for sheet in _sheets(source, name, ledger):
+                    sheet_name = name_of(sheet.place)
+                    if ledger.skipped.get(sheet_name) == stamp:
+                        refused[sheet_name] = stamp
+                        skipped.append(Skipped(sheet.place.name, NO_TABLE))
+                    else:
+                        tables.append((sheet, sheet_name))
+            elif is_sure or (ledger.skipped.get(name) != stamp and _holds_table(source)):
+                tables.append((source, name))
             else:
                 refused[name] = stamp
-                reason = "it holds no text" if format_of(place.name) else "it is not a CSV or Parquet table"
+                reason = "it holds no text" if format_of(place.name) else "it is no table in a format that is read"
                 skipped.append(Skipped(place.name, reason))
         except Exception:  # reading it fails in the same way, and says why
-            tables.append(source)
+            tables.append((source, name))
     ledger.skipped = refused
     return tables, sorted(set(skipped))

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from datenorm.errors import FileError, UsageError
 from datenorm.lake.datasets.decisions import Decision
+from datenorm.lake.datasets.ledger import Membership
 from datenorm.lake.discovery.findings import TableProfile, find_dates
 from datenorm.lake.discovery.scan import Progress, Readers, Scan, Scanner
 from datenorm.lake.outputs.attention import attention_of
@@ -23,11 +24,13 @@ from datenorm.lake.outputs.layout import ATTENTION, CELLS, OUTPUT, PAGE, REPORT
 from datenorm.lake.outputs.reports import build_report, report_bytes
 from datenorm.lake.outputs.rewrite import dry_run, rewrite
 from datenorm.lake.run.inputs import Source
+from datenorm.lake.run.logged import partition_folder, versioned
 from datenorm.lake.run.pipes import Outlet
-from datenorm.lake.run.results import FileResult
+from datenorm.lake.run.results import Fault, FileResult
 from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.opening import open_place
 from datenorm.lake.storage.access import Access
+from datenorm.lake.storage.parts import DataFile
 from datenorm.lake.storage.place import Fingerprinter, Place
 from datenorm.model import SHIPPED, Model, load_model
 from datenorm.model.folder import CARD, LEXICON, NETWORK, folder_hash
@@ -89,12 +92,6 @@ class WriteResult:
     staged: dict[str, Place] = field(default_factory=dict)
 
 
-@dataclass
-class Fault:
-    result: FileResult
-    bad_content: bool = False  # if so, there is no use in reading it again
-
-
 @dataclass(frozen=True)
 class File:
     """An input of a run, and how to read it."""
@@ -104,6 +101,13 @@ class File:
     relative: str  # of its output
     settings: Settings
     model: Readers | SharedModel
+
+    @property
+    def member(self) -> Membership | None:
+        place = self.source.place
+        if not isinstance(place, DataFile):
+            return None
+        return Membership(self.name.removesuffix(place.live.path).rstrip("/"), partition_folder(place.live))
 
 
 @dataclass(frozen=True)
@@ -230,10 +234,9 @@ def _write(job: WriteJob, progress: Progress | None) -> WriteResult:
         with stage.create(ATTENTION) as weights:
             weights.write(attention.parquet)
         held = None if draft.passes else destination.quarantine
-        path = ((held or destination.root) / file.relative).name
-        draft = replace(
-            draft, quarantined=bool(held), output=Output(path, file.relative, output.size, output.fingerprint)
-        )
+        relative = versioned(file.relative, output.fingerprint) if file.member and not held else file.relative
+        path = ((held or destination.root) / relative).name
+        draft = replace(draft, quarantined=bool(held), output=Output(path, relative, output.size, output.fingerprint))
         with stage.create(PAGE) as page:
             page.write(render_html(draft, attention.table).encode(errors="replace"))
         # The report holds the page's fingerprint, so it is finished last.
@@ -258,11 +261,9 @@ def run_job(job: Job, progress: Progress | None = None) -> JobResult:
     place = job.file.source.place
     done: ProfiledFile | WriteResult | Fault | None
     try:
-        done = _write(job, progress) if isinstance(job, WriteJob) else _profile(job, progress)
+        done = _write(job, progress) if isinstance(job, WriteJob) else job.file.source.fault or _profile(job, progress)
     except Exception as error:
-        done = Fault(FileResult.failed(place, error), isinstance(error, FileError))
-        if done.result.error and not done.result.error.startswith(place.name):
-            done.result.error = f"{place.name}: {done.result.error}"
+        done = Fault.of(place, error)
     if _has_changed(job.file.source):
         done = Fault(FileResult(place.name, "deferred", error=f"{place.name}: it changed while it was read: run again"))
     return job.file.relative, done

@@ -14,6 +14,7 @@ from datenorm.lake.outputs.cleaned import matches
 from datenorm.lake.outputs.folder import OutputFolder, storage_faults
 from datenorm.lake.outputs.layout import CELLS, OUTPUT, REPORT, RESERVED, Target
 from datenorm.lake.outputs.reports import DamagedReport, read_report
+from datenorm.lake.run.commits import Committer
 from datenorm.lake.run.jobs import Destination, File, ProfileJob, WriteResult
 from datenorm.lake.run.pipes import Piped
 from datenorm.lake.run.results import FileResult, Retired
@@ -39,13 +40,16 @@ class Publisher:
     def __init__(self, runner: Runner, folder: OutputFolder, *, force: bool, quarantine: bool) -> None:
         self._runner, self._folder, self._force, self._ledger = runner, folder, force, runner.ledger
         self._destination = Destination(folder.root, folder.staging, folder.quarantine.root if quarantine else None)
-        self._target = folder.target
         self._published = {relative for relative, record in self._ledger.items() if record.publication}
         self._saved, self._saved_at = self._ledger.copy(), time.monotonic()
         self._real = RealPaths().of
         # The ledger quotes a cell of each column, so it is as private as the most private input that it ever held.
         with storage_faults(folder.records):
             self._access = folder.ledger.stat().access if folder.ledger.exists() else Access()
+
+    def _target(self, relative: str, quarantined: bool) -> Target:
+        published = None if quarantined or relative not in self._ledger else self._ledger[relative].publication
+        return self._folder.target((published and published.name) or relative, quarantined)
 
     def _save(self) -> None:
         with storage_faults(self._folder.records):
@@ -183,7 +187,8 @@ class Publisher:
     def _publish(self, file: File, written: WriteResult, decision: Decision) -> Publication:
         report = written.report
         assert report.output  # only a survey has none
-        target, fingerprint = self._target(file.relative, report.quarantined), report.output.fingerprint
+        name, fingerprint = report.output.relative, report.output.fingerprint
+        target = self._folder.target(name, report.quarantined)
         if not self._force and self._is_foreign(file.relative, target) and target[OUTPUT].fingerprint() != fingerprint:
             message = f"{target[OUTPUT].name} exists and is not an earlier output: move it, or use --force"
             raise FileError(f"{file.source.place.name}: {message}")
@@ -197,9 +202,10 @@ class Publisher:
             quarantined=report.quarantined,
             stamps=stamps,
             broken_rules=report.broken_rules,
+            name=None if name == file.relative else name,
         )
 
-    def run(self, retirer: Retirer, *, mirror: bool) -> list[Retired]:
+    def run(self, retirer: Retirer, committer: Committer, *, mirror: bool) -> list[Retired]:
         runner = self._runner
         runner.profile(list(self._to_profile()))
         retirer.mark(mirror=mirror)
@@ -215,8 +221,11 @@ class Publisher:
         self._save()  # before any output, so that the ledger knows each output's input even if the run is killed
         try:
             self._write(decisions)
+            self._save()  # which puts the data files on disk before a log names them
+            for result in committer.commit(runner.results):
+                runner.finish(None, result)
             with storage_faults(self._folder.root):
-                return list(retirer.retire())
+                return [*retirer.retire(committer.current), *committer.retire(mirror=mirror)]
         finally:
             self._save()
 

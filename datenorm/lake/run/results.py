@@ -8,11 +8,13 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from datenorm.errors import FileError
 from datenorm.lake.outputs.reports import read_report
 from datenorm.lake.storage.place import Place, is_transient
 from datenorm.report.records import Report
 from datenorm.report.terminal.summary import check_summary, summary
 from datenorm.report.text import counted, visible
+from datenorm.tables.formats import NoTable
 
 MOST_NAMED = 20  # skipped or retired files in a summary
 Outcome = Literal["cleaned", "unchanged", "quarantined", "deferred", "failed", "surveyed", "passed", "rejected"]
@@ -80,6 +82,22 @@ class FileResult:
 
     def to_dict(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.repr} | {"report": self.report}
+
+
+@dataclass
+class Fault:
+    """Why a job has no other result."""
+
+    result: FileResult
+    bad_content: bool = False  # if so, there is no use in reading it again
+    no_table: bool = False  # a sheet that is skipped, and has not failed
+
+    @classmethod
+    def of(cls, place: Place, error: Exception) -> "Fault":
+        result = FileResult.failed(place, error)
+        if result.error and not result.error.startswith(place.name):
+            result.error = f"{place.name}: {result.error}"
+        return cls(result, isinstance(error, FileError), isinstance(error, NoTable))
 
 
 class Skipped(NamedTuple):

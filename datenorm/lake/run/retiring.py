@@ -4,13 +4,14 @@ import functools
 import posixpath
 from collections.abc import Collection, Iterator
 
-from datenorm.lake.datasets.ledger import Ledger
+from datenorm.lake.datasets.ledger import Ledger, Record
 from datenorm.lake.datasets.succession import overwritten, recompressed, renamed, succeeds
 from datenorm.lake.outputs.folder import OutputFolder
 from datenorm.lake.outputs.layout import CELLS
-from datenorm.lake.run.inputs import Listing
+from datenorm.lake.run.inputs import Listing, skip_stamp
 from datenorm.lake.run.jobs import File
 from datenorm.lake.run.results import Retired
+from datenorm.tables.formats import is_workbook
 
 _MIRROR = "mirror"  # as `replaced_by`: nothing need be published first
 
@@ -25,8 +26,12 @@ class Retirer:
         self._gone: set[str] = set()  # the outputs whose inputs were not seen
         self._sure: set[str] = set()  # those of them that may be retired
         self._converted: set[str] = set()  # their inputs are there, and now go to another format
+        self._emptied: set[str] = set()  # the sheets of workbooks that now hold no table
         self._mirrored: Collection[str] = ()
+        self._dead: list[str] = []  # the data files that have left their Delta tables
         absent = {relative: record for relative, record in ledger.items() if relative not in self._files}
+        self._forget_dead_files(absent)
+        absent = {relative: record for relative, record in absent.items() if not record.member}
         sources = {file.name for file in files}
         for given in listing.folders if absent else ():
             # An empty folder may be a disk that is not mounted.
@@ -37,11 +42,51 @@ class Retirer:
                     continue
                 if record.source in sources:
                     self._converted.update([relative] * sure)
-                elif place.url not in listing.files and given.complete:
+                elif listing.files.keys().isdisjoint({place.url, place.parent.url}) and given.complete:
                     self._gone.add(relative)
                     # A folder that is skipped, such as a link, hides files that are still there.
                     hidden = place.local and place.exists() and not place.is_folder()
                     self._sure.update([relative] * (sure and not hidden))
+
+    def _forget_dead_files(self, absent: dict[str, Record]) -> None:
+        """They leave by a commit, and their table's other files must not be held to them."""
+        folders = [table.relative for table in self._listing.tables.values()]
+        for relative, record in absent.items():
+            if record.member and any(
+                relative.startswith(posixpath.join(each, record.member.partition, "part-")) for each in folders
+            ):
+                self._ledger.forget(relative)
+                self._dead.append(relative)
+
+    def _mark_loose_files(self) -> None:
+        """Those that were cleaned one by one, and are now in a Delta table, whose log says which rows are live."""
+        for table in self._listing.tables.values():
+            name = self._folder.root.name_of(table.place)
+            for relative, record in list(self._ledger.items()):
+                is_loose = not record.member and record.source.endswith(".parquet")
+                if is_loose and record.source.startswith(f"{name}/"):
+                    self._sure.add(relative)
+                    self._ledger.supersede(relative, name)
+
+    def _mark_sheets(self) -> None:
+        """A workbook is saved whole, so a sheet that it no longer has, under that name and format, is not live."""
+        ledger, books = self._ledger, {}
+        for source in self._listing.files.values():
+            if is_workbook(source.place.name):
+                name = self._folder.root.name_of(source.place)
+                contents = ledger.workbooks.get(name)
+                if contents and contents.titles and contents.stamp == skip_stamp(source):
+                    books[source.relative] = name
+        for relative, record in list(ledger.items()) if books else ():
+            book = books.get(posixpath.dirname(relative))
+            if book == posixpath.dirname(record.source) and (
+                relative not in self._files or record.source in ledger.skipped
+            ):
+                self._sure.add(relative)
+                # With no table left in the workbook, there is none to wait for.
+                sheets = (file.name for file in self._files.values() if posixpath.dirname(file.name) == book)
+                self._emptied.update([relative] * all(name in ledger.skipped for name in sheets))
+                ledger.supersede(relative, book)
 
     @functools.cached_property
     def _inputs(self) -> set[str]:
@@ -72,6 +117,8 @@ class Retirer:
         self._mirrored = gone.keys() if mirror else ()
         for relative in self._mirrored:
             ledger.supersede(relative, ledger[relative].replaced_by or _MIRROR)
+        self._mark_sheets()
+        self._mark_loose_files()
 
     def _take_out(self, relative: str, copies: dict[str, str]) -> Iterator[Retired]:
         published = self._ledger[relative].publication
@@ -96,19 +143,22 @@ class Retirer:
         published = self._ledger[relative].publication
         return bool(published and published.output == fingerprint)
 
-    def retire(self) -> Iterator[Retired]:
-        """An output leaves only once its successor is in the table."""
+    def retire(self, committed: Collection[str]) -> Iterator[Retired]:
+        """An output leaves only once its successor is in the table. `committed` names the current Delta tables."""
         ledger = self._ledger
+        for relative in self._dead:
+            self._folder.withdraw(self._folder.target(relative, quarantined=True))
         marked = [each for each in sorted(self._sure | self._converted) if each in ledger and ledger[each].replaced_by]
         live = {
             relative: record
             for relative in (self._files if marked else ())
             if (record := ledger.get(relative)) and record.publication and not record.publication.quarantined
+            if not record.replaced_by
         }
-        arrived = {each for record in live.values() for each in succeeds(record)} | {_MIRROR}
+        arrived = {each for record in live.values() for each in succeeds(record)} | {_MIRROR, *committed}
         copies = {record.fingerprint: relative for relative, record in live.items()}
         for relative in marked:
-            if relative in self._mirrored or ledger[relative].replaced_by in arrived:
+            if relative in self._mirrored or relative in self._emptied or ledger[relative].replaced_by in arrived:
                 yield from self._take_out(relative, copies)
 
     def orphans(self) -> list[str]:

@@ -11,10 +11,10 @@ from datenorm.errors import UsageError
 from datenorm.lake.datasets.decisions import Decision, decide_datasets
 from datenorm.lake.datasets.ledger import Ledger
 from datenorm.lake.discovery.findings import TableProfile
+from datenorm.lake.run.inputs import NO_TABLE, skip_stamp
 from datenorm.lake.run.jobs import (
     KEPT_BYTES,
     Destination,
-    Fault,
     File,
     Job,
     JobResult,
@@ -25,7 +25,7 @@ from datenorm.lake.run.jobs import (
     WriteResult,
     run_job,
 )
-from datenorm.lake.run.results import FileResult, Run, Skipped
+from datenorm.lake.run.results import Fault, FileResult, Run, Skipped
 from datenorm.lake.run.workers import Workers
 from datenorm.model import Model
 from datenorm.tables import format_of
@@ -48,6 +48,7 @@ class Runner:
     ledger: Ledger = field(default_factory=Ledger)
     pending: dict[str, File] = field(default_factory=dict)  # the files that have no result yet
     results: list[FileResult] = field(default_factory=list)
+    _skipped: list[Skipped] = field(default_factory=list)
     _profiles: dict[str, ProfiledFile] = field(default_factory=dict)
     _workers: Workers | None = None
 
@@ -68,7 +69,7 @@ class Runner:
     def _record(self, file: File, fingerprint: str, facts: TableProfile | None, error: str | None = None) -> None:
         source = {"source": file.name, "format": format_of(file.relative) or "csv", "stamp": file.source.stat.stamp}
         content = {"fingerprint": fingerprint, "facts": facts, "error": error}
-        self.ledger.add(file.relative, **source, **content, settings=settings_key(file, facts))
+        self.ledger.add(file.relative, **source, **content, settings=settings_key(file, facts), member=file.member)
 
     def _run(self, stage: str, files: list[File], jobs: Iterable[Job]) -> Iterator[tuple[File, Any]]:
         """Each file with what its job returned. A file whose job failed is finished here."""
@@ -93,6 +94,11 @@ class Runner:
             if not isinstance(outcome, Fault):
                 yield file, outcome
                 continue
+            if outcome.no_table:
+                del self.pending[relative]
+                self.ledger.skipped[file.name] = skip_stamp(file.source)
+                self._skipped.append(Skipped(file.source.place.name, NO_TABLE))
+                continue
             if outcome.bad_content:
                 self._record(file, "", None, outcome.result.error)
             self.finish(relative, outcome.result)
@@ -101,7 +107,7 @@ class Runner:
         kept = 0
         for file, profile in self._run("reading", [job.file for job in jobs], jobs):
             if profile is None:
-                self.ledger.restamp(file.relative, file.name, file.source.stat.stamp)
+                self.ledger.restamp(file.relative, file.name, file.source.stat.stamp, file.member)
                 continue
             self._record(file, profile.fingerprint, profile.facts)
             size = file.source.stat.size
@@ -136,4 +142,4 @@ class Runner:
         return self._run("writing" if destination else "reading", files, map(job, files))
 
     def run(self, skipped: list[Skipped]) -> Run:
-        return Run(sorted(self.results, key=lambda result: result.input), skipped)
+        return Run(sorted(self.results, key=lambda result: result.input), sorted(skipped + self._skipped))

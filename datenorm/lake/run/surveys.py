@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -20,10 +20,11 @@ from datenorm.lake.run.retiring import Retirer
 from datenorm.lake.run.runner import Progress, Runner
 from datenorm.lake.settings.config import Config, load_config
 from datenorm.lake.settings.paths import table_pattern
+from datenorm.lake.storage.parts import Sheet
 from datenorm.model import Model
 
 _log = logging.getLogger("datenorm")
-_NO_TABLE = "the inputs hold no CSV or Parquet table: check the path"
+_NO_TABLE = "the inputs hold no table: check the path"
 
 
 def _admit(
@@ -33,9 +34,8 @@ def _admit(
     listing, readers = list_inputs(inputs, None, storage_options), Readers(model)
     for failure in listing.failures:
         runner.finish(None, failure)
-    sources, skipped = find_tables(listing, Ledger(), {url: url for url in listing.files})
-    for source in sources:
-        url = source.place.url
+    sources, skipped = find_tables(listing, Ledger(), lambda place: place.url)
+    for source, url in sources:
         runner.pending[url] = replace(input_file(source, url, config, readers), relative=url)
     return skipped
 
@@ -85,16 +85,16 @@ def _profile_against(
     for failure in listing.failures:
         runner.finish(None, failure)
     ledger = runner.ledger = _read_ledger(folders, warn)
-    names = {url: folders.root.name_of(source.place) for url, source in listing.files.items()}
-    sources, skipped = find_tables(listing, ledger, names)
+    sources, skipped = find_tables(listing, ledger, folders.root.name_of)
     before = dict(ledger)
-    for source in sources:
-        file = input_file(source, names[source.place.url], config, readers)
+    for source, name in sources:
+        file = input_file(source, name, config, readers)
         # Two inputs of one name are both checked.
         file = replace(file, relative=source.place.url) if file.relative in runner.pending else file
         runner.pending[file.relative] = file
-    known = {table_pattern(record.source) for record in before.values()}
-    if sources and known.isdisjoint(table_pattern(file.name) for file in runner.pending.values()):
+    known = {record.member.table if record.member else table_pattern(record.source) for record in before.values()}
+    given = {file.member.table if file.member else table_pattern(file.name) for file in runner.pending.values()}
+    if sources and known.isdisjoint(given):
         warn(
             f"{folders.root.name} has no earlier files with paths like these, so they are compared only with each other"
         )
@@ -149,6 +149,11 @@ def check(
     return runner.run(skipped)
 
 
+def _refuse_several(tables: Collection[str]) -> None:
+    if len(tables) > 1:
+        raise UsageError(f"stdout takes one table, and the inputs hold {len(tables):,}: name one, or use -o DIR")
+
+
 def stream(
     inputs: Inputs,
     output: BinaryIO,
@@ -167,13 +172,21 @@ def stream(
     skipped = _admit(runner, inputs, config, model, storage_options)
     if runner.results:
         return runner.run(skipped)
+    if any(file.member for file in runner.pending.values()):
+        raise UsageError("a Delta table is a folder, and stdout takes a file: use -o DIR")
+    # Which sheets of a workbook hold a table shows only once they are read.
+    _refuse_several(
+        {
+            file.source.place.parent.url if isinstance(file.source.place, Sheet) else url
+            for url, file in runner.pending.items()
+        }
+    )
+    _profile(runner)
+    _refuse_several(runner.pending)
+    if runner.results:
+        return runner.run(skipped)
     if not runner.pending:
         raise FileError(_NO_TABLE)
-    if len(runner.pending) > 1:
-        raise UsageError(
-            f"stdout takes one table, and the inputs hold {len(runner.pending):,}: name one, or use -o DIR"
-        )
-    _profile(runner)
     holds_back = bool(config.quarantine if quarantine is None else quarantine)
     for file, written in runner.write(runner.decide(), Stream(outlet, holds_back)):
         report = written.report

@@ -144,6 +144,10 @@ class Settings:
     def to(self) -> str | None:
         return self._of_file.get("to", FileOutput.to)
 
+    def going_to(self, to: str) -> "Settings":
+        """For an input that cannot go to every format."""
+        return self if to == self.to else dataclasses.replace(self, rules=[*self.rules, Rule(stated={"to": to})])
+
     @property
     def allow_drift(self) -> bool:
         return self._of_file.get("allow_drift", FileOutput.allow_drift)

@@ -1,12 +1,17 @@
 """Open a file as a table, with what the user states of it and what the reader knows of dates."""
 
+from contextlib import suppress
 from functools import cache
+from typing import Any
 
 import numpy as np
 
+from datenorm.lake.storage.logs import LOG, local_log
+from datenorm.lake.storage.parts import DataFile, Sheet
 from datenorm.lake.storage.place import Place
 from datenorm.model import load_model
 from datenorm.reading import Reader, Reason, Status, names_a_date, shared_reader
+from datenorm.report.records import Input
 from datenorm.tables.buffers import strings
 from datenorm.tables.formats import open_table
 from datenorm.tables.protocol import CellKind, CsvOptions, Hints, Table
@@ -44,5 +49,38 @@ def _kind_of(refusal: Reason | None) -> CellKind:
 HINTS = Hints(names_a_date, _classify)
 
 
+def _data_file(place: Place) -> DataFile | None:
+    """The file as its Delta table has it, if it is live in one."""
+    table = place.parent
+    while not (table / LOG).folder_exists():
+        if table.parent.path in (table.path, ""):
+            return None
+        table = table.parent
+    from datenorm.tables.delta.log import read_snapshot
+
+    with local_log(table) as folder:
+        files = (DataFile.within(table, live) for live in read_snapshot(folder, table.name).files)
+    return next((file for file in files if file.path == place.path), None)
+
+
+def input_place(given: Input, storage_options: dict[str, Any] | None) -> Place:
+    """Where the input of a report is read from."""
+    place = Place.of(given.url, storage_options)
+    if "sheet" in given.format:
+        return Sheet.within(place.parent, given.format["sheet"])
+    with suppress(PermissionError):  # the search goes through folders that are not ours
+        return (_data_file(place) if given.format["format"] == "parquet" else None) or place
+    return place
+
+
 def open_place(place: Place, stated: CsvOptions | None = None) -> Table:
+    if isinstance(place, Sheet):
+        from datenorm.tables.excel.table import SheetTable
+        from datenorm.tables.excel.workbook import Workbook
+
+        return SheetTable(Workbook(place.open, place.book.name), place.title, place.name, stated or CsvOptions(), HINTS)
+    if isinstance(place, DataFile):
+        from datenorm.tables.delta.files import open_live
+
+        return open_live(place.open, place.name, place.live, HINTS)
     return open_table(place.open, place.name, stated or CsvOptions(), HINTS)

@@ -1,4 +1,4 @@
-"""Tables with a log are not read as loose files, which would bring their deleted rows back."""
+"""Hudi and Iceberg tables are not read as loose files, which would bring their deleted rows back."""
 
 from pathlib import Path
 
@@ -16,7 +16,6 @@ def with_file(path):
 @pytest.mark.parametrize(
     ("log", "kind"),
     [
-        ("_delta_log/0.json", "Delta Lake"),
         (".hoodie/hoodie.properties", "Hudi"),
         ("metadata/v1.metadata.json", "Iceberg"),
     ],
@@ -30,9 +29,18 @@ def test_it_is_refused_by_name(table, log, kind):
     assert not list(Path().glob("out/**/*.parquet"))
 
 
+@pytest.mark.parametrize("given", ["in/data", "in/data/part-0.parquet", "in/data/*.parquet", "in/*/*.parquet"])
+@pytest.mark.parametrize("log", [".hoodie/hoodie.properties", "metadata/v1.metadata.json"])
+def test_so_is_any_part_of_it(given, log):
+    put("in/data/part-0.parquet", day=DAY_FIRST)
+    with_file(f"in/{log}")
+    [file] = clean(given).files
+    assert "may hold deleted rows" in file.error
+
+
 def test_the_files_beside_it_and_a_plain_metadata_folder_are_cleaned():
     put("in/sales/part-0.parquet", day=DAY_FIRST)
-    with_file("in/sales/_delta_log/0.json")
+    with_file("in/sales/.hoodie/hoodie.properties")
     put("in/metadata/a.csv", day=DAY_FIRST)
     assert {file.input: file.outcome for file in clean().files} == {
         "in/metadata/a.csv": "cleaned",

@@ -1,0 +1,1 @@
+"""Delta Lake tables. `deltalake` reads and writes the log, and the data files go through the Parquet room."""

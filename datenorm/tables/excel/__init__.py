@@ -1,0 +1,1 @@
+"""Workbooks, through calamine. Each sheet is a table of its own, and is written as Parquet or CSV."""

@@ -1,0 +1,125 @@
+"""Turn a sheet's cells, each with a type of its own, into columns of one type."""
+
+import datetime as dt
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from datenorm.tables.excel.swaps import Swap, find_swap, swapped
+
+EXACT = 2**53  # past it, a float no longer holds every whole number
+SERIALS = (10_000, 80_000)  # the numbers that may be dates with no date format: 1931 to 2123
+_DAY_0_OF_1900, _DAY_0_OF_1904 = dt.datetime(1899, 12, 31), dt.datetime(1904, 1, 1)
+_LONGEST_CLOCK = dt.timedelta(days=31)
+_NUMBERS, _MOMENTS = {int, float}, {dt.date, dt.datetime}
+_PLAIN = {str: pa.string(), bool: pa.bool_(), dt.time: pa.time64("us"), dt.timedelta: pa.duration("us")}
+
+
+class Column(NamedTuple):
+    stored: pa.Array  # as it is written if it is no date column
+    read: pa.Array  # as dates are looked for in it: a date cell is ISO text
+    swap: Swap | None = None
+
+
+def _duration_text(duration: dt.timedelta) -> str:
+    hours, rest = divmod(abs(duration), dt.timedelta(hours=1))
+    return f"{'-' * (duration.days < 0)}{hours}{(dt.datetime.min + rest).time().isoformat()[2:]}"
+
+
+def text_of(cell: Any) -> str:
+    match cell:
+        case str():
+            return cell
+        case None:
+            return ""
+        case bool():
+            return "TRUE" if cell else "FALSE"
+        case float() if cell.is_integer() and abs(cell) < 1e21:
+            return str(int(Decimal(repr(cell))))
+        case int() | float():
+            return repr(cell)
+        case dt.date() | dt.time():
+            return cell.isoformat()
+        case dt.timedelta():
+            return _duration_text(cell)
+    return cell.value  # an error, such as `#DIV/0!`
+
+
+def texts_of(cells: Sequence[Any]) -> pa.Array:
+    return pa.array([None if cell is None else text_of(cell) for cell in cells], pa.string())
+
+
+def _moment(cell: dt.date) -> dt.datetime:
+    return cell if isinstance(cell, dt.datetime) else dt.datetime(cell.year, cell.month, cell.day)
+
+
+def _numbers(cells: Sequence[Any]) -> pa.Array:
+    numbers = pa.array(cells, pa.float64())
+    whole = pc.all(pc.and_(pc.equal(numbers, pc.floor(numbers)), pc.less_equal(pc.abs(numbers), float(EXACT))))
+    return numbers.cast(pa.int64()) if whole.as_py() else numbers
+
+
+def _with_long_clocks(cells: Sequence[Any], day_0: dt.datetime) -> Sequence[Any]:
+    """Among times of day, `24:00` or `25:30` comes as one of the calendar's first days, and is no date."""
+    if any(isinstance(cell, dt.date) and not day_0 <= _moment(cell) <= day_0 + _LONGEST_CLOCK for cell in cells):
+        return cells
+    moments = (dt.datetime.combine(day_0, cell) if isinstance(cell, dt.time) else cell for cell in cells)
+    return [_moment(cell) - day_0 if isinstance(cell, dt.date) else cell for cell in moments]
+
+
+def _with_1904_serials(cells: Sequence[Any]) -> list[Any]:
+    """A bare serial would be read in the 1900 system, four years early."""
+
+    def dated(serial: float) -> dt.date:
+        moment = _DAY_0_OF_1904 + dt.timedelta(seconds=round(serial * 86_400))
+        return moment if serial % 1 else moment.date()
+
+    return [dated(cell) if type(cell) in _NUMBERS and SERIALS[0] <= cell <= SERIALS[1] else cell for cell in cells]
+
+
+def _stored(cells: Sequence[Any], kinds: set[type]) -> pa.Array:
+    """A column of several kinds is text, so that no cell is lost."""
+    if kinds and kinds <= _NUMBERS:
+        return _numbers(cells)
+    if kinds == {dt.date}:
+        return pa.array(cells, pa.date32())
+    if kinds and kinds <= _MOMENTS:
+        return pa.array([cell and _moment(cell) for cell in cells], pa.timestamp("us"))
+    if len(kinds) == 1 and (plain := _PLAIN.get(next(iter(kinds)))):
+        return pa.array(cells, plain)
+    return texts_of(cells)
+
+
+def _kinds(cells: Sequence[Any]) -> set[type]:
+    return set(map(type, cells)) - {type(None)}
+
+
+def column_of(cells: Sequence[Any], *, from_1904: bool, names_a_date: bool) -> Column:
+    kinds = _kinds(cells)
+    if str in kinds and len(kinds) > 1:
+        # A formula's `""` must not make text of a column of numbers.
+        bare = [None if type(cell) is str and not cell.strip() else cell for cell in cells]
+        if str not in (left := _kinds(bare)):
+            cells, kinds = bare, left
+    if dt.time in kinds and kinds & _MOMENTS:
+        cells = _with_long_clocks(cells, _DAY_0_OF_1904 if from_1904 else _DAY_0_OF_1900)
+        kinds = _kinds(cells)
+    stored = _stored(cells, kinds)
+    swap = find_swap(cells) if str in kinds and kinds & _MOMENTS else None
+    if swap:
+        cells = [swapped(cell, swap) if isinstance(cell, dt.date) else cell for cell in cells]
+    if from_1904 and kinds & _NUMBERS and (names_a_date or kinds & _MOMENTS):
+        cells = _with_1904_serials(cells)
+        kinds = _kinds(cells)
+    if kinds.isdisjoint(_MOMENTS):
+        return Column(stored, stored)
+    if stored.type == pa.date32():
+        return Column(stored, stored.cast(pa.string()))
+    if dt.datetime in kinds:  # calamine gives midnight as a plain date
+        cells = [_moment(cell) if type(cell) is dt.date else cell for cell in cells]
+    read = texts_of(cells)
+    # Too much doubt keeps a column from being taken for dates, and must show even then.
+    return Column(read if swap and not swap.layout else stored, read, swap)

@@ -1,0 +1,63 @@
+"""Write a sheet as Parquet, with its cells' own types, or as CSV."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from datenorm.tables.arrow import new_columns
+from datenorm.tables.excel.cells import text_of
+from datenorm.tables.excel.table import SheetBatch, SheetTable
+from datenorm.tables.protocol import Change, Replacement, Writer
+
+
+class _SheetWriter(Writer[SheetTable]):
+    def _columns(self, batch: SheetBatch, replacements: Sequence[Replacement]) -> list[pa.Array]:
+        stored = {path: each.stored.slice(batch.first, batch.rows) for path, each in self._table.columns.items()}
+        return list((stored | new_columns(batch, self._changes, replacements)).values())
+
+
+class SheetToParquet(_SheetWriter):
+    """Title and footer lines go to the file's metadata."""
+
+    def __init__(self, table: SheetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
+        super().__init__(table, sink, changes)
+        types = {path: column.stored.type for path, column in table.columns.items()}
+        types |= {change.path: change.type for change in changes} | dict.fromkeys(self._raws, pa.string())
+        self._schema = pa.schema(types, {f"datenorm.{key}": text for key, text in table.margins.items()})
+        self._writer = pq.ParquetWriter(sink, self._schema, compression="zstd")
+
+    def prepare(self, batch: SheetBatch, replacements: Sequence[Replacement]) -> Any:
+        return pa.RecordBatch.from_arrays(self._columns(batch, replacements), schema=self._schema)
+
+    def write(self, prepared: Any) -> None:
+        self._writer.write_batch(prepared)
+
+    def finish(self) -> None:
+        self._writer.close()
+
+    def close(self) -> None:
+        with suppress(OSError, ValueError):
+            self._writer.close()
+
+
+def _csv(rows: Iterable[Iterable[str]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
+
+
+class SheetToCsv(_SheetWriter):
+    """UTF-8 with commas: the header and the rows."""
+
+    def __init__(self, table: SheetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
+        super().__init__(table, sink, changes)
+        sink.write(_csv([table.names + self._raws]))
+
+    def prepare(self, batch: SheetBatch, replacements: Sequence[Replacement]) -> Any:
+        texts = (map(text_of, column.to_pylist()) for column in self._columns(batch, replacements))
+        return [_csv(zip(*texts, strict=True))]

@@ -1,0 +1,278 @@
+"""What the cells of a sheet become."""
+
+import datetime as dt
+import random
+import zipfile
+from datetime import date
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import xlwt
+from odf.opendocument import OpenDocumentSpreadsheet
+from odf.table import Table, TableCell, TableRow
+from odf.text import P
+
+from datenorm import errors
+from datenorm.tables.excel import workbook
+from datenorm.tables.excel.swaps import find_swap
+from tests.lake.books.sheets import book, column
+from tests.lake.files import DAY_FIRST, clean, got, outcomes, put
+
+OUT = "out/a.xlsx/S.parquet"
+FEBRUARY = [date(2021, 2, day) for day in (25, 26, 27, 3)]
+
+
+def cleaned(rows, **options):
+    book("in/a.xlsx", {"S": rows})
+    [file] = clean(**options).files
+    assert file.outcome == "cleaned", file.error
+    return got(file.output)
+
+
+@pytest.mark.parametrize("from_1904", [False, True])
+def test_date_cells_and_text_dates_share_a_column(from_1904):
+    cells = [date(2021, 3, 14), "25/02/2021", "03/02/2021", None, "16 Mar 2021", "n/a", date(2021, 3, 4)]
+    book("in/a.xlsx", {"S": column(cells)}, date_1904=from_1904)
+    [file] = clean().files
+    assert got(OUT)["ordered"] == [cells[0], FEBRUARY[0], FEBRUARY[3], None, date(2021, 3, 16), None, cells[-1]]
+    assert got(OUT)["ordered_raw"] == [None] * 5 + ["n/a", None]
+    assert file.report["input"]["format"]["date_system"] == (1904 if from_1904 else 1900)
+    assert pq.read_table(f"{file.sidecars}/attention.parquet").num_rows
+
+
+@pytest.mark.parametrize(("from_1904", "first"), [(False, 44_269), (True, 42_807)])
+def test_bare_serials_count_from_the_workbooks_own_day(from_1904, first):
+    book("in/a.xlsx", {"S": column([first + step for step in range(0, 90, 9)], "order_date")}, date_1904=from_1904)
+    clean(columns=["order_date"], **({} if from_1904 else {"numbers": "excel"}))
+    assert got(OUT)["order_date"][0] == date(2021, 3, 14)
+
+
+def test_other_cells_keep_their_values_and_types():
+    columns = {
+        "ordered": DAY_FIRST[:2],
+        "code": ["007", "010"],
+        "count": [1, 2**53],
+        "huge": [1e18, 3.0],
+        "money": [(19.99, "$#,##0.00"), (5, "$#,##0.00")],
+        "paid": [True, False],
+        "opens": [dt.time(9, 30), dt.time(0, 0)],
+        "took": [dt.timedelta(hours=36), dt.timedelta(minutes=5)],
+        "shift": [dt.time(8), (1.0625, "hh:mm")],
+        "mixed": [12_345_678_901_234_500, "007"],
+        "sparse": [1.5, " "],
+    }
+    assert cleaned([list(columns), *zip(*columns.values(), strict=True)]) == columns | {
+        "ordered": FEBRUARY[:2],
+        "ordered_raw": [None, None],
+        "money": [19.99, 5.0],
+        "shift": [dt.timedelta(hours=8), dt.timedelta(hours=25.5)],
+        "mixed": ["12345678901234500", "007"],
+        "sparse": [1.5, None],
+    }
+    assert pq.read_schema(OUT).field("count").type == pa.int64()
+    clean(to="csv")
+    assert Path("out/a.xlsx/S.csv").read_text().splitlines()[1] == (
+        "2021-02-25,007,1,1000000000000000000,19.99,TRUE,09:30:00,36:00:00,8:00:00,12345678901234500,1.5,"
+    )
+    assert not Path(OUT).exists()
+
+
+def test_a_time_among_dates_is_no_date_in_1899():
+    result = cleaned(column([*FEBRUARY, dt.time(9, 30)]))
+    assert (result["ordered"], result["ordered_raw"][-1]) == ([*FEBRUARY, None], "09:30:00")
+
+
+def test_midnight_is_a_time_among_times():
+    cells = [dt.datetime(2021, 3, 14), dt.datetime(2021, 3, 14, 8, 20, 1)]
+    assert cleaned(column(cells))["ordered"] == cells
+
+
+def test_date_cells_that_are_not_cleaned_stay_dates():
+    rows = [["a", "b"], *zip(FEBRUARY, DAY_FIRST, strict=True)]
+    assert cleaned(rows, columns=["b"]) == {"a": FEBRUARY, "b": FEBRUARY, "b_raw": [None] * 4}
+
+
+def test_formulas_give_their_values_and_errors_their_text():
+    def edit(workbook):
+        sheet = workbook.get_worksheet_by_name("S")
+        sheet.write_formula("A2", "=1/0", None, "#DIV/0!")
+        sheet.write_formula("A3", "=1+1", None, 2)
+        sheet.write_formula("B5", "=C1", None, "#VALUE!")
+        sheet.merge_range("A6:A7", "both")
+        sheet.write_column("B6", DAY_FIRST[:2])
+
+    book("in/a.xlsx", {"S": column(DAY_FIRST)}, edit)
+    clean()
+    assert got(OUT)["id"] == ["#DIV/0!", "2", "3", "4", "both", None]
+    assert got(OUT)["ordered_raw"][3] == "#VALUE!"
+
+
+@pytest.mark.parametrize("margin", [0, 2])
+def test_titles_totals_and_blank_rows_are_no_rows(margin):
+    header, body = ["Ordered", "Item", "Amount"], [[day, "tea", 2.5] for day in FEBRUARY]
+    rows = [[], ["Sales report"], ["Printed", date(2021, 4, 1)], [], header, *body[:2], [], header, *body[2:]]
+    result = cleaned([[None] * margin + row for row in [*rows, [], ["Total", None, 10]]])
+    assert (result["Ordered"], result["Amount"], len(result)) == (FEBRUARY, [2.5] * 4, 4)
+    assert pq.read_schema(OUT).metadata[b"datenorm.footer"] == b"Total\t\t10"
+    described = clean().files[0].report["input"]["format"]
+    assert (described["header"], described["set_aside"]) == (5, {"title": 2, "footer": 1, "repeated_headers": 1})
+
+
+def test_the_header_may_be_stated_or_missing():
+    rows = [[], [], ["x", "y"], *column(DAY_FIRST)]
+    assert cleaned(rows, header=4)["ordered"] == FEBRUARY
+    assert cleaned(column(DAY_FIRST)[1:])["column_2"] == FEBRUARY
+    assert cleaned([["id", "ordered"]]) == {"id": [], "ordered": []}
+
+
+def half_converted(dates, layout):
+    return [day.replace(month=day.day, day=day.month) if day.day <= 12 else day.strftime(layout) for day in dates]
+
+
+@pytest.mark.parametrize("layout", ["%d/%m/%Y", "%m-%d-%y"])
+@pytest.mark.parametrize(("first", "step"), [(date(2021, 2, 1), 1), (date(2021, 1, 1), 1), (date(2020, 1, 3), 11)])
+def test_a_half_converted_column_is_swapped_back(first, step, layout):
+    dates = [first + dt.timedelta(step * number) for number in range(28)]
+    assert cleaned(column(half_converted(dates, layout)))["ordered"] == dates
+    assert clean().files[0].report["input"]["format"]["half_converted"] == {"ordered": "swapped back"}
+
+
+def test_with_little_evidence_its_date_cells_stay_open():
+    result = cleaned(column([date(2021, 3, 2), "25/01/2021", date(2021, 5, 4), "13/06/2021", date(2021, 4, 4)]))
+    assert result["ordered"] == [None, date(2021, 1, 25), None, date(2021, 6, 13), date(2021, 4, 4)]
+    assert result["ordered_raw"][0] == "either 2021-03-02 or 2021-02-03"
+    result = cleaned(column([*(date(2021, month, 2) for month in (3, 4, 5, 6)), "25/01/2021", "13/06/2021"], "x"))
+    assert result["x"][0] == "either 2021-03-02 or 2021-02-03"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [*(date(2021, 3, day) for day in range(1, 13)), *(f"{day}/03/2021" for day in range(13, 32))],
+        [*(date(2021, month, 1) for month in range(1, 13)), "15/03/2021", "20/06/2021"],
+        [date(2021, 3, 4), "25/03/2021"],
+        [date(2021, 3, 4), date(2021, 5, 20), "25/01/2021", "26/09/2021"],
+        [date(2021, 3, 4), date(2021, 5, 2), "25/01/2021", "06/09/2021"],
+    ],
+)
+def test_sound_date_cells_are_not_swapped(cells):
+    assert find_swap(cells) is None
+
+
+def test_swapping_is_rarely_missed_or_invented():
+    rng, missed, invented = random.Random(0), 0, 0
+    for _ in range(1000):
+        first, span = date(2020, 1, 1) + dt.timedelta(rng.randrange(365)), rng.choice([30, 90, 365, 1000])
+        dates = [first + dt.timedelta(rng.randrange(span)) for _ in range(rng.choice([10, 20, 100]))]
+        damaged = half_converted(dates, "%d/%m/%Y")
+        is_mixed = any(type(a) is date and a != b for a, b in zip(damaged, dates, strict=True))
+        missed += is_mixed and str in map(type, damaged) and find_swap(damaged) is None
+        typed = [day.strftime("%d/%m/%Y") if rng.random() < 0.3 else day for day in dates]
+        invented += str(find_swap([date(2020, 1, 1), *typed])) == "swapped back"
+    assert missed <= 10
+    assert invented <= 1
+
+
+@pytest.mark.parametrize("from_1904", [False, True])
+def test_xls(from_1904):
+    old = xlwt.Workbook()
+    old.dates_1904, sheet = from_1904, old.add_sheet("S")
+    for row, cells in enumerate([[], *column([date(2021, 3, 14), "25/02/2021"])]):
+        for place, cell in enumerate(cells, 1):
+            sheet.write(row, place, cell, xlwt.easyxf(num_format_str="DD/MM/YY" if type(cell) is date else "General"))
+    old.save("a.xls")
+    [file] = clean("a.xls").files
+    assert got(file.output) == {"id": [1, 2], "ordered": [date(2021, 3, 14), FEBRUARY[0]], "ordered_raw": [None] * 2}
+    described = file.report["input"]["format"]
+    assert (described["header"], described["date_system"]) == (2, 1904 if from_1904 else 1900)
+
+
+def test_ods():
+    document, table = OpenDocumentSpreadsheet(), Table(name="../a/b")
+    for cells in [["code", "ordered"], ["007", date(2021, 3, 14)], ["008", "25/02/2021"]]:
+        table.addElement(row := TableRow())
+        for cell in cells:
+            typed = {"valuetype": "date", "datevalue": str(cell)} if type(cell) is date else {"valuetype": "string"}
+            row.addElement(element := TableCell(**typed))
+            element.addElement(P(text=str(cell)))
+    document.spreadsheet.addElement(table)
+    document.save("a.ods")
+    clean("a.ods")
+    result = got("out/a.ods/%2E.%2Fa%2Fb.parquet")
+    assert (result["code"], result["ordered"]) == (["007", "008"], [date(2021, 3, 14), FEBRUARY[0]])
+
+
+def zipped(name):
+    with zipfile.ZipFile(name, "w") as archive:
+        archive.writestr("word/document.xml", "<a/>")
+
+
+def with_cell(address):
+    return lambda name: book(name, {"S": column(DAY_FIRST)}, lambda each: each.worksheets()[0].write(address, "x"))
+
+
+@pytest.mark.parametrize(
+    ("make", "fault"),
+    [
+        (lambda name: put(name, book(name, {"S": column(DAY_FIRST)}).read_bytes()[:-99]), "it is damaged"),
+        (lambda name: put(name, b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le")), "it is encrypted"),
+        (lambda name: put(name, "id,day\n1,25/02/2021\n"), "no workbook but plain text"),
+        (lambda name: put(name, "<html><table></table></html>"), "no workbook but an HTML page"),
+        (zipped, "is no workbook"),
+        (with_cell("XFD1048576"), "the cell XFD1048576 is so far"),
+        (with_cell("BZ1000000"), "the cell BZ1000000 is so far"),
+    ],
+)
+def test_a_bad_workbook_fails_alone_and_is_not_opened_again(make, fault, opened):
+    put("in/good.csv", day=DAY_FIRST)
+    make("in/a.xlsx")
+    for _ in range(2):
+        opened.clear()
+        bad, good = clean().files
+        assert (bad.outcome, good.error) == ("failed", None)
+        assert fault in bad.error
+        assert bad.error.startswith("in/a.xlsx")
+    assert not opened
+    book("in/a.xlsx", {"S": column(DAY_FIRST)})
+    assert outcomes(clean()) == {"S": "cleaned", "good.csv": "unchanged"}
+
+
+def test_a_far_cell_that_is_only_formatted_does_no_harm():
+    def edit(workbook):
+        workbook.worksheets()[0].write_blank("XFD1048576", None, workbook.add_format({"bold": True}))
+
+    book("in/a.xlsx", {"S": column(DAY_FIRST)}, edit)
+    clean()
+    assert got(OUT)["ordered"] == FEBRUARY
+
+
+def test_the_unpacked_size_has_a_limit(monkeypatch):
+    size = book("in/a.xlsx", {"S": column(DAY_FIRST * 100)}).stat().st_size
+    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", size)
+    assert "over the limit" in clean().files[0].error
+
+
+def test_damage_anywhere_gives_one_line():
+    rng, whole = random.Random(0), book("whole.xlsx", {"S": column(FEBRUARY)})
+    with zipfile.ZipFile(whole) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    Path("in").mkdir()
+    for number in range(60):
+        hit = rng.choice([name for name in members if name.startswith("xl/") and "theme" not in name])
+        at, data = rng.randrange(len(members[hit])), members[hit]
+        with zipfile.ZipFile(f"in/{number}.xlsx", "w") as archive:
+            for name, content in (members | {hit: data[:at] + rng.randbytes(2) + data[at + 3 :]}).items():
+                archive.writestr(name, content)
+    failed = [file.error for file in clean().files if file.error]
+    assert failed
+    assert all("it is damaged" in line and "\n" not in line for line in failed)
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    book("in/a.xlsx", {"S": column(DAY_FIRST)})
+    with monkeypatch.context() as patch:
+        patch.setitem(errors.EXTRAS, "excel", ("not_installed",))
+        assert "install datenorm[excel]" in clean().files[0].error
+    assert outcomes(clean()) == {"S": "cleaned"}
