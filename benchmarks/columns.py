@@ -10,7 +10,7 @@ TODAY = dt.date(NOW, 1, 4)
 # How often each layout is drawn: an assumption about the wild. The last rows are bare numbers.
 LAYOUTS = {"%d/%m/%Y": 18, "%m/%d/%Y": 18, "%d.%m.%Y": 12, "%m.%d.%Y": 0.06, "%d-%m-%Y": 3, "%m-%d-%Y": 1.2}
 LAYOUTS |= {"%d/%m/%y": 10, "%m/%d/%y": 10, "%y/%m/%d": 1, "%d-%m-%y": 1.5, "%y-%m-%d": 0.6}
-LAYOUTS |= {"%d.%m.%y": 3, "%y.%m.%d": 0.4, "%d-%b-%y": 6, "%Y%m%d": 4, "%y%m%d": 0.4, "%d%m%y": 0.2}
+LAYOUTS |= {"%d.%m.%y": 3, "%y.%m.%d": 0.4, "%d-%b-%y": 6, "%y-%b-%d": 0.02, "%Y%m%d": 4, "%y%m%d": 0.4, "%d%m%y": 0.2}
 LAYOUTS |= {"excel": 4, "epoch": 3, "unix_days": 0.12, "sas": 0.12, "apple": 0.08, "jde": 0.08}
 # Headers by what the column holds, for those who write the day, the month or the year first.
 HEADERS = {
@@ -30,6 +30,7 @@ HEADERS = {
         "y": "日付 거래일 日期",
     },
 }
+_BANKS = ("09", "11", "16", "20", "20", "30", "30", "40", "40", "56", "60", "77", "83")  # how sort codes begin
 SIZES = (1, 3, 8, 25, 80, 300)
 
 
@@ -131,6 +132,12 @@ def _counting(rng: Random, first: int) -> Callable[[int], str]:
     return lambda row: str(first + row * rng.choice((1, 1, 1, 3)))
 
 
+def _among(rng: Random, make: Callable[[], str]) -> Callable[[int], str]:
+    """Cells that repeat a short list."""
+    listed = [make() for _ in range(rng.choice((3, 5, 10)))]
+    return lambda _: rng.choice(listed)
+
+
 def _lookalikes(rng: Random) -> dict[str, tuple[str, Callable[[int], str]]]:
     """Each kind, with its headers and a maker of cells."""
     near, pick = rng.uniform(30_000, 46_000), rng.randrange
@@ -152,6 +159,10 @@ def _lookalikes(rng: Random) -> dict[str, tuple[str, Callable[[int], str]]]:
         "versions": ("app_version release Version", lambda _: f"{pick(2019, 2025)}.{pick(1, 4)}.{pick(1, 6)}"),
         "short versions": ("version build", lambda _: f"{pick(1, 6)}.{pick(1, 12)}.{pick(10, 20)}"),
         "sort codes": ("sort_code sortcode", lambda _: f"{pick(10, 40)}-{pick(100):02}-{pick(100):02}"),
+        # The next three are all valid as dates, as a short list of them often is.
+        "kernels": ("kernel os", _among(rng, lambda: f"{pick(3, 7)}.{pick(1, 13)}.{pick(10, 32)}")),
+        "app versions": ("app client", _among(rng, lambda: f"{pick(12, 18)}.{pick(1, 8)}.{pick(10, 20)}")),
+        "branches": ("branch SC", _among(rng, lambda: f"{rng.choice(_BANKS)}-{pick(1, 13):02}-{pick(1, 29):02}")),
         "times": ("start_time Uhrzeit heure", lambda _: f"{pick(8, 18):02}.{pick(60):02}.{pick(60):02}"),
         "part numbers": ("set_num sku", lambda _: f"{pick(1000, 9999)}-{pick(1, 4)}"),
         "seasons": ("season Saison", lambda row: f"{1990 + row % 30}-{(1991 + row % 30) % 100:02}"),

@@ -2,17 +2,31 @@
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from datenorm.lake.discovery.scan import Scanner
+from datenorm.parallel import in_threads
 from datenorm.reading import Status, apply
 from datenorm.reading.containers import as_text
 from datenorm.reading.evidence.headers import read_header
-from datenorm.reading.evidence.rows import Holds, RowColumn, RowSample, holds_of, is_american, proving_rows, row_column
+from datenorm.reading.evidence.rows import (
+    Holds,
+    RowColumn,
+    RowSample,
+    holds_of,
+    is_american,
+    marks_countries,
+    proving_rows,
+    row_column,
+)
+from datenorm.reading.judge.orders.proof import SWAPPED, proving
 from datenorm.reading.shapes.family import Family
 from datenorm.tables import Batch
 from datenorm.tables.buffers import flags, indices
@@ -23,8 +37,35 @@ MOST_GROUPS = 300  # values of a column that may split the rows: enough for ever
 NEAR_COLUMNS = 2  # on each side: a start and its end stand close together
 
 
+class _Proof(NamedTuple):
+    """Rows of one batch whose dates prove an order."""
+
+    batch: Batch
+    order: str
+    rows: np.ndarray
+    keys: np.ndarray  # the same for equal dates
+
+    def values(self, path: str) -> pa.Array:
+        return as_text(self.batch.column(path).take(indices(self.rows)))
+
+
+def _texts(cells: pa.Array) -> list[str]:
+    """A stray byte in another column must not fail the file."""
+    return [each.decode(errors="replace") for each in as_text(cells).cast(pa.large_binary()).to_pylist()]
+
+
+def _marks(cells: pa.Array) -> list[str]:
+    """A column's distinct values; none if they are too many to be marks."""
+    values = pc.unique(cells)
+    return [text.strip() for text in _texts(values)] if len(values) <= MOST_GROUPS else []
+
+
+def _sides(marks: Iterable[str]) -> set[bool]:
+    return {is_american(mark) for mark in marks if mark}
+
+
 class Witnesses:
-    """What the columns of one table could witness, going by its first batch."""
+    """What the columns of one table could witness."""
 
     def __init__(self, scanner: Scanner, dated: list[str]) -> None:
         """`dated` are the columns that hold dates."""
@@ -38,12 +79,28 @@ class Witnesses:
     def samples(self) -> dict[str, list[str]]:
         batch = self.batch
         cells = {path: batch.sample(path, SAMPLE_CELLS)[0] for path in self.scanner.table.readable} if batch else {}
-        return {path: as_text(each).cast(pa.large_string()).to_pylist() for path, each in cells.items()}
+        return {path: _texts(each) for path, each in cells.items()}
 
     @functools.cached_property
     def holding(self) -> dict[str, Holds]:
         lexicon = self.scanner.readers.model.lexicon
         return {path: holds for path, texts in self.samples.items() if (holds := holds_of(path, texts, lexicon))}
+
+    @functools.cached_property
+    def two_sided(self) -> list[str]:
+        """The columns that mark some rows as American and others as not, anywhere in the table."""
+        marking = (path for path, texts in self.samples.items() if marks_countries(path, texts))
+        sides = {path: set[bool]() for path in marking if path not in self.dated}
+
+        def of_batch(batch: Batch) -> list[set[bool]]:
+            return [_sides(_marks(batch.column(path))) for path in sides]
+
+        for found in in_threads(of_batch, self.scanner.table.batches(list(sides))) if sides else ():
+            for known, more in zip(sides.values(), found, strict=True):
+                known |= more
+            if all(len(known) == 2 for known in sides.values()):
+                break
+        return [path for path, known in sides.items() if len(known) == 2]
 
 
 @dataclass
@@ -96,33 +153,57 @@ class TableRows:
             for (layout, orders), cells in evidence.classes.items()
         )
 
-    def countries(self) -> Iterator[tuple[str, list[str]]]:
-        for path in self.witnesses.scanner.table.readable:
-            if path != self.path and read_header(path).country and (batch := self.witnesses.batch):
-                values = pc.utf8_trim_whitespace(pc.unique(as_text(batch.column(path)))[:MOST_GROUPS])
-                yield path, values.to_pylist()
+    def _proving(self, family: Family, path: str, others: list[str]) -> Iterator[_Proof]:
+        """All the rows in which a date column proves an order."""
+        scanner = self.witnesses.scanner
+        for batch in scanner.table.batches([path, *others]) if others else ():
+            chunk = scanner.screen(path).reader.read(as_text(batch.column(path)))
+            yield from (_Proof(batch, *found) for found in proving_rows(chunk, family))
 
-    def proofs_by_value(self, family: Family, only: str | None = None) -> dict[str, dict[str, Counter[str]]]:
-        scanner, dated = self.witnesses.scanner, (self.path, *self.witnesses.dated)
-        paths = [only] if only else [path for path in scanner.table.readable if path not in dated]
-        seen: dict[str, defaultdict[str, set[tuple[str, int]]]] = {path: defaultdict(set) for path in paths}
-        for batch in scanner.table.batches([self.path, *paths]) if paths else ():
+    def unproven_side(self, family: Family, order: str) -> tuple[str, list[str]] | None:
+        witnesses, evidence = self.witnesses, self.witnesses.scanner.scan.evidence
+        # A column that proves nothing has its order from those that do, so it is their rows that count.
+        provers = [path for path in witnesses.dated if proving(evidence[path].votes(family), order, SWAPPED[order])]
+        provers = [self.path] if self.path in provers else provers
+        if not (provers and (unproven := [path for path in witnesses.two_sided if path != self.path])):
+            return None
+        for proof in chain.from_iterable(self._proving(family, path, list(unproven)) for path in provers):
+            unproven = [
+                path
+                for path in unproven
+                if proof.order != order or (order != "MDY") not in _sides(_marks(proof.values(path)))
+            ]
+            if not unproven:
+                return None
+        for path, marks in self._marks_beside(family, unproven).items():
+            if (order != "MDY") in _sides(marks):
+                return path, sorted(filter(is_american, marks))
+        return None
+
+    def _marks_beside(self, family: Family, paths: list[str]) -> dict[str, set[str]]:
+        """The values that these columns have in the rows where this one has a cell of the family."""
+        scanner, found = self.witnesses.scanner, {path: set[str]() for path in paths}
+        for batch in scanner.table.batches([self.path, *paths]):
             chunk = scanner.screen(self.path).reader.read(as_text(batch.column(self.path)))
-            for order, rows, keys in proving_rows(chunk, family):
-                for path in list(seen):
-                    values = pc.utf8_trim_whitespace(as_text(batch.column(path).take(indices(rows))))
-                    pairs = (
-                        pa.table({"value": values, "key": indices(keys)})
-                        .group_by(["value", "key"], use_threads=False)
-                        .aggregate([])
-                    )
-                    if len(pc.unique(pairs["value"])) > MOST_GROUPS or len(seen[path]) > MOST_GROUPS:
-                        del seen[path]
-                        continue
-                    for value, key in zip(*pairs.to_pydict().values(), strict=True):
-                        seen[path][value].add((order, key))
-            if only and len({is_american(value) for value in seen.get(only, ())}) > 1:
-                break  # both sides have shown their order
+            for group in (group for group in chunk.groups if group.layout.family == family):
+                rows = indices(np.arange(batch.rows)[group.rows])
+                for path, marks in found.items():
+                    marks.update(_marks(batch.column(path).take(rows)))
+        return found
+
+    def proofs_by_value(self, family: Family) -> dict[str, dict[str, Counter[str]]]:
+        dated = (self.path, *self.witnesses.dated)
+        paths = [path for path in self.witnesses.scanner.table.readable if path not in dated]
+        seen: dict[str, defaultdict[str, set[tuple[str, int]]]] = {path: defaultdict(set) for path in paths}
+        for proof in self._proving(family, self.path, paths):
+            for path in list(seen):
+                pairs = pa.table({"value": pc.utf8_trim_whitespace(proof.values(path)), "key": indices(proof.keys)})
+                pairs = pairs.group_by(["value", "key"], use_threads=False).aggregate([])
+                if len(pc.unique(pairs["value"])) > MOST_GROUPS or len(seen[path]) > MOST_GROUPS:
+                    del seen[path]
+                    continue
+                for value, key in zip(*pairs.to_pydict().values(), strict=True):
+                    seen[path][value].add((proof.order, key))
         return {
             path: {value: Counter(order for order, _ in proofs) for value, proofs in sorted(values.items())}
             for path, values in seen.items()

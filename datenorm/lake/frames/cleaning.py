@@ -115,6 +115,10 @@ def clean_frame(data: Any, settings: Settings, readers: Readers) -> tuple[Any, l
         )
     frame, warnings = Frame(data), list[str]()
     scanner = Scanner(table_of(frame, frame.names), settings, readers)
+    if missing := [name for name in settings.required if name not in scanner.table.types]:
+        raise UsageError(
+            f"the table has no column {missing[0]!r}, which the configuration needs: add it, or set required = false"
+        )
     for column in plan_columns(scanner):
         reasons = Counter[Reason]()
         frame = replace_column(frame, scanner.table, column, scanned(scanner, column), reasons)

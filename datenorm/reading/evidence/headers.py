@@ -5,18 +5,22 @@ import re
 import tomllib
 import unicodedata
 from enum import IntEnum, StrEnum
+from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
 from datenorm.model.lexicon import fold
 
+OPEN_ZONE = "open"  # the header names several
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI")
 _ORDER_OF_SCRIPT = dict.fromkeys(_UNSPACED, "YMD") | dict.fromkeys(("THAI", "CYRILLIC", "GREEK", "HEBREW"), "DMY")
 _CALENDAR_OF_SCRIPT = {"THAI": "buddhist", "ETHIOPIC": "ethiopian"}
-_NO_SUBJECT = ("starts", "ends", "any", "DMY", "YMD", "prepositions", "time", "utc")
+_NO_SUBJECT = ("starts", "ends", "any", "DMY", "YMD", "prepositions", "time", "UTC")
 _CALENDARS = ("nepali", "ethiopian", "roc", "persian", "islamic", "buddhist", "japanese")
 # The letters that stand for each field, in the languages that spell formats out. `jj` is a day only beside `aa`.
 _DAY, _MONTH, _YEAR = "(dd?|tt|jj|gg|дд)", "(mm?|мм)", "((yy|aa|jj|åå|rr|гг){1,2})"
+_OFFSET = re.compile(r"(?:(?:utc|gmt)[ _]?|\()([-+−]|plus|minus)[ _]?(1[0-4]|0?\d)[:_.]?(\d\d)?(?!\d)")
+_ZONE_TABLES = ("zones", "abbreviations", "last_abbreviations")
 _FORMATS = {"DMY": (_DAY, _MONTH, _YEAR), "MDY": (_MONTH, _DAY, _YEAR), "YMD": (_YEAR, _MONTH, _DAY)}
 
 
@@ -52,7 +56,7 @@ class Header(NamedTuple):
     clock: bool = False  # it names a time of day
     number: bool = False  # it names a document's number
     country: bool = False
-    utc: bool = False
+    zone: str | None = None  # an IANA name; or an abbreviation or an offset, which only a stated zone can bear out
     japanese: bool = False
     side: Side = Side.NEITHER
     subject: frozenset[str] = frozenset()  # its other words: `lease` in `lease_end_date`
@@ -85,9 +89,22 @@ class _Words:
 
 
 @functools.cache
-def _lists() -> dict[str, _Words]:
+def _tables() -> dict[str, dict[str, _Words]]:
     tables = tomllib.loads(Path(__file__).with_name("header_words.toml").read_text(encoding="utf-8"))
-    return {name: _Words(listed) for table in tables.values() for name, listed in table.items()}
+    return {title: {name: _Words(listed) for name, listed in table.items()} for title, table in tables.items()}
+
+
+@functools.cache
+def _lists() -> dict[str, _Words]:
+    return {name: words for table in _tables().values() for name, words in table.items()}
+
+
+@functools.cache
+def _cities() -> dict[str, str]:
+    """The IANA name of each city that has one, by the city's words."""
+    names = resources.files("tzdata").joinpath("zones").read_text(encoding="utf-8").split()
+    cities = (name for name in names if "/" in name and not name.startswith(("Etc/", "US/", "Canada/", "Antarctica/")))
+    return {" ".join(_split(name.rpartition("/")[2])): name for name in cities}
 
 
 def _split(name: str) -> list[str]:
@@ -102,7 +119,7 @@ def _role(words: list[str]) -> Role:
     lists = _lists()
     if (total := lists["to_date"].last_in(words)) > 0 and words[total - 1] not in lists["validity"]:
         return Role.NOTHING
-    after_event = len(words) > 1 and words[-1] in lists["after_event"] and lists["prices"].last_in(words) < 0
+    after_event = len(words) > 1 and words[-1] in lists["after_event"]
     head = next((words[:at] for at in range(1, len(words) - 1) if words[at] in lists["prepositions"]), words)
     date = max(lists[order].last_in(head) for order in ("any", "DMY", "YMD"))
     label = max(lists["labels"].last_in(head), lists["numbers"].last_in(head))
@@ -111,11 +128,33 @@ def _role(words: list[str]) -> Role:
     if date >= 0 and (date > quantity or head[0] in lists["DMY"]) and (label <= date or is_key):
         return Role.DATE
     if after_event and head == words:
-        return Role.DATE
+        return Role.TIME if words[-1] == "at" and lists["events"].last_in(words) < 0 else Role.DATE
     time = max(lists["time"].last_in(head), lists["clock"].last_in(head))
     if quantity >= 0 or label >= max(time, 0):
         return Role.OTHER
     return Role.TIME if time >= 0 else Role.NOTHING
+
+
+def _city(name: str, words: list[str]) -> str | None:
+    """Only in brackets, after its continent, or beside `time`: elsewhere it names a place, as in `london_opened`."""
+    places = [_split(each) for each in re.findall(r"[(\[/]([^()\[\]/]+)", name)]
+    places += [words[max(at - size, 0) : at] for at, word in enumerate(words) if word == "time" for size in (2, 1)]
+    places += [words[at + 1 :] for at, word in enumerate(words) if word == "time"]
+    names = [" ".join(place) for place in places if place and place[-1] not in _lists()["no_cities"]]
+    return next(filter(None, map(_cities().get, names)), None) if names else None
+
+
+def _zone(name: str, words: list[str]) -> str | None:
+    named = {
+        zone
+        for title in _ZONE_TABLES
+        for zone, listed in _tables()[title].items()
+        if listed.last_in(words[1:][-1:] if title == "last_abbreviations" else words) >= 0
+    }
+    # Beside a zone's name, an offset is only that of its winter: `(UTC-05:00) Eastern Time`.
+    if (offset := _OFFSET.search(name.lower())) and not (named := named - {"UTC"}):
+        return f"{'+' if offset[1] in ('+', 'plus') else '-'}{int(offset[2]):02}{offset[3] or '00'}"
+    return OPEN_ZONE if len(named) > 1 else named.pop() if named else _city(name, words)
 
 
 def _format(words: list[str]) -> str | None:
@@ -149,7 +188,7 @@ def read_header(name: str) -> Header:
         clock=has("clock"),
         number=role is Role.OTHER and (has("numbers") or words[-1] in ("id", "ref")) and not has("time"),
         country=has("countries"),
-        utc=has("utc"),
+        zone=_zone(name, words),
         japanese=has("in_japanese"),
         subject=frozenset(word for word in words if not any(word in lists[each] for each in _NO_SUBJECT)),
         side=Side(has("ends") - has("starts")),

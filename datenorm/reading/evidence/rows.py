@@ -17,15 +17,29 @@ from datenorm.reading.shapes.family import Family
 from datenorm.reading.shapes.reader import Chunk
 
 _YEAR = re.compile(r"^\s*(?P<year>(?:1[5-9]|2[01])\d\d)(?:\.0+)?\s*$")
+# Values that mark a row as American: a country, a locale, a currency, a zone or a city of offices.
 _AMERICAN = re.compile(
-    r"(en[-_])?u\.?s\.?(a\.?)?|840|america|ee\.? ?uu\.?|"
+    r"(en[-_])?u\.?s\.?(a\.?)?|840|(north )?america|amer|ee\.? ?uu\.?|usd|(us ?)?\$|(us )?dollars?|us[-_/ ]\w+(-\d)?|"
+    r"\w+[-_ ]usa?|nyc|(america/)?(new.york|chicago|denver|los.angeles)|san francisco|boston|seattle|"
     r".*(united states|estados unidos|tats-unis|vereinigte staaten).*",
+    re.IGNORECASE,
+)
+# The commonest such marks of the countries that put the day first.
+_DAY_FIRST = re.compile(
+    r"(en[-_])?(gb|au|nz|ie)|uk|gbr|gbp|eur|aud|nzd|inr|brl|mxn|zar|sgd|aed|[£€₹]|emea|london|europe/\w+|"
+    r"united kingdom|great britain|england|ireland|australia|india|france|germany|spain|italy|brazil",
     re.IGNORECASE,
 )
 
 
-def is_american(country: str) -> bool:
-    return bool(_AMERICAN.fullmatch(country))
+def is_american(mark: str) -> bool:
+    return bool(_AMERICAN.fullmatch(mark))
+
+
+def marks_countries(header: str, texts: list[str]) -> bool:
+    """Whether a column with this sample of non-empty cells may tell which country each row is from."""
+    marks = {text.strip() for text in texts if len(text) < 40} - {"840"}
+    return read_header(header).country or any(is_american(mark) or _DAY_FIRST.fullmatch(mark) for mark in marks)
 
 
 def years_in(cells: pa.Array) -> np.ndarray:
@@ -64,10 +78,13 @@ class Rows(Protocol):
     def shows_another_calendar(self) -> bool:
         """Whether the table's other headers or dates belong to a calendar that is not Gregorian."""
 
-    def countries(self) -> Iterator[tuple[str, list[str]]]:
-        """Each column of countries, with its values in the first rows."""
+    def unproven_side(self, family: Family, order: str) -> tuple[str, list[str]] | None:
+        """A column that tells American rows from others, and its American values.
 
-    def proofs_by_value(self, family: Family, only: str | None = None) -> dict[str, dict[str, Counter[str]]]:
+        None unless the side whose usual order is not this one proves nothing.
+        """
+
+    def proofs_by_value(self, family: Family) -> dict[str, dict[str, Counter[str]]]:
         """For each other column with few values, and each value: the distinct cells that prove DMY, and MDY."""
 
 

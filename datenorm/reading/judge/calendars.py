@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from datenorm.reading.calendars import BY_SCRIPT, COUNTED_FROM, WIDER, YEARS, days_in, gregorian_days, year_in
-from datenorm.reading.evidence.headers import Lean
+from datenorm.reading.evidence.headers import Lean, Side
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.case import Case, Written
 from datenorm.reading.judge.likelihood import year_logs
-from datenorm.reading.judge.odds import Scale, Verdict, Witness, log_sum
+from datenorm.reading.judge.odds import Logs, Scale, Verdict, Witness, log_sum
 from datenorm.reading.judge.rules import OPEN_CALENDAR, CalendarRule, ColumnRules
 from datenorm.reading.options import Options
 from datenorm.reading.shapes.family import ISO, Form
@@ -58,13 +58,22 @@ def _validity_log(calendar: str, dates: Written) -> float:
     return log_sum([wrong * math.log(priors.NO_SUCH_DAY), dirty])
 
 
+def _nepali_logs(case: Case, dates: Written) -> Logs:
+    """Nepali years are those of the Gregorian future, which a real column reaches only from today or as its ends."""
+    lean = case.header.lean or (Lean.FUTURE if case.header.side is Side.END else None)
+    early, late = np.quantile(dates.year, [0.1, 0.9], method="nearest").tolist()
+    gregorian = late if lean is Lean.PAST else min(max(early, case.now), late)
+    logs = year_logs(np.array([gregorian, case.now + late - year_in("nepali", case.now)]), case.now, lean)
+    deadline = len(dates.year) < 3 and lean is not Lean.PAST and not case.header.calendar
+    return {"gregorian": float(logs[0]) + deadline * math.log(priors.FAR_DEADLINE), "nepali": float(logs[1])}
+
+
 def _weigh(case: Case, dates: Written) -> Verdict | None:
-    year, named = int(np.sort(dates.year)[len(dates.year) // 2]), (case.header.calendar, case.preference.calendar)
-    lean = Lean.PAST if case.header.lean is Lean.PAST else None
+    rising, named = np.sort(dates.year), (case.header.calendar, case.preference.calendar)
+    year, lean = int(rising[len(rising) // 2]), Lean.PAST if case.header.lean is Lean.PAST else None
     # The year of the column's middle date, if it is of each calendar.
     years = {name: case.now + year - year_in(name, case.now) for name, band in PRESENT.items() if year in band}
-    # Nepali years are those of the Gregorian future, so they are a rival only for a column that lies there.
-    if year <= case.now and "nepali" not in named:
+    if (rising[len(rising) * 3 // 4] if lean else year) <= case.now and "nepali" not in named:
         years.pop("nepali", None)
     unusual = ((dates.month == 13) | ((dates.month == 2) & (dates.day > 28))).any()
     if not unusual and "ethiopian" not in named:
@@ -75,9 +84,8 @@ def _weigh(case: Case, dates: Written) -> Verdict | None:
     by_name = {name: math.log(priors.NAMED_CALENDAR / priors.CALENDARS[name]) for name in years if name in named}
     scale.hear(Witness(Reason.HEADER if named[0] else Reason.LOCALE, dict.fromkeys(scale.logs, 0.0) | by_name))
     years["gregorian"] = year
-    scale.hear(
-        Witness(Reason.REGULARITY, {name: float(year_logs(each, case.now, lean)) for name, each in years.items()})
-    )
+    logs = {name: float(year_logs(each, case.now, lean)) for name, each in years.items()}
+    scale.hear(Witness(Reason.REGULARITY, logs | (_nepali_logs(case, dates) if "nepali" in years else {})))
     if years.keys() & WIDER:
         valid = dates.take((dates.month >= 1) & (dates.month <= 13) & (dates.day >= 1) & (dates.day <= 32))
         scale.hear(Witness(Reason.COLUMN, {name: _validity_log(name, valid) for name in years if len(valid.year)}))

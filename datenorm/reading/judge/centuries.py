@@ -1,7 +1,9 @@
 """Give two-digit years their century. The rivals are the windows of a hundred years that could hold the column."""
 
+import functools
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +60,21 @@ def anchors_of(counts: np.ndarray) -> np.ndarray:
     counts[:1500] = counts[2200:] = counts[np.minimum(PLACEHOLDER_YEARS, LAST_YEAR)] = 0
     below = np.cumsum(counts)
     return np.flatnonzero((counts > 0) & (below > 0.01 * below[-1]) & (below - counts < 0.99 * below[-1]))
+
+
+@dataclass
+class YearCounts:
+    """Histograms of a column's two-digit years and of its longer ones."""
+
+    short: np.ndarray
+    long: np.ndarray
+
+    def __add__(self, other: "YearCounts") -> "YearCounts":
+        return YearCounts(self.short + other.short, self.long + other.long)
+
+    @functools.cached_property
+    def anchors(self) -> np.ndarray:
+        return anchors_of(self.long)
 
 
 def _range_logs(case: Case, first: np.ndarray, last: np.ndarray, size: int, anchors: np.ndarray) -> np.ndarray:

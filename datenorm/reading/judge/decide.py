@@ -15,7 +15,7 @@ from datenorm.reading.judge.case import Case, Context, Dates, Values, Written, v
 from datenorm.reading.judge.centuries import (
     OPEN,
     SHORT_PLACEHOLDERS,
-    anchors_of,
+    YearCounts,
     as_ranges,
     judge_centuries,
     likeliest_window,
@@ -24,7 +24,7 @@ from datenorm.reading.judge.centuries import (
 from datenorm.reading.judge.months import month_of, witnesses_among
 from datenorm.reading.judge.numbers import judge_numbers
 from datenorm.reading.judge.odds import Verdict
-from datenorm.reading.judge.orders.proof import SWAPPED, proving
+from datenorm.reading.judge.orders.proof import SWAPPED, Votes, proving
 from datenorm.reading.judge.orders.ruling import judge_order
 from datenorm.reading.judge.periods import judge_months
 from datenorm.reading.judge.plan import Plan
@@ -32,7 +32,7 @@ from datenorm.reading.judge.rows import splitting_column, unproven_country, year
 from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, OrderRule
 from datenorm.reading.options import Options
 from datenorm.reading.origins import ORIGINS
-from datenorm.reading.shapes.family import SLASHES, Family, Form
+from datenorm.reading.shapes.family import DOTS, Family, Form
 from datenorm.reading.shapes.zones import ZoneForm
 from datenorm.reading.statuses import Reason
 
@@ -40,6 +40,11 @@ from datenorm.reading.statuses import Reason
 def _with(plan: Plan, verdict: Verdict | None = None, **rules: object) -> Plan:
     verdicts = (*plan.verdicts, verdict) if verdict else plan.verdicts
     return dataclasses.replace(plan, rules=replace(plan.rules, **rules), verdicts=verdicts)
+
+
+def _is_used_both_ways(family: Family, votes: Votes) -> bool:
+    """Whether Americans write this family too, and some of its cells could be theirs."""
+    return family.form is Form.NUMERIC and family != DOTS and any(set(SWAPPED) <= set(each) for each in votes)
 
 
 def _with_orders(case: Case, plan: Plan) -> Plan:
@@ -54,10 +59,9 @@ def _with_orders(case: Case, plan: Plan) -> Plan:
         orders = plan.rules.orders | {
             family.label: OrderRule(tuple(SWAPPED), tuple(SWAPPED), Reason.MIXED_ORDERS.label)
         }
-        if all(proving(votes, *pair) for pair in SWAPPED.items()):
-            if split := splitting_column(case, family):
-                plan = _with(plan, split[2], orders=orders, order_by=split[0], orders_by=split[1])
-        elif family == SLASHES and len(rule.orders) == 1 and (by := unproven_country(case, family, rule.orders[0])):
+        if all(proving(votes, *pair) for pair in SWAPPED.items()) and (split := splitting_column(case, family)):
+            plan = _with(plan, split[2], orders=orders, order_by=split[0], orders_by=split[1])
+        elif _is_used_both_ways(family, votes) and (by := unproven_country(case, family, rule.orders)):
             plan = _with(plan, orders=orders, order_by=by[0], orders_by=by[1])
     return plan
 
@@ -97,7 +101,7 @@ def dates_of(case: Case, plan: Plan, classes: list[CellClass]) -> Dates | None:
     return Dates(reading, order, years, reading.fits if foreign else reading.days(order, years)[1], foreign)
 
 
-def _with_calendar(case: Case, plan: Plan) -> Plan:
+def _with_calendar(case: Case, plan: Plan, years: YearCounts) -> Plan:
     # Values that fit no order count too: they may be what another calendar explains.
     samples = {
         each: sample
@@ -106,25 +110,23 @@ def _with_calendar(case: Case, plan: Plan) -> Plan:
         if each.layout.digits in (0, 7, 8) and any(assignment.year_width > 2 for assignment in each.layout.assignments)
     }
     dates = _read(plan, values_of(samples, limit=KEPT))[0] if samples and not case.options.calendar else None
-    written = np.flatnonzero(_year_counts(case, plan, set())[0])
-    rule, verdict = judge_calendar(case, dates and dates.take(~dates.short), written)
+    rule, verdict = judge_calendar(case, dates and dates.take(~dates.short), np.flatnonzero(years.short))
     return _with(plan, verdict, calendar=rule)
 
 
-def _year_counts(case: Case, plan: Plan, numbers: set[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Histograms of the two-digit years and of the longer ones. Bare numbers count if their length is in `numbers`."""
+def _year_counts(case: Case, plan: Plan, lengths: set[int]) -> YearCounts:
+    """Of the bare numbers of these lengths. Length 0 stands for all other cells."""
     short, long = np.zeros(100, np.int64), np.zeros(LAST_YEAR + 1, np.int64)
-    for (cell_class, slot), years in case.evidence.years.items():
-        layout, fitting = cell_class
-        orders = plan.choose(layout, fitting, fitting).orders
-        slots = {assignment.year for assignment in layout.assignments if assignment.order in orders}
-        if slots == {slot} and layout.digits in {0, *numbers} and layout.calendar in (None, "gregorian"):
-            (short if len(years) == 100 else long)[:] += years
-    return short, long
+    for ((layout, fitting), slot), years in case.evidence.years.items():
+        if layout.digits in lengths and layout.calendar in (None, "gregorian"):
+            orders = plan.choose(layout, fitting, fitting).orders
+            if {assignment.year for assignment in layout.assignments if assignment.order in orders} == {slot}:
+                (short if len(years) == 100 else long)[:] += years
+    return YearCounts(short, long)
 
 
-def _with_centuries(case: Case, plan: Plan, numbers: set[int]) -> Plan:
-    short, long = _year_counts(case, plan, numbers)
+def _with_centuries(case: Case, plan: Plan, counts: YearCounts) -> Plan:
+    short = counts.short.copy()
     dates = dates_of(case, plan, list(plan.dated)) if short[list(SHORT_PLACEHOLDERS)].any() else None
     doubted = placeholder_years(case, short, dates.reading) if dates else []
     short[doubted] = 0
@@ -136,7 +138,7 @@ def _with_centuries(case: Case, plan: Plan, numbers: set[int]) -> Plan:
         family: likeliest_order(plan, family) or next(iter(classes)).layout.assignments[0].order
         for family, classes in case.families.items()
     }
-    years, chances, verdict = judge_centuries(case, written, anchors_of(long), dated, orders)
+    years, chances, verdict = judge_centuries(case, written, counts.anchors, dated, orders)
     # The doubts about the order and about the century add up.
     of_order = min(
         (each.leader.probability for each in plan.verdicts if each.question == "order" and each.winner), default=1
@@ -152,9 +154,8 @@ def _with_centuries(case: Case, plan: Plan, numbers: set[int]) -> Plan:
     return dataclasses.replace(plan, short_years=written, century_probability=least)
 
 
-def _with_numbers(case: Case, plan: Plan) -> Plan:
-    short, long = _year_counts(case, plan, set())
-    years = [*anchors_of(long).tolist(), *set(plan.full_years[short > 0].tolist()) - {OPEN}]
+def _with_numbers(case: Case, plan: Plan, counts: YearCounts) -> Plan:
+    years = [*counts.anchors.tolist(), *set(plan.full_years[counts.short > 0].tolist()) - {OPEN}]
     classes = {
         digits: [each for each in case.evidence.classes if each.layout.digits == digits]
         for digits in case.evidence.numbers
@@ -195,7 +196,7 @@ def _month_names(case: Case) -> dict[str, int]:
 
 def _column_type(plan: Plan) -> ColumnType | None:
     """Times with a zone and times without cannot share a type, so it follows most of them."""
-    cells, placed = Counter[ColumnType](), bool(plan.options.timezone)
+    cells, placed = Counter[ColumnType](), bool(plan.timezone)
 
     def timed(zoned: bool) -> ColumnType:
         return ColumnType.TIMESTAMP_UTC if zoned or placed else ColumnType.TIMESTAMP
@@ -220,13 +221,15 @@ def decide(evidence: Evidence, options: Options, context: Context | None = None)
     case = case_of(evidence, options, context)
     if given := case.context.decided:
         plan = Plan(options, given, classes=evidence.classes)
-        return dataclasses.replace(plan, short_years=np.flatnonzero(_year_counts(case, plan, set())[0]))
-    rules = ColumnRules(case.now, months=_month_names(case), periods=case.header.period, in_utc=case.header.utc)
-    ordered = _with_calendar(case, _with_orders(case, Plan(options, rules, classes=evidence.classes)))
-    plan = _with_centuries(case, ordered, set())
+        return dataclasses.replace(plan, short_years=np.flatnonzero(_year_counts(case, plan, {0}).short))
+    rules = ColumnRules(case.now, months=_month_names(case), periods=case.header.period, zone=case.header.zone)
+    plan = _with_orders(case, Plan(options, rules, classes=evidence.classes))
+    years = _year_counts(case, plan, {0})
+    plan = _with_centuries(case, _with_calendar(case, plan, years), years)
     if evidence.numbers:
-        plan = _with_numbers(case, plan)
+        plan = _with_numbers(case, plan, years)
         if written := {digits for digits, rule in plan.rules.numbers.items() if rule.origin == WRITTEN}:
             others = tuple(each for each in plan.verdicts if each.question != "century")
-            plan = _with_centuries(case, dataclasses.replace(plan, verdicts=others), written)
+            years += _year_counts(case, plan, written)
+            plan = _with_centuries(case, dataclasses.replace(plan, verdicts=others), years)
     return _with(plan, type=_column_type(plan))

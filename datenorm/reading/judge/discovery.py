@@ -51,7 +51,11 @@ def _odds_of_written(case: Case, plan: Plan, lookalike: Lookalike, role: Role) -
     fitting = (sum(plan.classes[each] for each in classes if order in each.orders) for order in orders)
     misfits = case.evidence.filled - plan.dates + sum(plan.dated.get(each, 0) for each in classes) - max(fitting)
     support = lookalikes.dates_log(dates, lookalike, case.now)
-    support = support if misfits <= (1 - priors.AGREEING) * case.evidence.filled else min(support, 0)
+    dashed = lookalike is Lookalike.TRIPLE and all(each.layout.family.separator == "-" for each in classes)
+    if misfits > (1 - priors.AGREEING) * case.evidence.filled or (
+        dashed and lookalikes.could_be_sort_codes(dates, plan.dates)
+    ):
+        support = min(support, 0)
     return priors.HEADERS[Role.OTHER if is_clock else role] * (odds * _exp(-support) + built_from_dates)
 
 
@@ -63,7 +67,9 @@ def _doubt_about_plain(case: Case, plan: Plan) -> str | None:
     if case.header.number:
         return _NAME_SAYS_NO
     dates = dates_of(case, plan, list(plan.dated))
-    odd = dates is not None and lookalikes.plausible(dates, case.now).mean() < 1 - priors.NEAR_SHARE
+    if dates is None:
+        return None
+    odd = lookalikes.plausible(dates, case.now).mean() < 1 - priors.NEAR_SHARE or lookalikes.counts_in_tens(dates)
     return IMPLAUSIBLE_YEARS if odd else None
 
 

@@ -1,11 +1,13 @@
 """Rules that are given rather than judged: those that `fit` saved, and that a user may since have edited."""
 
+import re
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from datenorm.errors import UsageError
+from datenorm.model import load_model
 from datenorm.reading.judge.calendars import PRESENT
 from datenorm.reading.judge.rules import OPEN_CALENDAR, OPEN_ORIGIN, WRITTEN, CalendarRule, ColumnRules, ColumnType
 from datenorm.reading.options import CHOICES, Options
@@ -13,6 +15,8 @@ from datenorm.reading.origins import ORIGINS
 from datenorm.reading.statuses import Reason, Status
 
 _ORDERS = (*CHOICES["order"], "YDM", "DYM", "MYD", "YM", "MY", "YWD", "YD")
+# The label of a family: a mark, perhaps after a leading year, or one of these phrases.
+_FAMILY = re.compile(r"Y?([\W_]|\.\.\.?)|\d+ digits|name|(month and |year.)two digits")
 
 
 def _check(key: str, values: Any, allowed: Any) -> None:
@@ -22,8 +26,15 @@ def _check(key: str, values: Any, allowed: Any) -> None:
             raise UsageError(f"decided.{key} has {value!r}: use {choices}")
 
 
+def _is_family(label: str) -> bool:
+    """A word can part the fields too, as in `14 de 03 de 2021`."""
+    return bool(_FAMILY.fullmatch(label) or load_model().lexicon.entries.get(label.removeprefix("Y")))
+
+
 def _check_orders(rules: ColumnRules) -> None:
     for label, rule in rules.orders.items():
+        if not _is_family(label):
+            raise UsageError(f"decided.orders has {label!r}: use a separator such as '/', or 'Y-', '8 digits', 'name'")
         # Half an edit would read 03/04 in one order, and refuse the cells that prove that order.
         if rule.orders in (("DMY",), ("MDY",)) and rule.alone and rule.orders[0] not in rule.alone:
             raise UsageError(f"decided.orders for {label!r} lacks {rule.orders[0]} in alone: add it, or state order")
@@ -61,6 +72,8 @@ def read_rules(table: dict[str, Any]) -> ColumnRules:
     _check("numbers", (rule.origin for rule in rules.numbers.values()), (*ORIGINS, WRITTEN, OPEN_ORIGIN))
     _check("numbers", (rule.unit for rule in rules.numbers.values()), range(10))
     _check("months", rules.months.values(), range(14))
+    if rules.zone and "/" in rules.zone:
+        Options(timezone=rules.zone)
     _check_orders(rules)
     _check_years(rules)
     return rules
@@ -72,7 +85,7 @@ def overruled(rules: ColumnRules, options: Options) -> ColumnRules:
         rules = replace(rules, calendar=CalendarRule(options.calendar, options.calendar))
     if options.century_start:
         rules = replace(rules, year_column=None)
-    if options.timezone and rules.type is ColumnType.TIMESTAMP:
+    if rules.zone_under(options.timezone) and rules.type is ColumnType.TIMESTAMP:
         rules = replace(rules, type=ColumnType.TIMESTAMP_UTC)
     if options.numbers and any(rule.origin not in (WRITTEN, options.numbers) for rule in rules.numbers.values()):
         rules = replace(rules, numbers={n: rule for n, rule in rules.numbers.items() if rule.origin == WRITTEN})

@@ -1,16 +1,19 @@
 """How much some values speak for dates, against the codes, ids and versions that look like them."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from datenorm.reading.judge import priors
+from datenorm.reading.evidence.samples import first_places
+from datenorm.reading.judge import likelihood, priors
 from datenorm.reading.judge.case import Dates
+from datenorm.reading.judge.odds import log_sum
 from datenorm.reading.shapes.layouts import Lookalike
 
 _FIRST_YEAR, _YEARS_AHEAD = 1500, 100  # a look-alike with a year outside these is no sign of dates
+_YEAR = 366
 _NO_DATE = (1, 9999)  # the years that systems write for "none" and "not yet"
-_SHORTEST_MONTH = 28
 
 
 def plausible(dates: Dates, now: int) -> np.ndarray:
@@ -18,10 +21,59 @@ def plausible(dates: Dates, now: int) -> np.ndarray:
     return usual | dates.foreign | np.isin(dates.years, _NO_DATE)
 
 
-def _is_grid(days: np.ndarray, months: int) -> bool:
-    """Shelves and sections count up from 1 in each "month", and stop well short of its end."""
-    distinct = len(set(days.tolist()))
-    return months > 2 and 2 < days.max() < min(_SHORTEST_MONTH, distinct + 3) and len(days) > 2 * distinct
+def counts_in_tens(dates: Dates) -> bool:
+    """Ledger accounts and shares do, as in `01.02.2010` and `20/10/70`. A census does too, but keeps its day."""
+    reading = dates.reading
+    if (reading.year % 10).any():
+        return False
+    return min(len(set(each.tolist())) for each in (reading.year, reading.month * 100 + reading.day)) > 2
+
+
+def _spread_log(width: int, size: int) -> float:
+    """That `size` values come from a range that they show to be this wide, once its place is known.
+
+    Widths of each order of magnitude are as likely, and the range may reach a little past the values at both ends.
+    """
+    return 2 * math.log1p((width - 1) / size) - math.log(width * priors.WIDTHS)
+
+
+def _drawn_log(choices: int, size: int) -> float:
+    """Of one sequence of distinct values among so many."""
+    return math.lgamma(max(choices - size, 0) + 1) - math.lgamma(choices + 1)
+
+
+def _in_order_log(rows: list[Any]) -> float:
+    """That the rows stand as they do, against their being shuffled."""
+    ordered = rows in (sorted(rows), sorted(rows, reverse=True))
+    return log_sum([math.log(0.5), math.lgamma(len(rows) + 1) + math.log(0.25)]) if ordered else math.log(0.5)
+
+
+def _against_counters(dates: Dates, now: int) -> float:
+    """The log of the factor for dates against three counters, each with its own range, as versions and shelves have.
+
+    Dates fill their months and lie in recent years. The 4.4.12 to 5.8.19 of a kernel leave most of their span empty.
+    """
+    days = dates.reading.days(dates.order, dates.years)[0][dates.exist]
+    places = first_places(days)
+    days, years, size = days[places], dates.years[dates.exist][places], len(places)
+    fields = [dates.reading["YMD".index(letter)][dates.exist][places] for letter in dates.order]
+    widths, as_written = [int(np.ptp(each)) + 1 for each in fields], _in_order_log(np.transpose(fields).tolist())
+    counters = sum(_spread_log(width, size) - math.log(priors.COUNTER_STARTS) for width in widths)
+    counters += _drawn_log(math.prod(widths), size) + as_written
+    counters += (widths[-1] == 1 < size) * math.log(priors.STILL_LAST_COUNTER)
+    span = int(np.ptp(days)) + 1
+    evenly = _spread_log(span, size) + _drawn_log(span, size) + max(_in_order_log(days.tolist()), as_written)
+    as_dates = log_sum([evenly - math.log(365), likelihood.dates_log(days, as_written > 0)])
+    return as_dates + float(likelihood.year_logs(years.max(), now)) - counters
+
+
+def could_be_sort_codes(dates: Dates, cells: int) -> bool:
+    """A few branches may all be valid. Their list repeats, shares a bank's number, or scatters over years."""
+    days = np.unique(dates.reading.days(dates.order, dates.years)[0][dates.exist])
+    few, span = len(days) < priors.FEW_CODES, int(np.ptp(days)) if len(days) else 0
+    if few and dates.order == "YMD":
+        return True
+    return (few and span > _YEAR) or (cells >= 2 * len(dates.years) and span > _YEAR * len(days))
 
 
 def dates_log(dates: Dates, lookalike: Lookalike, now: int) -> float:
@@ -35,8 +87,8 @@ def dates_log(dates: Dates, lookalike: Lookalike, now: int) -> float:
         log += late * math.log(priors.LATE_DAY) if months > 1 or lookalike is not Lookalike.DIGITS else 0
         if not late and lookalike in (Lookalike.VERSION, Lookalike.DIGITS, Lookalike.CODE):
             log = min(log, math.log(priors.MOST_FROM_EARLY_DAYS))
-        if lookalike is Lookalike.TRIPLE and _is_grid(reading.day[valid], months):
-            log = 0.0
+        if lookalike in (Lookalike.TRIPLE, Lookalike.VERSION) and valid.any() and not dates.foreign:
+            log = min(log, max(_against_counters(dates._replace(exist=valid), now), 0))
     # A few strays in a long column are what real columns have.
     strays = int(np.count_nonzero(~valid)) - int(priors.STRAY * len(valid))
     return (log if valid.mean() > priors.AGREEING else 0.0) + max(strays, 0) * math.log(priors.STRAY)

@@ -22,7 +22,8 @@ NOT_DATES = "not dates"
 SELF_EVIDENT = (8, 14, 17)  # few numbers of these lengths are a date's digits by chance
 _FIRST_YEAR, _YEARS_AHEAD = 1901, 80  # a count outside these is a stray
 _NEAR, _MARGIN = 2, 30  # years: beside the column's other dates, and beside the numbers' own
-_NEAR_1970, _DEVICES = 1975, 1993  # no device that keeps such times is older
+_AT_1970, _NEAR_1970 = 1971, 1975
+_DEVICES = 1993  # no device that keeps such times is older
 _CLOCK_DIGIT = 7  # about the values that one digit of a time of day can have
 
 
@@ -143,9 +144,11 @@ def _not_dates_log(case: Case, digits: int) -> float:
     log = math.log(priors.SAME_LENGTH / math.log(10) / max(sizes.mean(), 1))
     if sizes.max() < 2 * sizes.min():
         log -= math.log(priors.NARROW)
-    if digits <= 6:
-        cents = widths.max() == 2 and (decimals * (widths == 2) % 25).any()
-        rounded = len(whole) * bool((whole % 100 == 0).all() and len(whole) > 1)
+    if digits <= 10:
+        cents = digits <= 6 and widths.max() == 2 and (decimals * (widths == 2) % 25).any()
+        # Whole hours are round hundreds of seconds, so a long number must be rounder, and no whole hour.
+        is_round = not (whole % 100).any() if digits <= 6 else not (whole % 10_000).any() and (whole % 3600).any()
+        rounded = len(whole) * bool(is_round and len(whole) > 1)
         log -= (cents + rounded) * math.log(priors.LIKE_MONEY)
     return log
 
@@ -250,7 +253,9 @@ def judge_numbers(case: Case, as_dates: Mapping[int, Dates], near: Years | None)
         # Windows counts of 17 digits begin like the 1300s, so they are often valid digits of a date by chance.
         is_written = digits in written and digits in SELF_EVIDENT and (stated, digits) != ("windows", 17)
         if main and main.reaches_origin and digits < min(found) and not is_written:
-            found |= {each: Numbers(main.rule, _total(case, (each,))) for each in lengths}
+            # Unless the long ones come right up to 1970, a short one is as likely a recent time in a coarser unit.
+            short = main.rule if main.years[0] <= _AT_1970 else NumberRule(OPEN_ORIGIN)
+            found |= {each: Numbers(short, _total(case, (each,))) for each in lengths}
             continue
         if stated and not is_written:
             judged, years = _as_stated(case, lengths, stated)

@@ -64,10 +64,10 @@ class Plan:
     def column_type(self) -> ColumnType | None:
         return self.rules.type
 
-    @property
+    @functools.cached_property
     def timezone(self) -> str | None:
         """Of the times that have none."""
-        return "UTC" if self.options.timezone and self.rules.in_utc else self.options.timezone
+        return self.rules.zone_under(self.options.timezone)
 
     @functools.cached_property
     def full_years(self) -> np.ndarray:

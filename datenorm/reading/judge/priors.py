@@ -15,7 +15,7 @@ ORDERS = {
     "/": {"DMY": 0.475, "MDY": 0.475, "YMD": 0.05},
     ".": {"DMY": 0.885, "MDY": 0.0045, "YMD": 0.11},
     "numeric": {"DMY": 0.55, "MDY": 0.25, "YMD": 0.2},
-    "name": {"DMY": 1.0, "YMD": 0.001},
+    "name": {"DMY": 1.0, "YMD": 0.003},
     "year first": {"YMD": 1.0, "YDM": 1e-9},  # it takes four distinct values to prove that the day comes second
     "compact": {"YMD": 0.4, "DMY": 0.2, "MDY": 0.1, "YM": 0.25, "MY": 0.01, "YD": 0.04},
 }
@@ -98,8 +98,10 @@ YEARLESS = {"MY": 0.15, "YM": 5.0}
 
 # Of columns that show no era, against Gregorian. The last two share its years, so they need more to speak for them.
 CALENDARS = {"buddhist": 0.01, "persian": 0.01, "islamic": 0.005, "roc": 0.005, "hebrew": 1e-3}
-CALENDARS |= {"nepali": 3e-6, "ethiopian": 1e-8}
-# The same where the header or the locale belongs to that calendar's country.
+CALENDARS |= {"nepali": 1e-3, "ethiopian": 1e-8}
+# One or two dates far ahead are more often a deadline, or a system's "never", than a whole column of them is.
+FAR_DEADLINE = 300
+# A calendar's prior where the header or the locale belongs to that calendar's country.
 NAMED_CALENDAR = 1.0
 # A column has many days that no month has, and each is by chance a day of another calendar.
 DIRTY, VALID_ELSEWHERE = 0.02, 0.3
@@ -149,6 +151,13 @@ HEADERS = {"date": 1e-4, "time": 1e-3, "nothing": 1.0, "other": 1000.0}
 LATE_DAY = 2.0
 # With no such day, the values count for this much at most.
 MOST_FROM_EARLY_DAYS = 30
+# The fields of a version or a code: about as many values are usual for the least of each, and as many orders of
+# magnitude (in powers of e) for the width of its range.
+COUNTER_STARTS, WIDTHS = 20, 4
+# The last field of such values stands still while an earlier one moves, as the year of a date does.
+STILL_LAST_COUNTER = 0.02
+# Fewer distinct sort codes than this may all be valid dates, the more so as those of one bank are alike.
+FEW_CODES = 12
 # A column is converted if over this share of its non-empty cells are dates, and named from the second share up.
 DATE_SHARE, NEAR_SHARE = 0.5, 0.2
 # A column that has not won is still named as a near miss from this probability up.

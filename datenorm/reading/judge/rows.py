@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from datenorm.reading.calendars import PLACEHOLDER_YEARS, exact_years
+from datenorm.reading.evidence.counts import Orders
 from datenorm.reading.evidence.headers import read_header
-from datenorm.reading.evidence.rows import Holds, RowColumn, is_american
+from datenorm.reading.evidence.rows import Holds, RowColumn
 from datenorm.reading.evidence.samples import first_places
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.case import Case, Written
@@ -141,19 +142,14 @@ def splitting_column(case: Case, family: Family) -> tuple[str, dict[str, str], V
     return name, pure, Verdict("split", family.label, rivals)
 
 
-def unproven_country(case: Case, family: Family, order: str) -> tuple[str, dict[str, str]] | None:
-    """A column of countries whose rows from where the other order is usual prove nothing, and each value's order."""
+def unproven_country(case: Case, family: Family, orders: Orders) -> tuple[str, dict[str, str]] | None:
+    """A column that marks rows from where the other order is usual, which prove nothing; and each value's order."""
     if not (rows := case.context.rows) or case.header.format or case.preference.order:
         return None
-    for name, values in rows.countries():
-        american = list(filter(is_american, values))
-        if not (american and any(value and value not in american for value in values)):
-            continue
-        proving = rows.proofs_by_value(family, name).get(name)
-        if proving and {is_american(value) for value in proving} == {order == "MDY"}:
-            at_home, elsewhere = (order, {}) if order == "MDY" else ("", {"*": order})
-            return name, dict.fromkeys(american, at_home) | elsewhere
-    return None
+    if len(orders) != 1 or not (found := rows.unproven_side(family, orders[0])):
+        return None
+    (name, american), [order] = found, orders
+    return name, dict.fromkeys(american, order) if order == "MDY" else dict.fromkeys(american, "") | {"*": order}
 
 
 def span_witness(

@@ -1,6 +1,8 @@
 """Rules: what the judge decided, in a form that answers for any cell, seen or not. They hold only plain values."""
 
+import datetime as dt
 from enum import StrEnum
+from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
@@ -10,6 +12,7 @@ WRITTEN, OPEN_ORIGIN = "written", "open"  # in place of an origin: a date's own 
 OPEN_CALENDAR = "open"
 Years = tuple[int, int]  # the first and the last
 ALL_YEARS = (1, 9999)
+_WHOLE_HOURS = {f"{hours:+03}00": f"Etc/GMT{-hours:+}" for hours in range(-12, 15)}  # these names count the other way
 
 
 class ColumnType(StrEnum):
@@ -59,10 +62,25 @@ class ColumnRules(_Rule, frozen=True):
     stray_lengths: tuple[int, ...] = ()  # the numbers of these lengths were weighed, and are no dates
     months: dict[str, int] = {}  # the names that the column reads in its own way; 0 if it leaves one open
     periods: bool = False  # a year and a number may be a week or a quarter, so it is not read as a month
-    in_utc: bool = False  # its header says so, which outranks a stated zone
+    zone: str | None = None  # the one that its header names, which outranks a stated zone
     year_column: str | None = None  # it gives the century, row by row
     order_by: str | None = None  # it splits the rows by their order
     orders_by: dict[str, str] = {}  # the order for each of its values, if it is known; `*` stands for any other value
+
+    def zone_under(self, stated: str | None) -> str | None:
+        """The zone of the times that have none. None if they keep their wall clock."""
+        if not (stated and self.zone):
+            return stated
+        if self.zone == "UTC" or "/" in self.zone:
+            return self.zone
+        seasons = [dt.datetime(self.year, month, 1, tzinfo=ZoneInfo(stated)) for month in (1, 7)]
+        # `PST` is written all year in California, and in Manila too. Only a stated zone that goes by it settles it.
+        if any(each.tzname() == self.zone for each in seasons) or all(f"{each:%z}" == self.zone for each in seasons):
+            return stated
+        # `GMT+1` may be meant loosely for a stated zone that keeps it for half the year.
+        if self.zone in _WHOLE_HOURS and not any(f"{each:%z}" == self.zone for each in seasons):
+            return _WHOLE_HOURS[self.zone]
+        return None
 
     @property
     def row_columns(self) -> list[str]:

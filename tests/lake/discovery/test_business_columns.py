@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import datenorm
+from datenorm.errors import UsageError
 from datenorm.report.terminal.summary import summary
 from tests.lake.files import clean, got, put
 
@@ -211,3 +212,128 @@ def test_a_day_under_a_header_that_says_utc_begins_in_utc():
     table = pa.table({"created_utc": ["2023-07-14 10:00", "2023-07-15"]})
     found = datenorm.clean_frame(table, timezone="Europe/London")["created_utc"]
     assert found[1].as_py() == dt.datetime(2023, 7, 15, tzinfo=dt.UTC)
+
+
+@pytest.mark.parametrize(
+    ("header", "stated", "offset"),
+    [
+        *((header, "Europe/London", "") for header in ("Time (PST)", "created_at_est", "Time (IST)", "utc_to_cet")),
+        *((header, "Europe/London", "-04:00") for header in ("Time (NYC)", "time_new_york", "at (America/Toronto)")),
+        *(
+            (header, "Europe/London", "+01:00")
+            for header in ("est_arrival", "date et heure", "wake_time", "Time (BST)")
+        ),
+        *((header, "America/New_York", "-04:00") for header in ("created_at_est", "(UTC-05:00) Eastern Time")),
+        ("Time (PST)", "America/Los_Angeles", "-07:00"),
+        ("Time (PST)", "Asia/Manila", "+08:00"),
+        ("tokyo_time", "Europe/London", "+09:00"),
+        ("Time (UTC+2)", "Europe/London", "+02:00"),
+        ("Time (GMT+1)", "Europe/Berlin", ""),
+        ("Time (GMT+5:30)", "Europe/London", ""),
+        ("Time (GMT+5:30)", "Asia/Kolkata", "+05:30"),
+    ],
+)
+def test_a_stated_zone_gives_no_false_instant_under_a_header_that_names_another(header, stated, offset):
+    assert cleaned({"timezone": stated}, **{header: ["2023-07-14 10:00"]})[header] == [f"2023-07-14T10:00:00{offset}"]
+
+
+def test_saved_rules_keep_the_wall_clock_of_a_header_s_zone():
+    table = pa.table({"Time (PST)": ["2023-07-14 10:00"]})
+    rules = datenorm.Rules.from_toml('timezone = "Europe/London"\n' + str(datenorm.fit(table)))
+    assert rules.apply(table)["Time (PST)"].to_pylist() == [dt.datetime(2023, 7, 14, 10)]
+
+
+@pytest.mark.parametrize("header", ["sold_at", "priced_at", "appraised_at", "capped_at", "closed_at"])
+@pytest.mark.parametrize("cells", [["45558", "41498", "43647"], ["1550000000", "1625000000", "1480000000"]])
+def test_a_price_after_at_is_no_date(header, cells):
+    assert cleaned(**{header: cells}) == {header: cells}
+
+
+def test_a_moment_after_at_is_read():
+    found = cleaned(created_at=["45000", "45010"], sold_at=["1615723201", "1615823207"])
+    assert (found["created_at"][0], found["sold_at"][0]) == ("2023-03-15", "2021-03-14T12:00:01+00:00")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["20-11-15", "30-12-18", "40-05-30", "60-01-21", "16-04-22"],
+        ["09-01-26", "09-01-27", "09-01-28", "09-01-29", "09-02-22"],
+        [f"{bank}-{row % 12 + 1:02}-{row * 5 % 28 + 1:02}" for row, bank in enumerate([20, 30, 40, 60, 77] * 4)] * 3,
+        ["13.2.10", "14.1.12", "15.6.11", "16.3.10", "17.4.11", "14.7.13"],
+        ["4.4.12", "4.9.18", "5.4.17", "5.10.21", "6.1.15", "5.8.19", "6.2.16"],
+        ["13.05.22", "16.11.09", "14.02.47"],
+    ],
+)
+def test_codes_that_are_all_valid_dates_are_left_alone(cells):
+    assert cleaned(c=cells) == {"c": cells}
+
+
+@pytest.mark.parametrize("layout", ["%d-%m-%y", "%y-%m-%d", "%d.%m.%y"])
+def test_dates_that_look_like_codes_need_no_header(layout):
+    days = [dt.date(2023, 1, 9) + dt.timedelta(row * 37 % 400) for row in range(40)]
+    assert cleaned(c=written(days, layout))["c"] == list(map(str, days))
+
+
+FAR = [f"{2050 + row}-{row % 12 + 1:02}-{row * 5 % 28 + 1:02}" for row in range(16)]
+
+
+@pytest.mark.parametrize("header", ["dob", "joined", "issue_date", "c"])
+def test_early_nepali_years_do_not_pass_as_gregorian(header):
+    cells = [each.replace("-", "/") for each in FAR]
+    assert cleaned(**{header: cells}) == {header: cells}
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("maturity", FAR[:10]),
+        ("lease_end", FAR[:10]),
+        ("target", ["2050-01-01"]),
+        ("payment_date", [f"{year}-03-01" for year in range(2025, 2065)]),
+    ],
+)
+def test_ends_and_schedules_may_lie_far_ahead(header, cells):
+    assert cleaned(**{header: [each.replace("-", "/") for each in cells]})[header] == cells
+
+
+@pytest.mark.parametrize("layout", ["%d/%m/%Y", "%d-%m-%Y"])
+@pytest.mark.parametrize(("home", "abroad"), [("GBP", "USD"), ("£", "$"), ("en-GB", "en-US"), ("Acme UK", "Acme US")])
+def test_any_mark_of_a_country_keeps_its_rows_apart(layout, home, abroad):
+    days = [dt.date(2023, 4, day) for day in (*range(13, 29), 3)]
+    found = cleaned(date=written([*days, days[-1]], layout), c=[home] * len(days) + [abroad])
+    assert found["date"] == [*map(str, days), ""]
+
+
+def test_a_column_that_borrows_its_order_keeps_the_countries_apart():
+    found = cleaned(ordered=["25/04/2023", "26/04/2023", ""], billed=["03/04/2021"] * 3, c=["GBP", "GBP", "USD"])
+    assert found["billed"] == ["2021-04-03", "2021-04-03", ""]
+
+
+@pytest.mark.parametrize(("proof", "expected"), [("03/04/2023", None), ("25/04/2023", dt.date(2023, 4, 3))])
+def test_a_country_that_shows_late_in_the_file_is_heard(proof, expected):
+    early = pa.table({"date": [f"{day:02}/04/2023" for day in range(1, 29)] * 5000, "c": ["GBP"] * 140_000})
+    late = pa.table({"date": [proof, "03/04/2023"], "c": ["USD"] * 2})
+    found = datenorm.clean_frame(pa.concat_tables([early, late]))["date"]
+    assert (found[2].as_py(), found[-1].as_py()) == (dt.date(2023, 4, 3), expected)
+
+
+def test_a_table_that_lacks_a_column_of_saved_rules_is_refused():
+    datenorm.fit(pa.table({"ordered": ["25/04/2023"]})).save("rules.toml")
+    with pytest.raises(UsageError, match="no column 'ordered'"):
+        datenorm.clean_frame(pa.table({"order_date": ["25/04/2023"]}), config="rules.toml")
+
+
+@pytest.mark.parametrize(
+    ("strays", "last"), [(["04/07/2023", "04/11/2023"], ""), (["04/07/2023", "05/11/2023"], "2023-11-05")]
+)
+def test_strays_that_join_the_others_when_swapped_are_not_read(strays, last):
+    found = cleaned(date=["25/04/2023", "26/04/2023", "13/04/2023", *strays])["date"]
+    assert (found[0], found[-1]) == ("2023-04-25", last)
+
+
+@pytest.mark.parametrize(
+    "cells", [["01.02.2010", "01.03.2020", "01.04.2030", "02.01.2000"], ["10/10/80", "20/10/70", "25/5/70", "30/10/60"]]
+)
+def test_codes_that_count_in_tens_are_left_alone(cells):
+    assert cleaned(c=cells) == {"c": cells}

@@ -65,3 +65,8 @@ def test_a_spreadsheet_s_errors_are_placeholders(text):
 def test_a_thirteenth_month_in_every_year_swaps_nothing():
     column = [f"{year}-{month:02}-12" for year in range(2000, 2022) for month in (3, 7, 13)]
     assert answers(column)[:3] == ["2000-03-12", "2000-07-12", "invalid"]
+
+
+def test_a_short_epoch_beside_milliseconds_of_the_seventies_may_be_seconds():
+    found = answers(["1700000000", "1700000000000", "150000000000"])
+    assert [each[:10] for each in found[:2]] == ["ambiguous", "2023-11-14"]

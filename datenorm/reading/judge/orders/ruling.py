@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from datenorm.reading.calendars import WIDER
-from datenorm.reading.evidence.counts import Orders, is_decisive
+from datenorm.reading.evidence.counts import DECISIVE, Orders, is_decisive
 from datenorm.reading.evidence.samples import KEPT
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.case import Case, Values, values_of
@@ -82,6 +82,26 @@ def _half_converted(hearing: Hearing) -> float:
     return probabilities({"converted": math.log(priors.HALF_CONVERTED), "not": by_chance})["converted"] / 2
 
 
+def _swapped_strays(hearing: Hearing, leader: str) -> float:
+    """`04/07` and `04/11` among days of April prove nothing, but lie in April too if they are of the other order."""
+    ours, theirs = hearing.values.readings[leader], hearing.values.readings[SWAPPED[leader]]
+    months, swapped = (each.year * 12 + each.month for each in (ours, theirs))
+    proving = months[ours.fits & ~theirs.fits]
+    proven = set(proving.tolist())
+    chance = len({month % 12 for month in proven}) / 12
+    if len(proving) < DECISIVE or chance >= _EARLY_DAYS:
+        return 0.0
+    near = {month + step for month in proven for step in (-1, 0, 1)}
+    both = ours.fits & theirs.fits
+    strays = [
+        other for own, other in zip(months[both].tolist(), swapped[both].tolist(), strict=True) if own not in near
+    ]
+    if len(strays) < 2 or not proven.issuperset(strays):
+        return 0.0
+    logs = {"mixed": math.log(priors.MIXED) + len(strays) * math.log(_EARLY_DAYS / chance), "not": 0.0}
+    return probabilities(logs)["mixed"] / 2
+
+
 def _mixed_shares(hearing: Hearing, leader: str) -> dict[str, float]:
     """Values that contradict the leader are slips, or rows of another order. If the latter, some open cells are too."""
     cells, shares = Votes(), {}
@@ -94,6 +114,8 @@ def _mixed_shares(hearing: Hearing, leader: str) -> dict[str, float]:
         votes = Votes({each: n for each, n in hearing.votes.items() if leader in each or swap not in each})
         if proving(votes, other, leader):
             shares[other] = share_of_mix(votes, cells, leader, other, prior)
+    if not shares and SWAPPED.get(leader) in hearing.against and (share := _swapped_strays(hearing, leader)):
+        shares[SWAPPED[leader]] = share
     if hearing.family == ISO and leader == "YMD" and "YDM" in hearing.against and not shares:
         shares["YDM"] = _half_converted(hearing)
     return shares
