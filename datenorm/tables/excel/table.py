@@ -9,7 +9,7 @@ from datenorm.tables.arrow import BATCH_ROWS, ArrowBatch, is_readable
 from datenorm.tables.csv.cells import CellKinds, Row, count_filled
 from datenorm.tables.csv.footer import footer_length, may_end_footer
 from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find_header
-from datenorm.tables.excel.cells import column_of, text_of
+from datenorm.tables.excel.cells import Column, column_of, plain_columns, text_of
 from datenorm.tables.excel.workbook import Workbook
 from datenorm.tables.formats import EXCEL, NoTable
 from datenorm.tables.protocol import CsvOptions, Hints, unique_names
@@ -68,18 +68,22 @@ class SheetTable:
         if not rows or _is_notes(rows, self._kinds):
             raise NoTable(f"{name}: it holds no table")
         header, rows = self._cut_margins(rows, numbers, stated.header)
-        cells = zip(*rows, strict=True) if rows else [()] * len(header)
         # A column with no name and no value is only a gap, or lies under a wide title.
-        named = [
-            (text_of(label), column)
-            for label, column in zip(header, cells, strict=True)
-            if not (_is_blank(label) and all(map(_is_blank, column)))
+        places = [
+            index
+            for index, label in enumerate(header)
+            if not (_is_blank(label) and all(_is_blank(row[index]) for row in rows))
         ]
-        self.rows, self.names = len(rows), unique_names(name, (label for label, _ in named))
-        self.columns = {
-            path: column_of(column, from_1904=book.counts_from_1904, names_a_date=hints.names_a_date(path))
-            for path, (_, column) in zip(self.names, named, strict=True)
-        }
+        self.rows, self.names = len(rows), unique_names(name, (text_of(header[index]) for index in places))
+        self.columns: dict[str, Column] = {}
+        plain, from_1904 = plain_columns(rows), book.counts_from_1904
+        for path, index in zip(self.names, places, strict=True):
+            names_a_date = hints.names_a_date(path)
+            if index in plain and not (from_1904 and names_a_date):
+                self.columns[path] = Column(plain[index], plain[index])
+            else:
+                cells = [row[index] for row in rows]
+                self.columns[path] = column_of(cells, from_1904=from_1904, names_a_date=names_a_date)
         self._system = 1904 if book.counts_from_1904 else 1900
         self.types = {path: column.read.type for path, column in self.columns.items()}
         self.readable = [path for path in self.names if is_readable(self.types[path])]

@@ -14,6 +14,8 @@ from datenorm.tables.excel.cells import text_of
 from datenorm.tables.excel.table import SheetBatch, SheetTable
 from datenorm.tables.protocol import Change, Replacement, Writer
 
+_DICTIONARY_BYTES = 1 << 15  # a column of ids or amounts gives up its dictionary early, and is smaller for it
+
 
 class _SheetWriter(Writer[SheetTable]):
     def _columns(self, batch: SheetBatch, replacements: Sequence[Replacement]) -> list[pa.Array]:
@@ -29,7 +31,9 @@ class SheetToParquet(_SheetWriter):
         types = {path: column.stored.type for path, column in table.columns.items()}
         types |= {change.path: change.type for change in changes} | dict.fromkeys(self._raws, pa.string())
         self._schema = pa.schema(types, {f"datenorm.{key}": text for key, text in table.margins.items()})
-        self._writer = pq.ParquetWriter(sink, self._schema, compression="zstd")
+        self._writer = pq.ParquetWriter(
+            sink, self._schema, compression="zstd", dictionary_pagesize_limit=_DICTIONARY_BYTES
+        )
 
     def prepare(self, batch: SheetBatch, replacements: Sequence[Replacement]) -> Any:
         return pa.RecordBatch.from_arrays(self._columns(batch, replacements), schema=self._schema)

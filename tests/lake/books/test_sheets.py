@@ -79,6 +79,11 @@ def test_other_cells_keep_their_values_and_types():
     assert not Path(OUT).exists()
 
 
+def test_a_column_may_change_far_down():
+    rows = [["ordered", "late", "turns", "halves"], *[[DAY_FIRST[0], None, 1, 1]] * 600, [FEBRUARY[1], "x", "007", 0.5]]
+    assert [cells[-2:] for cells in cleaned(rows).values()][:4] == [FEBRUARY[:2], [None, "x"], ["1", "007"], [1, 0.5]]
+
+
 def test_a_time_among_dates_is_no_date_in_1899():
     result = cleaned(column([*FEBRUARY, dt.time(9, 30)]))
     assert (result["ordered"], result["ordered_raw"][-1]) == ([*FEBRUARY, None], "09:30:00")
