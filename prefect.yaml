@@ -1,6 +1,7 @@
 # `datenorm up` deploys this file to its own server. For any other server:
 #   prefect work-pool create datenorm --type process
 #   prefect deploy --all
+# Parameters that are edited on a deployment's page last until this file changes.
 name: datenorm
 
 deployments:
@@ -14,8 +15,8 @@ deployments:
       quiet_seconds: 10
     schedules:
       - {cron: "*/5 * * * *", timezone: UTC, slug: every-five-minutes}
-    # A tick that finds the last one still running is dropped: the next one sees the same files.
-    concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
+    # A run that finds another one still going waits its turn.
+    concurrency_limit: {limit: 1, collision_strategy: ENQUEUE}
     work_pool: {name: datenorm}
 
   - name: weekly
@@ -23,5 +24,5 @@ deployments:
     entrypoint: flows/train.py:train
     schedules:
       - {cron: "0 3 * * 0", timezone: UTC, slug: sunday-night}
-    concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
+    concurrency_limit: {limit: 1, collision_strategy: ENQUEUE}
     work_pool: {name: datenorm}

@@ -19,3 +19,13 @@ def find_model(model: str | Path | None) -> tuple[Path, dict[str, Any]]:
     from datenorm import registry
 
     return registry.fetch(str(model))
+
+
+def describe_model(source: dict[str, Any], model_hash: str) -> str:
+    """One line for a log, with the link to a registered version's page if MLflow's pages are served."""
+    if "version" not in source:
+        return f"{source['uri']} (hash {model_hash[:12]})"
+    from datenorm import registry
+
+    page = registry.model_page(source["name"], source["version"])
+    return f"{source['name']} version {source['version']} ({source['uri']}) {page or ''}".rstrip()

@@ -4,7 +4,9 @@ import argparse
 import sys
 
 from datenorm.errors import DatenormError, UsageError, require_extra
-from datenorm.lake import Run
+from datenorm.lake import FileResult, Run
+from datenorm.lake.outputs.layout import PAGE
+from datenorm.pipeline import advice
 from datenorm.pipeline.faults import FilesFailed
 from datenorm.pipeline.local import local_prefect
 from datenorm.report.text import visible
@@ -22,6 +24,13 @@ def _run_flow() -> Run:
             return error.run
 
 
+def _summary(result: FileResult) -> str:
+    if not advice.needs_review(result):
+        return result.summary()
+    report = [f"  Report: {visible(result.sidecars)}/{PAGE}"] if result.sidecars else []
+    return "\n".join([advice.outcome(result), *report, advice.fix(result), ""])
+
+
 def main() -> int:
     argparse.ArgumentParser(
         "python -m datenorm.pipeline", description="Clean data/incoming into data/cleaned."
@@ -34,8 +43,8 @@ def main() -> int:
         print(f"datenorm: {visible(error)}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     for result in run.files:
-        print(result.summary())
-    print(*run.notes(), run.totals(), sep="\n")
+        print(_summary(result))
+    print(*map(advice.without_flags, run.notes()), run.totals(), sep="\n")
     return run.exit_code
 
 

@@ -44,7 +44,7 @@ def project_environment(port: int) -> dict[str, str]:
 @contextmanager
 def prefect_server(name: str, port: int, environment: Mapping[str, str]) -> Iterator[Service]:
     """A server that answers. The caller's own import of Prefect is done while it boots."""
-    arguments = ["uvicorn", "--factory", "prefect.server.api.server:create_app", "--host", HOST, "--port", str(port)]
+    arguments = ["uvicorn", "--factory", "datenorm.pipeline.server:create_app", "--host", HOST, "--port", str(port)]
     HOME.mkdir(exist_ok=True)
     with ExitStack() as stack:
         with FileLock(HOME / "starting.lock"):  # two servers may share the database, but not migrate it at once

@@ -1,9 +1,8 @@
-"""`datenorm up`: the Prefect server, a worker, the deployments and the MLflow pages, on loopback."""
+"""`datenorm up`: Prefect with a worker, the deployments, the reports and the MLflow pages, on loopback."""
 
 import os
 import signal
 import socket
-import subprocess
 import sys
 import time
 import uuid
@@ -13,11 +12,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from datenorm.errors import DatenormError, UsageError, require_extra
+from datenorm.errors import UsageError, require_extra
 from datenorm.pipeline.local import HOME, LOGS, environment_of, prefect_server, project_environment
 from datenorm.pipeline.services import HOST, Service, is_healthy
 
-POOL = "datenorm"  # as prefect.yaml names it
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -31,7 +29,7 @@ def _check_port(port: int, flag: str) -> None:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def _only_instance() -> Iterator[None]:
     HOME.mkdir(exist_ok=True)
     try:
         lock = FileLock(HOME / "up.lock").acquire(blocking=False)
@@ -61,42 +59,6 @@ def _until_signalled() -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _end_abandoned_runs() -> None:
-    """With no worker alive, a run that is under way was cut off. Saying so also frees its concurrency slot."""
-    from prefect import get_client
-    from prefect.client.schemas.filters import FlowRunFilter, WorkPoolFilter
-    from prefect.states import Crashed
-
-    under_way = FlowRunFilter.model_validate({"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}})
-    ours = WorkPoolFilter.model_validate({"name": {"any_": [POOL]}})
-    with get_client(sync_client=True) as client:
-        for run in client.read_flow_runs(flow_run_filter=under_way, work_pool_filter=ours):
-            client.set_flow_run_state(run.id, Crashed(message="`datenorm up` stopped during this run."), force=True)
-
-
-def _deploy() -> None:
-    from prefect import get_client
-    from prefect.client.schemas.actions import WorkPoolCreate
-    from prefect.exceptions import ObjectAlreadyExists
-    from prefect.workers.process import ProcessWorker
-
-    pool = WorkPoolCreate(name=POOL, type="process", base_job_template=ProcessWorker.get_default_base_job_template())
-    with get_client(sync_client=True) as client, suppress(ObjectAlreadyExists):
-        client.create_work_pool(pool)
-    command = [sys.executable, "-P", "-m", "prefect", "--no-prompt", "deploy", "--all"]
-    log = LOGS / "deploy.log"
-    with log.open("w") as file:
-        if subprocess.run(command, stdout=file, stderr=file, start_new_session=True).returncode:
-            raise DatenormError(f"prefect.yaml could not be deployed: see {log}")
-
-
-def _has_worker(name: str) -> bool:
-    from prefect import get_client
-
-    with get_client(sync_client=True) as client:
-        return any(worker.name == name for worker in client.read_workers_for_work_pool(POOL))
-
-
 def _mlflow_server(port: int) -> Service:
     from datenorm import registry
 
@@ -108,23 +70,48 @@ def _mlflow_server(port: int) -> Service:
     return Service("MLflow server", arguments, os.environ | settings, LOGS)
 
 
+def _register_shipped_model() -> str:
+    """The link to its page."""
+    from datenorm.registry.connection import connect, model_page
+    from datenorm.registry.fetching import offer_shipped
+    from datenorm.training.recipes import MODEL_NAMES
+
+    with connect() as client:
+        offer_shipped(client)
+    name = MODEL_NAMES["pointer"]
+    return model_page(name) or f"{name}, in the registry of MLFLOW_TRACKING_URI"
+
+
 def _serve(stack: ExitStack, prefect_port: int, mlflow_port: int | None) -> None:
+    from datenorm.pipeline.server import REPORTS_PATH, REPORTS_URL
+    from datenorm.registry.connection import PAGES_URL, registry_uri
+
+    registry_uri()  # refuses an unsupported registry before any server starts
+    prefect_url, mlflow_url = f"http://{HOST}:{prefect_port}", f"http://{HOST}:{mlflow_port}" if mlflow_port else ""
+    os.environ.update({REPORTS_URL: prefect_url + REPORTS_PATH, PAGES_URL: mlflow_url})
+
     services = [stack.enter_context(_mlflow_server(mlflow_port))] if mlflow_port else []
     services.append(stack.enter_context(prefect_server("Prefect server", prefect_port, os.environ)))
-    _deploy()
-    _end_abandoned_runs()
-    stack.callback(_end_abandoned_runs)
-    if mlflow_port:  # before any run, which would make the same database
+    from datenorm.pipeline import deployments  # only now: Prefect reads its settings on import
+
+    deployments.deploy()
+    deployments.drop_missed_ticks()
+    deployments.end_abandoned_runs()
+    stack.callback(deployments.end_abandoned_runs)
+    if mlflow_port:  # first, as registering would make the same database
         services[0].wait_until(lambda: is_healthy(mlflow_port, "/health"))
+    model_url = _register_shipped_model()
 
     # No limit on runs: each has its own process, so `incoming` never queues behind a training run.
     name = f"up-{uuid.uuid4().hex[:8]}"
-    arguments = ["prefect", "worker", "start", "--pool", POOL, "--name", name]
+    arguments = ["prefect", "worker", "start", "--pool", deployments.POOL, "--name", name]
     worker = stack.enter_context(Service("Prefect worker", arguments, os.environ, LOGS))
-    worker.wait_until(lambda: _has_worker(name))
+    worker.wait_until(lambda: deployments.has_worker(name))
 
-    print(f"Prefect  http://{HOST}:{prefect_port}")
-    print("MLflow  ", f"http://{HOST}:{mlflow_port}" if mlflow_port else "the server in MLFLOW_TRACKING_URI")
+    print(f"Prefect  {prefect_url}")
+    print(f"MLflow   {mlflow_url or 'the server in MLFLOW_TRACKING_URI'}")
+    print(f"Model    {model_url}")
+    print(f"Reports  {prefect_url}{REPORTS_PATH}/")
     print(f"Ready. Logs are in {LOGS}; Ctrl-C stops everything.", flush=True)
     while True:
         time.sleep(1)
@@ -140,7 +127,7 @@ def up(folder: Path = Path(), prefect_port: int = 4200, mlflow_port: int = 5000)
     if prefect_port == mlflow_port:
         raise UsageError(f"--prefect-port and --mlflow-port are both {prefect_port}: choose two ports")
     has_own_pages = os.environ.get("MLFLOW_TRACKING_URI", "").startswith(("http", "databricks"))
-    with chdir(folder), _alone(), environment_of(project_environment(prefect_port)):
+    with chdir(folder), _only_instance(), environment_of(project_environment(prefect_port)):
         _check_port(prefect_port, "--prefect-port")
         if not has_own_pages:
             _check_port(mlflow_port, "--mlflow-port")

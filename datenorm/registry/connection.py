@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import quote
 
 import sqlalchemy
 from filelock import FileLock
@@ -20,6 +21,7 @@ from mlflow.utils.rest_utils import http_request
 from datenorm.errors import ModelError
 
 PATIENCE = 5  # seconds for a server's first answer
+PAGES_URL = "DATENORM_MLFLOW_URL"  # the variable in which `datenorm up` tells its runs where MLflow's pages are
 
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
@@ -39,6 +41,24 @@ def tracking_uri() -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or _local_uri()
 
 
+def registry_uri() -> str:
+    uri = os.environ.get("MLFLOW_REGISTRY_URI") or tracking_uri()
+    if uri.startswith(("databricks-uc", "uc:")):
+        raise ModelError(
+            f"{without_secrets(uri)} is a Unity Catalog registry, which datenorm does not support: "
+            "set MLFLOW_REGISTRY_URI to an MLflow server or database, or give a model folder"
+        )
+    return uri
+
+
+def model_page(name: str, version: str | None = None) -> str | None:
+    """The link to a model or to one of its versions, if a server is known to show it."""
+    server = registry_uri() if registry_uri().startswith("http") else os.environ.get(PAGES_URL)
+    if not server:
+        return None
+    return f"{without_secrets(server).rstrip('/')}/#/models/{quote(name)}" + f"/versions/{version}" * bool(version)
+
+
 def exclusively() -> FileLock:
     """Held while the registry is set up or an alias moves, so that the processes of a project take turns."""
     return FileLock(home() / ".lock", is_singleton=True)
@@ -50,7 +70,7 @@ def without_secrets(text: object) -> str:
     return re.sub(r"\?\S+", "", line)
 
 
-def _knock(uri: str) -> None:
+def _check_reachable(uri: str) -> None:
     """MLflow itself would retry a dead server for minutes."""
     scheme = re.split("[+:]", uri)[0]
     try:
@@ -69,11 +89,11 @@ def _knock(uri: str) -> None:
 @contextlib.contextmanager
 def connect() -> Iterator[MlflowClient]:
     """A client, whose errors become one line."""
-    uri = tracking_uri()
+    uri, registry = tracking_uri(), registry_uri()
     try:
-        _knock(uri)
+        _check_reachable(uri)
         with exclusively():  # a client's first call creates the database
-            client = MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
+            client = MlflowClient(uri, registry)
             client.search_registered_models(max_results=1)
         yield client
     except (MlflowException, sqlalchemy.exc.SQLAlchemyError, ImportError, OSError) as error:

@@ -25,7 +25,7 @@ _RUN = re.compile(r"runs:/(?P<run>\w+)/(?P<path>.+)")
 
 
 @contextlib.contextmanager
-def _unless(*codes: str) -> Iterator[None]:
+def _ignoring(*codes: str) -> Iterator[None]:
     """Pass over MLflow's errors of these kinds."""
     try:
         yield
@@ -34,13 +34,18 @@ def _unless(*codes: str) -> Iterator[None]:
             raise
 
 
+def offer_shipped(client: MlflowClient) -> None:
+    """Register the shipped model if that is allowed: someone who may only read a shared registry can still use it."""
+    with _ignoring("PERMISSION_DENIED"):
+        register_shipped(client)
+
+
 def _find_version(client: MlflowClient, uri: re.Match[str]) -> ModelVersion:
     name = uri["name"]
     if name == MODEL_NAMES["pointer"]:
-        with _unless("PERMISSION_DENIED"):  # someone who may only read a shared registry can still use it
-            register_shipped(client)
+        offer_shipped(client)
     remedy = "check the name, or make the model with `datenorm train`"
-    with _unless("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+    with _ignoring("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
         model = client.get_registered_model(name)
         latest = max((int(each.version) for each in model.latest_versions), default=0)
         remedy = f"use {' or '.join([*(f'@{alias}' for alias in model.aliases), f'a version, such as /{latest}'])}"

@@ -30,7 +30,7 @@ def log_model(client: MlflowClient, run_id: str, folder: Path) -> None:
 
     options = [
         ParamSpec(name, "long", 0) if name == "century_start" else ParamSpec(name, "string", "")
-        for name in (*Options.__dataclass_fields__, "rules", "column")
+        for name in (*Options.__dataclass_fields__, "rules", "column", "beside")
     ]
     kinds = {field.name: str(field.type) for field in ANSWER}
     outputs = Schema([ColSpec(kind, name, required=name != "iso") for name, kind in kinds.items()])

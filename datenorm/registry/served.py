@@ -1,6 +1,7 @@
 """The model as MLflow loads and serves it. This file is copied into each version, and run from there."""
 
 import functools
+import json
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +21,29 @@ def _rules(text: str, folder: Path) -> "datenorm.Rules":
     return datenorm.Rules.from_toml(text, folder)
 
 
-def _answers(folder: Path, cells: pd.Series, rules: str = "", column: str | None = None, **options: Any) -> pa.Table:
+def _with_other_columns(cells: pd.Series, name: str, beside: str) -> pa.Table:
+    """MLflow passes on only the input's first column, so any others that the rules read come in a param."""
+    try:
+        return pa.table(json.loads(beside) | {name: pa.array(cells, pa.string(), from_pandas=True)})
+    except (ValueError, TypeError):
+        example = '{"country": ["GB", "US"]}'
+        raise datenorm.UsageError(f"beside takes JSON with one value for each row, such as {example}") from None
+
+
+def _answers(
+    folder: Path, cells: pd.Series, rules: str = "", column: str | None = None, beside: str = "", **options: Any
+) -> pa.Table:
     if not rules:
-        if column:
-            raise datenorm.UsageError("column names a column of the rules: give rules too, or leave it out")
+        if column or beside:
+            raise datenorm.UsageError("column and beside go with rules: give rules too, or leave them out")
         return answer_column(folder, cells, Options(**options))
     if options:
         raise datenorm.UsageError(f"{next(iter(options))} is given beside rules: state it when you fit them")
-    return _rules(rules, folder).read(cells, column).to_arrow().select(ANSWER.names)
+    fitted = _rules(rules, folder)
+    if not beside:
+        return fitted.read(cells, column).to_arrow().select(ANSWER.names)
+    table = _with_other_columns(cells, column or next(iter(fitted.columns), None) or "text", beside)
+    return fitted.read(table, column).to_arrow().select(ANSWER.names)
 
 
 class DateReader(PythonModel):

@@ -77,8 +77,8 @@ def appoint(client: MlflowClient, name: str, version: str) -> None:
         client.delete_registered_model_alias(name, CHALLENGER)
 
 
-def _gives_way(client: MlflowClient, name: str, release: str) -> bool:
-    """Only a shipped champion that nobody chose gives way to a shipped model, and not to an older release's."""
+def _may_replace_champion(client: MlflowClient, name: str, release: str) -> bool:
+    """A shipped model replaces only a champion that was shipped no later, and that nobody chose by hand."""
     champion = champion_of(client, name)
     if champion is None:
         return True
@@ -97,6 +97,6 @@ def register_shipped(client: MlflowClient, folder: Path = SHIPPED, release: str 
         with new_run(client, name, f"shipped with {release}") as run_id:
             log_folder(client, run_id, folder)
         _, version = register_run(client, run_id, shipped_with=release)
-        if _gives_way(client, name, release):
+        if _may_replace_champion(client, name, release):
             appoint(client, name, version)
         client.set_registered_model_tag(name, mark, version)  # last, so that an interrupted first use is repeated

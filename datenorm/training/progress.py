@@ -8,9 +8,23 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
+_listeners: list[Callable[[str], None]] = []
+
 
 def say(line: str) -> None:
     print(line, file=sys.stderr)  # a running bar catches this, and keeps it above itself
+    for listener in _listeners:
+        listener(line.strip())
+
+
+@contextmanager
+def copied_to(listener: Callable[[str], None]) -> Iterator[None]:
+    """Within this block each line also goes to `listener`, such as a flow's log."""
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)
 
 
 @contextmanager
