@@ -1,4 +1,6 @@
 import io
+import logging
+import re
 import threading
 import time
 from pathlib import Path
@@ -9,6 +11,7 @@ import pytest
 from fsspec.implementations.local import LocalFileSystem
 
 import datenorm
+from datenorm.pipeline.advice import without_flags
 from tests.pipeline.helpers import OPEN, OPEN_DAY_FIRST, PROVEN, artifact_rows, eventually, outcomes, run_flow, write
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -124,7 +127,7 @@ def test_a_passing_fault_is_retried_and_the_first_attempt_still_counts(project, 
     assert attempts(state) == 2
 
 
-def test_a_fault_that_outlasts_the_retries_fails_the_run_and_alerts_once(project, flaky):
+def test_a_fault_that_outlasts_the_retries_fails_the_run_and_alerts_once(project, flaky, caplog):
     write("data/incoming/steady.csv", PROVEN)
     write("data/incoming/shaky.csv", PROVEN)
     flaky.faults += ["shaky.csv"] * 99
@@ -132,6 +135,7 @@ def test_a_fault_that_outlasts_the_retries_fails_the_run_and_alerts_once(project
     assert state.is_failed()
     assert outcomes(state) == {"steady.csv": "cleaned", "shaky.csv": "failed"}
     assert attempts(state) == 3
+    assert "Traceback" not in caplog.text
     assert alerts(state) == [("datenorm.file.failed", "shaky.csv", "error")]
 
 
@@ -141,7 +145,7 @@ def test_a_wrong_configuration_fails_the_run_with_its_own_message():
     state = run_flow()
     assert state.is_failed()
     assert "sideways" in state.message
-    assert attempts(state) == 1
+    assert not Path("data/cleaned").exists()
 
 
 @pytest.mark.parametrize(
@@ -226,3 +230,100 @@ def test_saved_rules_settle_a_file_that_is_open_by_itself():
     write("data/incoming/open.csv", OPEN)
     assert outcomes(run_flow(config="rules.toml")) == {"open.csv": "cleaned"}
     assert Path("data/cleaned/open.csv").read_text() == OPEN_DAY_FIRST
+
+
+def name_of(state):
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        return client.read_flow_run(state.state_details.flow_run_id).name
+
+
+def test_a_later_run_repeats_each_cause_fix_and_report_and_names_no_flag(caplog):
+    write("data/incoming/day_1.csv", OPEN)
+    write("data/incoming/bad.parquet", "not Parquet")
+    write("data/incoming/good.csv", PROVEN)
+    first = run_flow()
+    assert name_of(first) == "data/incoming: 1 failed, 1 quarantined, 1 cleaned"
+    said = [record.message for record in caplog.records if record.levelno == logging.WARNING]
+    caplog.clear()
+
+    later = run_flow()
+    assert [record.message for record in caplog.records if record.levelno == logging.WARNING] == said
+    failed, held = said
+    assert failed.startswith("data/incoming/bad.parquet: failed: not a whole Parquet file")
+    assert '3 ambiguous (open order), such as "08/03/2024"' in held
+    assert Path(re.search("Report: (.*)", held)[1]).is_file()
+    assert '# order = "DMY"' in held
+    assert " --" not in caplog.text
+    assert "open order" in artifact_rows(later)[1]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("text", "config", "answer"),
+    [
+        (OPEN.replace("day", "due"), "", 'order = "DMY"'),
+        (PROVEN + "99,soon\n" * 9, "", "corrections."),
+        (PROVEN + "99,25/03/2204\n", "latest = 2030-12-31", None),
+        ("id,day\n" + "".join(f"{day},02/{day}/2024\n" for day in range(13, 27)), "", None),
+    ],
+    ids=["an open order", "a word", "a broken rule", "drift"],
+)
+def test_the_advised_rule_clears_the_quarantine_as_a_parameter_and_in_the_file(caplog, text, config, answer):
+    write("datenorm.toml", config)
+    if "due" not in text:
+        write("data/incoming/day_2024-02-25.csv", PROVEN)
+        run_flow()
+    write("data/incoming/day_2024-02-26.csv", text)
+    assert run_flow().name == "NeedsReview"
+    [advice] = [message for message in caplog.messages if "Fix: " in message]
+    rules = advice.partition("\n\n")[2]
+    rules = rules.replace(f"# {answer}", answer) if answer else rules
+    assert run_flow(rules=rules).name == "Completed"
+
+    write("datenorm.toml", f"{config}\n{rules}")
+    assert name_of(run_flow()) == "data/incoming: nothing new"
+
+
+def test_the_form_states_order_locale_and_timezone():
+    write("data/incoming/open.csv", "id,at\n1,08/03/2024 10:00\n2,02/04/2024 11:00\n")
+    assert run_flow(order="MDY", timezone="Asia/Tokyo").name == "Completed"
+    assert "2024-08-03T10:00:00+09:00" in Path("data/cleaned/open.csv").read_text()
+    assert run_flow(locale="en-GB", timezone="").name == "Completed"
+    assert "2024-03-08T10:00:00," in Path("data/cleaned/open.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"rules": 'order = "DMY"'}, "rules takes only [[rule]] tables"),
+        ({"rules": "[[rule]"}, "rules is not valid TOML"),
+        ({"locale": "no such"}, "locale is 'no such'"),
+        ({"model": "nowhere"}, "nowhere"),
+    ],
+)
+def test_an_expected_failure_is_one_line_with_no_traceback(caplog, parameters, message):
+    state = run_flow(**parameters)
+    assert (state.name, name_of(state)) == ("Failed", "data/incoming: stopped by an error")
+    assert message in state.message
+    assert "Traceback" not in caplog.text
+    assert "Retry" not in caplog.text
+
+
+def test_a_taken_output_names_the_parameter_that_would_overwrite_it():
+    write("north/a.csv", PROVEN)
+    write("south/a.csv", PROVEN + "99,30/11/2024\n")
+    run_flow(inputs=["north"])
+    assert run_flow(inputs=["south"]).message.endswith("use another output folder, or the parameter `force`")
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("state it, as in --encoding cp1252", 'state it, as in `encoding = "cp1252"` in a [[rule]]'),
+        ("state it with --encoding, or keep it", "state it with `encoding` in a [[rule]], or keep it"),
+        ("a--force.csv: --mirror retires it", "a--force.csv: the parameter `mirror` retires it"),
+    ],
+)
+def test_a_flag_is_named_as_the_flow_takes_it(message, expected):
+    assert without_flags(message) == expected

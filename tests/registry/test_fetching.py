@@ -12,7 +12,7 @@ import datenorm
 from datenorm import ModelError
 from datenorm.model import SHIPPED
 from datenorm.model.folder import NETWORK, folder_hash
-from datenorm.registry import connection, fetch
+from datenorm.registry import connection, fetch, model_page
 from datenorm.registry.ship import ship
 from datenorm.registry.versions import appoint, champion_of, log_folder, register_run, register_shipped
 
@@ -54,6 +54,14 @@ def test_a_missing_model_is_named_and_no_other_is_used(project):
     }.items():
         with pytest.raises(ModelError, match=message):
             fetch(uri)
+
+
+@pytest.mark.parametrize("variable", ["MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"])
+@pytest.mark.parametrize("uri", ["databricks-uc", "databricks-uc://profile", "uc:http://127.0.0.1:8080"])
+def test_unity_catalog_is_refused(monkeypatch, variable, uri):
+    monkeypatch.setenv(variable, uri)
+    with pytest.raises(ModelError, match="Unity Catalog registry, which datenorm does not support"):
+        fetch("models:/main.dates.datenorm@champion")
 
 
 def test_a_model_is_downloaded_once_and_again_if_its_copy_is_damaged(project):
@@ -123,6 +131,7 @@ class TestARemoteServer:
         address = start_mlflow("server", *store, "--workers", "1", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
         monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
         assert datenorm.normalize(["14 Mar 2021"], model=CHAMPION).to_arrow()["iso"].to_pylist() == ["2021-03-14"]
+        assert model_page("datenorm", "1") == f"{address}/#/models/datenorm/versions/1"
         assert list(Path("remote").rglob(NETWORK))
         assert not Path("mlruns/artifacts").exists()
 

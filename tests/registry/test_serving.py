@@ -31,6 +31,14 @@ def test_the_pyfunc_reads_a_column_and_names_its_requirements(client, monkeypatc
     assert pd.concat(batches)["iso"].tolist() == datenorm.normalize(rows["ordered"]).to_arrow()["iso"].to_pylist()
     with pytest.raises(mlflow.MlflowException, match="need the column 'country'"):
         model.predict(["03/04/2021"], params | {"column": "shipped"})
+    params |= {"column": "shipped", "beside": '{"country": ["GB", "US", "US"]}'}
+    assert model.predict(["03/04/2021", "03/04/2021", None], params)["iso"].tolist() == [
+        "2021-04-03",
+        "2021-03-04",
+        None,
+    ]
+    with pytest.raises(mlflow.MlflowException, match="one value for each row"):
+        model.predict(["03/04/2021"], params)
 
     assert model.metadata.signature.outputs.input_names() == ["iso", "status", "reason", "confidence"]
     [file] = Path("mlruns/artifacts").rglob("requirements.txt")

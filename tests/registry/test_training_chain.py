@@ -68,6 +68,17 @@ def test_the_registered_version_cleans_a_file(pointer):
     assert result.report["model"]["version"] == pointer["version"] == "2"
 
 
+def test_the_run_is_named_for_its_verdict_and_logs_its_epochs(pointer):
+    from prefect import get_client
+    from prefect.client.schemas.filters import FlowRunFilter, LogFilter
+
+    with get_client(sync_client=True) as prefect:
+        named = FlowRunFilter(name={"any_": ["datenorm version 2: not promoted"]})
+        [run] = prefect.read_flow_runs(flow_run_filter=named)
+        lines = [each.message for each in prefect.read_logs(LogFilter(flow_run_id={"any_": [run.id]}))]
+    assert [line for line in lines if line.startswith("epoch 1: loss")]
+
+
 def test_a_corrected_layout_is_learned_for_other_values(pointer):
     texts = ["27 zork 11 gnip 1998", "30 zork 06 gnip 2015"]
     assert isos(texts, None) == [None, None]
