@@ -1,5 +1,6 @@
 """Deploy prefect.yaml to the project's server, and tidy the runs that a stopped stack left behind."""
 
+import hashlib
 import subprocess
 import sys
 from contextlib import suppress
@@ -19,7 +20,6 @@ from prefect.states import Crashed
 from prefect.workers.process import ProcessWorker
 
 from datenorm.errors import DatenormError
-from datenorm.lake.storage.place import digest
 from datenorm.pipeline.local import HOME, LOGS
 
 POOL = "datenorm"  # as prefect.yaml names it
@@ -60,33 +60,43 @@ def _edits(deployment: DeploymentResponse, deployed: Parameters, found: Paramete
     return {name: value for name, value in _with_defaults(deployment, found).items() if value != original[name]}
 
 
+def _reconcile(before: list[DeploymentResponse], last: Deployed, keep_edits: bool) -> dict[UUID, Parameters]:
+    """Put back the edits that deploying has reset, or else name them. Returns the parameters as they were deployed."""
+    deployed, earlier = dict(last.parameters), {each.id: each for each in before}
+    with get_client(sync_client=True) as client:
+        for each in client.read_deployments():
+            if each.id in earlier and each.updated == earlier[each.id].updated:
+                continue  # it was not deployed
+            deployed[each.id] = each.parameters
+            if each.id not in earlier:
+                continue
+            edits = _edits(each, last.parameters.get(each.id, each.parameters), earlier[each.id].parameters)
+            if edits and keep_edits:
+                client.update_deployment(each.id, DeploymentUpdate(parameters=each.parameters | edits))
+            elif edits:
+                values = ", ".join(f"{name} = {value!r}" for name, value in edits.items())
+                print(f"prefect.yaml has changed, and replaces the edits to {each.name}: {values}", file=sys.stderr)
+    return deployed
+
+
 def deploy() -> None:
     """Parameters that were edited on a deployment's page are kept, unless prefect.yaml has changed since.
 
     An unchanged file is deployed too, as the flows may have changed, or the folder moved.
     """
-    last, file = _read_last_deployed(), digest(Path("prefect.yaml").read_bytes().hex())
+    last, file = _read_last_deployed(), hashlib.sha256(Path("prefect.yaml").read_bytes()).hexdigest()
     pool = WorkPoolCreate(name=POOL, type="process", base_job_template=ProcessWorker.get_default_base_job_template())
     with get_client(sync_client=True) as client:
         with suppress(ObjectAlreadyExists):
             client.create_work_pool(pool)
-        before = {each.id: each for each in client.read_deployments()}
-        try:
-            _run_prefect_deploy()
-        finally:  # a deploy that fails half way has already reset some
-            deployed = dict(last.parameters)
-            for each in client.read_deployments():
-                earlier = before.get(each.id, each)
-                if each.id in before and each.updated == earlier.updated:
-                    continue  # it was not deployed
-                deployed[each.id] = each.parameters
-                edits = _edits(each, last.parameters.get(each.id, each.parameters), earlier.parameters)
-                if edits and file == last.file:
-                    client.update_deployment(each.id, DeploymentUpdate(parameters=each.parameters | edits))
-                elif edits:
-                    values = ", ".join(f"{name} = {value!r}" for name, value in edits.items())
-                    print(f"prefect.yaml has changed, and replaces the edits to {each.name}: {values}", file=sys.stderr)
-    LAST_DEPLOYED.write_bytes(msgspec.json.encode(Deployed(file, deployed)))
+        before = client.read_deployments()
+    keep_edits = file == last.file
+    try:
+        _run_prefect_deploy()
+        last.file = file
+    finally:  # a deploy that fails half way has already reset some parameters
+        last.parameters = _reconcile(before, last, keep_edits)
+        LAST_DEPLOYED.write_bytes(msgspec.json.encode(last))
 
 
 def _runs(*state_types: str, **conditions: Any) -> list[FlowRun]:
