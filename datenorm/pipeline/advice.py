@@ -12,7 +12,9 @@ MOST_COLUMNS, MOST_CAUSES = 12, 3
 ADD_RULE = "Fix: add this to datenorm.toml, or to `rules` among the deployment's parameters."
 CHOOSE = " Remove the # before each line that is right."
 MEND_INPUT = "Fix: do as the cause says, or remove the input. The next run takes it up."
-_FLAG = re.compile(r"(?<= )--(?:(?P<parameter>force|mirror)|(?P<key>encoding|delimiter|header)(?: (?P<value>\S+)$)?)\b")
+_FLAG = re.compile(
+    r"(?<= )--(?:(?P<parameter>force|mirror|to)|(?P<key>encoding|delimiter|header)(?: (?P<value>\S+)$)?)\b"
+)
 
 
 def needs_review(result: FileResult) -> bool:
@@ -24,7 +26,7 @@ def without_flags(message: object) -> str:
 
     def setting(flag: re.Match[str]) -> str:
         if flag["parameter"]:
-            return f"the parameter `{flag['parameter']}`"
+            return f"the parameter `{flag['parameter']}`" + " with" * (flag["parameter"] == "to")
         value = f" = {toml_value(flag['value'])}" if flag["value"] else ""
         return f"`{flag['key']}{value}` in a [[rule]]"
 

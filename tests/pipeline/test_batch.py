@@ -246,9 +246,11 @@ def test_a_later_run_repeats_each_cause_fix_and_report_and_names_no_flag(caplog)
     first = run_flow()
     assert name_of(first) == "data/incoming: 1 failed, 1 quarantined, 1 cleaned"
     said = [record.message for record in caplog.records if record.levelno == logging.WARNING]
+    Path("data/cleaned.datenorm/index.html").touch()
     caplog.clear()
 
     later = run_flow()
+    assert "Every file's verdict: data/cleaned.datenorm/index.html" in caplog.messages
     assert [record.message for record in caplog.records if record.levelno == logging.WARNING] == said
     failed, held = said
     assert failed.startswith("data/incoming/bad.parquet: failed: not a whole Parquet file")
@@ -263,7 +265,7 @@ def test_a_later_run_repeats_each_cause_fix_and_report_and_names_no_flag(caplog)
     ("text", "config", "answer"),
     [
         (OPEN.replace("day", "due"), "", 'order = "DMY"'),
-        (PROVEN + "99,soon\n" * 9, "", "corrections."),
+        (PROVEN + "99,soon\n" * 9, "", 'corrections."soon" = ""'),
         (PROVEN + "99,25/03/2204\n", "latest = 2030-12-31", None),
         ("id,day\n" + "".join(f"{day},02/{day}/2024\n" for day in range(13, 27)), "", None),
     ],
@@ -322,6 +324,7 @@ def test_a_taken_output_names_the_parameter_that_would_overwrite_it():
     [
         ("state it, as in --encoding cp1252", 'state it, as in `encoding = "cp1252"` in a [[rule]]'),
         ("state it with --encoding, or keep it", "state it with `encoding` in a [[rule]], or keep it"),
+        ("use --to csv or parquet", "use the parameter `to` with csv or parquet"),
         ("a--force.csv: --mirror retires it", "a--force.csv: the parameter `mirror` retires it"),
     ],
 )

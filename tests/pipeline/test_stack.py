@@ -155,7 +155,7 @@ class TestAStackThatWasKilledInMidRun:
         assert reaches(restarted.api, restarted.custom)["name"] == "NeedsReview"
         assert (folder / "custom-cleaned/settled.csv").read_text() == OPEN_DAY_FIRST
 
-    def test_links_to_the_model_and_serves_the_pages_alone(self, restarted):
+    def test_links_to_the_model_and_serves_the_pages_alone(self, restarted, folder):
         api, log = restarted.api, log_of(restarted.api, restarted.custom)
         assert re.search(r"Model: datenorm version 1 .* http://\S+/#/models/datenorm/versions/1\n", log)
         [link] = re.findall(r"Report: (\S+_quarantine\S+)", log)
@@ -165,6 +165,9 @@ class TestAStackThatWasKilledInMidRun:
         for other in (link.replace(".html", ".json"), link.replace("/_datenorm", "").removesuffix("/report.html")):
             assert api.get(other).status_code == 404
         assert api.get(link, headers={"host": "elsewhere.example"}).status_code == 400
+        (folder / "custom-cleaned.datenorm/index.html").touch()
+        index = api.get(link.partition("/reports/")[0] + "/reports/", follow_redirects=True)
+        assert (index.status_code, index.url.path.rpartition("/")[2]) == (200, "index.html")
 
     def test_refuses_an_output_that_the_worker_would_delete(self, restarted, folder, tmp_path):
         api = restarted.api
