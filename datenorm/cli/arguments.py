@@ -92,6 +92,10 @@ def _add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def _add_verbose(parser: Parser, what: str) -> None:
+    parser.add_argument("-v", "--verbose", action="store_true", help=f"{what}, however many files there are")
+
+
 def _add_checks(parser: Parser) -> None:
     add = parser.add_argument_group("what a file is held to").add_argument
     add("--max-unresolved", type=float, metavar="SHARE", help="of a column's non-empty cells (default: 0.05)")
@@ -106,7 +110,7 @@ def _add_files(commands: Any) -> None:
         commands,
         "files:clean",
         "normalise the date columns of files",
-        "Inputs are never modified. Each output has its report and sidecars in DIR.datenorm/.",
+        "Inputs are never modified. To review the result, open DIR.datenorm/index.html.",
         [
             "clean orders.csv",
             "clean exports/ -o lake --to parquet",
@@ -125,6 +129,7 @@ def _add_files(commands: Any) -> None:
     add("--mirror", action=switch, help="retire the outputs whose inputs are gone from an input folder")
     add("--quarantine", action=switch, help="hold back a file that drifts, breaks a rule or is over --max-unresolved")
     add("--force", action="store_true", help="redo unchanged files too")
+    _add_verbose(clean, "print a summary of each file")
     _add_json(clean)
     _add_checks(clean)
     _add_reading(clean)
@@ -142,6 +147,7 @@ def _add_files(commands: Any) -> None:
     add("-o", "--output", metavar="DIR", help="an output folder: drift from its datasets counts too")
     add("--records", metavar="FOLDER", help="the records of DIR, if they are not found")
     add("--to", choices=["csv", "parquet"], help="the format that the files are cleaned to")
+    _add_verbose(check, "print the verdict on each file")
     _add_json(check)
     _add_checks(check)
     _add_reading(check)
@@ -150,10 +156,11 @@ def _add_files(commands: Any) -> None:
         commands,
         "files:plan",
         "print a datenorm.toml for files, and write nothing",
-        "Each open question is a commented line to choose from.",
+        "Each open question is asked once, with commented lines to choose from.",
         ["plan exports/", "plan exports/ >> datenorm.toml"],
     )
     _add_inputs(plan)
+    _add_verbose(plan, "ask every question and state what was found")
     _add_json(plan)
     _add_reading(plan)
 

@@ -13,11 +13,13 @@ from typing import Any
 from datenorm import api, lake
 from datenorm.cli.arguments import CHECKS, CSV_OPTIONS, stated_options
 from datenorm.cli.console import Bar, Exit, discard_stdout, print_json, say
+from datenorm.cli.summaries import FEW_FILES, Printer, brief_notes, errors
 from datenorm.errors import FileError, UsageError
 from datenorm.lake import FileResult, Run
 from datenorm.model import Model, load_model
 from datenorm.model_source import find_model
-from datenorm.report.terminal.plan import render_plan
+from datenorm.report.overview import summarise
+from datenorm.report.terminal.plan import brief_plan, full_plan
 from datenorm.report.text import counted
 
 PIPE = "-"
@@ -31,19 +33,6 @@ def _progress(bar: Bar) -> Callable[[str, str, int, int], None]:
             bar.update(f"{stage} {path}", done, total)
 
     return show
-
-
-def _printer(bar: Bar, arguments: Namespace) -> Callable[[FileResult], None]:
-    def on_file(result: FileResult) -> None:
-        with bar.hidden():
-            if result.outcome in ("failed", "deferred"):
-                say(result.summary())
-            elif not arguments.json:
-                # A reader that has left, such as `head`, must not stop the cleaning.
-                with suppress(BrokenPipeError):
-                    print(result.summary(), flush=True)
-
-    return on_file
 
 
 def _settings(arguments: Namespace, *names: str) -> dict[str, Any]:
@@ -78,14 +67,6 @@ def _inputs(arguments: Namespace) -> Iterator[list[Any]]:
 def _check_found(run: Run, arguments: Namespace) -> None:
     if not run.files:
         say(f"no CSV or Parquet file found in {', '.join(arguments.inputs)}")
-
-
-def _print_end(run: Run, arguments: Namespace) -> None:
-    _check_found(run, arguments)
-    if arguments.json:
-        print_json(run.to_dict())
-    elif len(run.files) > 1 or run.notes():
-        print(*run.notes(), run.totals(), sep="\n")
 
 
 def _where(results: list[FileResult]) -> str:
@@ -133,9 +114,10 @@ def clean(arguments: Namespace) -> int:
         return _clean_to_stdout(arguments, settings)
     settings |= {name: getattr(arguments, name) for name in ("model", "records", "mirror", "quarantine", "force")}
     with _inputs(arguments) as inputs, Bar() as bar:
-        on_file = _printer(bar, arguments)
-        run = api.clean(inputs, arguments.output, **settings, progress=_progress(bar), on_file=on_file, warn=say)
-    _print_end(run, arguments)
+        printer = Printer(bar, arguments)
+        run = api.clean(inputs, arguments.output, **settings, progress=_progress(bar), on_file=printer.add, warn=say)
+    _check_found(run, arguments)
+    printer.finish(run)
     if over := [result for result in run.files if result.over_limit]:
         say(f"too many unresolved cells in {_where(over)}: the report shows the lines that settle them")
     if broken := [result for result in run.files if result.broken_rules]:
@@ -148,11 +130,13 @@ def check(arguments: Namespace) -> int:
         raise UsageError("check writes nothing: give -o the folder to compare with, or leave it out")
     settings = _settings(arguments, "to", *CHECKS)
     with _inputs(arguments) as inputs, Bar() as bar:
-        settings |= {"progress": _progress(bar), "on_file": _printer(bar, arguments)}
+        printer = Printer(bar, arguments)
+        settings |= {"progress": _progress(bar), "on_file": printer.add}
         run = lake.check(
             inputs, arguments.output, model=_model(arguments), records=arguments.records, warn=say, **settings
         )
-    _print_end(run, arguments)
+    _check_found(run, arguments)
+    printer.finish(run)
     return run.exit_code
 
 
@@ -162,10 +146,12 @@ def plan(arguments: Namespace) -> int:
         run = lake.survey(inputs, model=_model(arguments), progress=_progress(bar), **settings)
     _check_found(run, arguments)
     failed = [result for result in run.files if result.typed_report is None]
-    for line in (*(result.summary() for result in failed), *run.notes()):
+    is_brief = len(run.files) > FEW_FILES and not (arguments.verbose or arguments.json)
+    for line in (*errors(failed, brief=is_brief), *(brief_notes(run) if is_brief else run.notes())):
         say(line)
     if arguments.json:
         print_json(run.to_dict())
     elif reports := [result.typed_report for result in run.files if result.typed_report]:
-        print(render_plan(reports), end="")
+        questions = lake.questions_of(list(map(summarise, reports)), across_columns=is_brief)
+        print(brief_plan(questions) if is_brief else full_plan(reports, questions), end="")
     return Exit.FAILED if failed else Exit.DONE

@@ -4,6 +4,7 @@ It may touch `report`, `tables`, `reading` and `model`.
 """
 
 from datenorm.lake.outputs.cleaned import Cleaned, open_output
+from datenorm.lake.outputs.questions import datasets_of, questions_of
 from datenorm.lake.run.commands import clean
 from datenorm.lake.run.pipes import spooled
 from datenorm.lake.run.results import FileResult, Retired, Run, Skipped
@@ -21,10 +22,12 @@ __all__ = [
     "Skipped",
     "check",
     "clean",
+    "datasets_of",
     "load_config",
     "load_corrections",
     "open_output",
     "public_name",
+    "questions_of",
     "read_table",
     "spooled",
     "stream",

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from datenorm.model.fields import DATE_FIELDS
 from datenorm.reading import Context, Options, Plan, Reader, alternatives, apply, decide, profile
 from datenorm.report import remedies, wording
-from datenorm.report.heatmap import AttentionRows, HeatMap, pieces_of, pointer_map, translator_map
+from datenorm.report.heatmap import OPEN_ORDERS, AttentionRows, HeatMap, pieces_of, pointer_map, translator_map
 from datenorm.report.records import CauseExample, Decisions, PossibleAnswer, Report
 from datenorm.report.text import flags
 
@@ -43,6 +43,11 @@ class Explanation:
     evidence: list[str] = field(default_factory=list)
     source: str = ""
     rule: list[str] = field(default_factory=list)
+    rivals: list[HeatMap] = field(default_factory=list)  # where the order is open, the attention for each
+
+    @property
+    def maps(self) -> list[HeatMap]:
+        return self.rivals or ([self.heat] if self.heat else [])
 
     @property
     def pieces(self) -> list[tuple[str, str | None]]:
@@ -81,6 +86,17 @@ class Explanation:
 def _heat(rows: AttentionRows, reading_id: int | None, text: str | None) -> HeatMap | None:
     own = [row for row in rows if row["reading_id"] == reading_id and row["pointed"]]
     return pointer_map(own, text) if own else None
+
+
+def _rivals(
+    rows: AttentionRows, reading_id: int | None, text: str | None, reason: str, found: Sequence[PossibleAnswer]
+) -> list[HeatMap]:
+    """A heat map for each order that stands, or for every order of the shape if the answers were not stored."""
+    shape = next((row["shape"] for row in rows if row["reading_id"] == reading_id), None)
+    standing = {each.order for each in found if each.iso}
+    readings = {row["reading_id"]: row["order"] for row in rows if row["shape"] == shape and reason in OPEN_ORDERS}
+    maps = (_heat(rows, each, text) for each, order in readings.items() if order in standing or not found)
+    return [heat for heat in maps if heat]
 
 
 def _date_fields(heat: HeatMap) -> str:
@@ -145,6 +161,7 @@ def explain_column(reader: Reader, texts: Sequence[str], options: Options) -> li
             Explanation(
                 *(text, iso, outcome.status.label, outcome.reason.label, round(float(outcome.confidence), 4)),
                 heat=_heat(rows, outcome.reading_id, text),
+                rivals=_rivals(rows, outcome.reading_id, text, outcome.reason.label, found),
                 readings=_candidates(found, rows, outcome.reading_id, text, iso),
                 evidence=[*_evidence(outcome.reason.label, decided), *map(wording.rivals, decisions.verdicts)],
             )
@@ -177,17 +194,20 @@ def explain_cell(cell: Mapping[str, Any], report: Report, table: pa.Table, outpu
     if text is None and rows:
         text = rows[0]["shape"]
         source += " · digits masked, as the input is gone or changed"
+    if report.outdated:
+        source += f" · out of date: {report.outdated}"
     example = CauseExample(row, text or "", iso, cell["reading_id"], [])
     options: list[remedies.Remedy] = []
     if cause := next((each for each in column.causes if each.reason == cell["reason"]), None):
         example = next((each for each in cause.examples if each.text == text), example)
         # The report has alternatives for only a few cells of a cause. An option that settles those settles this one.
-        options = [each for each in remedies.choices(cause) if each.settings]
+        options = remedies.option_choices(cause)
         if not options or example.alternatives:
-            options = remedies.choices(msgspec.structs.replace(cause, examples=[example]))
+            options = remedies.choices(msgspec.structs.replace(cause, examples=[example], texts=[]))
     return Explanation(
         *(text or "", iso, cell["status"], cell["reason"], cell["confidence"]),
         heat=_heat(rows, cell["reading_id"], text),
+        rivals=_rivals(rows, cell["reading_id"], text, cell["reason"], example.alternatives),
         readings=_candidates(example.alternatives, rows, cell["reading_id"], text or "", iso),
         evidence=[
             *_evidence(cell["reason"], wording.decisions(column.decisions)),

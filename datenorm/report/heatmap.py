@@ -23,13 +23,15 @@ COLOURS = {
 NO_FIELD = "#7a8594"
 # Fainter attention than this would not show.
 FAINTEST = 0.02
+OPEN_ORDERS = ("open_order", "mixed_orders", "half_converted")  # the reasons for which no one order may be drawn alone
+LEGEND = "Each row is a field. The stronger a square, the more the model attends to the text above it."
 AttentionRows = list[dict[str, Any]]  # of attention.parquet
 
 
 class Row(NamedTuple):
     label: str
     field: str | None
-    weights: Sequence[float]
+    weights: tuple[float, ...]
     span: range = range(0)  # the tokens that were copied; a model that writes its answer copies none
 
     @property
@@ -77,7 +79,7 @@ def pointer_map(attention: AttentionRows, text: str | None) -> HeatMap:
     for field in dict.fromkeys(field for field, _ in edges):
         start, end = edges[field, "start"], edges[field, "end"]
         span = range(_peak(start), max(_peak(start), _peak(end)) + 1)
-        rows.append(Row(field.replace("_", " "), field, list(map(max, start, end)), span))
+        rows.append(Row(field.replace("_", " "), field, tuple(map(max, start, end)), span))
     rows.sort(key=lambda row: row.span.start)
 
     candidates = (text or "", attention[0]["shape"], " ".join(tokens))
@@ -101,5 +103,5 @@ def translator_map(characters: Sequence[str], written: str, attention: Sequence[
     rows = []
     for char, field, weights in zip(written, fields, attention, strict=True):
         shown = list(weights[: len(tokens)]) + [sum(weights[len(tokens) :])] * padded
-        rows.append(Row(f"{field or ''} {char}".strip(), field, shown))
+        rows.append(Row(f"{field or ''} {char}".strip(), field, tuple(shown)))
     return HeatMap(tokens + ["pad"] * padded, rows, [("".join(tokens), None)], "Attention for each character written")

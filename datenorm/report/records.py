@@ -39,6 +39,12 @@ class LayoutCount(Struct, frozen=True):
     examples: list[Example]
 
 
+class TextCount(Struct, frozen=True):
+    text: str
+    count: int
+    row: int  # the first that holds it
+
+
 class Cause(Struct, frozen=True):
     """The unresolved or partial cells that share a reason."""
 
@@ -48,6 +54,9 @@ class Cause(Struct, frozen=True):
     remedy: str | None
     count: int
     examples: list[CauseExample]
+    texts: list[TextCount] = []  # the commonest. They are not counted where one option settles them all
+    distinct: int = 0  # how many texts there are
+    exact: bool = True  # False: there were too many texts to keep, so these figures are lower bounds
 
 
 class OrderDecision(Struct, frozen=True):
@@ -99,6 +108,10 @@ class Column(Struct, frozen=True):
     @property
     def cells_read(self) -> int:
         return self.counts["ok"] + self.counts["partial"]
+
+    @property
+    def is_mostly_partial(self) -> bool:
+        return self.counts["partial"] > self.counts["ok"]
 
 
 class Input(Struct, frozen=True):
@@ -170,6 +183,7 @@ class Report(Struct, frozen=True):
     left_alone: list[str]
     columns: list[Column]
     broken_rules: list[BrokenRule] = []
+    outdated: str | None = None  # what has become of the input since, if this no longer describes it
 
     @property
     def unresolved(self) -> int:

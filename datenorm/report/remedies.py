@@ -1,7 +1,7 @@
 """For each doubt, the lines of datenorm.toml that settle it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -9,10 +9,17 @@ from msgspec import Struct
 from datenorm.reading.origins import ORIGINS
 from datenorm.report.records import BrokenRule, Cause, CauseExample, Column, Drift, NearMiss, PossibleAnswer, Report
 from datenorm.report.text import clipped, flags, toml_lines, toml_value
-from datenorm.report.wording import NUMBERS, is_unresolved
+from datenorm.report.wording import NUMBERS, ORDERS, is_unresolved
 
 # Values that only the user can know are left in a form that datenorm.toml refuses until it is filled in.
 RIGHT_DATE, RIGHT_TIME, RIGHT_ZONE = "YYYY-MM-DD", "YYYY-MM-DDThh:mm:ss", "Area/City"
+MOST_CORRECTIONS = 5
+
+# A `Reason` names the option that settles it. Where the cells' rival readings give that option its values, as with
+# `order`, nothing more is needed. Any other option is declared here, with the value to offer and what it does.
+OFFERS: dict[str, tuple[Any, str]] = {
+    "timezone": (RIGHT_ZONE, "write the zone of these times"),
+}
 
 
 class Remedy(Struct, frozen=True):
@@ -20,32 +27,56 @@ class Remedy(Struct, frozen=True):
 
     settings: Mapping[str, Any]
     lines: list[str]
+    caption: str = "To settle it"
 
 
-def _stating(name: str, value: Any, effect: str) -> Remedy:
-    return Remedy({name: value}, [f"{name} = {toml_value(value)}  # {effect}"])
+def _stating(name: str, value: Any, effect: str, caption: str = "To settle it") -> Remedy:
+    return Remedy({name: value}, [f"{name} = {toml_value(value)}  # {effect}"], caption)
+
+
+def _rival(name: str, value: Any, effect: str) -> Remedy:
+    """Rivals have captions of one form, so that none reads as the usual answer."""
+    answer = ORDERS[value] if name == "order" else NUMBERS[value] if name == "numbers" else f"{name} is {value}"
+    return _stating(name, value, effect, f"If {answer[0].lower() + answer[1:] if name == 'order' else answer}")
+
+
+def head_lines(path: str, column: str | None) -> list[str]:
+    return ["[[rule]]", f"path = {toml_value(path)}", *([] if column is None else [f"column = {toml_value(column)}"])]
 
 
 def rule_head(report: Report, column: str | None, this_file: bool = False) -> list[str]:
     """The opening of a rule. An answer holds for the whole dataset, unless this file departs from it."""
-    path = report.dataset.file_glob if this_file else report.dataset.glob
-    return ["[[rule]]", *toml_lines({"path": path} if column is None else {"path": path, "column": column})]
+    return head_lines(report.dataset.file_glob if this_file else report.dataset.glob, column)
 
 
-def _correction(example: CauseExample, reason: str) -> str:
-    text, answers = example.text, example.answers
-    if not any(char.isdecimal() for char in text):
-        return f'corrections.{toml_value(text)} = ""  # count it as empty'
-    form = f"{RIGHT_TIME}+hh:mm" if reason == "clock_fold" else RIGHT_TIME if ":" in text else RIGHT_DATE
-    wanted = " or ".join(answers) if len(answers) > 1 else "the right value"
-    return f'corrections.{toml_value(text)} = "{form}"  # write {wanted}'
+def _value_form(text: str, reason: str) -> str:
+    return f"{RIGHT_TIME}+hh:mm" if reason == "clock_fold" else RIGHT_TIME if ":" in text else RIGHT_DATE
+
+
+def corrections(texts: Iterable[str], reason: str, answers: Mapping[str, list[str]] = {}) -> list[Remedy]:
+    """Any text may stand for a date or for nothing. These are two rules, as TOML takes a key once."""
+    values, blanks = [], []
+    # The report cuts a very long text short, and a correction needs all of it.
+    for text in [text for text in texts if not text.endswith("…")][:MOST_CORRECTIONS]:
+        key, rivals = f"corrections.{toml_value(text)}", answers.get(text, ())
+        values.append(f'{key} = "{_value_form(text, reason)}"' + f"  # write {' or '.join(rivals)}" * (len(rivals) > 1))
+        blanks.append(f'{key} = ""')
+    return [Remedy({}, values, "To write the right value"), Remedy({}, blanks, "To count as empty")] if values else []
+
+
+def correction_line(text: str, reason: str, note: str) -> str:
+    """Both answers in one line, for where room is short. The likelier is the one spelt out."""
+    key = f"corrections.{toml_value(text)}"
+    if any(char.isdecimal() for char in text):
+        return f'{key} = "{_value_form(text, reason)}"  # {note}write the right value, or "" to count it as empty'
+    return f'{key} = ""  # {note}count it as empty, or write the right value'
 
 
 def _number_choices(examples: list[CauseExample]) -> Iterator[Remedy]:
     digits = {len(example.text.strip().partition(".")[0]) for example in examples}
     for numbers in ("excel", "epoch"):  # the usual two
         if any(map(ORIGINS[numbers].has_length, digits)):
-            yield _stating("numbers", numbers, f"if they are {NUMBERS[numbers]}")
+            yield _rival("numbers", numbers, f"if they are {NUMBERS[numbers]}")
 
 
 def _option_choices(cause: Cause, name: str) -> Iterator[Remedy]:
@@ -61,30 +92,35 @@ def _option_choices(cause: Cause, name: str) -> Iterator[Remedy]:
             effect += f", depending on the {' and the '.join(key for key in readings[0].settles if key != name)}"
         if cause.reason == "mixed_orders":
             effect += ", and cells of another order become invalid"
-        yield _stating(name, value, effect)
+        yield _rival(name, value, effect)
+
+
+def option_choices(cause: Cause) -> list[Remedy]:
+    """The values of the option that settles these cells, if one does."""
+    if cause.remedy in OFFERS:
+        return [_stating(cause.remedy, *OFFERS[cause.remedy])]
+    options = list(_option_choices(cause, cause.remedy)) if cause.remedy and cause.status == "ambiguous" else []
+    return options or (list(_number_choices(cause.examples)) if cause.remedy == "numbers" else [])
+
+
+def correctable(cause: Cause, options: list[Remedy]) -> list[str]:
+    """The texts to offer corrections for, the commonest first. There are none where one option settles every cell."""
+    if not is_unresolved(cause.status) or (options and cause.status == "ambiguous" and cause.reason != "mixed_orders"):
+        return []
+    return [each.text for each in cause.texts] or [each.text for each in cause.examples]
 
 
 def choices(cause: Cause) -> list[Remedy]:
     """The answers to choose from, for cells that share a status and a reason. Options come before corrections."""
-    if cause.remedy == "timezone":
-        return [_stating("timezone", RIGHT_ZONE, "write the zone of these times")]
-    options = list(_option_choices(cause, cause.remedy)) if cause.remedy and cause.status == "ambiguous" else []
-    if options and cause.reason != "mixed_orders":
-        return options
-    if cause.remedy == "numbers":
-        options += _number_choices(cause.examples)
-    # The report cuts a very long text short, and a correction needs all of it.
-    whole = [example for example in cause.examples if not example.text.endswith("…")]
-    if whole and is_unresolved(cause.status):
-        options.append(Remedy({}, [_correction(example, cause.reason) for example in whole]))
-    return options
+    options, answers = option_choices(cause), {example.text: example.answers for example in cause.examples}
+    return options + corrections(correctable(cause, options), cause.reason, answers)
 
 
 def miss_choices(miss: NearMiss) -> list[Remedy]:
     """For a column of numbers that was left alone: each origin, and the date that it gives."""
     example = clipped(miss.example)
     return [
-        _stating("numbers", origin, f"{example} is {iso}, as {NUMBERS[origin]}") for origin, iso in miss.answers.items()
+        _rival("numbers", origin, f"{example} is {iso}, as {NUMBERS[origin]}") for origin, iso in miss.answers.items()
     ]
 
 
@@ -92,8 +128,8 @@ def limit_choices(column: Column) -> list[Remedy]:
     """The ways to accept a column that is over its limit."""
     share = math.ceil(column.unresolved_share * 100) / 100
     return [
-        _stating("max_unresolved", share, "accept this many unresolved cells"),
-        _stating("date", False, "leave the column alone"),
+        _stating("max_unresolved", share, "accept this many unresolved cells", "To raise the limit"),
+        _stating("date", False, "leave the column alone", "To leave it as it came"),
     ]
 
 
@@ -109,17 +145,30 @@ def other_flag(broken: BrokenRule) -> str:
     return "leave out --required" if broken.rule == "required" else f"accept it with {flags(broken.settles)}"
 
 
-def waiver(report: Report, broken: BrokenRule) -> list[str]:
-    """The rule that lets this one file pass. It says `date = false` where naming the column would make it one."""
+def waiver_settings(report: Report, broken: BrokenRule) -> dict[str, Any]:
+    """They say `date = false` where naming the column would make it a date column."""
     others = broken.column and broken.rule == "required" and all(each.name != broken.column for each in report.columns)
-    settles = broken.settles | ({"date": False} if others else {})
-    return [*rule_head(report, broken.column, this_file=True), *toml_lines(settles)]
+    return broken.settles | ({"date": False} if others else {})
+
+
+def waiver(report: Report, broken: BrokenRule) -> list[str]:
+    """The rule that lets this one file pass."""
+    return [*rule_head(report, broken.column, this_file=True), *toml_lines(waiver_settings(report, broken))]
+
+
+def is_flipped(report: Report, column: str) -> bool:
+    """Whether the column has another order than in the rest of its dataset."""
+    return any(drift.kind == "order" and drift.column == column for drift in report.drift)
 
 
 def column_head(report: Report, column: str) -> list[str]:
-    flipped = any(drift.kind == "order" and drift.column == column for drift in report.drift)
-    return rule_head(report, column, this_file=flipped)
+    return rule_head(report, column, this_file=is_flipped(report, column))
 
 
 def commented(options: list[Remedy]) -> list[str]:
-    return [f"# {line}" for choice in options for line in choice.lines]
+    """A list of corrections is named in its lines, as there is no caption above them."""
+    return [
+        f"# {line}" + f"  # {choice.caption.lower()}" * (not choice.settings and line.endswith('"'))
+        for choice in options
+        for line in choice.lines
+    ]

@@ -1,5 +1,6 @@
 """Users' text, made fit for a terminal, a TOML file or a shell."""
 
+import functools
 import re
 import shlex
 import unicodedata
@@ -40,6 +41,7 @@ def toml_lines(settings: Mapping[str, Any]) -> list[str]:
     return [_UNSHOWABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) for line in lines]
 
 
+@functools.lru_cache(maxsize=1 << 10, typed=True)
 def toml_value(value: Any) -> str:
     return toml_lines({"value": value})[0].removeprefix("value = ")
 

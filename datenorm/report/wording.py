@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from datenorm.reading import Reason, Status, Verdict
 from datenorm.reading.judge.odds import Rival
 from datenorm.reading.origins import ORIGINS
-from datenorm.report.records import Column, Decisions, LayoutCount, OrderDecision, Report
+from datenorm.report.records import Cause, Column, Decisions, LayoutCount, OrderDecision, Report
 from datenorm.report.text import clipped, counted
 
 STATUS_COLOURS = {
@@ -19,7 +19,7 @@ STATUS_COLOURS = {
     "not_a_date": "#9a5bd2",
 }
 TYPES = {"date": "dates", "timestamp": "timestamps", "timestamp_utc": "timestamps with zones"}
-_ORDERS = {"DMY": "Day first (DMY)", "MDY": "Month first (MDY)", "YMD": "Year first (YMD)", None: "Order left open"}
+ORDERS = {"DMY": "Day first (DMY)", "MDY": "Month first (MDY)", "YMD": "Year first (YMD)", None: "Order left open"}
 _FAMILIES = {"name": "a month's name"}
 NUMBERS = {name: origin.meaning for name, origin in ORIGINS.items()}
 _QUESTIONS = {"dates": "Dates or not", "order": "Order", "split": "Rows of each order", "century": "Century"}
@@ -39,6 +39,14 @@ _WITNESSES = {
     "dataset": "the file {}",
 }
 _UNNAMED = {"column": "the column's cells", "dataset": "the dataset's other files", "header": "the header"}
+_HEADLINES = {
+    "clean": ("Every date was read", "ok"),
+    "unresolved": ("Cleaned, with some cells to review", "ambiguous"),
+    "over_limit": ("Too many cells are unresolved", "invalid"),
+    "broken_rule": ("This file breaks a rule", "invalid"),
+    "drift": ("This file departs from its dataset", "invalid"),
+    "no_dates": ("No dates to clean", "empty"),
+}
 MOST_RIVALS = 4
 
 
@@ -54,16 +62,63 @@ def is_unresolved(status: str) -> bool:
     return Status[status.upper()].unresolved
 
 
+def cells_read(read: int, partial: int, unresolved: int) -> str:
+    counts = f"{read:,} of {counted(read + unresolved, 'cell')} read" + f" ({partial:,} only in part)" * bool(partial)
+    return counts + f", {unresolved:,} unresolved" * bool(unresolved)
+
+
 def verdict(report: Report) -> str:
-    columns = report.columns
+    columns, misses = report.columns, len(report.near_misses)
+    left = f", {counted(misses, 'possible date column')} left alone" * bool(misses)
     if not columns:
-        return "already normalised" if report.left_alone else "no date column found"
-    read, unresolved = sum(column.cells_read for column in columns), report.unresolved
-    parts = [counted(len(columns), "date column")]
-    parts.append(f"{read:,} of {counted(read + unresolved, 'cell')} read")
-    if unresolved:
-        parts.append(f"{unresolved:,} unresolved")
-    return ", ".join(parts)
+        return ("already normalised" if report.left_alone else "no date column found") + left
+    read, partial = sum(each.cells_read for each in columns), sum(each.counts["partial"] for each in columns)
+    return f"{counted(len(columns), 'date column')}, {cells_read(read, partial, report.unresolved)}{left}"
+
+
+def _named(names: list[str]) -> str:
+    return f'"{clipped(names[0])}"' if len(names) == 1 else counted(len(names), "column")
+
+
+def reservations(report: Report) -> list[str]:
+    """What keeps a file from being wholly read, though no cell of it need be unresolved."""
+    partial = [column.name for column in report.columns if column.is_mostly_partial]
+    missed = [miss.name for miss in report.near_misses]
+    found = [f"most dates of {_named(partial)} are partial"] if partial else []
+    if missed:
+        found.append(f"{_named(missed)} may hold dates and {'was' if len(missed) == 1 else 'were'} left as text")
+    return found
+
+
+def headline(report: Report) -> tuple[str, str]:
+    """The verdict in a sentence, and the status whose colour it takes."""
+    text, tone = _HEADLINES[report.verdict]
+    if tone == "invalid" or not (doubts := reservations(report)):
+        return text, tone
+    opening = {"clean": "Cleaned, but", "no_dates": "Nothing was cleaned, but"}.get(report.verdict, f"{text};")
+    return f"{opening} {', and '.join(doubts)}", "ambiguous"
+
+
+def at_least(count: int, exact: bool) -> str:
+    return f"{count:,}{'+' * (not exact)}"
+
+
+def commonest(texts: Sequence[tuple[str, int]], more: int = 0, exact: bool = True) -> str:
+    """Such as `"pending" (40), "tbc" (12), 3 more`. A count of 0 is one that is not known."""
+    parts = [f'"{clipped(text)}"' + f" ({at_least(count, exact)})" * (count > 1) for text, count in texts]
+    return ", ".join(parts + [f"{'at least ' * (not exact)}{more:,} more"] * (more > 0))
+
+
+def whereabouts(column: Column) -> str:
+    """Where to find the texts that a view leaves out."""
+    if kept := column.raw_column if column.changed else column.name:
+        return f'all of them are in the output\'s column "{clipped(kept)}"'
+    return "cells.parquet, beside the report, lists their rows in the input"
+
+
+def texts_of(cause: Cause) -> list[tuple[str, int]]:
+    """The commonest texts, or a few examples where texts were not counted."""
+    return [(each.text, each.count) for each in cause.texts] or [(each.text, 0) for each in cause.examples]
 
 
 def worst_columns(report: Report, most: int) -> list[Column]:
@@ -86,6 +141,12 @@ def layouts(column: Column) -> list[LayoutCount]:
             layout = LayoutCount(unpadded, first.count + layout.count, first.reading_id, first.examples)
         merged[unpadded] = layout
     return sorted(merged.values(), key=lambda layout: -layout.count)
+
+
+def pattern(column: Column, layout: LayoutCount) -> str:
+    """Where the order is open and only cells such as 03/03/2024 are read, the layout names neither field."""
+    read = column.reasons.get("same_date", 0) == column.cells_read
+    return re.sub("(?<![A-Za-z])[DM]{1,2}(?![A-Za-z])", "nn", layout.pattern) if read else layout.pattern
 
 
 def sentence(phrase: str) -> str:
@@ -116,7 +177,7 @@ def _orders(plan: Decisions) -> list[str]:
         reasons = dict.fromkeys(each.reason for each in decided if each.reason != "cell") or ["cell"]
         cells = counted(sum(each.cells for each in decided), "cell") if order else "cells"
         extent = f" for {cells} with {_written_with(decided)}" if len(by_order) > 1 else f" for {cells}" * bool(order)
-        sentences.append(f"{_ORDERS.get(order, order)}{extent}. {' '.join(map(meaning, reasons))}")
+        sentences.append(f"{ORDERS.get(order, order)}{extent}. {' '.join(map(meaning, reasons))}")
     return sentences
 
 

@@ -89,7 +89,7 @@ def test_the_rule_for_a_near_miss_includes_it(datenorm, write, cleaned):
     write("a.csv", {"day": PROVEN * 3, "due": ["1 May 2020", "soon", "ask", "2 May 2020", "later", "9 May 2020"] * 2})
     datenorm("clean", "a.csv")
     rule = Page("a.csv").rule_with('column = "due"')
-    assert "".join(f"# {line}\n" for line in rule.splitlines()) in datenorm("plan", "a.csv").out
+    assert "".join(f"# {line}\n" for line in rule.strip().splitlines()) in datenorm("plan", "a.csv").out
     configure(rule)
     datenorm("clean", "a.csv")
     assert cleaned("a.csv", "due")[0] == "2020-05-01"
@@ -159,7 +159,7 @@ def test_the_views_of_a_wide_file_show_its_worst_column(datenorm, write):
     assert "and 99 more columns" in shown
     page = Page("a.csv")
     assert page.tags.count("section") == 100
-    assert 'column = "last"' in page.rule_with("soon")
+    assert 'column = "last"' in page.rule_with('"soon" = ""')
 
 
 @pytest.mark.parametrize(("proven", "other"), [("log_2021-03-04.csv", "log_us.csv"), ("sales.csv", "us/sales.csv")])
@@ -186,3 +186,56 @@ def test_a_plan_keeps_the_order_of_a_file_that_drifts(datenorm, write, cleaned):
     configure(datenorm("plan", "in").out)
     assert datenorm("clean", "in").code == 0
     assert (cleaned("2021-08-01.csv", "day")[3], cleaned("2021-08-02.csv", "day")[1]) == ("2021-03-04", "2021-04-03")
+
+
+@pytest.mark.parametrize("text", ["pending", "31/02/2021"])
+@pytest.mark.parametrize(("value", "expected"), [("YYYY-MM-DD", "2021-02-28"), ("", "")])
+def test_any_text_can_be_given_a_value_or_counted_as_empty(datenorm, write, cleaned, text, value, expected):
+    write("a.csv", {"day": [*PROVEN, text]})
+    datenorm("clean", "a.csv")
+    configure(Page("a.csv").rule_with(f'corrections."{text}" = "{value}"'))
+    assert (datenorm("clean", "a.csv").code, cleaned("a.csv", "day")[-1]) == (0, expected)
+
+
+NOTES = ["1 May 2020", "soon", "ask", "2 May 2020"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "headline", "line"),
+    [
+        ({"day": PROVEN}, "Every date was read", "4 of 4 cells read\n"),
+        ({"day": ["May 2021"] * 3 + ["3 May 2021"]}, 'Cleaned, but most dates of "day" are partial', "3 only in part"),
+        ({"day": PROVEN * 3, "due": NOTES * 3}, '"due" may hold dates and was left as text', "1 possible date column"),
+        ({"due": NOTES * 3}, 'Nothing was cleaned, but "due" may hold dates', "1 possible date column"),
+        ({"day": ["May 2021"] * 12, "due": NOTES * 3}, 'are partial, and "due" may hold', "12 only in part), 1 poss"),
+    ],
+)
+def test_the_verdict_names_partial_columns_and_near_misses(datenorm, write, columns, headline, line):
+    write("a.csv", columns)
+    assert line in datenorm("clean", "a.csv").out.splitlines(keepends=True)[0]
+    page = Page("a.csv")
+    assert any(headline in text for text in page.texts)
+    assert (("style", "--tone:#17934f") in page.attributes) == (headline == "Every date was read")
+
+
+def test_the_commonest_texts_are_counted_wherever_they_are_in_the_file(datenorm, write):
+    junk = ["ask"] * 52 + [f"see {first}{second}" for first in "abcde" for second in "uvwxyz"] + ["later"] * 3
+    write("a.csv", {"day": PROVEN * 100 + junk})
+    shown = datenorm("clean", "a.csv").out
+    assert '85 not a date (no date): "ask" (52), "later" (3), "see au", 29 more' in shown
+    page = "".join(Page("a.csv").texts)
+    assert re.search(r"52 ×askfirst in row 400\s+3 ×laterfirst in row 482", page)
+    assert all('all of them are in the output\'s column "day_raw"' in view for view in (shown, page))
+    assert "And 22 more" in page
+
+
+def test_an_open_order_is_shown_with_its_rivals_alike(datenorm, write):
+    write("a.csv", {"day": [*OPEN, "03/03/2020"]})
+    datenorm("clean", "a.csv")
+    page = Page("a.csv")
+    assert page.source.count('aria-label="Attention over 03/04/2021"') == page.source.count('"Attention over') == 2
+    assert {"Day first (DMY)", "Month first (MDY)", "If day first (DMY)", "If month first (MDY)"} <= set(page.texts)
+    assert "DD/MM" not in page.source
+    assert "No attention" in page.source
+    for subject in (["03/04/2021"], ["cleaned/a.csv", "--column", "day", "--row", 0]):
+        assert re.findall(r"Attention for the (\w+)", datenorm("explain", *subject).out) == ["DMY", "MDY"]

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from datenorm.lake.outputs.tally import CAUSE_EXAMPLES, LONGEST_EXAMPLE
+from datenorm.lake.outputs.tally import CAUSE_EXAMPLES
+from datenorm.lake.outputs.texts import LONGEST_EXAMPLE
 from datenorm.lake.settings.schema import ColumnChecks
 from datenorm.reading import Cells, Reason, Status
 from datenorm.reading.containers import as_text

@@ -69,6 +69,14 @@ class OutputFolder:
         self._unsynced.clear()
         staged.move(self.ledger)
 
+    def replace(self, place: Place, data: bytes, access: Access) -> None:
+        """Write one of the records in one step."""
+        staged = self.staging / uuid.uuid4().hex
+        with staged.create(access) as file:
+            file.write(data)
+        self.check_lock()
+        staged.move(place)
+
     def publish(self, staged: dict[str, Place], target: Target) -> dict[str, str]:
         """Rename staged files into place. Returns their stamps."""
         target.sidecars.make_folder()

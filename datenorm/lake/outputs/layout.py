@@ -12,7 +12,8 @@ from datenorm.lake.storage.place import Place
 BESIDE, INSIDE = ".datenorm", "_datenorm"
 QUARANTINE, RETIRED, STAGING, LEDGER, LOCK = "_quarantine", "_retired", "_staging", "_ledger.json", "_lock"
 OWNER = "_output"  # in records that the user placed, it names their output folder
-RESERVED = (INSIDE, QUARANTINE, RETIRED, STAGING, LEDGER, LOCK, OWNER)
+INDEX, SUMMARIES = "index.html", "_index.json"
+RESERVED = (INSIDE, QUARANTINE, RETIRED, STAGING, LEDGER, LOCK, OWNER, INDEX, SUMMARIES)
 OUTPUT, ATTENTION, CELLS, PAGE, REPORT = "output", "attention.parquet", "cells.parquet", "report.html", "report.json"
 SIDECARS = (CELLS, ATTENTION, PAGE, REPORT)
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from datenorm.errors import UsageError
 from datenorm.lake.outputs.layout import (
     CELLS,
+    INDEX,
     INSIDE,
     LEDGER,
     LOCK,
@@ -19,6 +20,7 @@ from datenorm.lake.outputs.layout import (
     RETIRED,
     SIDECARS,
     STAGING,
+    SUMMARIES,
     Folders,
     are_records,
     follow,
@@ -58,6 +60,9 @@ def _leave(old: Place, folders: Folders, on_wait: Callable[[], None], check_lock
         (old / STAGING).remove_folder()
         _move(_records_in(old, folders.records), folders.records, check_lock)
         (old / OWNER).remove()
+        if (old / SUMMARIES).exists():  # the run makes them afresh
+            (old / INDEX).remove()
+            (old / SUMMARIES).remove()
     (old / LOCK).remove_folder()
     old.prune()
 

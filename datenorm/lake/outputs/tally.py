@@ -1,5 +1,6 @@
 """Count what became of a column's cells, batch by batch, in a space that does not grow with the rows."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
@@ -7,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from datenorm.lake.outputs.texts import CommonTexts, is_counted, quoted
 from datenorm.reading import Cells, Outcome, Reason, Status
 from datenorm.reading.containers import as_text
 from datenorm.report.records import Cause, CauseExample, Example, Histogram, LayoutCount
 from datenorm.tables.buffers import indices
 from datenorm.tables.nesting import CellRows
 
-LAYOUT_EXAMPLES, CAUSE_EXAMPLES, LONGEST_EXAMPLE = 3, 5, 200
+LAYOUT_EXAMPLES, CAUSE_EXAMPLES = 3, 5
 MOST_LAYOUTS, MOST_BINS = 12, 100
 # A group of one repeated text never fills up, so it is searched in a few batches only.
 _SEARCHES, _GROUPS_SEARCHED = 3, 200
@@ -45,6 +47,7 @@ class Tally:
     def __init__(self) -> None:
         self.outcomes: Counter[Outcome] = Counter()
         self.examples: defaultdict[Hashable, dict[str, Example]] = defaultdict(dict)  # by pattern or reason
+        self._texts: defaultdict[Reason, CommonTexts] = defaultdict(CommonTexts)
         self._searches: Counter[Hashable] = Counter()
         self._first_day, self._days = 0, np.zeros(0, np.int64)
 
@@ -57,6 +60,11 @@ class Tally:
                     room = len(self._searches) < _GROUPS_SEARCHED or not isinstance(group, str)
                     if room and self._searches[group] < _SEARCHES and len(self.examples[group]) < most:
                         wanted[group, most].append(place)
+        texts = functools.cache(texts)
+        for reason in {outcome.reason for outcome in cells.outcomes if is_counted(outcome.reason)}:
+            member = np.array([outcome.reason is reason for outcome in cells.outcomes])
+            if counts.outcomes[member].any():
+                self._texts[reason].add(places, np.flatnonzero(member[cells.outcome]), texts())
         if wanted:
             self._find_examples(places, cells, texts(), wanted)
         self._add_days(counts.first_day, counts.days)
@@ -72,8 +80,7 @@ class Tally:
             chosen = np.flatnonzero(member[cells.outcome])[: 10 * most]
             found = as_text(texts.take(indices(chosen))).cast(pa.large_binary()).to_pylist()
             for cell, row, written in zip(chosen.tolist(), places.of(chosen).tolist(), found, strict=True):
-                text = written.decode(errors="replace")
-                text = text if len(text) <= LONGEST_EXAMPLE else f"{text[:LONGEST_EXAMPLE]}…"
+                text = quoted(written)
                 if len(self.examples[group]) < most and text not in self.examples[group]:
                     reading = cells.outcomes[cells.outcome[cell]].reading_id
                     self.examples[group][text] = Example(row, text, iso[cell].as_py(), reading)
@@ -129,7 +136,8 @@ class Tally:
             )
             for place, each in enumerate(self.examples[reason].values())
         ]
-        return Cause(reason.status.label, reason.label, reason.meaning, reason.remedy, count, examples)
+        texts = self._texts[reason].describe()
+        return Cause(reason.status.label, reason.label, reason.meaning, reason.remedy, count, examples, *texts)
 
     def describe(self, alternatives: Callable[[str], list[Any]]) -> dict[str, Any]:
         """The fields of the column's report that come from its cells."""

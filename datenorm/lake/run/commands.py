@@ -14,6 +14,7 @@ from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.outputs.folder import open_folder, storage_faults
 from datenorm.lake.outputs.layout import Folders, are_records, find_folders, possible_records
 from datenorm.lake.run.commits import Committer
+from datenorm.lake.run.indexing import indexed
 from datenorm.lake.run.inputs import Inputs, Source, find_tables, list_inputs
 from datenorm.lake.run.jobs import File, SharedModel
 from datenorm.lake.run.publishing import Publisher
@@ -137,4 +138,5 @@ def clean(
         with runner.with_workers(model) if folder.staging.local else nullcontext():
             retired = publisher.run(retirer, committer, mirror=config.mirror if mirror is None else mirror)
         with storage_faults(root):
-            return replace(runner.run(skipped), retired=retired, orphans=retirer.orphans() + committer.orphans())
+            run = replace(runner.run(skipped), retired=retired, orphans=retirer.orphans() + committer.orphans())
+        return indexed(run, folder, runner.ledger, files, listing, warn)

@@ -11,6 +11,7 @@ import msgspec
 from datenorm.errors import FileError
 from datenorm.lake.outputs.reports import read_report
 from datenorm.lake.storage.place import Place, is_transient
+from datenorm.report.overview import FileSummary
 from datenorm.report.records import Report
 from datenorm.report.terminal.summary import check_summary, summary
 from datenorm.report.text import counted, visible
@@ -126,6 +127,8 @@ class Run:
     skipped: list[Skipped] = field(default_factory=list)
     retired: list[Retired] = field(default_factory=list)
     orphans: list[str] = field(default_factory=list)  # outputs that stay though their inputs are gone
+    index: str | None = None  # index.html, if the run has an output folder
+    summaries: list[FileSummary] = field(default_factory=list, repr=False)  # of its files, as the index has them
 
     @property
     def exit_code(self) -> int:
@@ -157,4 +160,5 @@ class Run:
             "skipped": [each._asdict() for each in self.skipped],
             "retired": [each._asdict() for each in self.retired],
             "orphans": self.orphans,
+            "index": self.index,
         }

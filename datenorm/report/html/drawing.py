@@ -1,11 +1,12 @@
 """Heat maps and histograms as SVG, which shows any script and needs no plotting library."""
 
+import functools
 import unicodedata
 from itertools import accumulate
 
 from markupsafe import Markup, escape
 
-from datenorm.report.heatmap import FAINTEST, HeatMap
+from datenorm.report.heatmap import FAINTEST, HeatMap, Row
 from datenorm.report.records import Histogram
 from datenorm.report.text import counted, visible
 
@@ -28,24 +29,38 @@ def svg(width: float, height: float, label: str, body: str, attributes: str = ""
     return Markup(f'<svg {size} role="img" aria-label="{escape(visible(label))}"{attributes}>{body}</svg>')
 
 
+@functools.lru_cache(maxsize=1 << 10)
+def _heading(token: str) -> tuple[int, str]:
+    """The width of a token's column, and its text."""
+    shown = visible(token)
+    return max(ROW, round(text_width(shown) * 13 * CHARACTER) + 10), str(escape(shown))
+
+
 def heat_grid(heat: HeatMap) -> tuple[int, int, str]:
     """The width, height and elements of a heat map. Plain text takes the colour of its surroundings."""
-    tokens = [visible(token) for token in heat.tokens]
-    widths = [max(ROW, round(text_width(token) * 13 * CHARACTER) + 10) for token in tokens]
-    lefts = list(accumulate(widths, initial=LABELS))
+    headings = list(map(_heading, heat.tokens))
     colours = {index: row.colour for row in heat.rows for index in row.span}
-    parts = [f'<g font-family="{MONO}" font-size="13" text-anchor="middle" fill="currentColor">']
-    for index, token in enumerate(tokens):
+    parts, left = [f'<g font-family="{MONO}" font-size="13" text-anchor="middle" fill="currentColor">'], LABELS
+    for index, (width, text) in enumerate(headings):
         paint = f' fill="{colours[index]}" font-weight="700"' if index in colours else ""
-        parts.append(f'<text x="{lefts[index] + widths[index] // 2}" y="15"{paint}>{escape(token)}</text>')
+        parts.append(f'<text x="{left + width // 2}" y="15"{paint}>{text}</text>')
+        left += width
+    squares = _squares(tuple(width for width, _ in headings), tuple(heat.rows))
+    return left, ROW * (len(heat.rows) + 1), f"{''.join(parts)}{squares}</g>"
+
+
+@functools.lru_cache(maxsize=1 << 8)
+def _squares(widths: tuple[int, ...], rows: tuple[Row, ...]) -> str:
+    """They are the same for all the texts of a shape, and so for most files of a dataset."""
+    lefts, parts = list(accumulate(widths, initial=LABELS)), []
     # A dashed line draws a whole column of empty squares, which keeps a page of heat maps small.
-    height = ROW * len(heat.rows)
+    height = ROW * len(rows)
     lanes = "".join(
         f'<path d="M{left + width / 2:g} {ROW + 1}v{height}" stroke-width="{width - 2}"/>'
         for left, width in zip(lefts, widths, strict=False)
     )
     parts.append(f'<g stroke="currentColor" stroke-opacity=".07" stroke-dasharray="{ROW - 2} 2">{lanes}</g>')
-    for number, row in enumerate(heat.rows, 1):
+    for number, row in enumerate(rows, 1):
         top = ROW * number
         parts.append(f'<g fill="{row.colour}">')
         parts.append(f'<text x="{LABELS - 8}" y="{top + 15}" text-anchor="end">{escape(row.label)}</text>')
@@ -54,12 +69,13 @@ def heat_grid(heat: HeatMap) -> tuple[int, int, str]:
             parts.append(_square(lefts[row.span.start], top, width, 0.22))
         parts += [_square(lefts[i], top, widths[i] - 2, w) for i, w in enumerate(row.weights) if w >= FAINTEST]
         parts.append("</g>")
-    return lefts[-1], ROW + height, "".join(parts) + "</g>"
+    return "".join(parts)
 
 
 def heat_picture(heat: HeatMap, text: str) -> Markup:
     width, height, body = heat_grid(heat)
-    return svg(width, height, f"Attention over {text}", body)
+    # On a narrow page it shrinks as far as it stays legible, and then scrolls.
+    return svg(width, height, f"Attention over {text}", body, f' style="min-width:{width * 0.6:.0f}px"')
 
 
 def _square(left: int, top: int, width: int, weight: float) -> str:

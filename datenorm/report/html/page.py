@@ -2,71 +2,77 @@
 
 import functools
 from collections import defaultdict
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from markupsafe import Markup, escape
 
-from datenorm.report import remedies, wording
-from datenorm.report.heatmap import COLOURS, AttentionRows, HeatMap, pieces_of, pointer_map
-from datenorm.report.html.drawing import heat_picture, histogram
-from datenorm.report.records import Column, Example, Report
-from datenorm.report.text import counted, visible
+from datenorm.report import wording
+from datenorm.report.heatmap import OPEN_ORDERS, AttentionRows, HeatMap, pointer_map
+from datenorm.report.html.templating import render
+from datenorm.report.records import Cause, Column, Example, Report
 
 # These bound the page. Columns past the first limit lose their pictures; past the second, only the worst are shown.
 MOST_MAPS, MOST_DRAWN_COLUMNS, MOST_COLUMNS = 4, 12, 100
+_DRAWN_FROM = ["reading_id", "shape", "order", "field", "edge", "tokens", "weights", "pointed"]
 
 
-@functools.lru_cache(maxsize=1 << 10)
-def _escaped(text: str) -> Markup:
-    return escape(visible(text))
-
-
-@functools.cache
-def _templates() -> Any:
-    """MiniJinja, because importing Jinja2 and compiling the page would add a sixth to the time of a small job."""
-    import minijinja
-
-    return minijinja.Environment(
-        templates={path.name: path.read_text("utf-8") for path in Path(__file__).with_name("templates").iterdir()},
-        # Every value that a template prints passes through here.
-        finalizer=lambda value: value if isinstance(value, Markup) else _escaped(str(value)),
-        filters={"counted": counted, "thousands": "{:,}".format, "histogram": histogram, "picture": heat_picture},
-        globals={"wording": wording, "remedies": remedies, "pieces_of": pieces_of, "field_colours": COLOURS},
-        undefined_behavior="strict",
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+def _is_open(cause: Cause) -> bool:
+    return cause.reason in OPEN_ORDERS
 
 
 def _drawn_examples(column: Column) -> list[Example]:
-    """The cells whose attention is drawn: one for each layout, then one for each ambiguity."""
+    """The cells whose attention is drawn alone: one for each layout, then one for each doubt that is not of order."""
+    # Beside an open order, a cell such as 03/03/2024 is read, but its picture would favour one order.
+    rivalled = {each.reading_id for cause in column.causes if _is_open(cause) for each in cause.examples}
     firsts = [each for layout in wording.layouts(column) for each in layout.examples[:1]]
     firsts += [each for cause in column.causes if cause.status == "ambiguous" for each in cause.examples[:1]]
-    return list({each.reading_id: each for each in firsts}.values())[:MOST_MAPS]
+    return list({each.reading_id: each for each in firsts if each.reading_id not in rivalled}.values())[:MOST_MAPS]
 
 
-def _attention_by_reading(columns: list[Column], attention: pa.Table) -> dict[int | None, AttentionRows]:
-    """Only for the examples: a file may have very many other readings."""
-    groups: list[Any] = [group for column in columns for group in (*column.layouts, *column.causes)]
-    wanted = [example.reading_id for group in groups for example in group.examples[:2]]
-    keep = pc.and_(pc.is_in(attention["reading_id"], pa.array(wanted, pa.int64())), attention["pointed"])
-    readings: dict[int | None, AttentionRows] = defaultdict(list)
-    for row in attention.filter(keep).to_pylist():
-        readings[row["reading_id"]].append(row)
-    return readings
+class _Pictures:
+    """The heat maps of a report's examples. A file may have very many other readings."""
+
+    def __init__(self, columns: list[Column], attention: pa.Table) -> None:
+        groups: list[Any] = [group for column in columns for group in (*column.layouts, *column.causes)]
+        ids = [example.reading_id for group in groups for example in group.examples[:2]]
+        keep = pc.is_in(attention["reading_id"], pa.array(ids, pa.int64()))
+        if any(_is_open(cause) for column in columns for cause in column.causes):
+            keep = pc.is_in(attention["shape"], attention["shape"].filter(keep))
+        self._readings: dict[int | None, AttentionRows] = defaultdict(list)
+        for row in attention.filter(pc.and_(keep, attention["pointed"])).select(_DRAWN_FROM).to_pylist():
+            self._readings[row["reading_id"]].append(row)
+        self._map = functools.cache(functools.partial(_heat, self._readings))
+
+    def heat_of(self, example: Example) -> HeatMap | None:
+        return self._map(example.reading_id, example.text)
+
+    def rivals_of(self, cause: Cause) -> list[tuple[str, HeatMap, str]]:
+        """For an open order: a caption, a heat map and its text for each order that stands."""
+        example = cause.examples[0] if _is_open(cause) and cause.examples else None
+        if not example or not (own := self._readings.get(example.reading_id)):
+            return []
+        ids = {rows[0]["order"]: each for each, rows in self._readings.items() if rows[0]["shape"] == own[0]["shape"]}
+        standing = dict.fromkeys(each.order for each in example.alternatives if each.iso and each.order in ids)
+        maps = ((order, self._map(ids[order], example.text)) for order in standing)
+        return [(wording.ORDERS.get(order, str(order)), heat, example.text) for order, heat in maps if heat]
+
+
+def _heat(readings: dict[int | None, AttentionRows], reading_id: int | None, text: str) -> HeatMap | None:
+    return pointer_map(rows, text) if (rows := readings.get(reading_id)) else None
 
 
 def render_html(report: Report, attention: pa.Table) -> str:
     columns = wording.worst_columns(report, MOST_COLUMNS)
-    readings = _attention_by_reading(columns[:MOST_DRAWN_COLUMNS], attention)
-
-    def heat_of(example: Example) -> HeatMap | None:
-        rows = readings.get(example.reading_id)
-        return pointer_map(rows, example.text) if rows else None
-
-    page = {"report": report, "name": PurePosixPath(report.input.path).name, "columns": columns}
-    pictures = {"heat_of": heat_of, "drawn_examples": _drawn_examples, "most_drawn": MOST_DRAWN_COLUMNS}
-    return _templates().render_template("page.html", **page, **pictures)
+    pictures = _Pictures(columns[:MOST_DRAWN_COLUMNS], attention)
+    return render(
+        "page.html",
+        report=report,
+        name=PurePosixPath(report.input.path).name,
+        columns=columns,
+        heat_of=pictures.heat_of,
+        rivals_of=pictures.rivals_of,
+        drawn_examples=_drawn_examples,
+        most_drawn=MOST_DRAWN_COLUMNS,
+    )

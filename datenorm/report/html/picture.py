@@ -7,7 +7,7 @@ from markupsafe import escape
 
 from datenorm.errors import FileError, UsageError, require_extra
 from datenorm.report.explanation import Explanation
-from datenorm.report.heatmap import COLOURS
+from datenorm.report.heatmap import COLOURS, LEGEND
 from datenorm.report.html.drawing import CHARACTER, MONO, heat_grid, svg, text_width
 from datenorm.report.text import clipped, visible
 from datenorm.report.wording import STATUS_COLOURS
@@ -48,9 +48,11 @@ def draw(explanation: Explanation) -> str:
     status = (f"  {explanation.status}", STATUS_COLOURS[explanation.status])
     page.line([("→ ", GREY), (explanation.iso or "no value", INK), status], size=18, above=4, weight=700)
     page.line([(explanation.grounds, GREY)], size=12)
-    if explanation.heat:
-        page.heading(explanation.heat.title)
-        page.figure(*heat_grid(explanation.heat))
+    for heat in explanation.maps:
+        page.heading(heat.title)
+        page.figure(*heat_grid(heat))
+    for line in textwrap.wrap(LEGEND, 76) if explanation.maps else ():
+        page.line([(line, GREY)], size=12, above=2)
     if explanation.readings:
         page.heading("Readings weighed")
         for chosen, line in explanation.reading_lines():

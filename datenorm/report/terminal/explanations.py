@@ -70,9 +70,12 @@ def _explanation_lines(explanation: Explanation) -> Iterator[Text]:
         _status(explanation),
         ("  " + explanation.grounds, "dim"),
     )
-    if explanation.heat:
-        yield from _heading(explanation.heat.title)
-        yield from _heat_lines(explanation.heat)
+    for heat in explanation.maps:
+        yield from _heading(heat.title)
+        yield from _heat_lines(heat)
+    if explanation.maps:
+        copied = "  ─ copied too" * any(row.span for heat in explanation.maps for row in heat.rows)
+        yield Text(f"  · no attention  {SHADES} little to all{copied}", "dim")
     if explanation.readings:
         yield from _heading("Readings weighed")
         for chosen, line in explanation.reading_lines():

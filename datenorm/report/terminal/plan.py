@@ -1,25 +1,19 @@
 """A datenorm.toml that states what a survey found, with each open question as lines to choose from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from msgspec.structs import replace
-
-from datenorm.report.records import Cause, Column, Report
-from datenorm.report.remedies import choices, column_head, commented, drift_rule, limit_choices, miss_choices, rule_head
+from datenorm.report.overview import BROKEN_RULE, DRIFT, LIMIT, NEAR_MISS, Question, column_names, extent, in_turns
+from datenorm.report.records import Column, Report
+from datenorm.report.remedies import column_head, commented, correction_line
 from datenorm.report.text import clipped, counted, toml_lines, visible
-from datenorm.report.wording import TYPES, decisions, layouts, over_limit, sentence, spaced, tally
+from datenorm.report.wording import TYPES, at_least, decisions, layouts, sentence, tally
 
 PREFACE = "# Written by `datenorm plan`. To answer a question, remove the # before the line that is right."
-
-
-def _merged_causes(columns: list[Column]) -> list[Cause]:
-    causes: dict[str, Cause] = {}
-    for cause in (cause for column in columns for cause in column.causes):
-        earlier = causes.get(cause.reason)
-        causes[cause.reason] = replace(earlier, count=earlier.count + cause.count) if earlier else cause
-    return list(causes.values())
+SHARED = "# An answer holds for every file under its path. If those files differ, copy the rule with narrower paths."
+MOST_LINES = 79
+MOST_TEXTS, BRIEF_TEXTS = 10, 3
+Block = list[str]
 
 
 def _found_order(columns: list[Column]) -> str | None:
@@ -30,61 +24,113 @@ def _found_order(columns: list[Column]) -> str | None:
     return orders.pop() if proven and len(orders) == 1 and orders <= {"DMY", "MDY"} else None
 
 
-def _column_lines(columns: list[Column]) -> Iterator[str]:
-    """The body of the rule for one column, as it was found in each file of a dataset."""
-    counts: Counter[str] = Counter()
+class _Rule:
+    """The lines of one `[[rule]]`. TOML takes a key once, so no two of its parts may offer the same."""
+
+    def __init__(self, head: list[str]) -> None:
+        self.head, self.lines, self.keys = head, list(head), set[str]()
+
+
+def _statement(head: list[str], columns: list[Column]) -> _Rule:
+    """The rule for one column, as it was found in each file of a dataset."""
+    rule, counts = _Rule(head), Counter[str]()
     for column in columns:
         counts.update(column.counts)
     largest = max(columns, key=lambda column: sum(column.counts.values()))
-    yield f"# {TYPES[largest.type].capitalize()}: {tally(counts)}"
+    rule.lines.append(f"# {TYPES[largest.type].capitalize()}: {tally(counts)}")
     for layout in layouts(largest)[:3]:
-        yield from (f"#   {clipped(example.text)} is {example.iso}" for example in layout.examples[:1])
-    yield from (f"# {decision}" for decision in decisions(largest.decisions))
-
-    questions = [(cause, options) for cause in _merged_causes(columns) if (options := choices(cause))]
-    asked = {key for _, options in questions for choice in options for key in choice.settings}
-    stated = {key: value for key, value in largest.options.items() if all(c.options[key] == value for c in columns)}
+        rule.lines += [f"#   {clipped(example.text)} is {example.iso}" for example in layout.examples[:1]]
+    rule.lines += [f"# {decision}" for decision in decisions(largest.decisions)]
+    stated = {key: value for key, value in largest.options.items() if all(c.options.get(key) == value for c in columns)}
     settings = {**stated, "order": stated.get("order") or _found_order(columns)}
-    # TOML takes a key once, so one that is in question is not also stated.
-    yield from toml_lines({key: value for key, value in settings.items() if value is not None and key not in asked})
-    offered: list[Mapping[str, Any]] = []
-    for cause, options in questions:
-        fresh = [choice for choice in options if not choice.settings or choice.settings not in offered]
-        offered += [choice.settings for choice in fresh]
-        yield "#"
-        yield f"# ? {counted(cause.count, 'cell')} {spaced(cause.status)}. {cause.meaning}"
-        yield from commented(fresh) or ["# The answer above settles these too."]
-    worst = max(columns, key=lambda column: column.unresolved_share)
-    if worst.over_limit:
-        yield "#"
-        yield f"# ? If those stay open: {over_limit(worst)}."
-        yield from commented(limit_choices(worst))
+    settings = {key: value for key, value in settings.items() if value is not None}
+    rule.lines += toml_lines(settings)
+    rule.keys.update(settings)
+    return rule
 
 
-def _blocks(reports: list[Report]) -> Iterator[list[str]]:
-    yield [PREFACE]
-    rules: dict[tuple[str, ...], list[Column]] = defaultdict(list)
+def _statements(reports: list[Report]) -> list[_Rule]:
+    columns: dict[tuple[str, ...], list[Column]] = defaultdict(list)
     # A later rule wins, so that of a file which drifts comes after its dataset's.
     for report in sorted(reports, key=lambda report: bool(report.drift)):
         for column in report.columns:
-            rules[tuple(column_head(report, column.name))].append(column)
-    for head, columns in rules.items():
-        yield [*head, *_column_lines(columns)]
-
-    asides: dict[tuple[str, ...], str] = {}
-    for report in reports:
-        if not report.columns:
-            asides.setdefault((f"No date column was found in {report.dataset.glob}.",), "")
-        for miss in report.near_misses:
-            question = f'Is this a date column too, such as "{clipped(miss.example)}"? {sentence(miss.why)}'
-            answers = (line for each in miss_choices(miss) for line in each.lines)
-            asides.setdefault((*rule_head(report, miss.name), *answers), question)
-        for drift in report.drift:
-            asides.setdefault(tuple(drift_rule(report, drift)), f"Drift in {report.input.path}: {drift.message}")
-    for lines, question in asides.items():
-        if lines not in rules:
-            yield [f"# ? {question}"] * bool(question) + [f"# {line}" for line in lines]
+            columns[tuple(column_head(report, column.name))].append(column)
+    return [_statement(list(head), each) for head, each in columns.items()]
 
 
-def render_plan(reports: Iterable[Report]) -> str:
-    return "\n\n".join("\n".join(map(visible, block)) for block in _blocks(list(reports))) + "\n"
+def _asking(question: Question, most_texts: int) -> tuple[Block, set[str]]:
+    """A question about cells, and the keys that its answers set."""
+    doubt, files = question.doubt, len(question.files)
+    keys = {name for answer in doubt.answers for name in answer.settings}
+    if doubt.kind == LIMIT:
+        return [f"# ? If those stay open: {question.why}.", *commented(doubt.answers)], keys
+    columns = f"{column_names(question.columns)}: " * (len(question.columns) > 1)
+    lines = [f"# ? {columns}{extent(doubt, files)}. {doubt.why}"]
+    texts = [each for each in doubt.texts if doubt.correctable and not each[0].endswith("…")][:most_texts]
+    if texts and (more := doubt.distinct - len(texts)) > 0:
+        lines[0] += f" The reports have {'at least ' * (not doubt.exact)}{counted(more, 'more text')}."
+    lines += [f"# {question.caveat}"] * bool(question.caveat) + commented(doubt.answers)
+    for text, count in texts:
+        cells = f"{at_least(count, doubt.exact)} cells: " * (count > 1)
+        lines.append(f"# {correction_line(text, doubt.kind, cells)}")
+    return lines, keys | {f"corrections.{text}" for text, _ in texts}
+
+
+def _aside(question: Question) -> Block:
+    """A rule whose very opening is an answer, so all of it is commented."""
+    doubt, files = question.doubt, question.files
+    if doubt.kind == NEAR_MISS:
+        where = f" in {len(files):,} files" * (len(files) > 1)
+        asked = f'Is this a date column too{where}, such as "{clipped(doubt.texts[0][0])}"? {sentence(doubt.why)}'
+    else:
+        others = f" and {len(files) - 1:,} more" * (len(files) > 1)
+        asked = f"{'Drift' if doubt.kind == DRIFT else 'A broken rule'} in {files[0].input}{others}: {doubt.why}"
+    return [f"# ? {asked}", *(f"# {line}" for line in question.head), *commented(doubt.answers)]
+
+
+def _is_answerable(question: Question) -> bool:
+    return bool(question.choices) or question.doubt.kind == NEAR_MISS
+
+
+def _blocks(rules: list[_Rule], questions: list[Question], *, brief: bool) -> Iterator[Block]:
+    """Questions join the last rule that has their opening, unless it has their key."""
+    last, asides = {tuple(rule.head): rule for rule in rules}, []
+    for question in questions:
+        if question.doubt.kind in (NEAR_MISS, DRIFT, BROKEN_RULE):
+            asides.append(_aside(question))
+            continue
+        head, (lines, keys) = question.head, _asking(question, BRIEF_TEXTS if brief else MOST_TEXTS)
+        rule = last.get(tuple(head))
+        if rule is None or not keys.isdisjoint(rule.keys):
+            rules.append(rule := _Rule(head))
+            last[tuple(head)] = rule
+        rule.lines += ["#"] * (not brief and rule.lines != head) + lines
+        rule.keys |= keys
+    yield from (rule.lines for rule in rules)
+    yield from asides
+
+
+def _text(blocks: list[Block]) -> str:
+    return "\n\n".join("\n".join(map(visible, block)) for block in blocks) + "\n"
+
+
+def full_plan(reports: list[Report], questions: list[Question]) -> str:
+    """A rule for each date column of each dataset, and every question."""
+    blocks = list(_blocks(_statements(reports), list(filter(_is_answerable, questions)), brief=False))
+    undated = dict.fromkeys(report.dataset.glob for report in reports if not report.columns)
+    preface = [PREFACE] + [SHARED] * any(len(question.files) > 1 for question in questions)
+    return _text([preface, *blocks, *([f"# No date column was found in {path}."] for path in undated)])
+
+
+def brief_plan(questions: list[Question]) -> str:
+    """Only the questions: the worst of them, if they do not all fit in `MOST_LINES`."""
+    questions = [each for each in questions if _is_answerable(each) and not each.is_consequence]
+    likely = in_turns(questions, MOST_LINES // 2)  # a question takes two lines at least
+    for count in range(len(likely), 0, -1):
+        blocks = [[PREFACE, SHARED], *_blocks([], in_turns(likely, count), brief=True)]
+        if left := len(questions) - count:
+            more = counted(left, "more question")
+            blocks.append([f"# And {more}: plan again once these are answered, or use --verbose."])
+        if (text := _text(blocks)).count("\n") <= MOST_LINES:
+            return text
+    return "# Written by `datenorm plan`. No question is open. --verbose states what was found.\n"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from datenorm.report import wording
 from datenorm.report.records import Column, Report
-from datenorm.report.remedies import choices, drift_rule, other_flag, waiver
+from datenorm.report.remedies import drift_rule, option_choices, other_flag, waiver
 from datenorm.report.text import clipped, counted, flags, visible
 from datenorm.report.wording import TYPES, is_unresolved, layouts, spaced
 
@@ -22,10 +22,12 @@ def _column_lines(column: Column) -> Iterator[str]:
     for _, example in sorted(ranked, key=lambda pair: pair[0])[:MOST_EXAMPLES]:
         yield f"    {clipped(example.text)} → {example.iso}"
     for cause in [cause for cause in column.causes if is_unresolved(cause.status)][:MOST_CAUSES]:
-        texts = ", ".join(f'"{clipped(example.text)}"' for example in cause.examples[:2])
+        shown = wording.texts_of(cause)[: MOST_EXAMPLES if cause.texts else 2]
+        texts = wording.commonest(shown, cause.distinct - len(shown), cause.exact)
         yield f"    ! {cause.count:,} {spaced(cause.status)} ({spaced(cause.reason)}): {texts}"
-        options = [flags(each.settings) for each in choices(cause) if each.settings]
-        if options:
+        if cause.distinct > len(shown):
+            yield f"      {wording.whereabouts(column)}"
+        if options := [flags(each.settings) for each in option_choices(cause)]:
             yield f"      settle with {' or '.join(options)}"
     if column.over_limit:
         yield f"    ! {wording.over_limit(column)}"
