@@ -1,14 +1,23 @@
-"""The questions that the network answers: which order, and where each field starts and ends."""
+"""The questions that the network answers: which order, and where each field starts and ends.
 
-NO_DATE = "none"
+A later format of model only appends to them, so the outputs of an earlier one are the first of today's.
+"""
+
+NO_DATE, RELATIVE, RANGE = "none", "relative", "range"
 # YWD is an ISO week date, whose week stands in the month's place; YD is a year and a day of that year.
-ORDERS = (NO_DATE, "DMY", "MDY", "YMD", "YDM", "MY", "YM", "Y", "YWD", "YD")
+# With a `period` such as `Q`, the month's place holds the number of a quarter, a half or a week.
+ORDERS = (NO_DATE, "DMY", "MDY", "YMD", "YDM", "MY", "YM", "Y", "YWD", "YD", "DM", "MD", RELATIVE, RANGE)
 DATE_FIELDS = ("year", "month", "day")
-SHARED_FIELDS = ("weekday", "hour", "minute", "second", "fraction", "day_period", "zone", "era")
-FIELDS = DATE_FIELDS + SHARED_FIELDS
+_FIRST_SHARED = ("weekday", "hour", "minute", "second", "fraction", "day_period", "zone", "era")
+# Each end of a range has these. Those of its last end, by the names that they have there.
+LAST_FIELDS = {f"last_{field}": field for field in (*DATE_FIELDS, "weekday", "period", "circa")}
+_LATER_SHARED = ("period", "circa", "count", "unit", *LAST_FIELDS)
+USUAL_FIELDS = DATE_FIELDS + _FIRST_SHARED
+FIELDS = USUAL_FIELDS + _LATER_SHARED
 EDGES = ("start", "end")
 
-POINTERS = len(EDGES) * (len(SHARED_FIELDS) + len(DATE_FIELDS) * (len(ORDERS) - 1))
+_OUTPUTS = (*_FIRST_SHARED, *((order, field) for order in ORDERS[1:] for field in DATE_FIELDS), *_LATER_SHARED)
+POINTERS = len(EDGES) * len(_OUTPUTS)
 
 
 def pointer_of(order: str, field: str) -> int:
@@ -16,6 +25,4 @@ def pointer_of(order: str, field: str) -> int:
 
     Each order has its own year, month and day. The other fields are the same whatever the order.
     """
-    if field in SHARED_FIELDS:
-        return 2 * SHARED_FIELDS.index(field)
-    return 2 * (len(SHARED_FIELDS) + len(DATE_FIELDS) * (ORDERS.index(order) - 1) + DATE_FIELDS.index(field))
+    return len(EDGES) * _OUTPUTS.index((order, field) if field in DATE_FIELDS else field)

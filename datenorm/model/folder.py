@@ -7,7 +7,7 @@ from typing import Any
 
 from datenorm.errors import ModelError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).with_name("shipped")
 CARD, NETWORK, LEXICON = "model.json", "model.onnx", "lexicon.json.gz"
 

@@ -15,6 +15,11 @@ KINDS = (
     *("month", "weekday", "day_period", "era", "zone", "zone_word", "number", "roman", "hour"),
     *("year_unit", "month_unit", "day_unit", "clock_unit", "ordinal", "filler", "label"),
 )
+# The words of periods, ranges and relative dates. A joiner stands unread among them, and a gap for an unknown field.
+# A lead ("on") ends a label, and a bound ("before") makes a date a limit. Models of format 1 know none of these.
+PHRASE_KINDS = (
+    *("period", "range", "circa", "count", "unit", "direction", "named_day", "joiner", "gap", "lead", "bound"),
+)
 # How likely a sense is, best first. RARE is a little-written language or a derived spelling.
 ENGLISH, COMMON, RARE, TYPO = range(4)
 
@@ -33,9 +38,10 @@ class Word:
 
     @functools.cached_property
     def is_name(self) -> bool:
-        """A month or a weekday, and no number or zone, whose value would matter to a layout."""
+        """A month or a weekday, and nothing else whose value would matter to a layout."""
         kinds = self.senses.keys()
-        return not kinds.isdisjoint(("month", "weekday")) and kinds.isdisjoint(("zone", "number", "roman"))
+        others = ("zone", "number", "roman", *PHRASE_KINDS)
+        return not kinds.isdisjoint(("month", "weekday")) and kinds.isdisjoint(others)
 
     def likeliest(self, kind: str, languages: frozenset[str] = frozenset()) -> list[Sense]:
         """The best-ranked senses of one kind, from the given languages if the word has any there."""

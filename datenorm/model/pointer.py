@@ -20,6 +20,7 @@ ModelInput = tuple[int, ...]
 
 class Answers(NamedTuple):
     model_inputs: list[ModelInput]
+    # A model of an earlier format answers for fewer orders and pointers.
     orders: np.ndarray  # input, order
     attention: np.ndarray  # input, pointer, token
 
@@ -29,8 +30,8 @@ def model_input_of(tokens: list[Token], lexicon: Lexicon) -> ModelInput:
     return tuple([ids.get(token.name, unknown) << shift | token.flags for token in tokens])
 
 
-def network_inputs(model_inputs: np.ndarray) -> dict[str, np.ndarray]:
-    flags = model_inputs[..., None] >> np.arange(len(FLAGS)) & 1
+def network_inputs(model_inputs: np.ndarray, known_flags: int = len(FLAGS)) -> dict[str, np.ndarray]:
+    flags = model_inputs[..., None] >> np.arange(known_flags) & 1
     return {"ids": (model_inputs >> len(FLAGS)).astype(np.int32), "flags": flags.astype(np.float32)}
 
 
@@ -48,6 +49,7 @@ class Model:
             raise ModelError(f"{folder / LEXICON} is missing or damaged: fetch or train the model again") from error
         self.hash = folder_hash(folder)
         self._session = open_session(folder)
+        self._flags = next(each.shape[-1] for each in self._session.get_inputs() if each.name == "flags")
 
     def tokenize(self, text: str) -> list[Token]:
         return tokenize(text, self.lexicon)
@@ -60,7 +62,7 @@ class Model:
         for alike in by_length.values():
             for first in range(0, len(alike), BATCH):
                 batch = alike[first : first + BATCH]
-                inputs = network_inputs(np.array(batch, dtype=np.int64))
+                inputs = network_inputs(np.array(batch, dtype=np.int64), self._flags)
                 yield Answers(batch, *self._session.run(["orders", "attention"], inputs))
 
 

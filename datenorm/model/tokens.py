@@ -6,13 +6,14 @@ import unicodedata
 from itertools import pairwise
 from typing import NamedTuple
 
-from datenorm.model.lexicon import COMMON, KINDS, TYPO, Lexicon, Word, fold
+from datenorm.model.lexicon import COMMON, KINDS, PHRASE_KINDS, TYPO, Lexicon, Word, fold
 
 NOWHERE = "∅"  # the first token of every text: a field that is not written points at it
 UNKNOWN = "<unknown>"
 LONGEST_RUN = 20
 DIGIT_NAMES = [[f"{place + 1}/{run}" for place in range(run)] for run in range(LONGEST_RUN + 1)]
 FLAGS = (*KINDS, *(f"rare {kind}" for kind in KINDS[:4]), "typo", "large", "spaced", "capitals", "unknown word")
+FLAGS += PHRASE_KINDS  # last, so that a model of format 1 sees the first of them
 _BIT = {name: 1 << index for index, name in enumerate(FLAGS)}
 
 # Marks that may stand inside one name: `a.m.`, `sexta-feira`, `America/New_York`.
@@ -179,20 +180,33 @@ def could_be_zone(token: Token) -> bool:
 
 
 MOST_TOKENS = 72
+_LABEL_TOKENS = 12
+_DATE_WITHOUT_DIGITS = frozenset(("number", "direction", "named_day"))
+
+
+def label_end(tokens: list[Token]) -> int:
+    """The place of the last `:` or `on` before the first digit, up to which any words may be a label; or 0."""
+    found = 0
+    for index, token in enumerate(tokens[: _LABEL_TOKENS + 1]):
+        if token.text == "0":
+            break
+        if token.name == ":" or (token.word and "lead" in token.word.senses):
+            found = index
+    return found
 
 
 def worth_reading(tokens: list[Token]) -> bool:
     """False for what no reading could account for, so that prose and ids cost no call of the network.
 
-    An unknown word has a place only in an aside or in the name of a zone.
+    An unknown word has a place only in a label, an aside or the name of a zone.
     """
     words = [(index, token.word) for index, token in enumerate(tokens) if token.word]
     digits = [token.text for token in tokens].count("0")
-    if len(tokens) > MOST_TOKENS or not (digits or any("number" in word.senses for _, word in words)):
+    if len(tokens) > MOST_TOKENS or not (digits or any(word.senses.keys() & _DATE_WITHOUT_DIGITS for _, word in words)):
         return False
     unknown = [index for index, word in words if not word.senses]
     if unknown:
-        asides = asides_of(tokens)
+        asides = [*asides_of(tokens), range(label_end(tokens) if digits >= 4 else 0)]
         unknown = [index for index in unknown if not any(index in aside for aside in asides)]
     if not unknown:
         return True

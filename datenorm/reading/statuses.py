@@ -55,10 +55,15 @@ class Reason(IntEnum):
     TYPO = Status.OK, "The month's name is one letter away from exactly one month."
     SERIAL = Status.OK, "The number counts days, as a spreadsheet does."
     EPOCH = Status.OK, "The number counts seconds or their fractions, as a computer's clock does."
+    REFERENCE = Status.OK, "The date is counted from the reference, or takes its year from it."
     CORRECTION = Status.OK, "The corrections file gives this value."
 
     MONTH_ONLY = Status.PARTIAL, "No day is written."
     YEAR_ONLY = Status.PARTIAL, "Only a year is written."
+    PERIOD = Status.PARTIAL, "A week, a quarter, a half or a decade is written, and no day."
+    RANGE = Status.PARTIAL, "A range is written, and the value is its first day."
+    APPROXIMATE = Status.PARTIAL, "The date is marked as approximate."
+    ROUNDED = Status.PARTIAL, "A count of months or years from the reference fixes no exact day."
     OPEN_ZONE = Status.PARTIAL, "The zone's name fixes no offset, so the wall-clock time is kept.", "timezone"
     TEXT_ONLY = Status.PARTIAL, "Only some times of the column have a zone, so only text can hold this one.", "timezone"
 
@@ -74,7 +79,9 @@ class Reason(IntEnum):
     MIXED_ZONES = Status.AMBIGUOUS, "Only some times have a zone, and one type cannot hold both kinds.", "timezone"
     CLOCK_FOLD = Status.AMBIGUOUS, "Clocks were put back, so this time happened twice."
     HALF_CONVERTED = Status.AMBIGUOUS, "A spreadsheet converted part of the column and may have swapped day and month."
-    MONTH_OR_SEASON = Status.AMBIGUOUS, "This may be a month, or a week, a quarter or a span of years."
+    MONTH_OR_SEASON = Status.AMBIGUOUS, "This may be a month, or a week, a quarter or a span of years.", "period"
+    OPEN_FRACTION = Status.AMBIGUOUS, "The digits after the seconds may be milliseconds, hundredths or frames."
+    OPEN_DECADE = Status.AMBIGUOUS, "This may be a decade or a century."
 
     NO_SUCH_DATE = Status.INVALID, "No such date exists."
     NO_SUCH_TIME = Status.INVALID, "No such time or offset exists."
@@ -84,8 +91,10 @@ class Reason(IntEnum):
 
     NO_DATE = Status.NOT_A_DATE, "No single date with a year was found."
     LEFTOVER = Status.NOT_A_DATE, "Digits or words beside the date are not accounted for."
-    NO_YEAR = Status.NOT_A_DATE, "The number beside the month may be a day, and then no year is written."
-    SEASON = Status.NOT_A_DATE, "The column holds seasons or other spans of years."
+    NO_YEAR = Status.NOT_A_DATE, "No year is written, or the number that could be one may be a day.", "reference"
+    NO_REFERENCE = Status.NOT_A_DATE, "The date is relative, and nothing gives the moment to count from.", "reference"
+    SPAN = Status.NOT_A_DATE, "This is a range or an approximate date, and so no single day.", "spans"
+    SEASON = Status.NOT_A_DATE, "The column holds seasons or fiscal periods."
     STRAY_NUMBER = Status.NOT_A_DATE, "The column does not bear this number out as a date.", "numbers"
 
     @property

@@ -22,7 +22,7 @@ GENERATED, SHARDS = Path("data/generated"), Path("data/shards")
 PACKAGE = Path(datenorm.__file__).parent
 # Listed the safe way round: a parameter that is not named here makes a new dataset.
 _FIT_ONLY = ("epochs", "batch_size", "learning_rate", "decay", "clip_norm", "width")
-_DATA_LIBRARIES = ("babel", "faker", "hijridate", "persiantools", "tzdata")
+_DATA_LIBRARIES = ("babel", "faker", "hijridate", "persiantools", "tzdata", "unicode-rbnf")
 
 
 def _hash(value: Any) -> str:
@@ -39,7 +39,7 @@ def _contents(folder: Path) -> dict[str, str]:
 
 def source_hash(recipe: str, package: Path = PACKAGE) -> str:
     """A hash of the code that a recipe's data can depend on."""
-    patterns = (f"training/{recipe}/*.py", "training/shards.py", "model/*.py", "reading/*.py")
+    patterns = (f"training/{recipe}/**/*.py", "training/shards.py", "model/*.py")
     paths = (path for pattern in patterns for path in package.glob(pattern) if path.name != "network.py")
     return _hash(_file_hashes(paths, package))
 

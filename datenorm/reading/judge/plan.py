@@ -34,7 +34,7 @@ ARROW_TYPES: dict[str, pa.DataType] = {
     ColumnType.TIMESTAMP_UTC: pa.timestamp("us", "UTC"),
 }
 _NEARLY = 0.9999  # what rests on other cells is never shown as certain
-_COARSE = (Form.SHORT_MONTH, Form.SEASON)
+_COARSE = (Form.SHORT_MONTH, Form.NUMBERED)
 
 
 def widest(types: Iterable[str | None]) -> str | None:

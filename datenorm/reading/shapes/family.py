@@ -10,7 +10,9 @@ class Form(StrEnum):
     COMPACT = "compact"  # 20210314
     NAMED = "name"  # 14 Mar 21
     SHORT_MONTH = "month and two digits"  # Mar-21, which may be a day with no year
-    SEASON = "year and two digits"  # 2010-11, which may be two years
+    NUMBERED = "year and number"  # 2010-11 and 03/2024, which may be a month, a week, a quarter or two years
+    PERIOD = "period"  # S1 2021, whose word may name a half or a week
+    YEARLESS = "no year"  # 14 March, 03/14 10:00
     YEAR = "year"
     FIXED = ""  # 2021年3月14日, and all else that has one reading
 
@@ -24,7 +26,7 @@ class Family(NamedTuple):
     def label(self) -> str:
         """As reports and the ledger name it: `/`, `Y-`, `8 digits`."""
         special = {Form.NUMERIC: self.separator, Form.YEAR_FIRST: f"Y{self.separator}"}
-        special[Form.SEASON] = f"year{self.separator}two digits"
+        special |= {form: f"{form} {self.separator}".strip() for form in (Form.PERIOD, Form.YEARLESS)}
         return f"{self.digits} digits" if self.digits else special.get(self.form, self.form.value)
 
     @property
@@ -35,7 +37,7 @@ class Family(NamedTuple):
     @property
     def is_terse(self) -> bool:
         """Whether its fields are too few, or too close, to show by themselves that they are a date."""
-        return self.form in (Form.COMPACT, Form.SHORT_MONTH, Form.SEASON)
+        return self.form in (Form.COMPACT, Form.SHORT_MONTH, Form.NUMBERED)
 
 
 SLASHES, DOTS = Family(Form.NUMERIC, "/"), Family(Form.NUMERIC, ".")

@@ -22,7 +22,8 @@ from datenorm.reading.locales import preference_of
 from datenorm.reading.shapes.attention import attention_table
 from datenorm.reading.shapes.compiled import REFUSED, Shape, compile_shape
 from datenorm.reading.shapes.groups import Group, groups_of
-from datenorm.reading.shapes.layouts import ParsedShape, parse_shape, traits_of
+from datenorm.reading.shapes.layouts import ParsedShape
+from datenorm.reading.shapes.parsing import parse_shape, traits_of
 from datenorm.reading.shapes.readings import Reading, proposals
 from datenorm.reading.statuses import Reason
 

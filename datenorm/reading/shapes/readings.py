@@ -3,7 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from datenorm.model.fields import DATE_FIELDS, FIELDS, NO_DATE, ORDERS, pointer_of
+from datenorm.model.fields import (
+    DATE_FIELDS,
+    FIELDS,
+    LAST_FIELDS,
+    NO_DATE,
+    ORDERS,
+    RANGE,
+    RELATIVE,
+    USUAL_FIELDS,
+    pointer_of,
+)
 from datenorm.model.lexicon import COMMON, RARE
 from datenorm.model.pointer import Answers
 from datenorm.model.tokens import Token
@@ -17,12 +27,16 @@ from datenorm.reading.shapes.checks import (
     is_something_else,
     leftovers,
     means,
+    order_of,
+    overlap,
 )
+from datenorm.reading.shapes.ranges import End, ends_of, is_range, is_whole_range
 from datenorm.reading.shapes.zones import with_windows_zone, zone_of
 
 LIKELY = 0.01  # an order less probable than this is not proposed
 SURE = 0.5  # the confidence below which the network's answer is not used
 _POINTERS = {order: {field: pointer_of(order, field) for field in FIELDS} for order in ORDERS if order != NO_DATE}
+_SHORT_RIVALS = {"MY": "MD", "MD": "MY", "YM": "DM", "DM": "YM"}
 _FIELD_OF = {field[0].upper(): field for field in DATE_FIELDS}
 
 
@@ -39,12 +53,14 @@ def proposals(answers: Answers) -> Iterator[list[Reading]]:
     pointed, weights = answers.attention.argmax(axis=-1).tolist(), answers.attention.max(axis=-1).tolist()
     for probabilities, at, weight in zip(answers.orders.tolist(), pointed, weights, strict=True):
         dated, found = 1 - probabilities[0], []
-        for order, probability in zip(ORDERS[1:], probabilities[1:], strict=True):
+        for order, probability in zip(ORDERS[1:], probabilities[1:], strict=False):
             if probability >= LIKELY and dated >= SURE:
-                pointers = _POINTERS[order]
+                pointers = {field: p for field, p in _POINTERS[order].items() if p < len(at)}
                 spans = {field: range(at[p], at[p + 1] + 1) for field, p in pointers.items() if at[p]}
                 confidence = dated * min(min(weight[p], weight[p + 1]) for p in pointers.values())
                 if confidence >= SURE and all(spans.values()):
+                    # Most fields are of one kind of date alone, so those that are absent would only swell the attention.
+                    pointers = {field: p for field, p in pointers.items() if field in spans or field in USUAL_FIELDS}
                     found.append(Reading(order, spans, pointers, probability, confidence))
         yield sorted(found, key=lambda reading: -reading.probability)
 
@@ -52,12 +68,36 @@ def proposals(answers: Answers) -> Iterator[list[Reading]]:
 def is_compact(tokens: list[Token], spans: Spans) -> bool:
     """Whether the date is cut out of one run of digits."""
     date = date_span(spans)
-    return len(date) > len(spans["year"]) and are_digits(tokens, date)
+    return "year" in spans and len(date) > len(spans["year"]) and are_digits(tokens, date)
 
 
 def is_labelled(tokens: list[Token], spans: Spans) -> bool:
     """Whether words among the fields, such as `年` or `th`, say which is which."""
     return any(tokens[index].word for index in set(date_span(spans)).difference(*spans.values()))
+
+
+def _moved(reading: Reading, order: str, source: dict[str, str]) -> Reading:
+    """With each field of `source` read from the place of another."""
+    spans = {field: span for field, span in reading.spans.items() if field not in source.values()}
+    spans |= {field: reading.spans[role] for field, role in source.items()}
+    pointers = reading.pointers | {field: reading.pointers[role] for field, role in source.items()}
+    return Reading(order, spans, pointers, 0.0, reading.confidence)
+
+
+def _short_rivals(tokens: list[Token], reading: Reading) -> Iterator[Reading]:
+    """Of two fields: `03/04 10:00` has either order, and the number in `Mar 14` is a day or a year."""
+    spans = reading.spans
+    if not tokens[spans["month"][0]].word:
+        if "day" in spans and not tokens[spans["day"][0]].word:
+            yield _moved(reading, reading.order[::-1], {"day": "month", "month": "day"})
+        return
+    role, other = ("day", "year") if "day" in spans else ("year", "day")
+    number = spans[role]
+    marked = tokens[number[0] - 1].name == "'" or any(
+        token.word for token in tokens[number.stop :][:1] if not means(token, "month")
+    )
+    if len(spans) == 2 and len(number) == 2 and not marked and means(tokens[spans["month"][0]], "month"):
+        yield _moved(reading, _SHORT_RIVALS[reading.order], {other: role})
 
 
 def _rivals(tokens: list[Token], reading: Reading) -> Iterator[Reading]:
@@ -66,6 +106,8 @@ def _rivals(tokens: list[Token], reading: Reading) -> Iterator[Reading]:
     The network knows which order is usual for a shape. That is no evidence, so every possible one is weighed.
     """
     spans = reading.spans
+    if reading.order in _SHORT_RIVALS and not is_labelled(tokens, spans):
+        yield from _short_rivals(tokens, reading)
     if reading.order not in ("DMY", "MDY", "YMD", "YDM") or is_labelled(tokens, spans):
         return
     roles = [_FIELD_OF[letter] for letter in reading.order]
@@ -79,10 +121,41 @@ def _rivals(tokens: list[Token], reading: Reading) -> Iterator[Reading]:
             continue
         if order == "YDM" and (len(year) < 4 or is_compact(tokens, spans)):
             continue
-        rival = spans | {field: spans[role] for field, role in source.items()}
-        if fits(tokens, order, rival):
-            pointers = reading.pointers | {field: reading.pointers[role] for field, role in source.items()}
-            yield Reading(order, rival, pointers, 0.0, reading.confidence)
+        if fits(tokens, order, (rival := _moved(reading, order, source)).spans):
+            yield rival
+
+
+def _end_readings(tokens: list[Token], end: End, other: End, whole: Reading) -> dict[str, Reading]:
+    """One end's own fields in each order that they could be written in."""
+    own, written = whole._replace(order=order_of(end.own), spans=end.own), order_of(end.own)
+    if len(written) == 3 and not other.borrows("month"):
+        found = {each.order: each for each in (own, *_rivals(tokens, own))}
+        return {
+            order: each
+            for order, each in found.items()
+            if not other.borrows("year") or order.index("Y") == written.index("Y")
+        }
+    if written in ("DM", "MD") and order_of(other.own)[0] != "Y":
+        return {each.order + "Y": each for each in (own, *_rivals(tokens, own)) if "day" in each.spans}
+    return {written: own}
+
+
+def _range_readings(tokens: list[Token], reading: Reading) -> Iterator[Reading]:
+    """Both ends have one order. Where only one of them leaves it open, that one names it."""
+    first, last = ends_of(reading.spans)
+    of_last = {LAST_FIELDS[field]: pointer for field, pointer in reading.pointers.items() if field in LAST_FIELDS}
+    firsts = _end_readings(tokens, first, last, reading)
+    lasts = _end_readings(tokens, last, first, reading._replace(pointers=of_last))
+    orders = (
+        [order for order in firsts if order in lasts] if len(firsts) > 1 < len(lasts) else max(firsts, lasts, key=len)
+    )
+    for order in orders:
+        ours, theirs = (each.get(order) or next(iter(each.values())) for each in (firsts, lasts))
+        spans = ours.spans | {f"last_{field}": span for field, span in theirs.spans.items()}
+        pointers = ours.pointers | {f"last_{field}": pointer for field, pointer in theirs.pointers.items()}
+        if len(orders) == 1:
+            order = {1: "Y", 2: "YM", 3: "YMD"}[len(order_of(first.spans))]
+        yield reading._replace(order=order, spans=spans, pointers=pointers)
 
 
 def _without_fillers(tokens: list[Token], reading: Reading) -> Reading:
@@ -98,23 +171,37 @@ def _without_fillers(tokens: list[Token], reading: Reading) -> Reading:
     return reading._replace(spans=spans)
 
 
-def standing(tokens: list[Token], proposed: list[Reading]) -> tuple[list[Reading], bool]:
-    """The readings that pass the checks, with their rivals; and whether they drop an aside."""
+def _fits(tokens: list[Token], reading: Reading) -> bool:
+    spans = reading.spans
+    if reading.order == RANGE:
+        return is_range(spans) and not overlap(spans) and is_whole_range(tokens, spans)
+    return fits(tokens, reading.order, spans) and ("zone" not in spans or zone_of(tokens, spans) is not None)
+
+
+def standing(tokens: list[Token], proposed: list[Reading]) -> tuple[list[Reading], Leftover]:
+    """The readings that pass the checks, with their rivals; and what they drop."""
     found: dict[str, Reading] = {}
-    drops = False
+    drops = Leftover.NOTHING
     for reading in (_without_fillers(tokens, reading) for reading in proposed):
         spans = with_windows_zone(tokens, reading.spans)
         reading = reading._replace(spans=spans)
-        if reading.order in found or not fits(tokens, reading.order, spans) or is_something_else(tokens, spans):
+        if (
+            reading.order in found
+            or (found and reading.order in (RANGE, RELATIVE))
+            or not _fits(tokens, reading)
+            or is_something_else(tokens, spans)
+        ):
             continue
-        dropped = leftovers(tokens, spans)
-        if dropped is Leftover.UNEXPLAINED or ("zone" in spans and not zone_of(tokens, spans)):
+        if (dropped := leftovers(tokens, spans)) is Leftover.UNEXPLAINED:
             continue
-        drops = dropped is Leftover.ASIDE
+        if reading.order in (RANGE, RELATIVE):
+            readings = list(_range_readings(tokens, reading)) if reading.order == RANGE else [reading]
+            return (readings if reading.probability >= SURE else []), dropped
+        drops = dropped
         found = {other.order: other for other in (*_rivals(tokens, reading), reading)} | found
         if not is_compact(tokens, spans):  # only a run of digits can be cut in other places
             break
     probabilities = {reading.order: reading.probability for reading in proposed}
     if sum(probabilities.get(order, 0) for order in found) < SURE:
-        return [], False
+        return [], drops
     return [found[o]._replace(probability=probabilities.get(o, 0.0)) for o in ORDERS if o in found], drops

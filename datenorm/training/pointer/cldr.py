@@ -1,11 +1,15 @@
 """Each CLDR locale's names and patterns, read out of Babel once."""
 
 import functools
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from babel import Locale, localedata
 from babel.dates import tokenize_pattern
 
+from datenorm.training.pointer.phrasebook import UNITS
 from datenorm.training.pointer.spellings import COMMON_LANGUAGES
 
 _CONTEXTS = ("format", "stand-alone")
@@ -13,6 +17,15 @@ _CONTEXTS = ("format", "stand-alone")
 _PLACEHOLDERS = {"Y": "y", "L": "M", "c": "E", "e": "E", "K": "h", "k": "H", "b": "a", "v": "z"}
 _DATE_SKELETONS = ("yMd", "yMEd", "yMMMd", "yMMMEd", "yMMMMd", "yMMMMEd", "yMMMMEEEEd", "GyMMMd", "GyMMMEd", "GyMd")
 _TIME_SKELETONS = ("hm", "hms", "Hm", "Hms", "hmsv", "Hmv", "Bhm", "Bhms", "h", "Bh")
+_RANGE_SKELETONS = ("y", "yM", "yMd", "yMMM", "yMMMM", "yMMMd", "yMMMMd", "yMMMEd")
+_LONE_COUNTS = {"one": 1, "two": 2}
+
+
+class Phrase(NamedTuple):
+    text: str  # `{0}` stands for the number
+    unit: str
+    sign: int
+    count: int  # what it means if it has no number, or else 0
 
 
 @dataclass(frozen=True)
@@ -33,6 +46,13 @@ class LocaleStyle:
     yearless: list[str]
     times: list[str]
     joins: list[str]
+    quarters: list[tuple[str, ...]]  # each set of four names
+    quarter_dates: list[str]
+    week_dates: list[str]
+    ranges: list[str]  # the placeholders of the last end begin with `last_`
+    phrases: list[Phrase]
+    named_days: list[tuple[str, int]]  # a name, and its days from today
+    durations: list[tuple[str, str]]  # a unit's name, and the unit
 
     @property
     def common(self) -> bool:
@@ -61,6 +81,32 @@ def _day_periods(locale: Locale) -> list[tuple[str, int]]:
         start = (first - max(12 - length, 0) // 2) % 24
         periods += [(name, start) for name in _names(locale.day_periods, ("wide", "abbreviated"), period)]
     return periods
+
+
+def _ranges(locale: Locale) -> Iterator[str]:
+    for skeleton in _RANGE_SKELETONS:
+        for _, halves in sorted(locale.interval_formats.get(skeleton, {}).items()):
+            if len(halves) == 2:
+                yield _template(halves[0]) + _template(halves[1]).replace("{", "{last_")
+
+
+def _phrases(locale: Locale) -> Iterator[Phrase]:
+    # Babel has no public way to these patterns, only to the texts that they make.
+    for name, forms in sorted(locale._data["date_fields"].items()):
+        if (unit := name.partition("-")[0]) in (*UNITS, "quarter"):
+            for side, sign in (("past", -1), ("future", 1)):
+                for plural, text in sorted(forms.get(side, {}).items()):
+                    count = 0 if "{0}" in text else _LONE_COUNTS.get(plural)
+                    if count is not None and not re.match(r"\W*[-+−–]\s*\{0\}", text):  # `-3 d` is a difference
+                        yield Phrase(text, unit, sign, count)
+
+
+def _durations(locale: Locale) -> Iterator[tuple[str, str]]:
+    for unit in UNITS:
+        for width in ("long", "short"):
+            for plural, text in locale._data["unit_patterns"].get(f"duration-{unit}", {}).get(width, {}).items():
+                if plural != "per" and "{0}" in text:
+                    yield text.replace("{0}", " ").strip(), unit
 
 
 def _locale_style(name: str) -> LocaleStyle:
@@ -92,6 +138,15 @@ def _locale_style(name: str) -> LocaleStyle:
             str(join).replace("'", "").replace("{1}", "<date>").replace("{0}", "<time>")
             for _, join in sorted(locale.datetime_formats.items())
         ],
+        quarters=sorted({tuple(locale.quarters[c][w][n] for n in (1, 2, 3, 4)) for c in _CONTEXTS for w in widths}),
+        quarter_dates=templates("yQQQ", "yQQQQ"),
+        week_dates=templates("yw"),
+        ranges=list(_ranges(locale)),
+        phrases=list(_phrases(locale)),
+        named_days=sorted(
+            (name, days) for days, name in locale._data["date_fields"].get("day", {}).get("relative", {}).items()
+        ),
+        durations=sorted(set(_durations(locale))),
     )
 
 

@@ -22,7 +22,8 @@ def _edges(tokens: list[Token], spans: list[dict[str, Any]]) -> tuple[int, ...] 
     taken: set[int] = set()
     for span in spans:
         inside = [i for i, token in enumerate(tokens) if token.start < span["end"] and token.end > span["start"]]
-        if span["field"] != "zone":  # the dot of an abbreviation is not part of the field
+        if span["field"] != "zone" and any(tokens[i].word or tokens[i].text == "0" for i in inside):
+            # The dot of an abbreviation is not part of the field.
             inside = [i for i in inside if tokens[i].word or tokens[i].text == "0"]
         if not inside or taken.intersection(inside):
             return None
@@ -39,7 +40,7 @@ def _encode_split(path: Path, lexicon: Lexicon) -> dict[str, np.ndarray]:
             # What never reaches the network in use need not be learned.
             if row["order"] in ORDERS and worth_reading(tokens) and (edges := _edges(tokens, row["spans"])):
                 kept.append((model_input_of(tokens, lexicon), ORDERS.index(row["order"]), edges))
-    # `Mar 14` has no year and `Mar 67` has one. Where a look-alike has the very shape of a date, the column decides.
+    # Where a look-alike has the very shape of a date, the column decides.
     dated, undated = (
         Counter(model_input for model_input, order, _ in kept if bool(order) == wanted) for wanted in (True, False)
     )

@@ -11,61 +11,32 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from faker import Faker
 
-from datenorm.model.fields import NO_DATE
+from datenorm.model.fields import DATE_FIELDS, NO_DATE, RANGE, RELATIVE
 from datenorm.model.folder import LEXICON
 from datenorm.training.pointer.cldr import locale_styles
 from datenorm.training.pointer.grammar.families import FAMILIES
 from datenorm.training.pointer.grammar.lookalikes import lookalike
-from datenorm.training.pointer.grammar.phrases import Draft, often
+from datenorm.training.pointer.grammar.phrases import LAST, Draft
 from datenorm.training.pointer.lessons import template_of
+from datenorm.training.pointer.mess import mess
 from datenorm.training.pointer.parameters import Parameters
 from datenorm.training.pointer.render import Fragment, render
-from datenorm.training.pointer.spellings import COMMON_LANGUAGES, PLAIN_WORDS, listed
-from datenorm.training.pointer.words import build_lexicon, words_in
+from datenorm.training.pointer.spellings import COMMON_LANGUAGES, words_in
+from datenorm.training.pointer.words import build_lexicon
 
-LOOKALIKE_SHARE, LESSON_SHARE = 15, 5
+LOOKALIKE_SHARE, LESSON_SHARE = 12, 5
 SPAN = pa.struct([("field", pa.string()), ("start", pa.int16()), ("end", pa.int16())])
 _TEXTS = ("text", "iso", "family", "layout", "language", "order", "calendar")
 SCHEMA = pa.schema([*((name, pa.string()) for name in _TEXTS), ("spans", pa.list_(SPAN))], {"format_version": "1"})
-_LABELS = listed(PLAIN_WORDS["label"])
-
-
-def _aside(rng: Random, faker: Faker) -> str:
-    words = often(
-        rng, faker.country_code("alpha-3"), faker.city(), faker.word(), f"age {rng.randrange(99)}", "P", "est."
-    )
-    words = often(rng, words, words, words, f"aged {rng.randrange(99)} years", str(rng.randrange(30)), "")
-    return often(rng, " ({})", "({})", " [{}]", "[{}]").format(words or " ".join(faker.words(3)))
-
-
-def _mess(rng: Random, faker: Faker, fragments: list[Fragment]) -> list[Fragment]:
-    """What happens to a date between a keyboard and a file."""
-    if rng.random() < 0.22:
-        case = rng.choice((str.lower, str.lower, str.upper, str.title))
-        fragments = [Fragment(case(fragment.text), fragment.field) for fragment in fragments]
-    chance = rng.random()
-    if chance < 0.03:
-        return [*fragments, Fragment(_aside(rng, faker))]
-    if chance < 0.045:
-        label = rng.choice(_LABELS).title() + often(rng, " ", ": ", " on ", ":", " " + rng.choice(_LABELS) + ": ")
-        return [Fragment(label), *fragments]
-    if chance < 0.05:
-        return [*fragments, Fragment(" " + rng.choice(_LABELS))]
-    if chance < 0.065:
-        opening, closing = rng.choice(("[]", "[]", "()", '""', "''", "##", ("'", ""), ('="', '"')))
-        return [Fragment(opening), *fragments, Fragment(closing)]
-    if chance < 0.075:
-        return [*fragments, Fragment(rng.choice(".,*;.") if fragments[-1].text[-1:] != "." else "")]
-    if chance < 0.095:
-        spacing = rng.choice(((", ", ","), (", ", " "), (", ", " , "), (". ", "."), (" ", "  ")))
-        return [fragment if fragment.field else Fragment(fragment.text.replace(*spacing)) for fragment in fragments]
-    return fragments
 
 
 def _order(template: str, fragments: list[Fragment]) -> str:
+    fields = [fragment.field for fragment in fragments if fragment.field]
+    if "unit" in fields or LAST in template:
+        return RELATIVE if "unit" in fields else RANGE
     if "{ww}" in template or "{DDD}" in template:
         return "YWD" if "{ww}" in template else "YD"
-    return "".join(fragment.field[0].upper() for fragment in fragments if fragment.field in ("year", "month", "day"))
+    return "".join(field[0].upper() for field in fields if field in DATE_FIELDS)
 
 
 def examples(seed: int, lessons: Sequence[str] = ()) -> Iterator[dict[str, Any]]:
@@ -79,20 +50,23 @@ def examples(seed: int, lessons: Sequence[str] = ()) -> Iterator[dict[str, Any]]
     shares |= {"lookalike": LOOKALIKE_SHARE, "correction": LESSON_SHARE * bool(lessons)}
     while True:
         [family] = rng.choices(list(shares), list(shares.values()))
-        english = rng.random() < {"cldr": 0.05, "machine": 0.9}.get(family, 0.5)
+        english = rng.random() < {"cldr": 0.05, "machine": 0.9, "relative": 0.15, "period": 0.3}.get(family, 0.5)
         locale_style = rng.choice(by_language["en" if english else rng.choice(pool)])
         if family == "lookalike":
             draft = Draft(lookalike(rng, locale_style, faker))
         else:
             draft = Draft(rng.choice(lessons)) if family == "correction" else FAMILIES[family][0](rng, locale_style)
-        if draft.language:
+        if draft.language and draft.language != locale_style.language:
             locale_style = rng.choice(by_language[draft.language])
-        elif family != "cldr" and re.search(
-            r"\d", "".join(locale_style.months["abbreviated"][0] + locale_style.months["wide"][0])
+        elif (
+            not draft.language
+            and family != "cldr"
+            and "MMM" in draft.template
+            and re.search(r"\d", "".join(locale_style.months["abbreviated"][0] + locale_style.months["wide"][0]))
         ):
             locale_style = by_language["en"][0]  # months that are digits with a unit fit only their own patterns
         fragments, iso = render(rng, draft, locale_style)
-        fragments = _mess(rng, faker, fragments)
+        family, fragments = mess(rng, faker, family, fragments)
         is_date = family != "lookalike"
         spans, at = [], 0
         for fragment in fragments:
@@ -103,7 +77,7 @@ def examples(seed: int, lessons: Sequence[str] = ()) -> Iterator[dict[str, Any]]
             "text": "".join(fragment.text for fragment in fragments),
             "iso": iso if is_date else None,
             "family": family,
-            "layout": draft.template,
+            "layout": re.sub(r"(?<==)\d+", "0", draft.template),
             "language": locale_style.language,
             "order": _order(draft.template, fragments) if is_date else NO_DATE,
             "calendar": draft.calendar,
@@ -114,14 +88,14 @@ def examples(seed: int, lessons: Sequence[str] = ()) -> Iterator[dict[str, Any]]
 def held_out(row: dict[str, Any]) -> bool:
     """One in twenty of the lesser languages, and of the layouts, never reaches training.
 
-    The few layouts of three fields or less are the ones that nearly all data uses, so they are all taught.
+    The few layouts of three fields or less, in English or with no words, are the ones that nearly all data uses, so they are all taught.
     """
     language, layout = row["language"], row["layout"]
     if row["family"] == "correction":
         return False
     if language not in COMMON_LANGUAGES and zlib.crc32(language.encode()) % 20 == 0:
         return True
-    return layout.count("{") > 3 and zlib.crc32(layout.encode()) % 20 == 0
+    return (layout.count("{") > 3 or ("=" in layout and language != "en")) and zlib.crc32(layout.encode()) % 20 == 0
 
 
 def generate(parameters: Parameters, corrections: dict[str, str], folder: Path) -> None:

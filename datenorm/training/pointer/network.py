@@ -9,7 +9,7 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from datenorm.model.fields import FIELDS, NO_DATE, ORDERS, POINTERS, pointer_of
+from datenorm.model.fields import FIELDS, LAST_FIELDS, NO_DATE, ORDERS, POINTERS, pointer_of
 from datenorm.model.folder import LEXICON
 from datenorm.model.lexicon import Lexicon
 from datenorm.model.pointer import network_inputs
@@ -111,7 +111,7 @@ def fit(
     network.compile(
         keras.optimizers.AdamW(rate, weight_decay=0.01, beta_2=0.98, global_clipnorm=1.0),
         loss={"orders": "sparse_categorical_crossentropy", "attention": _pointing_loss},
-        metrics={"attention": [_field_accuracy(field) for field in FIELDS]},
+        metrics={"attention": [_field_accuracy(field) for field in FIELDS if field not in LAST_FIELDS]},
         jit_compile=False,  # XLA would compile anew for every length
     )
     history = network.fit(

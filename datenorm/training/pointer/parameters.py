@@ -6,12 +6,12 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Parameters:
     seed: int = 1
-    examples: int = 600_000
-    test_examples: int = 5_000
-    epochs: int = 5
+    examples: int = 720_000
+    test_examples: int = 10_000
+    epochs: int = 4
     batch_size: int = 128
     learning_rate: float = 0.003
-    width: int = 80
+    width: int = 96
 
 
 FULL = Parameters()

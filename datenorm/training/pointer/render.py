@@ -1,6 +1,7 @@
 """Fill a template with a moment, keeping where each field stands and the true value.
 
 Placeholders are CLDR's letters (`{y}`, `{MMM}`, `{EEEE}`, `{hh}`, `{a}`, `{G}`, `{zzzz}`), or are in `Renderer.field`.
+`{period=Q}` is a field with its own text, and `{last_d}` is of a range's last end.
 """
 
 import datetime as dt
@@ -14,12 +15,13 @@ from persiantools.jdatetime import JalaliDate
 
 from datenorm.training.pointer import spellings
 from datenorm.training.pointer.cldr import LocaleStyle
-from datenorm.training.pointer.grammar.phrases import Draft, maybe, often
+from datenorm.training.pointer.grammar.phrases import LAST, Draft, maybe, often
+from datenorm.training.pointer.numerals import DAY_LANGUAGES, spelled_day
 from datenorm.training.pointer.spellings import cjk_numeral, listed
 from datenorm.training.pointer.words import iana_names
 
 CENTURY_START = 1945  # two-digit years are drawn from the hundred years that start here
-_PLACEHOLDER = re.compile(r"\{([\w+]+)\}")
+_PLACEHOLDER = re.compile(r"\{([\w+]+(?:=[^}]*)?)\}")
 _IANA = iana_names()
 _ABBREVIATIONS = [(n.upper(), at) for at, names in spellings.ZONES.items() for n in names.split() if 2 < len(n) < 5]
 _OFFSETS = [*range(-720, 841, 60), 0, 0, 330, 345, 570, -210]
@@ -49,7 +51,9 @@ class Fragment(NamedTuple):
 
 
 def _moment(rng: Random, draft: Draft) -> dt.datetime:
-    if draft.calendar == "japanese":
+    if "{y1}" in draft.template:
+        first, last = 2000, 2009
+    elif draft.calendar == "japanese":
         first, last = 1913, 2035
     elif draft.calendar != "gregorian":
         first, last = 1960, 2030
@@ -78,9 +82,9 @@ def _in_calendar(date: dt.date, calendar: str) -> tuple[str, int, int, int]:
 class Renderer:
     """Writes the fields of one moment."""
 
-    def __init__(self, rng: Random, draft: Draft, locale_style: LocaleStyle) -> None:
+    def __init__(self, rng: Random, draft: Draft, locale_style: LocaleStyle, moment: dt.datetime) -> None:
         self.rng, self.draft, self.locale_style = rng, draft, locale_style
-        self.moment = _moment(rng, draft)
+        self.moment = moment
         self.era, self.year, self.month, self.day = _in_calendar(self.moment.date(), draft.calendar)
         if "{ww}" in draft.template:
             self.year = self.moment.isocalendar().year
@@ -89,7 +93,12 @@ class Renderer:
 
     def field(self, code: str) -> list[Fragment]:
         rng, moment = self.rng, self.moment
+        if "=" in code:
+            field, _, text = code.partition("=")
+            return [Fragment(text, field)]
         match code:
+            case "y1":
+                return [Fragment(str(self.year % 10), "year")]
             case "noon":
                 hour = rng.choice((12, 12, 0))
                 self.moment = moment.replace(hour=hour)
@@ -100,6 +109,8 @@ class Renderer:
             case "th":
                 return [Fragment("th" if 10 < self.day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(self.day % 10, "th"))]
             case "spelled":
+                if self.locale_style.language in DAY_LANGUAGES and rng.random() < 0.8:
+                    return [Fragment(rng.choice(spelled_day(self.locale_style.language, self.day)), "day")]
                 names = rng.choice((spellings.ORDINALS, spellings.ORDINALS, spellings.CARDINALS))
                 return [Fragment(names[self.day - 1].replace("-", rng.choice("- ")), "day")]
             case "roman":
@@ -132,7 +143,12 @@ class Renderer:
             case "S":
                 self.fraction = "".join(
                     rng.choices(
-                        "0123456789", k=3 if width == 3 else rng.choice((1, 2, 3, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 12))
+                        "0123456789",
+                        k=rng.choice((3, 3, 3, 3, 2, 1))
+                        if width == 3 and ":{SSS}" in self.draft.template
+                        else 3
+                        if width == 3
+                        else rng.choice((1, 2, 3, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 12)),
                     )
                 )
                 return self.fraction
@@ -253,8 +269,14 @@ class Renderer:
 
 def render(rng: Random, draft: Draft, locale_style: LocaleStyle) -> tuple[list[Fragment], str]:
     """The fragments of the text, and its value in ISO form."""
-    renderer = Renderer(rng, draft, locale_style)
+    first, *last = (Renderer(rng, draft, locale_style, each) for each in draft.moments or [_moment(rng, draft)])
     fragments: list[Fragment] = []
     for index, part in enumerate(_PLACEHOLDER.split(draft.template)):
-        fragments += renderer.field(part) if index % 2 else [Fragment(part)]
-    return fragments, renderer.iso({fragment.field for fragment in fragments})
+        if not index % 2:
+            fragments.append(Fragment(part))
+        elif part.startswith(LAST):
+            fragments += (Fragment(text, field and LAST + field) for text, field in last[0].field(part[len(LAST) :]))
+        else:
+            fragments += first.field(part)
+    fields = {fragment.field for fragment in fragments}
+    return fragments, draft.iso or first.iso(fields) + "~" * ("circa" in fields)

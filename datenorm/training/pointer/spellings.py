@@ -1,83 +1,15 @@
 """Words of dates that CLDR, as Babel carries it, lacks. Alternatives are parted by spaces; `_` stands for a space."""
 
+import unicodedata
+
+# A spelling, its kind and value, its language, and whether it was derived from another spelling.
+Entry = tuple[str, str, object, str, bool]
+
 # Languages that data is often written in. Their words outrank the same word in another language.
 COMMON_LANGUAGES = frozenset(
-    [
-        "af",
-        "am",
-        "ar",
-        "az",
-        "be",
-        "bg",
-        "bn",
-        "bs",
-        "ca",
-        "cs",
-        "cy",
-        "da",
-        "de",
-        "el",
-        "en",
-        "es",
-        "et",
-        "eu",
-        "fa",
-        "fi",
-        "fil",
-        "fr",
-        "ga",
-        "gl",
-        "gu",
-        "he",
-        "hi",
-        "hr",
-        "hu",
-        "hy",
-        "id",
-        "is",
-        "it",
-        "ja",
-        "ka",
-        "kk",
-        "km",
-        "kn",
-        "ko",
-        "lo",
-        "lt",
-        "lv",
-        "mk",
-        "ml",
-        "mn",
-        "mr",
-        "ms",
-        "my",
-        "nb",
-        "ne",
-        "nl",
-        "nn",
-        "no",
-        "pa",
-        "pl",
-        "pt",
-        "ro",
-        "ru",
-        "si",
-        "sk",
-        "sl",
-        "sq",
-        "sr",
-        "sv",
-        "sw",
-        "ta",
-        "te",
-        "th",
-        "tr",
-        "uk",
-        "ur",
-        "uz",
-        "vi",
-        "zh",
-    ]
+    "af am ar az be bg bn bs ca cs cy da de el en es et eu fa fi fil fr ga gl gu he hi hr hu hy id is it "  # noqa: SIM905
+    "ja ka kk km kn ko lo lt lv mk ml mn mr ms my nb ne nl nn no pa pl pt ro ru si sk sl sq sr sv sw ta "
+    "te th tr uk ur uz vi zh".split()
 )
 
 # Twelve months a line, parted by commas.
@@ -255,3 +187,12 @@ def cjk_numeral(number: int) -> str:
 
 def listed(line: str) -> list[str]:
     return [word.replace("_", " ") for word in line.split()]
+
+
+def words_in(text: str) -> list[str]:
+    """The stretches of letters between digits, marks and spaces."""
+    return "".join(char if is_letter(char) else " " for char in text).split()
+
+
+def is_letter(char: str) -> bool:
+    return unicodedata.category(char)[0] in "LM" or char in "་\u200c\u200d"

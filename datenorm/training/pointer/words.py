@@ -8,14 +8,15 @@ from importlib.resources import files
 
 from datenorm.model.lexicon import COMMON, ENGLISH, RARE, Lexicon
 from datenorm.model.tokens import DIGIT_NAMES, NOWHERE, UNKNOWN, growing_keys, pieces_of
-from datenorm.training.pointer import spellings
+from datenorm.training.pointer import phrasebook, spellings
 from datenorm.training.pointer.cldr import LocaleStyle, locale_styles
-from datenorm.training.pointer.spellings import listed
+from datenorm.training.pointer.phrase_words import phrase_entries
+from datenorm.training.pointer.spellings import Entry, listed, words_in
 
-MARKS = "-/.,:;+()[]'\"_|#\\?*@–—~<>=$%°&!"
+MARKS = "-/.,:;+()[]{}'\"_|#\\?*@–—~<>=$%°&!"
+_RETYPED = ("month", "weekday", "day_period", "number", "period", "count", "unit", "direction", "named_day")
+_BY_LANGUAGE = ("month", "weekday", "day_period", "era", "period", "count", "unit", "direction", "named_day", "joiner")
 _LITERALS = re.compile(r"\{\w+\}|<date>|<time>|%s")
-# A spelling, its kind and value, its language, and whether it was derived from another spelling.
-Entry = tuple[str, str, object, str, bool]
 
 
 def iana_names() -> list[str]:
@@ -31,14 +32,6 @@ def _keys(spelling: str) -> list[str]:
         return []
     keys = growing_keys(fragments, letters[0])
     return [key for _, key in keys] if keys[-1][0] == letters[-1] else []
-
-
-def words_in(text: str) -> list[str]:
-    """The stretches of letters between digits, marks and spaces."""
-    letters = "".join(
-        char if unicodedata.category(char)[0] in "LM" or char in "་\u200c\u200d" else " " for char in text
-    )
-    return letters.split()
 
 
 def _plain_spellings(spelling: str) -> set[str]:
@@ -159,29 +152,31 @@ def build_lexicon(fillers: Sequence[str] = ()) -> Lexicon:
     qualifiers = set(spellings.QUALIFIERS.split())
     found = {entry for entry in found if entry[1] != "filler" or entry[0] not in qualifiers}
     found |= {*_everyday(), *((word, "filler", "", "", False) for word in fillers)}
+    found |= set(phrase_entries(found))
 
     senses: dict[str, dict[tuple[str, str, int], set[str]]] = defaultdict(lambda: defaultdict(set))
     entries: dict[str, str] = {}
     for spelling, kind, value, language, derived in found:
         common = language in spellings.COMMON_LANGUAGES or not language
         rank = RARE if derived or not common else ENGLISH if language == "en" else COMMON
-        plain = _plain_spellings(spelling) if kind in ("month", "weekday", "day_period", "number") else set()
+        plain = _plain_spellings(spelling) if kind in _RETYPED else set()
         for written in (spelling, *plain):
             keys = _keys(written)
             if keys and not (written in qualifiers and (derived or written != spelling)):
                 entries.update(dict.fromkeys(keys[:-1], ""))
                 senses[keys[-1]][kind, str(value), rank if written == spelling else max(rank, COMMON)].add(language)
+    del senses["d ago"]  # a clipped Catalan August, which would swallow the end of `3d ago`
     for key, meanings in senses.items():
-        named = ("month", "weekday", "day_period", "era")
         entries[key] = "|".join(
-            f"{kind}:{value}:{rank}:{' '.join(sorted(languages)).strip() if kind in named else ''}"
+            f"{kind}:{value}:{rank}:{' '.join(sorted(languages)).strip() if kind in _BY_LANGUAGE else ''}"
             for (kind, value, rank), languages in sorted(meanings.items())
         )
 
-    plain_names = [*listed(" ".join(spellings.PLAIN_WORDS.values())), *fillers]
+    lines = (*spellings.PLAIN_WORDS.values(), *phrasebook.RANGE_WORDS.values(), phrasebook.WRAPPER_WORDS)
+    plain_names = [*listed(" ".join((*lines, phrasebook.PERIODS["en"].replace(",", " "), "c ca ago kw k v"))), *fillers]
     plain_words = {keys[-1] for name in plain_names if (keys := _keys(name))}
     digits = [name for run in DIGIT_NAMES for name in run]
-    vocabulary = [UNKNOWN, NOWHERE, *digits, *MARKS, *sorted(plain_words | {"z", "utc", "gmt", "q"})]
+    vocabulary = [UNKNOWN, NOWHERE, *digits, *MARKS, *sorted(plain_words | {"z", "utc", "gmt"})]
     full_months = {
         keys[-1]
         for language in spellings.COMMON_LANGUAGES

@@ -5,6 +5,7 @@ from random import Random
 
 from datenorm.training.pointer.cldr import LocaleStyle
 from datenorm.training.pointer.grammar.machines import machine
+from datenorm.training.pointer.grammar.periods import decade, period
 from datenorm.training.pointer.grammar.phrases import (
     FILLERS,
     YEAR_UNITS,
@@ -17,7 +18,12 @@ from datenorm.training.pointer.grammar.phrases import (
     written,
     year_tail,
 )
+from datenorm.training.pointer.grammar.ranges import date_range, roughly
 from datenorm.training.pointer.grammar.regions import east_asian, other_calendar, vietnamese
+from datenorm.training.pointer.grammar.relative import relative, yearless
+from datenorm.training.pointer.numerals import DAY_LANGUAGES
+from datenorm.training.pointer.phrasebook import GAPS
+from datenorm.training.pointer.spellings import listed
 
 
 def coarse(rng: Random, locale_style: LocaleStyle) -> Draft:
@@ -75,8 +81,6 @@ def coarse(rng: Random, locale_style: LocaleStyle) -> Draft:
         "{yc}年",
         "{y} " + rng.choice([unit for unit in YEAR_UNITS if len(unit) > 1]),
     )
-    gap, slash = rng.choice(("??", "XX", "xx", "--", "__", "?", "**")), rng.choice("/.-")
-    holes = ([gap, gap, "{y}"], [gap, "{MM}", "{y}"], ["{y}", gap, gap], ["{y}", "{MM}", gap], [gap, name, "{y}"])
     groups = (
         named,
         named,
@@ -85,10 +89,22 @@ def coarse(rng: Random, locale_style: LocaleStyle) -> Draft:
         digits,
         rare,
         years,
-        [slash.join(parts) for parts in holes],
         locale_style.months_only,
     )
     return Draft(rng.choice(rng.choice(groups) or named))
+
+
+def unknown_parts(rng: Random, _locale_style: LocaleStyle) -> Draft:
+    """A month or a year, with a mark in place of each field that is not known."""
+    gap = rng.choice(("??", "XX", "xx", "--", "__", "?", "**", *(word.upper() for word in listed(GAPS))))
+    second = rng.choice((gap, "UNK", "XXX")) if gap.isalpha() else gap
+    if rng.random() < 0.15:
+        return Draft(often(rng, "UN{MMM}{y}", "UK{MMM}{y}", "UNUNK{y}"), language="en")
+    holes = (
+        *([gap, "{MMM}", "{y}"], [gap, second, "{y}"], [gap, "{MMM}", "{y}"], [gap, "{MM}", "{y}"]),
+        *(["{y}", second, gap], ["{y}", "{MM}", gap], ["{MMM}", gap, "{y}"], [gap, "{y}"], ["{y}", "{MMM}", gap]),
+    )
+    return Draft(rng.choice("/.- " if gap.isalpha() else "/.-").join(rng.choice(holes)))
 
 
 def cldr(rng: Random, locale_style: LocaleStyle) -> Draft:
@@ -106,6 +122,24 @@ def cldr(rng: Random, locale_style: LocaleStyle) -> Draft:
     return Draft(join.replace("<date>", date).replace("<time>", rng.choice(locale_style.times)))
 
 
+def spelled_day(rng: Random, _locale_style: LocaleStyle) -> Draft:
+    lead = maybe(rng, 0.3, "le ", "am ", "el ", "den ", "il ", "dnia ", "a ", "{EEEE}, ", "{EEEE} ")
+    of = often(rng, " ", " ", " de ")
+    date = f"{lead}{{spelled}}{of}{{MMMM}}{of}{{y}}{year_tail(rng)}"
+    return Draft(with_time(rng, date) if rng.random() < 0.15 else date, language=rng.choice(DAY_LANGUAGES))
+
+
+def approximate(rng: Random, _locale_style: LocaleStyle) -> Draft:
+    kind = rng.random()
+    if kind < 0.12:
+        draft = decade(rng)
+    elif kind < 0.55:
+        draft = Draft(often(rng, "{y}", "{y}", "{y}", "{y}-{MM}", "{y}年", "{y} г.", "{y}-{M}", "{y}/{MM}"))
+    else:
+        draft = Draft(often(rng, named_date(rng), "{MMM} {y}", "{dd} {MMM} {y}", "{y}-{MM}-{dd}", numeric_date(rng)))
+    return draft._replace(template=roughly(rng, draft.template), iso=draft.iso and draft.iso + "~")
+
+
 Family = Callable[[Random, LocaleStyle], Draft]
 # Each family with its share of the rows.
 FAMILIES: dict[str, tuple[Family, float]] = {
@@ -114,6 +148,13 @@ FAMILIES: dict[str, tuple[Family, float]] = {
     "named": (lambda rng, _: Draft(written(rng, named_date(rng))), 22),
     "machine": (machine, 12),
     "coarse": (coarse, 4),
+    "unknown_parts": (unknown_parts, 1),
+    "spelled_day": (spelled_day, 1.5),
+    "period": (period, 6),
+    "range": (date_range, 11),
+    "approximate": (approximate, 2),
+    "relative": (relative, 7),
+    "yearless": (yearless, 6),
     "east_asian": (east_asian, 5),
     "other_calendar": (other_calendar, 2.5),
     "vietnamese": (vietnamese, 1),

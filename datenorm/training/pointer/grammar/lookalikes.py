@@ -11,8 +11,6 @@ from datenorm.training.pointer.grammar.phrases import (
     named_date,
     numeric_date,
     often,
-    with_time,
-    with_weekday,
     zone,
 )
 
@@ -22,71 +20,49 @@ _FAKES = (
 )
 
 
-def _range(rng: Random) -> str:
-    to = often(rng, "-", " - ", "–", " – ", "/", " & ", ", ", " a ", " ~ ", " to ", "+", " al ")
-    dash = often(rng, "-", " - ", "–", " – ", " ~ ")
-    name, year = often(rng, "{MMM}", "{MMMM}"), often(rng, "{y}", "{y}", "{yy}")
+def _several(rng: Random) -> str:
+    """More than one date or time, but no range of dates."""
+    dash, too = often(rng, "-", " - ", "–", " – ", " ~ ", " to "), often(rng, " & ", ", ", "+", "; ", " / ", " and ")
+    name = often(rng, "{MMM}", "{MMMM}")
     date = often(rng, numeric_date(rng), named_date(rng), "{y}-{MM}-{dd}")
-    mark = rng.choice("./")
     hours = often(
         rng,
-        "{HH}:{mm}<>{HH}:{mm}",
-        "{h}<>{h}{a}",
-        "{h}:{mm} {a}<>{h}:{mm} {a}",
-        "{H}h<>{H}h",
-        "{HH}:{mm}:{ss}<>{HH}:{mm}:{ss}",
-        "{h}{a}<>{h}{a}",
+        *("{HH}:{mm}<>{HH}:{mm}", "{h}<>{h}{a}", "{h}:{mm} {a}<>{h}:{mm} {a}", "{H}h<>{H}h"),
+        *("{HH}:{mm}:{ss}<>{HH}:{mm}:{ss}", "{h}{a}<>{h}{a}"),
     )
     return rng.choice(
         (
-            f"{{d}}{to}{{d}} {name} {year}",
-            f"{{d}}{{th}}{to}{{d}}{{th}} {name} {year}",
-            f"{{d}}.{dash}{{d}}. {name} {year}",
-            f"{name} {{d}}{to}{{d}}{often(rng, ', ', ' ')}{{y}}",
-            f"{name} {{d}}{dash}{{dd}}",
+            f"{{d}}{too}{{d}} {name} {{y}}",
+            f"{name} {{d}}{too}{{d}}, {{y}}",
+            f"{name}{too}{name} {{y}}",
+            f"{date}{too}{date}",
+            f"{{y}}{too}{{y}}",
             f"{{d}}{dash}{{d}} {name}",
-            f"{{d}} {name}{dash}{{d}} {name} {year}",
-            f"{name}{to}{name} {year}",
-            f"{name} {{y}}{dash}{often(rng, '{y}', name + ' {y}')}",
-            f"{{dd}}{dash}{{dd}}{mark}{{MM}}{mark}{year}",
-            f"{{dd}}{mark}{{MM}}{dash}{{dd}}{mark}{{MM}}{maybe(rng, 0.7, mark + year)}",
-            f"{{MM}}/{{dd}}{dash}{{dd}}/{{yy}}",
-            f"{{y}}{to}{{y}}",
-            f"{date}{to}{date}",
+            f"{name} {{d}}{dash}{often(rng, '{d}', name + ' {d}')}",
+            f"{{d}} {name}{dash}{{d}} {name}",
+            f"{{dd}}.{{MM}}{dash}{{dd}}.{{MM}}",
             f"{date} {hours.replace('<>', dash)}",
-            f"{{y}}{mark}{{MM}}{mark}{{dd}}{dash}{often(rng, '{dd}', '{MM}' + mark + '{dd}')}",
-            f"{{y}}-{{MM}}-{{dd}}/{often(rng, '{dd}', '{MM}-{dd}')}",
-            f"{{y}}年{{M}}月{{d}}{maybe(rng, 0.5, '日')}{dash}{{d}}日",
+            f"{date} {hours.replace('<>', dash)}",
+            f"{date} {{HH}}:{{mm}}{dash}{date} {{HH}}:{{mm}}",
             f"{named_date(rng).replace('{yy}', '{y}')}{dash}",
             f"{{y}}{dash}",
         )
     )
 
 
-def _yearless(rng: Random, locale_style: LocaleStyle) -> str:
-    name = often(rng, "{MMM}", "{MMMM}")
-    date = rng.choice(
+def _fragment(rng: Random, locale_style: LocaleStyle) -> str:
+    """A part of a date, a length of time, or a code with a date's letters."""
+    duration = rng.choice(locale_style.durations or [("days", "")])[0]
+    return rng.choice(
         (
-            f"{{d}} {name}",
-            f"{name} {{d}}{{th}}",
-            f"{{d}}{{th}} of {name}",
-            f"{{d}}. {name}",
-            f"{name} {{d}}",
-            f"{{d}}-{name}",
-            f"{{d}} de {name}",
-            "{M}/{d}",
-            "{dd}/{MM}",
-            "{dd}.{MM}.",
-            "{MM}-{dd}",
-            "{M}月{d}日",
-            "{M}월 {d}일",
-            "--{MM}-{dd}",
-            f"{name} {{spelled}}",
-            rng.choice(locale_style.yearless or ["{d}/{M}"]),
+            *("{EEEE} {y}", "{y} {HH}:{mm}", "{MMM} {y} {HH}:{mm}", "{d}{th} {y}", "{EEE} {d} {y}", "{y} {a}"),
+            *("{spelled} {y}", "{y} {z}", "to {y}", "{spelled}", "{roman} {d}", "{y}年{u}", "{y} ({y})"),
+            *("{EEE} {d}{th}", "{M}/{d}", "{dd}/{MM}", "{MM}-{dd}", "Q{u}", "W{ww}", "{dd}W{yy}", "{dd}-UNK-{y}"),
+            *("{MM}/XX/{y}", "{MM}/??/{y}", "{y}-XX-{dd}", "{u}.{dd}E-{MM}", "{u}.{yy}e+{MM}", "Date({y},{M},{d})"),
+            *("new Date({y}, {M}, {d})", f"{rng.choice('ADIMPRVX')}{{MM}}{{dd}}{{yy}}", "v{y}.{MM}.{dd}", "{yy}s"),
+            *(f"{{d}} {duration}", f"{{d}} {duration}", f"{{spelled}} {duration}", "from {y}", "before {d} {MMM} {y}"),
         )
     )
-    date = with_weekday(rng, date) if rng.random() < 0.3 else date
-    return with_time(rng, date) if rng.random() < 0.55 else date
 
 
 def _digits(rng: Random) -> str:
@@ -110,10 +86,10 @@ def _digits(rng: Random) -> str:
             group(1, 2, 3, 5, 9, 11, 13, 15, 16, 18, 19),
             group(1, 3, 4, 5, 6, 9, 10) + rng.choice(".,") + group(3, 4, 5, 6),
             group(1, 2, 3) + "," + group(3) + maybe(rng, 0.5, "." + group(2)),
-            rng.choice("-+#$€<>~vVQ") + mark.join(group(1, 2, 4) for _ in range(rng.randint(1, 3))),
+            rng.choice("-+#$€<>vV") + mark.join(group(1, 2, 4) for _ in range(rng.randint(1, 3))),
             group(1, 2, 3, 4)
             + maybe(rng, 0.5, " ")
-            + rng.choice(("%", "°", "s", "m", "M", "h", "g", "?", "+", "th", "min", "'s", "A", "d")),
+            + rng.choice(("%", "°", "m", "M", "h", "g", "+", "th", "min", "A", "d")),
             f"{group(4)}-{group(2)}-{group(2)}{rng.choice('-_.#/')}{group(1, 3, 5)}",
             f"{group(8)}{rng.choice('-_.#/')}{group(1, 2, 3, 5)}",
         )
@@ -122,48 +98,14 @@ def _digits(rng: Random) -> str:
 
 def lookalike(rng: Random, locale_style: LocaleStyle, faker: Faker) -> str:
     kind = rng.random()
-    if kind < 0.33:
-        return _range(rng)
-    if kind < 0.56:
-        return _yearless(rng, locale_style)
-    if kind < 0.65:
+    if kind < 0.27:
+        return _several(rng)
+    if kind < 0.4:
         time = often(rng, clock(rng), rng.choice(locale_style.times), "{mm}:{ss}.{S}")
         return maybe(rng, 0.15, "{EEE} ") + time + maybe(rng, 0.25, zone(rng))
-    if kind < 0.72:
-        periods = (
-            "{y}-W{ww}",
-            "{y}W{ww}",
-            "W{ww} {y}",
-            "{y}-Q{u}",
-            "Q{u} {y}",
-            "{y}Q{u}",
-            "{y} H{u}",
-            "{y}-S{u}",
-            "T{u} {y}",
-            "{u}T{y}",
-        )
-        loose = (
-            "{EEEE} {y}",
-            "{y}s",
-            "{y}?",
-            "{MMMM} {y}?",
-            "{y} {HH}:{mm}",
-            "{MMM} {y} {HH}:{mm}",
-            "{d}{th} {y}",
-            "{EEE} {d} {y}",
-            "{y} {a}",
-            "{spelled} {y}",
-            "{y} {z}",
-            "c. {y}",
-            "to {y}",
-            "{spelled}",
-            "{roman} {d}",
-            "{y}年{u}",
-            "{y} ({y})",
-            "{EEE} {d}{th}",
-        )
-        return rng.choice(periods + loose)
-    if kind < 0.94:
+    if kind < 0.6:
+        return _fragment(rng, locale_style)
+    if kind < 0.92:
         return _digits(rng)
     fake = str(getattr(faker, rng.choice(_FAKES))())
     return fake if any(not char.isdigit() for char in fake) else "{MM}/{yy}"  # bare numbers are for the column to judge

@@ -12,7 +12,7 @@ from datenorm.training.pointer.grammar.phrases import (
 
 
 def machine(rng: Random, _locale_style: LocaleStyle) -> Draft:
-    fraction = maybe(rng, 0.4, ".{S}", ".{S}", ",{S}")
+    fraction = maybe(rng, 0.4, ".{S}", ".{S}", ",{S}", ":{SSS}")
     place = maybe(rng, 0.55, "{Z}", "{zulu}", " {Z}", " {z}", "{Z+name}", " {Z+name}", zone(rng), " {Z+Z}")
     hms = "{HH}:{mm}:{ss}"
     compact = often(
@@ -75,6 +75,12 @@ def machine(rng: Random, _locale_style: LocaleStyle) -> Draft:
         + maybe(rng, 0.3, " {Z}", " {iana}"),
         often(rng, "{dd}{MMM}{y}", "{dd}{MMM}{yy}")
         + maybe(rng, 0.7, ":" + hms + fraction, ":{HH}:{mm}", " " + hms, " {HH}{mm}"),
+        # Python's own way to show one
+        often(
+            rng,
+            "datetime.date({y}, {M}, {d})",
+            "datetime.datetime({y}, {M}, {d}, {H}, {m}" + maybe(rng, 0.6, ", {s}") + ")",
+        ),
         # Web logs, ctime and JavaScript
         "{dd}/{MMM}/{y}" + often(rng, ":", " ") + hms + fraction + maybe(rng, 0.8, " {Z}", " {z}"),
         head

@@ -1,20 +1,35 @@
 """Dates, weekdays, times and zones as people write them, and how they are joined."""
 
+import datetime as dt
 from random import Random
 from typing import NamedTuple
 
 from datenorm.training.pointer.spellings import PLAIN_WORDS, listed
+
+LAST = "last_"  # before the placeholders of a range's last end
+REFERENCE = dt.datetime(2024, 3, 31, 10, 30)  # from which relative and yearless dates count
 
 
 class Draft(NamedTuple):
     template: str
     calendar: str = "gregorian"
     language: str | None = None  # when the template is written in one
+    moments: tuple[dt.datetime, ...] = ()  # of each end, when not just any will do
+    iso: str | None = None  # when the moment and the fields do not give it
 
 
 def often(rng: Random, *choices: str) -> str:
     """One of the choices: the earlier, the likelier."""
     return choices[int(len(choices) * rng.random() ** 2.2)]
+
+
+def field(name: str, text: object) -> str:
+    """A placeholder that brings its own text."""
+    return f"{{{name}={text}}}"
+
+
+def any_day(rng: Random, first_year: int, last_year: int) -> dt.datetime:
+    return dt.datetime(first_year, 1, 1) + dt.timedelta(days=rng.randrange((last_year - first_year + 1) * 365))
 
 
 def maybe(rng: Random, share: float, *choices: str) -> str:
@@ -47,9 +62,12 @@ def numeric_date(rng: Random) -> str:
         if year == "{y}" and month == "{MM}" and day == "{dd}" and rng.random() < 0.04:
             first = second = ":"
         return year + first + month + second + day + maybe(rng, 0.6 * ("." in first), ".")
+    if year == "{yy}" and first == second == "/" and rng.random() < 0.12:  # Quicken's, and a year with no zero
+        second, year = rng.choice((("' ", "{y1}"), ("'", "{y1}"), ("/", "{y1}"), ("'", "{yy}"), ("/ ", "{y1}")))
+        first = often(rng, "/", "/ ") if "'" in second else first
     if rng.random() < 0.02:
         day += "{th}"
-    if year == "{yy}" and rng.random() < 0.04:
+    if year == "{yy}" and "'" not in second and rng.random() < 0.04:
         second = often(rng, second + "'", "'", " '")
     a, b = (day, month) if order == "DMY" else (month, day)
     return a + first + b + second + year + (maybe(rng, 0.3 * ("." in first), ".") or year_tail(rng))
@@ -119,6 +137,8 @@ def clock(rng: Random) -> str:
     period = often(rng, "{a}", "{a}", "{a}", "{B}") if twelve else maybe(rng, 0.02, "{a}")
     fraction = maybe(rng, 0.35, ".{S}", ".{S}", ".{S}", ",{S}", ":{SSS}")
     style = rng.random()
+    if style < 0.008:
+        return f"{hour}::{{ss}} {period}".strip()
     if style < 0.8:
         mark = ":" if rng.random() < 0.88 or minute == "{m}" else "."
         body = hour + mark + minute + (mark + second + fraction if rng.random() < 0.62 else "")

@@ -20,6 +20,7 @@ def _east_asian_time(rng: Random, hour: str, minute: str, second: str) -> str:
         f"{{H}}{hour}",
         f"{{HH}}{hour}{{m}}{minute}",
         f"{{H}}{hour}{{mm}}",
+        f"{{H}}{hour}{{s}}{second}",
     )
     counted = re.sub(r"\{(.)\1?\}", r"{\1c}", units)
     time = often(rng, "{HH}:{mm}", "{H}:{mm}:{ss}", units, units, counted).strip()
