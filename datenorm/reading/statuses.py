@@ -80,6 +80,7 @@ class Reason(IntEnum):
     CLOCK_FOLD = Status.AMBIGUOUS, "Clocks were put back, so this time happened twice."
     HALF_CONVERTED = Status.AMBIGUOUS, "A spreadsheet converted part of the column and may have swapped day and month."
     MONTH_OR_SEASON = Status.AMBIGUOUS, "This may be a month, or a week, a quarter or a span of years.", "period"
+    MONTH_OR_DAY = Status.AMBIGUOUS, "The number beside the month may be a year, or a day with no year."
     OPEN_FRACTION = Status.AMBIGUOUS, "The digits after the seconds may be milliseconds, hundredths or frames."
     OPEN_DECADE = Status.AMBIGUOUS, "This may be a decade or a century."
 

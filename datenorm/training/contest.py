@@ -29,6 +29,19 @@ MUST_READ: dict[str, dict[str, str | None]] = {
         "14 марта 2021 г.": "2021-03-14",
         "2021年3月14日": "2021-03-14",
         "令和3年3月14日": "2021-03-14",
+        "Q1 2021": "2021-Q1",
+        "KW 10 2021": "2021-W10",
+        "2021-H2": "2021-H2",
+        "1930s": "193X",
+        "UN AUG 2019": "2019-08",
+        'ISODate("2021-03-14T16:07:09Z")': "2021-03-14T16:07:09+00:00",
+        "Ajouté le 14 mars 2021": "2021-03-14",
+        "2021-03-14 16:07:09:250": "2021-03-14T16:07:09.250",
+        "3/14' 5": "2005-03-14",
+        "quatorze mars 2021": "2021-03-14",
+        "3 days ago": None,
+        "4.21E-03": None,
+        "R140321": None,
         "03/04/2021": None,
         "31/02/2021": None,
         "Monday, 14 March 2021": None,
@@ -45,6 +58,21 @@ MUST_READ: dict[str, dict[str, str | None]] = {
         "5 04 09": "2009-04-05",
         "10.09.70": "1970-09-10",
     },
+}
+# The pointer model must read these too, with the options that they need.
+WITH_CONTEXT = Options(spans=True, reference="2021-03-14T12:00:00")
+MUST_READ_WITH_CONTEXT: dict[str, str | None] = {
+    "3-5 March 2021": "2021-03-03/2021-03-05",
+    "Oct 20-Nov 2, 2020": "2020-10-20/2020-11-02",
+    "1914–18": "1914/1918",
+    "c. 1920": "1920~",
+    "3 days ago": "2021-03-11",
+    "vor 2 Wochen": "2021-02-28",
+    "in 5 hours": "2021-03-14T17:00:00",
+    "yesterday 14:05": "2021-03-13T14:05:00",
+    "Dec 30 22:14:09": "2020-12-30T22:14:09",
+    "3 days": None,
+    "3 and 5 March 2021": None,
 }
 
 
@@ -67,7 +95,9 @@ def score_model(folder: Path, dataset: Path, config: Config) -> dict[str, Any]:
     options = Options(**{name: config.defaults.get(name) for name in Options.__dataclass_fields__})
     sets = {"held_out": judge_test_split(folder, dataset)}
     sets |= {name: judge_columns(folder, columns, options) for name, columns in user_checks(config).items()}
-    required = judge_columns(folder, each_alone(MUST_READ[read_card(folder)["recipe"]]), Options())
+    recipe = read_card(folder)["recipe"]
+    required = judge_columns(folder, each_alone(MUST_READ[recipe]), Options())
+    required += judge_columns(folder, each_alone(MUST_READ_WITH_CONTEXT), WITH_CONTEXT) if recipe == "pointer" else []
     return {
         "sets": {name: tally(rows) for name, rows in sets.items()},
         "must_read_misses": [row["text"] for row in required if row["verdict"] != "right"],

@@ -18,9 +18,17 @@ from datenorm.training.scores import Row, tally, verdict_of, worst_misses
 MISSES = 20
 GROUP = "column"
 Columns = list[list[tuple[str, str | None]]]  # of each column's cells: the text and its value, None for no date
+_END = r"(\d{3}X|\d{4}(-(Q[1-4]|H[12]|W\d\d|\d\d(-\d\d)?))?)~?"
+
+
+def _is_period(label: str) -> bool:
+    """Or a span: `2021-Q1`, `1903/1905`, `1920~`."""
+    return bool(re.search("[XQHW~/]", label) and re.fullmatch(f"{_END}(/{_END})?", label))
 
 
 def _is_iso(label: str) -> bool:
+    if _is_period(label):
+        return True
     if not re.fullmatch(r"\d{4}(-\d\d(-\d\d([T ].+)?)?)?", label):
         return False
     try:
@@ -32,6 +40,8 @@ def _is_iso(label: str) -> bool:
 
 def _agrees(label: str, iso: str) -> bool:
     """Whether an answer says what its label does. A label need not state the time or the offset."""
+    if _is_period(label) or _is_period(iso):
+        return iso == label
     if len(label) <= 10 or len(iso) < 10:
         return iso[:10] == label
     expected = datetime.fromisoformat(label)

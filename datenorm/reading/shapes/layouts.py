@@ -12,6 +12,7 @@ from datenorm.reading.statuses import Reason
 
 CLOCK_FIELDS = ("hour", "minute", "second", "fraction")
 NO_YEAR = "no year"  # the slot of a year that is not written. It holds a leap year, so that any day exists
+LEAP_YEAR = 2000
 YEARLESS = ("DM", "MD")
 
 

@@ -10,6 +10,7 @@ from datenorm.reading.shapes.checks import Leftover, Spans, means, number_spans,
 from datenorm.reading.shapes.family import ISO, NAMED, Family, Form
 from datenorm.reading.shapes.layouts import (
     CLOCK_FIELDS,
+    LEAP_YEAR,
     NO_YEAR,
     YEARLESS,
     FieldAssignment,
@@ -24,7 +25,6 @@ from datenorm.reading.shapes.zones import zone_of
 from datenorm.reading.statuses import Reason
 
 _OFFSET_SLOTS = ("offset hours", "offset minutes", "hours again", "minutes again")
-_LEAP_YEAR = 2000
 Sources = dict[str, range | int]  # by slot: its tokens, or its number
 
 
@@ -176,7 +176,7 @@ def _dated(
     parsed, clock = _clock(tokens, readings, spans, drops)
     assignments = tuple(_assignment(tokens, each.order, each.spans, slots) for each in readings)
     sources: Sources = {name: span for span, name in slots.items()}
-    sources |= {NO_YEAR: _LEAP_YEAR for each in assignments if each.year == NO_YEAR} | clock
+    sources |= {NO_YEAR: LEAP_YEAR for each in assignments if each.year == NO_YEAR} | clock
     month = tokens[spans["month"][0]] if "month" in spans else tokens[0]
     if "period" not in spans and not (
         month.word and not any(means(month, kind) for kind in ("month", "roman", "number"))

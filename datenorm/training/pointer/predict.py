@@ -7,6 +7,10 @@ import pyarrow as pa
 from datenorm.model import load_model
 from datenorm.reading import Options, Reader, apply, decide, profile
 from datenorm.training.pointer.render import CENTURY_START
+from datenorm.training.pointer.grammar.phrases import REFERENCE
+from datenorm.model.fields import RANGE
+
+_STATED = {"DMY": "DMY", "MDY": "MDY", "YMD": "YMD", "DM": "DMY", "MD": "MDY", RANGE: "DMY"}
 
 
 def predict(folder: Path, table: pa.Table) -> pa.Table:
@@ -14,12 +18,17 @@ def predict(folder: Path, table: pa.Table) -> pa.Table:
     model = load_model(folder)
     readers: dict[str, Reader] = {}
     answers = []
-    for row in table.select(["text", "order", "language", "calendar"]).to_pylist():
+    for row in table.select(["text", "family", "order", "language", "calendar"]).to_pylist():
+        # `Mar 14` is a month, unless its column shows otherwise.
+        counted = row["order"] not in ("MY", "YM")
         options = Options(
-            order=row["order"] if row["order"] in ("DMY", "MDY", "YMD") else None,
+            order=_STATED.get(row["order"]),
             locale=row["language"],
             calendar=row["calendar"],
             century_start=CENTURY_START,
+            period="month" if row["family"] in ("coarse", "approximate") else None,
+            spans=True,
+            reference=REFERENCE if counted else None,
         )
         reader = readers.get(row["language"]) or readers.setdefault(row["language"], Reader(model, row["language"]))
         chunk = reader.read(pa.array([row["text"]]))
