@@ -31,8 +31,12 @@ class Result:
         self.values, self._cells, self.plan = values, cells, plan
 
     def to_arrow(self) -> pa.Table:
-        """A row a cell: iso, status, reason, confidence and reading_id."""
-        return pa.concat_tables(in_threads(lambda cells: cells.table().add_column(0, "iso", cells.iso()), self._cells))
+        """A row a cell: iso, status, reason, confidence, reading_id, and last, the last day that the value covers."""
+
+        def table(cells: Cells) -> pa.Table:
+            return cells.table().add_column(0, "iso", cells.iso()).append_column("last", cells.last())
+
+        return pa.concat_tables(in_threads(table, self._cells))
 
     def __repr__(self) -> str:
         counts = self.to_arrow()["status"].value_counts().to_pylist()

@@ -21,6 +21,7 @@ class Grain(StrEnum):
     SEASON = "season"
 
 
+GRAINS = list(Grain)
 MONTHS_IN = {Grain.MONTH: 1, Grain.QUARTER: 3, Grain.HALF: 6, Grain.YEAR: 12, Grain.DECADE: 120}
 IN_A_YEAR = {Grain.WEEK: 53, Grain.MONTH: 12, Grain.QUARTER: 4, Grain.HALF: 2}
 

@@ -86,6 +86,7 @@ class Reason(IntEnum):
 
     NO_SUCH_DATE = Status.INVALID, "No such date exists."
     NO_SUCH_TIME = Status.INVALID, "No such time or offset exists."
+    BACKWARDS = Status.INVALID, "The range ends before it begins."
     WRONG_WEEKDAY = Status.INVALID, "The written weekday does not fit the date."
     AGAINST_ORDER = Status.INVALID, "The cell contradicts the order stated for its column, or shown by it."
     CLOCK_GAP = Status.INVALID, "Clocks were put forward, so this time never happened."

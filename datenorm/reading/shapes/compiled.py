@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from datenorm.model import Model
+from datenorm.model.fields import LAST_FIELDS
 from datenorm.model.lexicon import Word
 from datenorm.model.tokens import Token
 from datenorm.reading.calendars import ANY_WEEKDAY, JAPANESE_ERAS
@@ -24,6 +25,8 @@ _SCRIPTS = {
 }
 _LONG_SLOTS = ("whole", "decimals", "fraction")  # the others have four digits at most
 _SIGNS = {"year": "Y", "month": "M", "day": "D", "hour": "h", "minute": "m", "second": "s", "fraction": "f"}
+_SIGNS |= {"count": "n"}
+_KEPT_WORDS = ("period", "circa", "unit")
 
 
 class Slot(NamedTuple):
@@ -68,6 +71,8 @@ class Shape:
     sign: int = 1
     zone: ZoneName | None = None
     fields: Fields = _NO_FIELDS  # the slots, as the kernel takes them
+    step: int = 0  # of a relative date, in its layout's unit
+    last: "Shape | None" = None  # the other end of a range
 
     def reading_id(self, reading: Reading) -> int:
         """The same in every chunk, file and process. 53 bits, which JSON readers keep whole."""
@@ -79,16 +84,16 @@ class Shape:
         text, tokens = self.text, self.model.tokenize(self.text) if self.model else []
         for name, span in sorted(reading.spans.items(), key=lambda item: -item[1][0]):
             start, end = tokens[span[0]].start, tokens[span[-1]].end
-            sign = "w" if (reading.order, name) == ("YWD", "month") else _SIGNS.get(name, "")
-            word = "AM" if name == "day_period" else name.title()
+            name = LAST_FIELDS.get(name, name)
+            sign = _SIGNS.get(name, "")
+            if name == "month" and (reading.order == "YWD" or "period" in reading.spans):
+                sign = "w" if reading.order == "YWD" else "n"
+            word = "AM" if name == "day_period" else text[start:end] if name in _KEPT_WORDS else name.title()
             text = text[:start] + (sign * len(span) if sign and text[start] == "0" else word) + text[end:]
         return text.strip()
 
 
-REFUSED = {
-    reason: Shape(Layout(refusal=reason))
-    for reason in (Reason.BLANK, Reason.PLACEHOLDER, Reason.NO_DATE, Reason.LEFTOVER)
-}
+REFUSED = {reason: Shape(Layout(refusal=reason)) for reason in Reason if reason >= Reason.BLANK}
 
 
 def _languages(words: dict[str, Word], language: str | None) -> frozenset[str]:
@@ -149,7 +154,7 @@ def compile_shape(
         else:
             slots.append(_slot(last.end if plain else len(text[: last.end].encode()), len(source)))
     words = tuple([(name, tokens[index].word) for name, index in parsed.words.items()])
-    era_leads = "era" in parsed.words and parsed.words["era"] < parsed.readings[0].spans["year"][0]
+    era_leads = "era" in parsed.words and parsed.words["era"] < parsed.readings[0].spans.get("year", [0])[0]
     meanings, layout = _meanings(words, era_leads, language), parsed.layout
     script = tag or ("" if plain else next((name for name, letters in _SCRIPTS.items() if letters.search(text)), ""))
     if tag == CORRECTED:
@@ -157,6 +162,7 @@ def compile_shape(
     elif script or meanings.calendar:
         layout = layout._replace(script=script, calendar=meanings.calendar)
     fields = _fields(layout.slots, tuple(slots))
-    return Shape(
-        layout, text, tuple(slots), parsed.readings, model, _words(words), meanings, parsed.sign, parsed.zone, fields
-    )
+    shape = Shape(layout, text, tuple(slots), parsed.readings, model, _words(words), meanings, parsed.sign, parsed.zone)
+    shape.fields, shape.step = fields, parsed.step
+    shape.last = parsed.last and compile_shape(raw, tag, tokens, parsed.last, language, model)
+    return shape

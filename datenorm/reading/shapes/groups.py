@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from datenorm.reading.kernels.bounds import Bound, table_of, within_bounds
 from datenorm.reading.kernels.counting import drop_repeats
 from datenorm.reading.kernels.digits import copy_digits
 from datenorm.reading.kernels.masking import Shapes
+from datenorm.reading.periods import IN_A_YEAR, Grain
 from datenorm.reading.shapes.compiled import Shape, short_and_long
 from datenorm.reading.shapes.layouts import FieldAssignment, Layout
 
@@ -21,18 +22,30 @@ _FULL = ("DMY", "MDY", "YMD")
 _NUMBERED = {"YWD": (53, 7), "YD": (1, 366)}  # the most that stands in the places of the month and the day
 
 
+def _allowed(layout: Layout, assignment: FieldAssignment, calendar: str | None) -> dict[str | None, tuple[int, int, int]]:
+    """For each slot: its lowest and highest number, and one more."""
+    order, year, month, day, year_width = assignment
+    last_month, last_day = _NUMBERED.get(order) or WIDER.get(calendar or "", (12, 31))
+    if layout.grains and layout.grains[0] is not Grain.MONTH:
+        last_month = max(IN_A_YEAR.get(grain, 1) for grain in layout.grains)
+    allowed: dict[str | None, tuple[int, int, int]] = {month: (1, last_month, 1), day: (1, last_day, 1)}
+    if year_width == 3:
+        allowed[year] = 0, 149, 0
+    elif year_width == 4 and (layout.is_bare or layout.family.is_terse or layout.grains or not month):
+        # Nothing but its size shows that these digits are a year.
+        allowed[year] = 1000 if layout.is_span else 1300, 2699, 9999 if day else 1300
+    return allowed
+
+
 @functools.lru_cache(maxsize=1 << 12)
 def _bounds(layout: Layout, calendar: str | None) -> np.ndarray:
     """What each assignment's fields may hold."""
     bounds, columns = [], short_and_long(layout.slots)[0]
-    for index, (order, year, month, day, year_width) in enumerate(layout.assignments):
-        last_month, last_day = _NUMBERED.get(order) or WIDER.get(calendar or "", (12, 31))
-        allowed = {month: (1, last_month, 1), day: (1, last_day, 1)}
-        if year_width == 3:
-            allowed[year] = 0, 149, 0
-        elif year_width == 4 and (layout.is_bare or layout.family.is_terse or not month):
-            # Nothing but its size shows that these digits are a year.
-            allowed[year] = 1300, 2699, 9999 if day else 1300
+    for index, assignment in enumerate(layout.assignments):
+        allowed = _allowed(layout, assignment, calendar)
+        if last := layout.last:  # its year may be cut short, and so be anything
+            end = last.assignments[index]
+            allowed = _allowed(last._replace(circa=True), end._replace(year_width=end.year_width // 4 * 4), calendar) | allowed
         bounds += [Bound(columns.index(slot), *each, 1 << index) for slot, each in allowed.items() if slot]
     return table_of(bounds)
 
@@ -61,6 +74,11 @@ class Group:
             {name: values[places] for name, values in self.slots.items()},
             self.short_slots.take(places, axis=1),
         )
+
+    def last_end(self) -> "Group":
+        """The same cells of a range, as its last end."""
+        assert self.layout.last
+        return replace(self, layout=self.layout.last, shapes=[shape.last or shape for shape in self.shapes])
 
     def by_shape(self, values: Sequence[Any], dtype: type = np.int32) -> Any:
         """One value a shape, spread over the cells; a scalar if they are all the same."""

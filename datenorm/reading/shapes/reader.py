@@ -37,6 +37,7 @@ _NOTHING = frozenset(
     "없음".split("|")
 )
 _SPREADSHEET_ERROR = re.compile(r"\s*(#+|#[¡¿]?[^\W\d]{2,12}(/0)?[!?]|#N/?V|Err:000)\s*")
+_WORD, _MOST_WORDS = re.compile("[a-z]+"), 7
 _FILL = " -–—./?_:\u200b\u200e\u200f\ufeff"
 
 Key = tuple[bytes, str]
@@ -128,6 +129,13 @@ class Reader:
             self._shapes.update({key: shape for key, shape in learned.items() if len(key[0]) <= LONGEST_CELL})
             return [learned.get(key) or self._shapes[key] for key in keys]
 
+    def _may_be_a_date(self, raw: bytes) -> bool:
+        """Names and prose are many, so plain letters are tokenized only if they begin with a known word."""
+        if b"0" in raw or not raw.isascii():
+            return True
+        words, known = _WORD.findall(raw.decode().lower()), self.model.lexicon.entries
+        return 0 < len(words) <= _MOST_WORDS and words[0] in known
+
     def _learn(self, keys: list[Key]) -> dict[Key, Shape]:
         shapes: dict[Key, Shape] = {}
         asked: list[tuple[Key, list[Token], ModelInput]] = []
@@ -139,7 +147,7 @@ class Reader:
                 shapes[key] = REFUSED[Reason.BLANK]
             elif _SPREADSHEET_ERROR.fullmatch(text):
                 shapes[key] = REFUSED[Reason.PLACEHOLDER]
-            elif (b"0" in raw or not raw.isascii()) and worth_reading(tokens := self.model.tokenize(text)):
+            elif self._may_be_a_date(raw) and worth_reading(tokens := self.model.tokenize(text)):
                 asked.append((key, tokens, model_input_of(tokens, self.model.lexicon)))
         for answers in self.model.answer(
             [model_input for *_, model_input in asked if model_input not in self._proposals]
@@ -148,7 +156,7 @@ class Reader:
         for key, tokens, model_input in asked:
             alike = (model_input, traits_of(tokens))
             if (parsed := self._parsed.get(alike)) is None:
-                parsed = self._parsed[alike] = parse_shape(tokens, self._proposals[model_input])
+                parsed = self._parsed[alike] = parse_shape(tokens, self._proposals[model_input], self._language)
             shapes[key] = (
                 REFUSED[parsed]
                 if isinstance(parsed, Reason)

@@ -19,34 +19,13 @@ from datenorm.reading.values.cells import Cells
 from datenorm.reading.values.clocks import read_clock
 from datenorm.reading.values.numbers import read_count, refuse_strays, split_by_fraction
 from datenorm.reading.values.part import Part
-from datenorm.reading.values.years import days_of
-
-_ROW_ORDERS = ("", "DMY", "MDY", "YMD")
-
-
-class _Row(NamedTuple):
-    """What the plan's other columns say of each cell."""
-
-    years: np.ndarray | None = None
-    orders: np.ndarray | None = None  # places in _ROW_ORDERS
-
-    def of(self, group: Group) -> "_Row":
-        return _Row(*(None if each is None else each[group.rows] for each in self))
+from datenorm.reading.values.relative import read_relative
+from datenorm.reading.values.row import ROW_ORDERS, Row, row_of
+from datenorm.reading.values.written import read_assignment
 
 
-def _row(plan: Plan, beside: Mapping[str, pa.Array]) -> _Row:
-    rules, row = plan.rules, _Row()
-    if rules.year_column and rules.year_column in beside:
-        row = row._replace(years=years_in(beside[rules.year_column]))
-    if rules.order_by and rules.order_by in beside:
-        values = pc.utf8_trim_whitespace(as_text(beside[rules.order_by]))
-        places = pc.index_in(values, pa.array(list(rules.orders_by), values.type)).fill_null(-1).to_numpy()
-        orders = (*rules.orders_by.values(), rules.orders_by.get("*", ""))
-        row = row._replace(orders=np.array(list(map(_ROW_ORDERS.index, orders)), np.uint16)[places])
-    return row
 
-
-def _choices(group: Group, plan: Plan, row: _Row) -> tuple[np.ndarray, dict[int, Choice]]:
+def _choices(group: Group, plan: Plan, row: Row) -> tuple[np.ndarray, dict[int, Choice]]:
     """A code for each cell, and the choice for each code. It packs the possible orders, the weekday's and the row's."""
     layout, bits = group.layout, len(group.layout.assignments)
     codes = group.possible_in(plan.rules.calendar.long_years)
@@ -59,12 +38,12 @@ def _choices(group: Group, plan: Plan, row: _Row) -> tuple[np.ndarray, dict[int,
     else:
         present = np.flatnonzero(np.bincount(codes)).tolist()
     return codes, {
-        code: plan.choose(layout, group.orders(code), group.orders(code >> bits), _ROW_ORDERS[code >> 2 * bits])
+        code: plan.choose(layout, group.orders(code), group.orders(code >> bits), ROW_ORDERS[code >> 2 * bits])
         for code in present
     }
 
 
-def _choose(group: Group, plan: Plan, row: _Row) -> tuple[Part, list[int]]:
+def _choose(group: Group, plan: Plan, row: Row) -> tuple[Part, list[int]]:
     """Each cell's assignment and reason, and the assignments that are in use."""
     assignments, (codes, choices) = group.layout.assignments, _choices(group, plan, row)
     places = {assignment.order: place for place, assignment in enumerate(assignments)}
@@ -95,45 +74,23 @@ def _choose(group: Group, plan: Plan, row: _Row) -> tuple[Part, list[int]]:
     return part, sorted(set(used))
 
 
-def _months(part: Part, group: Group, plan: Plan, assignment: FieldAssignment) -> np.ndarray:
-    words = [shape.words["month"] for shape in group.shapes]
-    months = {word: plan.month(word, assignment.day is not None) for word in set(words)}
-    for reason in {month.reason for month in months.values()} - {Reason.LAYOUT}:
-        where = group.by_shape([months[word].reason is reason for word in words], np.bool_)
-        (part.assume if reason.status is Status.OK else part.refuse)(where, reason)
-    numbers, slot = [months[word].number or 1 for word in words], group.layout.slots.index(str(assignment.month))
-    if numbers == [shape.slots[slot].value for shape in group.shapes]:  # mostly, each name has its likeliest meaning
-        return group.slots[str(assignment.month)]
-    return np.broadcast_to(group.by_shape(numbers, np.uint8), group.size)
-
-
-def _read_assignment(part: Part, group: Group, plan: Plan, assignment: FieldAssignment, row: _Row) -> None:
-    layout = group.layout
-    year, month, day = group.fields(assignment)
-    if layout.named_month:
-        month = _months(part, group, plan, assignment)
-    part.days, exists = days_of(part, assignment, (year, month, day), plan, row.years)
-    part.refuse(~exists, Reason.NO_SUCH_DATE)
-    if layout.weekday:
-        part.refuse(~group.fits_weekday(part.days), Reason.WRONG_WEEKDAY)
-    if assignment.day is None:
-        part.qualify(True, Reason.MONTH_ONLY if assignment.month else Reason.YEAR_ONLY)
-
-
-def _read_written(group: Group, plan: Plan, row: _Row) -> Part:
+def _read_written(group: Group, plan: Plan, row: Row) -> Part:
     (chosen, (first, *others)), assignments = _choose(group, plan, row), group.layout.assignments
     part = chosen.copy() if others else chosen
-    _read_assignment(part, group, plan, assignments[first], row)
+    read_assignment(part, group, plan, assignments[first], row)
     for place in others:
         other, here = chosen.copy(), chosen.assignments == place
-        _read_assignment(other, group, plan, assignments[place], row)
+        read_assignment(other, group, plan, assignments[place], row)
         part.reasons, part.days = np.where(here, other.reasons, part.reasons), np.where(here, other.days, part.days)
+        part.grain = part.grain if np.all(other.grain == part.grain) else np.where(here, other.grain, part.grain)
+        if part.last and other.last:
+            part.last = np.where(here, other.last[0], part.last[0]), part.last[1]
     if group.layout.clock:
         read_clock(part, group, plan.timezone)
     return part
 
 
-def _read_number(group: Group, plan: Plan, row: _Row) -> Part:
+def _read_number(group: Group, plan: Plan, row: Row) -> Part:
     rule = plan.number_rule(group.layout)
     if rule is None or (rule.origin == WRITTEN and not group.layout.assignments):
         return Part.of(group, Reason.STRAY_NUMBER)
@@ -148,9 +105,20 @@ def _read_number(group: Group, plan: Plan, row: _Row) -> Part:
     return part
 
 
-def _read(group: Group, plan: Plan, row: _Row) -> Part:
+def _read_relative(group: Group, plan: Plan, row: Row) -> Part:
+    if row.reference is None:
+        return Part.of(group, Reason.NO_REFERENCE)
+    part = read_relative(group, row.reference)
+    if group.layout.clock:
+        read_clock(part, group, plan.timezone)
+    return part
+
+
+def _read(group: Group, plan: Plan, row: Row) -> Part:
     if group.layout.refusal is not None:
         return Part.of(group, group.layout.refusal)
+    if group.layout.unit:
+        return _read_relative(group, plan, row)
     part = (_read_number if group.layout.digits else _read_written)(group, plan, row)
     if (placeholders := group.placeholders()) is not None:
         # Zero is a real time only where the user says what it counts from.
@@ -161,6 +129,6 @@ def _read(group: Group, plan: Plan, row: _Row) -> Part:
 
 def apply(chunk: Chunk, plan: Plan, beside: Mapping[str, pa.Array] | None = None) -> Cells:
     """`beside` holds the same rows of the plan's `row_columns`. With them, the chunk must not be a dictionary's."""
-    row = _row(plan, beside or {})
+    row = row_of(plan, beside or {})
     groups = [each for group in chunk.groups for each in split_by_fraction(group, plan)]
     return Cells([_read(group, plan, row.of(group)) for group in groups], chunk.size, chunk.indices)

@@ -8,14 +8,24 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from datenorm.reading.calendars import DAY, SECOND
 from datenorm.reading.kernels.iso import NO_OFFSET, iso_text, validity
+from datenorm.reading.periods import GRAINS, Grain, last_days, period_text
+from datenorm.reading.shapes.layouts import NO_YEAR
 from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason
 from datenorm.reading.values.part import Outcome, Part
 from datenorm.reading.values.zones import local_offsets
 
 _STATUS_OF = np.array([reason.status for reason in REASONS], np.uint8)
+_LENGTHS = np.array([{Grain.DAY: 10, Grain.MONTH: 7, Grain.YEAR: 4}.get(grain, 0) for grain in GRAINS], np.uint8)
+
+
+def _end_text(days: np.ndarray, grains: Any, circa: bool) -> pa.Array:
+    distinct = pa.array(days.astype(np.int64) * len(GRAINS) + grains).dictionary_encode()
+    pairs = (divmod(key, len(GRAINS)) for key in distinct.dictionary.to_pylist())
+    return pa.array([period_text(day, GRAINS[code]) + "~" * circa for day, code in pairs]).take(distinct.indices)
 
 
 def _varies(value: Any) -> bool:
@@ -105,12 +115,43 @@ class Cells:
         arrow_type = pa.date32() if dated else pa.timestamp("us", "UTC" if column_type == "timestamp_utc" else None)
         return pa.Array.from_buffers(arrow_type, len(values), [validity(self._spread(held)), pa.py_buffer(values)])
 
+    @property
+    def last_days(self) -> np.ndarray:
+        """The last day that each value covers."""
+
+        def last(part: Part) -> np.ndarray:
+            if part.last:
+                return last_days(*part.last)
+            days = part.days
+            for code in np.unique(part.grain).tolist():
+                days = np.where(part.grain == code, last_days(part.days, GRAINS[code]), days) if code else days
+            return days
+
+        return self._spread(self._values(last, np.int32))
+
+    def last(self) -> pa.Array:
+        return pa.Array.from_buffers(
+            pa.date32(), len(self), [validity(self._spread(self._read)), pa.py_buffer(self.last_days)]
+        )
+
+    def _with_periods(self, text: pa.Array) -> pa.Array:
+        """The kernel writes years, months, days and times. The few other kinds of text are put in here."""
+        for part in self._parts:
+            layout = part.group.layout
+            wanted = (part.reasons < FIRST_UNREAD) & (bool(part.last) | layout.circa | (_LENGTHS[part.grain] == 0))
+            if np.count_nonzero(wanted):
+                ends = [_end_text(part.days[wanted], np.broadcast_to(part.grain, len(wanted))[wanted], layout.circa)]
+                if part.last:
+                    circa = bool(layout.last and layout.last.circa)
+                    ends.append(_end_text(part.last[0][wanted], GRAINS.index(part.last[1]), circa))
+                mask = np.zeros(self._size, bool)
+                mask[part.group.rows] = wanted
+                text = pc.replace_with_mask(text, mask, pc.binary_join_element_wise(*ends, "/"))
+        return text
+
     def iso(self) -> pa.Array:
         def length(part: Part) -> Any:
-            if part.nanos is not None or all(assignment.day for assignment in part.group.layout.assignments):
-                return 10 if part.nanos is None else 19
-            coarse = (part.reasons == int(Reason.MONTH_ONLY), part.reasons == int(Reason.YEAR_ONLY))
-            return 10 - 3 * coarse[0] - 6 * coarse[1]
+            return _LENGTHS[part.grain] if part.nanos is None else 19
 
         timed = any(part.nanos is not None for part in self._parts)
         zoned = any(part.offsets is not None for part in self._parts)
@@ -121,6 +162,8 @@ class Cells:
             self._values(lambda part: part.decimals, np.uint8),
             self._values(lambda part: NO_OFFSET if part.offsets is None else part.offsets, np.int16) if zoned else None,
         )
+        if any(part.last or part.group.layout.grains or part.group.layout.circa for part in self._parts):
+            text = self._with_periods(text)
         if self._indices is None:
             return text
         return text.take(pa.Array.from_buffers(pa.int64(), len(self), [None, pa.py_buffer(self._indices)]))
@@ -130,7 +173,8 @@ class Cells:
 
         def loses(part: Part) -> Any:
             layout = part.group.layout
-            if layout.drops or layout.corrected or layout.digits:  # a number may turn out to be something else
+            # A number may turn out to be something else, and a reference to be wrong.
+            if layout.drops or layout.corrected or layout.digits or layout.unit or NO_YEAR in layout.slots:
                 return True
             if column_type is None or part.nanos is None:
                 return column_type == "timestamp_utc"

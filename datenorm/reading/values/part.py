@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from datenorm.reading.kernels.counting import compact
+from datenorm.reading.periods import Grain
 from datenorm.reading.shapes.compiled import Shape
 from datenorm.reading.shapes.groups import Group
 from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason, Status
@@ -41,6 +42,8 @@ class Part:
     offsets: np.ndarray | None = None  # minutes east of UTC
     probability: float = 1.0  # of what all the cells rest on, such as their century
     of_order: dict[Reason, float] = field(default_factory=dict)  # the probability of the order, by its reason
+    grain: Any = 0  # of each value or of all, as its place in GRAINS
+    last: tuple[np.ndarray, Grain] | None = None  # of a range's last end: its first day, and its grain
 
     @classmethod
     def of(cls, group: Group, reason: Reason, assignment: int = UNASSIGNED) -> "Part":
