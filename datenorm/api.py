@@ -1,5 +1,6 @@
 """The Python API."""
 
+import datetime as dt
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -27,6 +28,10 @@ def normalize(
     century_start: int | None = None,
     numbers: str | None = None,
     model: str | Path | None = None,
+    *,
+    period: str | None = None,
+    spans: bool = False,
+    reference: dt.date | str | None = None,
 ) -> Result:
     """Read one column of dates. A bad cell gets a status; a bad option raises UsageError.
 
@@ -39,8 +44,11 @@ def normalize(
         century_start: The first year of the window for two-digit years.
         numbers: What bare numbers count, such as `excel`, `epoch` or `unix_days`.
         model: A model folder or an MLflow URI such as `models:/datenorm@champion`. By default, the shipped model.
+        period: `month`, `week` or `quarter`, for `2023-03` and the like.
+        spans: Read ranges and approximate dates, such as `3-5 May 2021` and `c. 1920`.
+        reference: The day or the moment from which `3 days ago` and `Mar 14` count.
     """
-    options = Options(order, locale, calendar, timezone, century_start, numbers)
+    options = Options(order, locale, calendar, timezone, century_start, numbers, period, spans, reference)
     return normalize_column(values, options, shared_reader(load_model(find_model(model)[0]), locale))
 
 

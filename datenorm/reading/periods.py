@@ -16,9 +16,7 @@ class Grain(StrEnum):
     HALF = "half"
     YEAR = "year"
     DECADE = "decade"
-    # What else the number in `2010-11` may be: the last year of a range, or of a season or a fiscal year.
-    YEARS = "years"
-    SEASON = "season"
+    YEARS = "years"  # what else `2010-11` may be: a range of them, or a season
 
 
 GRAINS = list(Grain)

@@ -24,6 +24,7 @@ _FAMILIES = {"name": "a month's name"}
 NUMBERS = {name: origin.meaning for name, origin in ORIGINS.items()}
 _QUESTIONS = {"dates": "Dates or not", "order": "Order", "split": "Rows of each order", "century": "Century"}
 _QUESTIONS |= {"calendar": "Calendar", "numbers": "Kind of number", "months": "Months or not"}
+_QUESTIONS |= {"period": "Kind of period"}
 # What spoke against a rival. `{}` is the cell, column or file.
 _WITNESSES = {
     "convention": "how rarely it is written",

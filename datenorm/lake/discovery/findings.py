@@ -175,7 +175,7 @@ def _finding(scanner: Scanner, context: Context) -> ColumnProfile:
         raise FileError(f"the rules of column {path!r} need the column {missing[0]!r}: add it, or fit them again")
     if apart := [name for name in plan.rules.row_columns if not is_beside(scanner.table, path, name)]:
         raise FileError(f"column {path!r} cannot go by {apart[0]!r}, which is in another list: name a field beside it")
-    found, why, verdict, origins = qualify(evidence, plan, context)
+    found, why, verdict, origins, _ = qualify(evidence, plan, context)
     found, why, verdict = ("stated", None, None) if scanner.settings.column(path).date else (found, why, verdict)
     finding = ColumnProfile(found, plan.dates, plan.column_type, evidence.proofs, proven_orders(evidence, plan), why)
     if found or why:

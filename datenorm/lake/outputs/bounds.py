@@ -10,13 +10,12 @@ import pyarrow as pa
 from datenorm.lake.outputs.tally import CAUSE_EXAMPLES
 from datenorm.lake.outputs.texts import LONGEST_EXAMPLE
 from datenorm.lake.settings.schema import ColumnChecks
-from datenorm.reading import Cells, Reason, Status
+from datenorm.reading import Cells, Status
 from datenorm.reading.containers import as_text
 from datenorm.report.records import Example
 from datenorm.tables.buffers import indices
 from datenorm.tables.nesting import CellRows
 
-_UNITS = {Reason.MONTH_ONLY: "M8[M]", Reason.YEAR_ONLY: "M8[Y]"}
 Column = Callable[[], pa.Array]  # made only if an example is wanted
 
 
@@ -41,18 +40,8 @@ def _number(day: dt.date) -> int:
     return (day - dt.date(1970, 1, 1)).days
 
 
-def _last_days(cells: Cells) -> np.ndarray:
-    """The last day that each value covers. `cells.days` has the first."""
-    days = cells.days
-    for reason, unit in _UNITS.items():
-        if any(marks := [outcome.reason is reason for outcome in cells.outcomes]):
-            following = (cells.days.astype("M8[D]").astype(unit) + 1).astype("M8[D]").astype(np.int64)
-            days = np.where(np.array(marks)[cells.outcome], following - 1, days)
-    return days
-
-
 class Bounds:
-    """A month or a year is outside only if all of it is. A time counts by the day of its own wall clock."""
+    """A period or a range is outside only if all of it is. A time counts by the day of its own wall clock."""
 
     def __init__(self, checks: ColumnChecks) -> None:
         self.earliest, self.latest = checks.earliest, checks.latest
@@ -65,7 +54,7 @@ class Bounds:
     def add_cells(self, places: CellRows, cells: Cells, texts: Column) -> None:
         if self.is_set and len(cells):
             read = cells.status <= int(Status.PARTIAL)
-            self.add(places, read, cells.days, _last_days(cells), texts, cells.iso)
+            self.add(places, read, cells.days, cells.last_days, texts, cells.iso)
 
     def add(
         self, places: CellRows, read: np.ndarray, first: np.ndarray, last: np.ndarray, texts: Column, values: Column

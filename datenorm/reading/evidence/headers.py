@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from datenorm.model.lexicon import fold
+from datenorm.reading.periods import Grain
 
 OPEN_ZONE = "open"  # the header names several
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI")
@@ -51,7 +52,8 @@ class Header(NamedTuple):
     lean: Lean | None = None
     order: str | None = None  # that its language usually writes
     calendar: str | None = None  # of its country
-    period: bool = False  # it names weeks, quarters or seasons
+    grain: Grain | None = None  # the weeks, quarters or halves that it names
+    fiscal: bool = False  # it names seasons or fiscal periods
     month: bool = False
     clock: bool = False  # it names a time of day
     number: bool = False  # it names a document's number
@@ -177,13 +179,14 @@ def read_header(name: str) -> Header:
     orders = [*filter(has, ("DMY", "YMD")), *filter(None, map(_ORDER_OF_SCRIPT.get, scripts))]
     calendars = [*filter(has, _CALENDARS), *filter(None, map(_CALENDAR_OF_SCRIPT.get, scripts))]
     leans = [lean for lean in Lean if has(lean)]
-    role = _role(words)
+    role, grains = _role(words), [grain for grain in (Grain.WEEK, Grain.QUARTER, Grain.HALF) if has(grain)]
     return Header(
         role=role,
         lean=leans[0] if len(leans) == 1 else None,
         order=orders[0] if orders else None,
         calendar=calendars[0] if calendars else None,
-        period=has("periods") and role is not Role.DATE and not has("months"),
+        grain=grains[0] if len(grains) == 1 and not has("months") else None,
+        fiscal=has("fiscal") and role is not Role.DATE,
         month=has("months"),
         clock=has("clock"),
         number=role is Role.OTHER and (has("numbers") or words[-1] in ("id", "ref")) and not has("time"),

@@ -3,6 +3,7 @@
 import dataclasses
 import datetime as dt
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,20 +22,28 @@ from datenorm.reading.judge.centuries import (
     likeliest_window,
     placeholder_years,
 )
-from datenorm.reading.judge.months import month_of, witnesses_among
+from datenorm.reading.judge.month_names import month_of, witnesses_among
 from datenorm.reading.judge.numbers import judge_numbers
 from datenorm.reading.judge.odds import Verdict
 from datenorm.reading.judge.orders.proof import SWAPPED, Votes, proving
 from datenorm.reading.judge.orders.ruling import judge_order
-from datenorm.reading.judge.periods import judge_months
+from datenorm.reading.judge.periods import judge_period
 from datenorm.reading.judge.plan import Plan
 from datenorm.reading.judge.rows import splitting_column, unproven_country, year_column
 from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, OrderRule
+from datenorm.reading.judge.yearless import judge_months, judge_yearless
 from datenorm.reading.options import Options
 from datenorm.reading.origins import ORIGINS
 from datenorm.reading.shapes.family import DOTS, Family, Form
+from datenorm.reading.shapes.layouts import NO_YEAR
+from datenorm.reading.shapes.phrases import Unit
 from datenorm.reading.shapes.zones import ZoneForm
 from datenorm.reading.statuses import Reason
+
+_JUDGES: dict[Form, Callable[[Case, Family], tuple[OrderRule, Verdict | None]]] = {
+    Form.SHORT_MONTH: judge_months,
+    Form.YEARLESS: judge_yearless,
+}
 
 
 def _with(plan: Plan, verdict: Verdict | None = None, **rules: object) -> Plan:
@@ -49,9 +58,16 @@ def _is_used_both_ways(family: Family, votes: Votes) -> bool:
 
 def _with_orders(case: Case, plan: Plan) -> Plan:
     for family in case.families:
-        if family.form in (Form.FIXED, Form.YEAR) or (case.options.order and family.form is Form.NUMERIC):
+        if period := judge_period(case, family):
+            plan = _with(plan, period[1], periods=plan.rules.periods | {family.label: period[0]})
+        if (
+            period
+            or not family.has_order
+            or family == Family(Form.YEARLESS)
+            or (case.options.order and family.form is Form.NUMERIC)
+        ):
             continue
-        rule, verdict = (judge_months if family.form in (Form.SHORT_MONTH, Form.SEASON) else judge_order)(case, family)
+        rule, verdict = _JUDGES.get(family.form, judge_order)(case, family)
         plan = _with(plan, verdict, orders=plan.rules.orders | {family.label: rule})
         if not (family.is_numeric and set(rule.orders) <= set(SWAPPED) and not plan.rules.order_by):
             continue
@@ -68,7 +84,9 @@ def _with_orders(case: Case, plan: Plan) -> Plan:
 
 def likeliest_order(plan: Plan, family: Family) -> str | None:
     """None for a family whose layouts have one order each."""
-    if family.form in (Form.FIXED, Form.YEAR):
+    if family.label in plan.rules.periods and family.digits:
+        return "YM"
+    if not family.has_order:
         return None
     if plan.options.order and family.is_numeric and family.digits < 8:
         return plan.options.order
@@ -106,7 +124,8 @@ def _with_calendar(case: Case, plan: Plan, years: YearCounts) -> Plan:
     samples = {
         each: sample
         for each, sample in case.evidence.dates.items()
-        if not (each.layout.calendar or each.layout.corrected) and (each.orders or not each.layout.is_bare)
+        if not (each.layout.calendar or each.layout.corrected or NO_YEAR in each.layout.slots)
+        if (each.orders or not each.layout.is_bare)
         if each.layout.digits in (0, 7, 8) and any(assignment.year_width > 2 for assignment in each.layout.assignments)
     }
     dates = _read(plan, values_of(samples, limit=KEPT))[0] if samples and not case.options.calendar else None
@@ -118,7 +137,7 @@ def _year_counts(case: Case, plan: Plan, lengths: set[int]) -> YearCounts:
     """Of the bare numbers of these lengths. Length 0 stands for all other cells."""
     short, long = np.zeros(100, np.int64), np.zeros(LAST_YEAR + 1, np.int64)
     for ((layout, fitting), slot), years in case.evidence.years.items():
-        if layout.digits in lengths and layout.calendar in (None, "gregorian"):
+        if layout.digits in lengths and slot != NO_YEAR and layout.calendar in (None, "gregorian"):
             orders = plan.choose(layout, fitting, fitting).orders
             if {assignment.year for assignment in layout.assignments if assignment.order in orders} == {slot}:
                 (short if len(years) == 100 else long)[:] += years
@@ -131,7 +150,8 @@ def _with_centuries(case: Case, plan: Plan, counts: YearCounts) -> Plan:
     doubted = placeholder_years(case, short, dates.reading) if dates else []
     short[doubted] = 0
     written, dated = np.flatnonzero(short), []
-    if named := {each: sample for each, sample in case.evidence.dates.items() if each.layout.weekday and each.orders}:
+    whole = {each: sample for each, sample in case.evidence.dates.items() if NO_YEAR not in each.layout.slots}
+    if named := {each: sample for each, sample in whole.items() if each.layout.weekday and each.orders}:
         values = values_of(named, limit=KEPT)
         dated.append((_read(plan, values)[0], values.weekdays))
     orders = {
@@ -162,6 +182,7 @@ def _with_numbers(case: Case, plan: Plan, counts: YearCounts) -> Plan:
     }
     written = {digits: dates for digits, each in classes.items() if (dates := dates_of(case, plan, each))}
     numbers = judge_numbers(case, written, (min(years), max(years)) if years else None)
+    numbers = {digits: each for digits, each in numbers.items() if f"{digits} digits" not in plan.rules.periods}
     rules = {digits: each.rule for digits, each in numbers.items() if each.rule}
     verdicts = dict.fromkeys(each.verdict for each in numbers.values() if each.verdict)
     # The order of numbers that turned out to be no written dates is no part of the plan.
@@ -202,7 +223,10 @@ def _column_type(plan: Plan) -> ColumnType | None:
         return ColumnType.TIMESTAMP_UTC if zoned or placed else ColumnType.TIMESTAMP
 
     for (layout, _), count in plan.dated.items():
-        cells[timed(layout.zone not in (None, ZoneForm.OPEN)) if layout.clock else ColumnType.DATE] += count
+        if layout.unit is Unit.SECONDS:
+            cells[timed(getattr(plan.options.reference_moment, "tzinfo", None) is not None)] += count
+        else:
+            cells[timed(layout.zone not in (None, ZoneForm.OPEN)) if layout.clock else ColumnType.DATE] += count
     for numbers in plan.counted.values():
         if numbers.rule and (origin := ORIGINS.get(numbers.rule.origin)):
             cells[timed(origin.in_utc) if origin.units or numbers.rule.timed else ColumnType.DATE] += numbers.cells
@@ -222,8 +246,10 @@ def decide(evidence: Evidence, options: Options, context: Context | None = None)
     if given := case.context.decided:
         plan = Plan(options, given, classes=evidence.classes)
         return dataclasses.replace(plan, short_years=np.flatnonzero(_year_counts(case, plan, {0}).short))
-    rules = ColumnRules(case.now, months=_month_names(case), periods=case.header.period, zone=case.header.zone)
+    rules = ColumnRules(case.now, months=_month_names(case), zone=case.header.zone)
     plan = _with_orders(case, Plan(options, rules, classes=evidence.classes))
+    # Under `week`, the 001 of `2024001` is no day of the year.
+    plan = _with(plan, fiscal=case.header.fiscal or bool(case.header.grain and 7 in evidence.numbers))
     years = _year_counts(case, plan, {0})
     plan = _with_centuries(case, _with_calendar(case, plan, years), years)
     if evidence.numbers:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from datenorm.reading.evidence.counts import Evidence
 from datenorm.reading.evidence.headers import Role, read_header
 from datenorm.reading.judge import lookalikes, priors
-from datenorm.reading.judge.case import Case, Context
+from datenorm.reading.judge.case import Case, Context, Dates
 from datenorm.reading.judge.decide import case_of, dates_of
 from datenorm.reading.judge.numbers import NOT_DATES, SELF_EVIDENT, Numbers
 from datenorm.reading.judge.odds import Rival, Verdict
@@ -15,6 +15,7 @@ from datenorm.reading.judge.orders.proof import proven_order
 from datenorm.reading.judge.plan import Plan
 from datenorm.reading.judge.rules import OPEN_ORIGIN
 from datenorm.reading.options import Options
+from datenorm.reading.periods import IN_A_YEAR, Grain
 from datenorm.reading.shapes.family import Form
 from datenorm.reading.shapes.layouts import Lookalike
 from datenorm.reading.statuses import Reason
@@ -22,6 +23,11 @@ from datenorm.reading.statuses import Reason
 _SAMPLE_SHARE = 1 / 12  # where half the cells are dates, about one sample in a million has fewer than this
 _EPOCH_LENGTHS = (10, 13, 16, 19)
 IMPLAUSIBLE_YEARS = "its values could be dates, but many of their years are implausible"
+_WANTS = {
+    Reason.SPAN: "its values are ranges or approximate dates, which are read with `spans`",
+    Reason.NO_REFERENCE: "its values are relative dates, which are read with `reference` or `reference_column`",
+    Reason.NO_YEAR: "its values have no year, which `reference` or `reference_column` would give",
+}
 _NAME_SAYS_NO = "its values could be dates, but its name suggests otherwise"
 
 
@@ -30,10 +36,21 @@ class Qualification(NamedTuple):
     why: str | None = None  # it only nearly is
     verdict: Verdict | None = None
     origins: tuple[str, ...] = ()  # those that its numbers may count from, if that is the doubt
+    wants: Reason | None = None  # that most of its cells are refused for, if an option would have them read
 
 
 def _exp(log: float) -> float:
     return math.exp(min(log, 700))
+
+
+def _odds_of_periods(dates: Dates, grain: Grain, worded: bool, lookalike: Lookalike, now: int) -> float:
+    """`2021-01` to `2021-40` are as like a run of invoices as of weeks, so only a letter's values count."""
+    numbers = dates.reading.month
+    valid = lookalikes.plausible(dates, now) & (numbers >= 1) & (numbers <= IN_A_YEAR.get(grain, 99))
+    odds, chance, built_from_dates = priors.LOOKALIKES[lookalike]
+    return (
+        odds * chance ** ((valid.sum() - 1) * worded) + built_from_dates if valid.mean() > priors.AGREEING else math.inf
+    )
 
 
 def _odds_of_written(case: Case, plan: Plan, lookalike: Lookalike, role: Role) -> float:
@@ -42,7 +59,11 @@ def _odds_of_written(case: Case, plan: Plan, lookalike: Lookalike, role: Role) -
         each for each in plan.classes if each.layout.lookalike is lookalike and each.layout.family.form is not Form.YEAR
     ]
     if (dates := dates_of(case, plan, classes)) is None:
-        return math.inf
+        return priors.HEADERS[role] if any(each.layout.unit for each in classes) else math.inf
+    layout = max(classes, key=plan.classes.__getitem__).layout
+    if (grains := plan.grains(layout)) and grains != (Grain.MONTH,):
+        worded = layout.grains[0] is not Grain.MONTH
+        return priors.HEADERS[role] * _odds_of_periods(dates, grains[0], worded, lookalike, case.now)
     leading = dates.reading["YMD".index(dates.order[0])]
     is_clock = role is Role.TIME and case.header.clock and lookalike is Lookalike.TRIPLE and leading.max() <= 24
     odds, _, built_from_dates = priors.LOOKALIKES[lookalike]
@@ -87,13 +108,38 @@ def _verdict(odds: float, neutral: float, header: str) -> Verdict:
     return Verdict("dates", "", (Rival(*first), Rival(*second, *witness)))
 
 
+def _role(case: Case, plan: Plan) -> Role:
+    """`week` is a date's name over weeks of a year, and over other numbers it is a count's."""
+    header = case.header
+    if header.grain and any(plan.grains(layout) for layout, _ in plan.dated):
+        return Role.DATE
+    return Role.OTHER if header.fiscal or (header.grain and header.role is not Role.DATE) else header.role
+
+
+def _wanted(plan: Plan, filled: int, role: Role) -> Reason | None:
+    """The refusal that an option would lift, if the column would then hold dates."""
+    refused = Counter[Reason]()
+    for (layout, orders), cells in plan.classes.items():
+        if (reason := plan.choose(layout, orders, orders).reason) in _WANTS and (
+            role is Role.DATE or not layout.lookalike
+        ):
+            refused[reason] += cells
+    enough = (
+        refused.total() > filled * priors.NEAR_SHARE
+        and refused.total() + sum(plan.dated.values()) > filled * priors.DATE_SHARE
+    )
+    return refused.most_common(1)[0][0] if enough else None
+
+
 def qualify(evidence: Evidence, plan: Plan, context: Context) -> Qualification:
     case = case_of(evidence, plan.options, context)
-    filled, dates, role = evidence.filled, plan.dates, Role.OTHER if case.header.period else case.header.role
+    filled, dates, role = evidence.filled, plan.dates, _role(case, plan)
     written = Counter[Lookalike | None]()
-    for (layout, _), cells in plan.dated.items():
+    for (layout, _), cells in plan.telling.items():
         written[layout.lookalike] += cells * (layout.family.form is not Form.YEAR)
     if dates <= filled * priors.DATE_SHARE:
+        if wants := _wanted(plan, filled, role):
+            return Qualification(why=_WANTS[wants], wants=wants)
         near = written[None] >= filled * priors.NEAR_SHARE > 0 or (dates and role is Role.DATE)
         return Qualification(why=f"only {dates:,} of its {filled:,} non-empty cells are dates" if near else None)
     if written[None] > filled * priors.NEAR_SHARE:
@@ -130,7 +176,7 @@ def is_promising(sample: Evidence, header: str, options: Options) -> bool:
     role, written, fitting = read_header(header).role, 0, Counter[tuple[int, str]]()
     for (layout, orders), cells in sample.classes.items():
         if not layout.digits:
-            written += cells * bool(orders)
+            written += cells * bool(orders or layout.unit or layout.grains)
         elif layout.family.form is not Form.YEAR:
             fitting.update({(layout.digits, order): cells for order in orders})
     for digits, magnitudes in sample.magnitudes.items():
@@ -141,6 +187,7 @@ def is_promising(sample: Evidence, header: str, options: Options) -> bool:
         counts = role in (Role.DATE, Role.TIME) or (
             role is Role.NOTHING and (options.numbers or digits in _EPOCH_LENGTHS)
         )
+        counts = counts or (digits == 6 and bool(read_header(header).grain or options.period))
         # Under the name of an id, only a column of nothing but dates is worth a mention.
         share = 1 if role is Role.OTHER else 0.5 if digits in SELF_EVIDENT else 0.8
         written += total if (counts and digits > 4) or best >= share * total else 0

@@ -14,9 +14,9 @@ from datenorm.reading.options import CHOICES, Options
 from datenorm.reading.origins import ORIGINS
 from datenorm.reading.statuses import Reason, Status
 
-_ORDERS = (*CHOICES["order"], "YDM", "DYM", "MYD", "YM", "MY", "YWD", "YD")
+_ORDERS = (*CHOICES["order"], "YDM", "DYM", "MYD", "YM", "MY", "YWD", "YD", "DM", "MD")
 # The label of a family: a mark, perhaps after a leading year, or one of these phrases.
-_FAMILY = re.compile(r"Y?([\W_]|\.\.\.?)|\d+ digits|name|(month and |year.)two digits")
+_FAMILY = re.compile(r"Y?([\W_]|\.\.\.?)|\d+ digits|name|month and two digits|no year( .)?")
 
 
 def _check(key: str, values: Any, allowed: Any) -> None:

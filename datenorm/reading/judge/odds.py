@@ -23,7 +23,7 @@ class Rival(Struct, frozen=True):
 class Verdict(Struct, frozen=True):
     """One question about a column, and its answers, likeliest first."""
 
-    question: str  # `dates`, `order`, `split`, `century`, `calendar`, `numbers` or `months`
+    question: str  # `dates`, `order`, `split`, `century`, `calendar`, `numbers`, `months` or `period`
     subject: str  # the cells that it is about
     rivals: tuple[Rival, ...]
 

@@ -10,22 +10,23 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
+from datenorm.model.fields import RELATIVE
 from datenorm.model.lexicon import Word
 from datenorm.reading.evidence.counts import CellClass, Orders
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.calendars import Band, year_bands
 from datenorm.reading.judge.centuries import OPEN, as_table, window
-from datenorm.reading.judge.months import Month, month_of
+from datenorm.reading.judge.month_names import Month, month_of
 from datenorm.reading.judge.numbers import SELF_EVIDENT, Numbers
 from datenorm.reading.judge.odds import Verdict
 from datenorm.reading.judge.orders.ruling import default_rule
-from datenorm.reading.judge.periods import default_month_rule
 from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, NumberRule, OrderRule
 from datenorm.reading.locales import preference_of
 from datenorm.reading.options import Options
 from datenorm.reading.origins import ORIGINS
+from datenorm.reading.periods import Grain
 from datenorm.reading.shapes.family import Family, Form
-from datenorm.reading.shapes.layouts import FieldAssignment, Layout
+from datenorm.reading.shapes.layouts import YEARLESS, FieldAssignment, Layout
 from datenorm.reading.statuses import Reason, Status
 
 ARROW_TYPES: dict[str, pa.DataType] = {
@@ -34,7 +35,7 @@ ARROW_TYPES: dict[str, pa.DataType] = {
     ColumnType.TIMESTAMP_UTC: pa.timestamp("us", "UTC"),
 }
 _NEARLY = 0.9999  # what rests on other cells is never shown as certain
-_COARSE = (Form.SHORT_MONTH, Form.NUMBERED)
+_UNJUDGED = {Form.SHORT_MONTH: OrderRule(doubt=Reason.NO_YEAR.label), Form.YEARLESS: OrderRule(YEARLESS, YEARLESS)}
 
 
 def widest(types: Iterable[str | None]) -> str | None:
@@ -89,12 +90,31 @@ class Plan:
 
     def order_rule(self, family: Family) -> OrderRule:
         rule = self.rules.orders.get(family.label)
-        return rule or (default_month_rule if family.form in _COARSE else default_rule)(family)
+        return rule or _UNJUDGED.get(family.form) or default_rule(family)
+
+    def grains(self, layout: Layout) -> tuple[Grain, ...]:
+        """What the number beside the year is; several if that is open, and none if the layout has no such number."""
+        judged = self.rules.periods.get(layout.family.label)
+        if layout.family.digits and not judged:
+            return ()  # its orders say whether it is a month
+        if self.options.period in layout.grains:
+            return (Grain(self.options.period),)
+        if judged is None and layout.family.form is Form.NUMBERED and Grain.YEARS in layout.grains:
+            return Grain.MONTH, Grain.YEARS
+        return tuple(grain for grain in layout.grains if grain in (judged or ())) or layout.grains[:1]
+
+    def grain(self, layout: Layout, assignment: FieldAssignment) -> Grain:
+        if assignment.day:
+            return Grain.DAY
+        return next(iter(self.grains(layout)), Grain.MONTH if assignment.month else Grain.YEAR)
 
     def _stated_order(self, family: Family, orders: Orders) -> Choice | None:
         stated = self.options.order
         if stated in orders and (family.is_numeric or (family.form is Form.NAMED and stated == "YMD")):
             return Choice((stated,), Reason.OPTION)
+        if stated and family.form is Form.YEARLESS:
+            order = stated.replace("Y", "")
+            return Choice((order,), Reason.OPTION) if order in orders else Choice((), Reason.AGAINST_ORDER)
         if stated == "DMY" and family.form is Form.NAMED and stated in orders:
             return Choice((stated,), Reason.OPTION)
         # `20210314` and `202103` do not leave the order open.
@@ -116,8 +136,9 @@ class Plan:
     def _by_rule(self, family: Family, orders: Orders) -> Choice:
         rule = self.order_rule(family)
         doubt = Reason[rule.doubt.upper()]
-        if family.form in _COARSE:
-            return Choice(orders, Reason.LAYOUT) if rule.orders else Choice((), doubt)
+        if family.form is Form.SHORT_MONTH:
+            chosen = tuple(each for each in orders if each in rule.orders)
+            return Choice(chosen, Reason.LAYOUT if chosen else Reason.NO_SUCH_DATE if rule.orders else doubt)
         if len(orders) == 1 and orders[0] in rule.alone:
             return Choice(orders, Reason.CELL if family.form is Form.NUMERIC else Reason.LAYOUT)
         fitting = tuple(each for each in orders if each in rule.orders) or tuple(set(orders) & set(rule.alone))
@@ -129,26 +150,54 @@ class Plan:
             self._explained(family, fitting[0], orders) if len(fitting) == 1 else Choice(tuple(sorted(fitting)), doubt)
         )
 
+    def _period(self, layout: Layout, orders: Orders) -> Choice | None:
+        """For a number that is no month, or may be none. `orders` has it only if it is at most 12."""
+        grains = self.grains(layout)
+        if not grains or layout.last or (grains == (Grain.MONTH,) and not layout.family.digits):
+            return None
+        order = ("YM",) if layout.family.digits else (layout.assignments[0].order,)
+        if len(grains) > 1:
+            return Choice((), Reason.MONTH_OR_SEASON)
+        if grains == (Grain.YEARS,) and (layout.family.separator or not self.options.spans):
+            return Choice((), Reason.SEASON if layout.family.separator else Reason.SPAN)
+        if not orders and layout.grains[0] is not Grain.MONTH:
+            return Choice((), Reason.NO_DATE if layout.lookalike or grains == (Grain.DECADE,) else Reason.NO_SUCH_DATE)
+        verdict = self.verdict("period", layout.family.label)
+        return Choice(order, Reason.LAYOUT, min(verdict.leader.probability, _NEARLY) if verdict else 1.0)
+
+    def _withheld(self, layout: Layout, orders: Orders) -> Reason | None:
+        """Why cells that are read in these orders still get no value."""
+        coarse = (layout.lookalike or layout.grains) and any(len(each) == 2 and each not in YEARLESS for each in orders)
+        if self.rules.fiscal and not self.options.period and (coarse or (layout.last and "Y" in orders)):
+            return Reason.SEASON
+        if layout.is_span and not self.options.spans:
+            return Reason.SPAN
+        if set(orders) <= set(YEARLESS) and (layout.calendar or not self.options.has_reference):
+            return Reason.NO_YEAR
+        return None
+
     def choose(self, layout: Layout, orders: Orders, agreeing: Orders = (), of_row: str | None = None) -> Choice:
         """For cells whose fields allow `orders`, whose weekday fits `agreeing`, and whose `order_by` gives `of_row`."""
-        family = layout.family
+        if layout.unit:
+            return (
+                Choice((RELATIVE,), Reason.REFERENCE) if self.options.has_reference else Choice((), Reason.NO_REFERENCE)
+            )
         if layout.corrected and orders:
             return Choice(orders[:1], Reason.CORRECTION)
-        if family.form in _COARSE and not self.order_rule(family).orders and self.order_rule(family).doubt == "season":
-            return Choice((), Reason.SEASON)
+        choice = self._period(layout, orders) or self._order(layout, orders, agreeing, of_row)
+        withheld = self._withheld(layout, choice.orders or orders) if choice.orders or orders else None
+        return Choice((), withheld) if withheld else choice
+
+    def _order(self, layout: Layout, orders: Orders, agreeing: Orders, of_row: str | None) -> Choice:
+        family = layout.family
         if not orders:
             refusal = (
                 Reason.STRAY_NUMBER if layout.digits else Reason.NO_DATE if layout.is_bare else Reason.NO_SUCH_DATE
             )
             return Choice((), refusal)
-        if family.form is Form.NAMED and len(layout.assignments) == 1:
+        if not family.has_order or (family.form in (Form.NAMED, Form.YEARLESS) and len(layout.assignments) == 1):
             return Choice(orders, Reason.LAYOUT)
-        if family.form in (Form.FIXED, Form.YEAR):
-            choice = Choice(orders, Reason.LAYOUT)
-        else:
-            choice = self._stated_order(family, orders) or self._by_rule(family, orders)
-        if self.rules.periods and layout.lookalike and any(len(each) == 2 for each in choice.orders):
-            return Choice((), Reason.MONTH_OR_SEASON)
+        choice = self._stated_order(family, orders) or self._by_rule(family, orders)
         if len(choice.orders) > 1 and of_row in choice.orders and "YMD" not in choice.orders:
             split = self.verdict("split", family.label)
             return Choice((str(of_row),), Reason.ROW, priors.CERTAIN if split else 1.0)
@@ -172,7 +221,7 @@ class Plan:
 
     def number_rule(self, layout: Layout) -> NumberRule | None:
         """None for strays."""
-        if layout.corrected:
+        if layout.corrected or self.grains(layout):
             return NumberRule(WRITTEN)
         if (rule := self.rules.numbers.get(layout.digits)) or layout.digits in self.rules.stray_lengths:
             return rule
@@ -191,11 +240,18 @@ class Plan:
         for cell_class, count in self.classes.items():
             layout, orders = cell_class
             rule = self.number_rule(layout) if layout.digits else NumberRule(WRITTEN)
-            reason = self.choose(layout, orders, orders).reason
+            chosen, reason, _ = self.choose(layout, orders, orders)
             refused = reason.status is Status.NOT_A_DATE or reason is Reason.NO_SUCH_DATE
-            if orders and rule and rule.origin == WRITTEN and not refused:
+            if (orders or chosen) and rule and rule.origin == WRITTEN and not refused:
                 found[cell_class] = count
         return found
+
+    @functools.cached_property
+    def telling(self) -> dict[CellClass, int]:
+        """Those of `dated` that make a date column. Plain years and decades do so only among spans."""
+        if any(layout.is_span for layout, _ in self.dated):
+            return self.dated
+        return {each: count for each, count in self.dated.items() if not each.layout.is_year_or_decade}
 
     @property
     def counted(self) -> dict[int, Numbers]:
@@ -204,16 +260,15 @@ class Plan:
 
     @property
     def dates(self) -> int:
-        """The cells that are dates if the column is a date column. Plain years are not counted."""
-        written = sum(count for (layout, _), count in self.dated.items() if layout.family.form is not Form.YEAR)
-        return written + sum(each.cells for each in self.counted.values())
+        """The cells that are dates if the column is a date column."""
+        return sum(self.telling.values()) + sum(each.cells for each in self.counted.values())
 
     def describe(self) -> dict[str, Any]:
         """The decisions, for reports."""
         orders: Counter[tuple[str, str, Reason]] = Counter()
         for (layout, fitting), cells in self.dated.items():
             choice = self.choose(layout, fitting, fitting)
-            if self.rules.order_by and choice.reason is Reason.MIXED_ORDERS:
+            if layout.unit or (self.rules.order_by and choice.reason is Reason.MIXED_ORDERS):
                 continue
             orders[
                 layout.family.label or "fixed", choice.orders[0] if len(choice.orders) == 1 else "", choice.reason

@@ -89,10 +89,20 @@ SPLITS = 0.005
 
 # --- Months that may be something else ---
 
-# `2010-11` is a season, or any range of years. An en dash is written for ranges, hardly for months.
-SEASONS, RANGES, EN_DASH = 0.02, 0.002, 100
+# The odds that a year's number is not a month's, or that a word has its other meaning: `T3` as March, `S1` as a week.
+PERIODS = {"month": 0.002, "week": 0.002, "quarter": 0.002, "half": 0.002, "years": 0.02}
+# The same for a range of years, in a column that holds other ranges or approximate dates.
+AMONG_SPANS = 5.0
+# A range lasts a year more with this chance. One of a single year, as a season is, counts as no surprise at all.
+ONE_MORE_YEAR = 0.8
+# The header names weeks or quarters, and the numbers are something else.
+AGAINST_PERIOD = 1e-6
+# The factor for each year whose numbers run up to the last that a kind has, such as 4, and then begin again at 1.
+TURN = 300
 # The odds of a day with no year. Spreadsheets write months as `Jan-24`, and such days as `24-Jan`.
 YEARLESS = {"MY": 0.15, "YM": 5.0}
+# They are months after all, though other cells have no year, or a reference is stated.
+BESIDE_YEARLESS = 1e-4
 
 # --- Calendars ---
 
@@ -144,6 +154,7 @@ LOOKALIKES = {
     "month": (1.0, 0.2, 0.002),  # 2021-03 and 03/2021: part numbers
     "digits": (30.0, 0.02, 0.002),  # 20210314: ids
     "code": (30.0, 0.2, 1.0),  # 2021-003, 2021-3, 210314 and 14_03_21: too common to convert without a header
+    "prose": (1.0, 1.0, 1.0),  # `Called back on 14 March 2021`: a note
 }
 # A header multiplies the first and the last of those.
 HEADERS = {"date": 1e-4, "time": 1e-3, "nothing": 1.0, "other": 1000.0}

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from msgspec import Struct
 
 from datenorm.reading.evidence.counts import Orders
+from datenorm.reading.periods import Grain
 
 WRITTEN, OPEN_ORIGIN = "written", "open"  # in place of an origin: a date's own digits, and dates of no known origin
 OPEN_CALENDAR = "open"
@@ -61,7 +62,8 @@ class ColumnRules(_Rule, frozen=True):
     numbers: dict[int, NumberRule] = {}  # by length
     stray_lengths: tuple[int, ...] = ()  # the numbers of these lengths were weighed, and are no dates
     months: dict[str, int] = {}  # the names that the column reads in its own way; 0 if it leaves one open
-    periods: bool = False  # a year and a number may be a week or a quarter, so it is not read as a month
+    periods: dict[str, tuple[Grain, ...]] = {}  # by family: what a year's number is, or all that it may be
+    fiscal: bool = False  # its periods are not the calendar's, and are not read
     zone: str | None = None  # the one that its header names, which outranks a stated zone
     year_column: str | None = None  # it gives the century, row by row
     order_by: str | None = None  # it splits the rows by their order

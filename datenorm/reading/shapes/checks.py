@@ -114,7 +114,11 @@ def is_well_formed(tokens: list[Token], spans: Spans, order: str = "") -> bool:
     """Whether each field is of a possible form, and has those that it needs beside it."""
     if any(field in spans and needed not in spans for field, needed in _NEEDS.items()):
         return False
-    if ("period" in spans and "day" in spans) or ("circa" in spans and "hour" in spans) or ("hour" in spans and spans.keys().isdisjoint(("day", "unit"))):
+    if (
+        ("period" in spans and "day" in spans)
+        or ("circa" in spans and "hour" in spans)
+        or ("hour" in spans and spans.keys().isdisjoint(("day", "unit")))
+    ):
         return False
     for field, span in spans.items():
         first = tokens[span[0]]

@@ -26,8 +26,13 @@ class Family(NamedTuple):
     def label(self) -> str:
         """As reports and the ledger name it: `/`, `Y-`, `8 digits`."""
         special = {Form.NUMERIC: self.separator, Form.YEAR_FIRST: f"Y{self.separator}"}
-        special |= {form: f"{form} {self.separator}".strip() for form in (Form.PERIOD, Form.YEARLESS)}
+        special |= {form: f"{form} {self.separator}".strip() for form in (Form.NUMBERED, Form.PERIOD, Form.YEARLESS)}
         return f"{self.digits} digits" if self.digits else special.get(self.form, self.form.value)
+
+    @property
+    def has_order(self) -> bool:
+        """Whether its layouts can be read in more than one."""
+        return self.form not in (Form.FIXED, Form.YEAR, Form.NUMBERED, Form.PERIOD)
 
     @property
     def is_numeric(self) -> bool:

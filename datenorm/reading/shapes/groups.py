@@ -22,7 +22,9 @@ _FULL = ("DMY", "MDY", "YMD")
 _NUMBERED = {"YWD": (53, 7), "YD": (1, 366)}  # the most that stands in the places of the month and the day
 
 
-def _allowed(layout: Layout, assignment: FieldAssignment, calendar: str | None) -> dict[str | None, tuple[int, int, int]]:
+def _allowed(
+    layout: Layout, assignment: FieldAssignment, calendar: str | None
+) -> dict[str | None, tuple[int, int, int]]:
     """For each slot: its lowest and highest number, and one more."""
     order, year, month, day, year_width = assignment
     last_month, last_day = _NUMBERED.get(order) or WIDER.get(calendar or "", (12, 31))
@@ -45,7 +47,10 @@ def _bounds(layout: Layout, calendar: str | None) -> np.ndarray:
         allowed = _allowed(layout, assignment, calendar)
         if last := layout.last:  # its year may be cut short, and so be anything
             end = last.assignments[index]
-            allowed = _allowed(last._replace(circa=True), end._replace(year_width=end.year_width // 4 * 4), calendar) | allowed
+            allowed = (
+                _allowed(last._replace(circa=True), end._replace(year_width=end.year_width // 4 * 4), calendar)
+                | allowed
+            )
         bounds += [Bound(columns.index(slot), *each, 1 << index) for slot, each in allowed.items() if slot]
     return table_of(bounds)
 

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from datenorm.reading.periods import Grain
-from datenorm.reading.shapes.family import Family
+from datenorm.reading.shapes.family import Family, Form
 from datenorm.reading.shapes.phrases import Unit
 from datenorm.reading.shapes.readings import Reading
 from datenorm.reading.shapes.zones import ZoneForm, ZoneName
@@ -58,6 +58,10 @@ class Layout(NamedTuple):
     circa: bool = False
     last: "Layout | None" = None  # the other end of a range, with an assignment for each of this one's
     borrows_year: bool = False  # from the other end
+
+    @property
+    def is_year_or_decade(self) -> bool:
+        return self.family.form is Form.YEAR or Grain.DECADE in self.grains
 
     @property
     def is_span(self) -> bool:

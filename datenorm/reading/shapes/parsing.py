@@ -72,11 +72,9 @@ def _open_grains(tokens: list[Token], reading: Reading) -> tuple[Grain, ...]:
         return (Grain.MONTH, Grain.QUARTER) if means(month, "roman") else ()
     if any(token.word and token.name in marks for token in tokens) or marks & {"?", "*"}:
         return ()
-    years = {"-": (Grain.YEARS,), "–": (Grain.YEARS,), "/": (Grain.SEASON,)}.get(
-        tokens[spans["year"].stop - len(tokens)].name, ()
-    )
+    years = (Grain.YEARS,) * (reading.order == "YM" and tokens[spans["year"].stop].name in ("-", "–", "/"))
     halves = (Grain.HALF,) * (len(spans["month"]) == 1)  # nobody pads a half
-    return (Grain.MONTH, Grain.WEEK, Grain.QUARTER, *halves, *years * (reading.order == "YM"))
+    return (Grain.MONTH, Grain.WEEK, Grain.QUARTER, *halves, *years)
 
 
 def _lookalike(tokens: list[Token], reading: Reading, family: Family) -> Lookalike | None:
@@ -176,7 +174,9 @@ def _dated(
     parsed, clock = _clock(tokens, readings, spans, drops)
     assignments = tuple(_assignment(tokens, each.order, each.spans, slots) for each in readings)
     sources: Sources = {name: span for span, name in slots.items()}
-    sources |= {NO_YEAR: LEAP_YEAR for each in assignments if each.year == NO_YEAR} | clock
+    if any(each.year == NO_YEAR for each in assignments):
+        sources[NO_YEAR] = LEAP_YEAR
+    sources |= clock
     month = tokens[spans["month"][0]] if "month" in spans else tokens[0]
     if "period" not in spans and not (
         month.word and not any(means(month, kind) for kind in ("month", "roman", "number"))
@@ -207,7 +207,8 @@ def _single(
     lookalike = _lookalike(tokens, readings[0], family)
     if "circa" in spans and (lookalike or order == "Y"):
         lookalike = _phrase_lookalike(tokens, spans)
-    family = Family(Form.NUMBERED) if grains and family == Family() else family
+    if grains and family == Family():
+        family = Family(Form.NUMBERED, "/" * (Grain.YEARS in grains and tokens[spans["year"].stop].name == "/"))
     return _changed(parsed, number | sources, family=family, lookalike=lookalike, grains=grains)
 
 
@@ -262,8 +263,9 @@ def parse_shape(tokens: list[Token], proposed: list[Reading], language: str | No
         if not readings:
             return Reason.LEFTOVER if proposed else Reason.NO_DATE
         parsed = _written(tokens, readings, drops, language)
-        remarked = dropped is Leftover.REMARK and not isinstance(parsed, Reason)
-        return _changed(parsed, lookalike=Lookalike.PROSE) if remarked else parsed
+        if dropped is Leftover.REMARK and not isinstance(parsed, Reason):
+            return _changed(parsed, lookalike=Lookalike.PROSE)
+        return parsed
     whole, decimals = number
     sources: Sources = {"whole": whole, "decimals": decimals[:12]}
     negative = tokens[whole[0] - 1].name == "-"

@@ -20,7 +20,7 @@ class Unit(StrEnum):
 class Step(NamedTuple):
     unit: Unit
     size: int  # of one step in that unit, negative for the past
-    count: int | range  # or the tokens of its digits
+    times: int | range  # or the tokens of its digits
 
 
 _SIZES = {

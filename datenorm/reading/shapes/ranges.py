@@ -57,6 +57,6 @@ def is_whole_range(tokens: list[Token], spans: Spans) -> bool:
     marked = any(
         len(year := end.spans["year"]) == 4 or tokens[year[0] - 1].name == "'" or tokens[year[0]].word for end in ends
     )
-    if not (marked or all("day" in end.spans for end in ends)) or len(first.spans["year"]) == 1 and not marked:
+    if not (marked or all("day" in end.spans for end in ends)) or (len(first.spans["year"]) == 1 and not marked):
         return False
     return all(is_well_formed(tokens, end.spans) for end in ends) and _is_joined(tokens, first, last)

@@ -59,7 +59,7 @@ def proposals(answers: Answers) -> Iterator[list[Reading]]:
                 spans = {field: range(at[p], at[p + 1] + 1) for field, p in pointers.items() if at[p]}
                 confidence = dated * min(min(weight[p], weight[p + 1]) for p in pointers.values())
                 if confidence >= SURE and all(spans.values()):
-                    # Most fields are of one kind of date alone, so those that are absent would only swell the attention.
+                    # The rarer fields would only swell the stored attention where they are absent.
                     pointers = {field: p for field, p in pointers.items() if field in spans or field in USUAL_FIELDS}
                     found.append(Reading(order, spans, pointers, probability, confidence))
         yield sorted(found, key=lambda reading: -reading.probability)

@@ -1,20 +1,15 @@
 """Apply: turn a chunk and its column's plan into values. Every choice is the plan's."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from datenorm.reading.containers import as_text
-from datenorm.reading.evidence.rows import years_in
 from datenorm.reading.judge.plan import Choice, Plan
 from datenorm.reading.judge.rules import OPEN_ORIGIN, WRITTEN
 from datenorm.reading.shapes.groups import Group
-from datenorm.reading.shapes.layouts import FieldAssignment
 from datenorm.reading.shapes.reader import Chunk
-from datenorm.reading.statuses import FIRST_UNREAD, Reason, Status
+from datenorm.reading.statuses import FIRST_UNREAD, Reason
 from datenorm.reading.values.cells import Cells
 from datenorm.reading.values.clocks import read_clock
 from datenorm.reading.values.numbers import read_count, refuse_strays, split_by_fraction
@@ -22,7 +17,6 @@ from datenorm.reading.values.part import Part
 from datenorm.reading.values.relative import read_relative
 from datenorm.reading.values.row import ROW_ORDERS, Row, row_of
 from datenorm.reading.values.written import read_assignment
-
 
 
 def _choices(group: Group, plan: Plan, row: Row) -> tuple[np.ndarray, dict[int, Choice]]:
@@ -66,10 +60,9 @@ def _choose(group: Group, plan: Plan, row: Row) -> tuple[Part, list[int]]:
         if len(orders) > 1 and len({assignments[places[order]].year_width for order in orders}) == 1:
             same = codes == code
             for order in orders[1:]:
-                for ours, theirs in zip(
-                    group.fields(assignments[places[orders[0]]]), group.fields(assignments[places[order]]), strict=True
-                ):
-                    same &= ours == theirs
+                for end in filter(None, (group.layout, group.layout.last)):
+                    ours, theirs = (group.fields(end.assignments[places[each]]) for each in (orders[0], order))
+                    same &= np.logical_and.reduce(list(map(np.equal, ours, theirs)))
             part.reasons[same] = Reason.SAME_DATE
     return part, sorted(set(used))
 

@@ -38,7 +38,9 @@ class References(NamedTuple):
         return References(*(each[rows] if np.ndim(each) else each for each in self))
 
 
-def yearless_days(part: Part, month: np.ndarray, day: np.ndarray, reference: References) -> tuple[np.ndarray, np.ndarray]:
+def yearless_days(
+    part: Part, month: np.ndarray, day: np.ndarray, reference: References
+) -> tuple[np.ndarray, np.ndarray]:
     """The latest such dates that are not after the reference's day, and whether there are any."""
     part.refuse(np.logical_not(reference.known), Reason.NO_REFERENCE)
     years = np.broadcast_to(exact_years(np.asarray(reference.days)), len(month))

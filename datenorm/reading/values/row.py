@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 def row_of(plan: Plan, beside: Mapping[str, pa.Array]) -> Row:
     rules, moment = plan.rules, plan.options.reference_moment
-    row = Row(reference=moment and References.at(moment))
+    row = Row(reference=References.at(moment) if moment else None)
     if rules.year_column and rules.year_column in beside:
         row = row._replace(years=years_in(beside[rules.year_column]))
     if rules.order_by and rules.order_by in beside:

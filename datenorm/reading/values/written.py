@@ -86,7 +86,10 @@ def _read_years(part: Part, group: Group, plan: Plan, assignment: FieldAssignmen
 def _read_range(part: Part, group: Group, plan: Plan, ours: FieldAssignment, row: Row) -> None:
     end = group.last_end()
     theirs = end.layout.assignments[group.layout.assignments.index(ours)]
-    (year, month, day), (last_year, last_month, last_day) = _fields(part, group, plan, ours), _fields(part, end, plan, theirs)
+    (year, month, day), (last_year, last_month, last_day) = (
+        _fields(part, group, plan, ours),
+        _fields(part, end, plan, theirs),
+    )
     if ours.year == theirs.year and ours.month != theirs.month:  # `Nov-Feb 2017` begins in 2016
         turn, cycle = (month > last_month).astype(np.int32), 10**ours.year_width
         year, last_year = ((year - turn) % cycle, year) if group.layout.borrows_year else (year, (year + turn) % cycle)

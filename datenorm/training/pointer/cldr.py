@@ -25,7 +25,7 @@ class Phrase(NamedTuple):
     text: str  # `{0}` stands for the number
     unit: str
     sign: int
-    count: int  # what it means if it has no number, or else 0
+    lone: int  # what it means if it has no number, or else 0
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,8 @@ def examples(seed: int, lessons: Sequence[str] = ()) -> Iterator[dict[str, Any]]
 def held_out(row: dict[str, Any]) -> bool:
     """One in twenty of the lesser languages, and of the layouts, never reaches training.
 
-    The few layouts of three fields or less, in English or with no words, are the ones that nearly all data uses, so they are all taught.
+    The few layouts of three fields or less, in English or with no words, are the ones that nearly all data uses,
+    so they are all taught.
     """
     language, layout = row["language"], row["layout"]
     if row["family"] == "correction":

@@ -1,6 +1,5 @@
 """The lexicon's words for periods, ranges, relative dates and labels, from CLDR and the phrasebook."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -33,7 +32,7 @@ def week_word(style: LocaleStyle, template: str) -> str | None:
     names = [fold(name) for name, unit in style.durations if unit == "week"]
 
     def shared(word: str) -> int:
-        return max((len(os.path.commonprefix([fold(word), name])) for name in names), default=0)
+        return max((size for name in names for size in range(len(word) + 1) if name.startswith(fold(word[:size]))), default=0)
 
     words = words_in(_PLACEHOLDER.sub(" ", template))
     return max(words, key=shared) if any(shared(word) >= min(len(word), 3) for word in words) else None
@@ -62,7 +61,7 @@ def _ranges(style: LocaleStyle) -> Found:
 
 def _relative(language: str) -> Found:
     for phrase, pieces, inflected in steps_of(language):
-        values = {"unit": f"{phrase.unit} {phrase.count or ''}".strip(), "direction": phrase.sign, "joiner": ""}
+        values = {"unit": f"{phrase.unit} {phrase.lone or ''}".strip(), "direction": phrase.sign, "joiner": ""}
         yield from ((text, role, values[role]) for text, role in pieces if role)
         yield from ((text, "direction", phrase.sign) for text, role in pieces if inflected and role == "unit")
     styles = locale_styles()[language]
@@ -116,7 +115,7 @@ def _spelled_days(taken: set[str]) -> Found:
         for day in range(1, 32):
             for name in spelled_day(language, day):
                 days[fold(name)].add(day)
-    return ((name, "number", *found) for name, found in days.items() if len(found) == 1 and name not in taken)
+    return ((name, "number", min(found)) for name, found in days.items() if len(found) == 1 and name not in taken)
 
 
 def phrase_entries(others: set[Entry]) -> Iterator[Entry]:

@@ -40,7 +40,9 @@ MONTH_LETTERS = {"vi": "t"}  # `T3 2021` is a quarter in most places, and March 
 # Names that hold their own number. Those with `年` would else be cut after `年前`, which is "years ago".
 HALVES = ("上半年 前半年 年前半年 年前半 上半期 상반기", "下半年 后半年 後半年 年后半年 年後半年 年後半 下半期 하반기")
 # They stand unread in a period, as in `2021年第1季度` and `trimestre 1 do ano de 2021`.
-PERIOD_JOINERS = "los las dem die 第 제 ke r a º ª er ra do da del della dell des jahres of the calendar din i nr no года г"
+PERIOD_JOINERS = (
+    "los las dem die 第 제 ke r a º ª er ra do da del della dell des jahres of the calendar din i nr no года г"
+)
 
 RANGE_WORDS = {
     "to": "to thru through until till til bis bis_zum bis_zur au à jusqu'au jusqu'à a al hasta até ao fino_al tot "

@@ -5,10 +5,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from datenorm.model import load_model
-from datenorm.reading import Options, Reader, apply, decide, profile
-from datenorm.training.pointer.render import CENTURY_START
-from datenorm.training.pointer.grammar.phrases import REFERENCE
 from datenorm.model.fields import RANGE
+from datenorm.reading import Options, Reader, apply, decide, profile
+from datenorm.training.pointer.grammar.phrases import REFERENCE
+from datenorm.training.pointer.render import CENTURY_START
 
 _STATED = {"DMY": "DMY", "MDY": "MDY", "YMD": "YMD", "DM": "DMY", "MD": "MDY", RANGE: "DMY"}
 

@@ -56,8 +56,8 @@ def _numeric_days(rng: Random) -> Ends:
 
 
 def _east_asian(rng: Random) -> Ends:
-    parts = rng.choice((("{y}年", "{M}月", "{d}日"), ("{y}년 ", "{M}월 ", "{d}일"), ("{y}年", "{Mc}月", "{dc}日")))
-    parts = parts[: rng.choice((3, 3, 2, 1))]
+    whole = rng.choice((("{y}年", "{M}月", "{d}日"), ("{y}년 ", "{M}월 ", "{d}일"), ("{y}年", "{Mc}月", "{dc}日")))
+    parts = whole[: rng.choice((3, 3, 2, 1))]
     first = "".join(parts).strip()
     return first[:-1] if rng.random() < 0.2 else first, "".join(parts[rng.randrange(len(parts)) :]).strip()
 

@@ -68,7 +68,7 @@ def relative(rng: Random, style: LocaleStyle) -> Draft:
         date = maybe(rng, 0.5 * name.startswith("day "), "the ") + field("unit", name)
         return _at_any_time(rng, date, _moved("day", int(str(days))), style.language, 0.65)
     step = rng.choice(steps_of(language))
-    (count, written), words = _count(rng, language), {} if step.phrase.count else _everyday(rng, language, step)
+    (count, written), words = _count(rng, language), {} if step.phrase.lone else _everyday(rng, language, step)
     if step.inflected and words.keys() == {"unit", "direction"}:
         template = field("count", written) + field("unit", words["unit"]) + words["direction"]
     else:
@@ -98,7 +98,7 @@ def relative(rng: Random, style: LocaleStyle) -> Draft:
         template = template.replace("}{unit", "} {unit")
     elif rng.random() < 0.1:
         template = template.replace("} {unit", "}{unit")
-    moment = _moved(step.phrase.unit, (step.phrase.count or count) * step.phrase.sign)
+    moment = _moved(step.phrase.unit, (step.phrase.lone or count) * step.phrase.sign)
     if step.phrase.unit in ("day", "week"):
         return _at_any_time(rng, template, moment, language, 0.12)
     iso = moment.isoformat()[: 10 if step.phrase.unit in ("month", "year") else 19]
