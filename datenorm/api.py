@@ -139,11 +139,13 @@ def check(inputs: Any, output: str | Path | None = None, *, model: str | Path | 
     return lake.check(inputs, output, model=load_model(find_model(model)[0]), **options)
 
 
-def attention(output: str | Path, column: str, row: int, records: str | Path | None = None) -> "pa.Table":
-    """The attention behind one cell of a cleaned file, from its sidecars. Rows count from 0.
+def attention(
+    output: str | Path, column: str, row: int, records: str | Path | None = None, item: int = 0
+) -> "pa.Table":
+    """The attention behind one cell of a cleaned file, from its sidecars. Rows, and the items of a list, count from 0.
 
     `records` says where the sidecars are, if they have been moved by hand or the output folder is a mount point.
     """
     from datenorm import lake
 
-    return lake.open_output(output, records=records or lake.load_config().records).attention_of(column, row)
+    return lake.open_output(output, records=records or lake.load_config().records).attention_of(column, row, item)

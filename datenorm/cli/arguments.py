@@ -193,6 +193,7 @@ def _add_texts(commands: Any) -> None:
     add("subject", metavar="TEXT|OUTPUT_FILE")
     add("--column", metavar="NAME", help="the cell's column in OUTPUT_FILE")
     add("--row", type=int, metavar="N", help="the cell's row, from 0, below the header")
+    add("--item", type=int, default=0, metavar="N", help="which of the row's cells, from 0, if the column is in a list")
     add("--records", metavar="FOLDER", help="the records of OUTPUT_FILE, if they are not found")
     add("--save", type=Path, metavar="PICTURE", help="also save it as .svg, or as .png with the plot extra")
     _add_json(explain)

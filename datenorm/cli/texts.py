@@ -67,7 +67,7 @@ def _subject(arguments: Namespace) -> Explanation:
         raise UsageError(f"to explain a cell of {subject}, give both --column NAME and --row N")
     _refuse_flags(arguments, (*OPTIONS, "model", "config"), "a cleaned cell is explained as it was decided then")
     cleaned = open_output(subject, records=arguments.records or load_config().records)
-    return explain_cell(cleaned.cell(*cell), cleaned.report, cleaned.attention(), subject)
+    return explain_cell(cleaned.cell(*cell, arguments.item), cleaned.report, cleaned.attention(), subject)
 
 
 def explain(arguments: Namespace) -> int:

@@ -88,8 +88,8 @@ def identify(name: str, opener: Opener) -> str | None:
 
 
 def is_blank(name: str, opener: Opener, size: int) -> bool:
-    """Whether a small CSV file holds no text, as the compressed part of an empty partition does."""
-    if format_of(name) != CSV.name or not 0 < size <= _MOST_BLANK_BYTES:
+    """Whether a small text file holds no text, as the compressed part of an empty partition does."""
+    if format_of(name) not in (CSV.name, JSONL.name) or not 0 < size <= _MOST_BLANK_BYTES:
         return False
     with opener() as file:
         start = Decompressed(file, name, compression_of(file)).read(START_BYTES)

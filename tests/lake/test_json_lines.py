@@ -142,6 +142,14 @@ def test_rules_checks_and_reruns_go_by_path():
     assert [(each["rule"], each["examples"][0]["row"]) for each in file.report["broken_rules"]] == [("earliest", 1)]
 
 
+def test_files_with_other_keys_are_one_dataset():
+    put("in/t_2021-04-01.jsonl", lines([{"d": "25/02/2021", "note": "x"}, {"d": "26/02/2021"}]))
+    clean()
+    put("in/t_2021-04-02.jsonl", lines([{"d": "04/11/2019"}, {"d": "05/08/2017"}]))
+    file = clean(quarantine=True).files[1]
+    assert (file.outcome, file.drift, rows_of(file)[0]) == ("cleaned", [], {"d": "2019-11-04"})
+
+
 def test_to_parquet_types_each_field_by_all_its_values():
     usual = {"id": 2**62, "price": 1, "ok": True, "order": {"paid": "14 Mar 2021"}, "days": ["14 Mar 2021"], "any": 1}
     odd = {"price": 1.5, "order": "none", "days": [None, "soon", {"a": 1}], "any": {"k": "é"}, "big": 10**30, "e": {}}

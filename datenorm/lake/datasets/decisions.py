@@ -2,6 +2,7 @@
 
 import heapq
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from datenorm.lake.settings.paths import dataset_pattern, series_glob, table_pat
 from datenorm.lake.storage.place import digest
 from datenorm.reading import Proofs, conclusions, merge_proofs, widest
 from datenorm.report.records import Drift
+from datenorm.tables import format_of
 
 ALLOW = {"allow_drift": True}
 
@@ -43,6 +45,15 @@ class DatasetFile(NamedTuple):
     facts: TableProfile
     settings: Settings | None  # None: a file of an earlier run, which this one cannot write again
     series: str  # the pattern of the paths whose files lend each other their proofs
+
+    @property
+    def header(self) -> list[str]:
+        """The columns that a dataset's files share: no nested field, and no key of JSON Lines, which may be missing."""
+        names, source = self.facts.names, format_of(self.record.source)
+        if source in ("csv", "jsonl"):
+            return names if source == "csv" else []
+        known = set(names)
+        return [name for name in names if known.isdisjoint(name[: at.start()] for at in re.finditer(r"[.[]", name))]
 
     @property
     def published(self) -> dict[str, str] | None:
@@ -127,7 +138,7 @@ def _find_drift(files: list[DatasetFile], decisions: dict[str, Decision]) -> Non
             if file.settings is None:
                 continue
             drift = decisions[file.relative].drift
-            drift += _header_drift(file.facts.names, headers)
+            drift += _header_drift(file.header, headers)
             for key, order in _proven(file):
                 if orders[key] and order not in orders[key] and not file.settings.column(key[1]).options.order:
                     message = f"column {key[1]!r} is {order}, but the dataset's earlier files are {min(orders[key])}"
@@ -137,8 +148,8 @@ def _find_drift(files: list[DatasetFile], decisions: dict[str, Decision]) -> Non
             # A file that lacks a required column must not set the header that the others are held to.
             if drift or not set(file.settings.required) <= set(file.facts.names):
                 continue
-        if file.facts.names and file.facts.names not in headers:
-            headers.append(file.facts.names)
+        if file.header and file.header not in headers:
+            headers.append(file.header)
         for key, order in _proven(file):
             orders[key].add(order)
 
@@ -174,7 +185,7 @@ def _best_witnesses(series: list[DatasetFile], name: str) -> dict[str, list[tupl
 
 def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[str, Decision]]:
     shared, year = _shared_types(files), min(file.record.year for file in files)
-    identity = digest([pattern, files[0].facts.names])
+    identity = digest([pattern, files[0].header])
     earlier = [file.published for file in files if file.settings is None and file.published is not None]
     as_text = {name for name in shared if earlier and not any(name in (file.published or ()) for file in files)}
     unread = _unread(files, shared)
@@ -239,7 +250,7 @@ def decide_datasets(ledger: Mapping[str, Record], settings: dict[str, Settings])
     decisions: dict[str, Decision] = {}
     for table in _grouped(files, lambda file: (_table(file.record), file.record.format)):
         if any(file.settings for file in table):
-            for dataset in _grouped(table, lambda file: tuple(file.facts.names)):
+            for dataset in _grouped(table, lambda file: tuple(file.header)):
                 decisions.update(_decide_dataset(_table(dataset[0].record), dataset))
             # Files with other names in one partition may be other tables, so their headers are not compared.
             for alike in _grouped(table, lambda file: _alike(file.record)):

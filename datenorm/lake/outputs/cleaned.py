@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from datenorm.errors import FileError, UsageError
 from datenorm.lake.outputs.layout import ATTENTION, CELLS, OUTPUT, REPORT, SIDECARS, Target, possible_records
 from datenorm.lake.outputs.reports import read_report
-from datenorm.lake.settings.opening import open_place
+from datenorm.lake.settings.opening import input_place, open_place
 from datenorm.lake.storage.place import Place
 from datenorm.report.records import Column, Report
 from datenorm.tables import CsvOptions, read_cell
@@ -93,7 +93,7 @@ class Cleaned:
 
     def _original(self, column: Column, row: int, item: int) -> str | None:
         with suppress(Exception):  # the input may be anywhere by now
-            source = Place.of(self.report.input.url, self.storage_options)
+            source = input_place(self.report.input, self.storage_options)
             if source.fingerprint() == self.report.input.fingerprint:
                 table, first = self._reopen(source)
                 return read_cell(table, self._path(table, column), first + row, item)

@@ -32,7 +32,9 @@ def week_word(style: LocaleStyle, template: str) -> str | None:
     names = [fold(name) for name, unit in style.durations if unit == "week"]
 
     def shared(word: str) -> int:
-        return max((size for name in names for size in range(len(word) + 1) if name.startswith(fold(word[:size]))), default=0)
+        return max(
+            (size for name in names for size in range(len(word) + 1) if name.startswith(fold(word[:size]))), default=0
+        )
 
     words = words_in(_PLACEHOLDER.sub(" ", template))
     return max(words, key=shared) if any(shared(word) >= min(len(word), 3) for word in words) else None
