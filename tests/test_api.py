@@ -90,7 +90,10 @@ def test_the_name_of_a_series_is_a_hint():
 @pytest.mark.parametrize("column", [[], [None], pa.chunked_array([], pa.string())])
 def test_nothing_gives_nothing(column):
     table = datenorm.normalize(column).to_arrow()
-    assert (table.column_names, len(table)) == (["iso", "status", "reason", "confidence", "reading_id"], len(column))
+    assert (table.column_names, len(table)) == (
+        ["iso", "status", "reason", "confidence", "reading_id", "last"],
+        len(column),
+    )
 
 
 @pytest.mark.parametrize(

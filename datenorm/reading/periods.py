@@ -16,7 +16,8 @@ class Grain(StrEnum):
     HALF = "half"
     YEAR = "year"
     DECADE = "decade"
-    YEARS = "years"  # what else `2010-11` may be: a range of them, or a season
+    YEARS = "years"  # what else `2010-11` may be: a range of them
+    SEASON = "season"  # or a year that does not begin in January
 
 
 GRAINS = list(Grain)

@@ -53,6 +53,8 @@ def _log_findings(client: MlflowClient, run_id: str, fitted: Fitted, folder: Pat
         "plots/accuracy": plots.accuracy_curves(fitted.history),
         "plots/attention": plots.attention_maps(fitted.card["recipe"], folder),
     }
+    by_kind = {f"accuracy/{each['family']}": each["accuracy"] for each in tally_by(fitted.test_rows, "family")}
+    log_values(client, run_id, by_kind)
     for key in ("family", "language"):
         tallies = tally_by(fitted.test_rows, key)
         _log_table(client, run_id, tallies, f"by_{key}")

@@ -9,7 +9,7 @@ from datenorm.errors import DatenormError, ModelError
 from datenorm.model import SHIPPED, load_model
 from datenorm.registry.fetching import fetch
 
-MOST_BYTES = 3_000_000
+MOST_BYTES = 4_000_000
 
 
 def ship(uri: str, target: Path = SHIPPED) -> int:

@@ -7,18 +7,18 @@ import pytest
 
 from datenorm import ModelError
 from datenorm.model import SHIPPED, load_model
-from datenorm.model.fields import FIELDS
+from datenorm.model.fields import USUAL_FIELDS
 from datenorm.reading import Options, Reader, apply, decide, profile
 
 
 def test_it_is_small_and_its_card_names_recipe_and_seed():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 3_000_000
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 4_000_000
     assert (load_model().card["recipe"], load_model().card["seed"]) == ("pointer", 1)
 
 
 def test_a_later_format_is_refused(tmp_path):
     shutil.copytree(SHIPPED, tmp_path, dirs_exist_ok=True)
-    (tmp_path / "model.json").write_text(json.dumps({"format_version": 2, "recipe": "pointer"}))
+    (tmp_path / "model.json").write_text(json.dumps({"format_version": 3, "recipe": "pointer"}))
     with pytest.raises(ModelError, match="upgrade datenorm"):
         load_model(tmp_path)
 
@@ -42,7 +42,7 @@ def test_attention_points_at_the_fields_and_sums_to_one():
     [outcome] = apply(chunk, decide(profile(chunk), Options())).outcomes
     table = reader.attention([outcome.shape]).to_pylist()
     assert {row["reading_id"] for row in table} == {outcome.reading_id}
-    assert len(table) == 2 * len(FIELDS)
+    assert len(table) == 2 * len(USUAL_FIELDS)
     assert np.allclose([sum(row["weights"]) for row in table], 1, atol=1e-4)
     pointed = {(row["field"], row["edge"]): int(np.argmax(row["weights"])) for row in table if row["pointed"]}
     assert list(pointed.values()) == [4, 7, 3, 3, 1, 2]

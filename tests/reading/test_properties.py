@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from datenorm.model import load_model
-from datenorm.reading import Evidence, Options, Reader, apply, decide, profile
+from datenorm.reading import Evidence, Options, Reader, Reason, apply, decide, profile
 from tests.reading.helpers import answers, rows
 
 LAYOUTS = [
@@ -60,8 +60,12 @@ def test_shuffling_changes_nothing(column, random):
 def test_chunking_changes_nothing(column, size):
     chunks = [READER.read(pa.array(column[first : first + size])) for first in range(0, len(column), size)]
     plan = decide(sum(map(profile, chunks), Evidence()), Options())
-    cells = [apply(chunk, plan) for chunk in chunks]
-    assert [row for c in cells for row in c.table().add_column(0, "iso", c.iso()).to_pylist()] == rows(column)
+    cells = [apply(chunk, plan).for_type(plan.column_type, None, Reason.TEXT_ONLY) for chunk in chunks]
+    assert [
+        row
+        for c in cells
+        for row in c.table().add_column(0, "iso", c.iso()).append_column("last", c.last()).to_pylist()
+    ] == rows(column)
 
 
 @given(columns)
@@ -94,11 +98,9 @@ def test_offsets_agree_with_zoneinfo(column, name):
 
 def test_the_host_s_locale_and_time_zone_change_nothing():
     column = ["1615738020", "03/04/2021", "14 MAI 2021 16:07", "3 NİSAN 2021"]
-    code = (
-        "import datenorm, json, sys; print(json.dumps(datenorm.normalize(json.load(sys.stdin)).to_arrow().to_pylist()))"
-    )
+    code = "import datenorm, json, sys; print(ascii(datenorm.normalize(json.load(sys.stdin)).to_arrow().to_pylist()))"
     host = os.environ | {"TZ": "Pacific/Kiritimati", "LC_ALL": "tr_TR.ISO-8859-9", "LANG": "tr_TR"}
     done = subprocess.run(
         [sys.executable, "-c", code], input=json.dumps(column), env=host, capture_output=True, text=True, check=True
     )
-    assert json.loads(done.stdout) == rows(column)
+    assert done.stdout.strip() == ascii(rows(column))

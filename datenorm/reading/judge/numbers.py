@@ -250,6 +250,9 @@ def judge_numbers(case: Case, as_dates: Mapping[int, Dates], near: Years | None)
     found, main, stated = dict[int, Numbers](), None, case.options.numbers
     for lengths in _together(case, written):
         digits = lengths[0]
+        if digits == 4 and digits in written and any(layout.is_span for layout, _ in case.evidence.classes):
+            found[digits] = Numbers(NumberRule(WRITTEN), written[digits].cells[digits])  # `1860` beside `c. 1920`
+            continue
         # Windows counts of 17 digits begin like the 1300s, so they are often valid digits of a date by chance.
         is_written = digits in written and digits in SELF_EVIDENT and (stated, digits) != ("windows", 17)
         if main and main.reaches_origin and digits < min(found) and not is_written:

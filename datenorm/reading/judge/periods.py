@@ -6,7 +6,7 @@ import numpy as np
 
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.case import Case, Values, values_of
-from datenorm.reading.judge.odds import Scale, Verdict, Witness
+from datenorm.reading.judge.odds import LOST, Scale, Verdict, Witness, log_sum
 from datenorm.reading.periods import IN_A_YEAR, Grain
 from datenorm.reading.shapes.family import Family, Form
 from datenorm.reading.statuses import Reason
@@ -14,23 +14,40 @@ from datenorm.reading.statuses import Reason
 Grains = tuple[Grain, ...]
 _FIRST_WEEKS = 1950  # weeks were hardly numbered before
 _YEARS_AHEAD = 15
+_LAST = IN_A_YEAR | {Grain.WEEK: 52}
+_TERMS = 3  # in a school year, which are written `T1` as quarters are
 _QUARTER_MONTHS = ({3, 6, 9, 12}, {1, 4, 7, 10})  # by which a quarter is often named
 
 
+def _length(year: np.ndarray, number: np.ndarray, one_digit: np.ndarray) -> np.ndarray:
+    """Of each range of years."""
+    return (number - year) % np.where(one_digit, 10, 100)
+
+
 def _chances(grain: Grain, year: np.ndarray, number: np.ndarray, one_digit: np.ndarray) -> np.ndarray:
-    """Of each value. A run of low numbers is as likely of weeks as of months, so only those out of range tell."""
-    if grain in IN_A_YEAR:
-        fits = (number >= 1) & (number <= IN_A_YEAR[grain]) & (year >= _FIRST_WEEKS * (grain is Grain.WEEK))
-        return np.where(fits, 1 / 12, priors.OTHER_SLIP)
-    length = (number - year) % np.where(one_digit, 10, 100)
-    ranged = priors.ONE_MORE_YEAR ** (length - 1.0) * (1 - priors.ONE_MORE_YEAR)
-    return np.where(length == 1, 1, np.maximum(ranged * (length > 0), priors.OTHER_SLIP))
+    """Of each value, or 0. Low numbers are as likely of months as of quarters, and of weeks in a year just begun."""
+    if grain is Grain.YEARS:
+        length = _length(year, number, one_digit)
+        ranged = priors.ONE_MORE_YEAR ** (length - 1.0) * (1 - priors.ONE_MORE_YEAR)
+        return ranged * (length > 0) * (ranged > priors.OTHER_SLIP)
+    fits = (number >= 1) & (number <= IN_A_YEAR[grain])
+    if grain is not Grain.WEEK:
+        return fits * (one_digit | (grain is not Grain.HALF)) / 12
+    latest = year == year.max()
+    return fits * (year >= _FIRST_WEEKS) / np.where(latest, max(12, number[latest].max()), 52)
 
 
-def _turns(grain: Grain, year: np.ndarray, number: np.ndarray) -> int:
-    """How often the numbers reach the last of a year, and begin the next at 1."""
-    last, seen = IN_A_YEAR.get(grain, 0) - (grain is Grain.WEEK), set(zip(year.tolist(), number.tolist(), strict=True))
-    return sum({(each, last - 1), (each + 1, 1)} <= seen for each, at in seen if at == last)
+def _log(chances: np.ndarray) -> float:
+    """A value that does not fit is a slip."""
+    return float(np.log(np.where(chances, chances, priors.OTHER_SLIP)).sum())
+
+
+def _turns(last: int, year: np.ndarray, number: np.ndarray) -> int:
+    """How often a year's numbers run up to `last` and no further, and the next year's begin at 1."""
+    seen = set(zip(year.tolist(), number.tolist(), strict=True))
+    return sum(
+        {(each, last - 1), (each + 1, 1)} <= seen and (each, last + 1) not in seen for each, at in seen if at == last
+    )
 
 
 def _header(case: Case, grains: list[Grain], numbers: set[int], padded: bool) -> Witness:
@@ -53,15 +70,24 @@ def _scale(case: Case, values: Values, family: Family) -> Scale:
         prior[Grain.YEARS] = priors.AMONG_SPANS
     scale = Scale(prior)
     chances = {str(grain): _chances(grain, reading.year, reading.month, one_digit) for grain in grains}
-    if Grain.HALF in grains:
-        chances[Grain.HALF][~one_digit] = priors.OTHER_SLIP
     cells = {name: values.text(int(each.argmin())) for name, each in chances.items()}
-    turns = {str(grain): _turns(grain, reading.year, reading.month) * math.log(priors.TURN) for grain in grains}
+    turns = {
+        str(grain): _turns(_LAST.get(grain, 0), reading.year, reading.month) * math.log(priors.TURN) for grain in grains
+    }
+    logs = {name: _log(each) for name, each in chances.items()}
+    if Grain.YEARS in grains:
+        seasons = _log(_length(reading.year, reading.month, one_digit) == 1)
+        logs[Grain.YEARS] = log_sum([logs[Grain.YEARS], seasons + math.log(priors.SEASONS)])
     scale.hear(
-        Witness(Reason.COLUMN, {name: float(np.log(each).sum()) for name, each in chances.items()}, cells),
+        Witness(Reason.COLUMN, logs, cells),
         Witness(Reason.REGULARITY, turns),
         _header(case, grains, set(reading.month.tolist()), not one_digit.any()),
     )
+    if case.options.spans and Grain.YEARS in grains and np.mean(chances[Grain.YEARS] > 0) > priors.AGREEING:
+        # Where ranges are expected, numbers that fit nothing else are no slips.
+        scale.hear(
+            Witness(Reason.OPTION, {name: LOST * bool(np.mean(each > 0) < 0.5) for name, each in chances.items()})
+        )
     return scale
 
 
@@ -71,6 +97,17 @@ def _may_be_periods(case: Case, values: Values) -> bool:
     year, named = values.readings["YM"].year, case.header.grain or case.options.period
     recent = (year >= _FIRST_WEEKS) & (year <= case.now + _YEARS_AHEAD)
     return bool(recent.mean() > priors.AGREEING and (named or no_days.mean() > priors.AGREEING))
+
+
+def _are_seasons(family: Family, values: Values, winner: str | None) -> bool:
+    """Pairs of years are if they have a slash, or if several each end in the next year."""
+    reading = values.as_first()
+    if winner == Grain.QUARTER and family.form is Form.PERIOD:
+        return reading.month.max() == _TERMS and _turns(_TERMS, reading.year, reading.month) > 0
+    following = _length(reading.year, reading.month, reading.month < 10) == 1
+    return winner == Grain.YEARS and (
+        family.separator == "/" or (len(values) > 2 and following.mean() > priors.AGREEING)
+    )
 
 
 def judge_period(case: Case, family: Family) -> tuple[Grains, Verdict | None] | None:
@@ -90,5 +127,7 @@ def judge_period(case: Case, family: Family) -> tuple[Grains, Verdict | None] | 
     verdict = _scale(case, values, family).verdict("period", family.label)
     if family.digits and verdict.leader.answer == Grain.MONTH and not case.header.grain:
         return None
+    if _are_seasons(family, values, verdict.winner):
+        return (Grain.SEASON,), verdict
     standing = (Grain(rival.answer) for rival in verdict.rivals if rival.probability > (1 - priors.CERTAIN) / 4)
     return (Grain(verdict.winner),) if verdict.winner else tuple(standing), verdict

@@ -99,6 +99,8 @@ class Plan:
             return ()  # its orders say whether it is a month
         if self.options.period in layout.grains:
             return (Grain(self.options.period),)
+        if judged == (Grain.SEASON,) and (Grain.YEARS in layout.grains or layout.family.form is Form.PERIOD):
+            return judged
         if judged is None and layout.family.form is Form.NUMBERED and Grain.YEARS in layout.grains:
             return Grain.MONTH, Grain.YEARS
         return tuple(grain for grain in layout.grains if grain in (judged or ())) or layout.grains[:1]
@@ -106,7 +108,8 @@ class Plan:
     def grain(self, layout: Layout, assignment: FieldAssignment) -> Grain:
         if assignment.day:
             return Grain.DAY
-        return next(iter(self.grains(layout)), Grain.MONTH if assignment.month else Grain.YEAR)
+        read = (grain for grain in self.grains(layout) if grain is not Grain.SEASON)
+        return next(read, Grain.MONTH if assignment.month else Grain.YEAR)
 
     def _stated_order(self, family: Family, orders: Orders) -> Choice | None:
         stated = self.options.order
@@ -158,8 +161,8 @@ class Plan:
         order = ("YM",) if layout.family.digits else (layout.assignments[0].order,)
         if len(grains) > 1:
             return Choice((), Reason.MONTH_OR_SEASON)
-        if grains == (Grain.YEARS,) and (layout.family.separator or not self.options.spans):
-            return Choice((), Reason.SEASON if layout.family.separator else Reason.SPAN)
+        if grains == (Grain.SEASON,) or (grains == (Grain.YEARS,) and not self.options.spans):
+            return Choice((), Reason.SEASON if Grain.SEASON in grains else Reason.SPAN)
         if not orders and layout.grains[0] is not Grain.MONTH:
             return Choice((), Reason.NO_DATE if layout.lookalike or grains == (Grain.DECADE,) else Reason.NO_SUCH_DATE)
         verdict = self.verdict("period", layout.family.label)

@@ -90,11 +90,11 @@ SPLITS = 0.005
 # --- Months that may be something else ---
 
 # The odds that a year's number is not a month's, or that a word has its other meaning: `T3` as March, `S1` as a week.
-PERIODS = {"month": 0.002, "week": 0.002, "quarter": 0.002, "half": 0.002, "years": 0.02}
+PERIODS = {"month": 0.002, "week": 0.002, "quarter": 0.002, "half": 0.002, "years": 0.002}
 # The same for a range of years, in a column that holds other ranges or approximate dates.
-AMONG_SPANS = 5.0
-# A range lasts a year more with this chance. One of a single year, as a season is, counts as no surprise at all.
-ONE_MORE_YEAR = 0.8
+AMONG_SPANS = 2.0
+# A range lasts a year more with this chance. Seasons, which all end in the next year, are this much commoner.
+ONE_MORE_YEAR, SEASONS = 0.9, 10
 # The header names weeks or quarters, and the numbers are something else.
 AGAINST_PERIOD = 1e-6
 # The factor for each year whose numbers run up to the last that a kind has, such as 4, and then begin again at 1.

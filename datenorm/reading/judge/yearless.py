@@ -34,13 +34,12 @@ def _months_or_days(case: Case, values: Values) -> Scale:
         as_months += year_logs(years.max(), case.now, case.header.lean)
         as_days = dates_log(days[exist], False, weekdays=False)
         scale.hear(Witness(Reason.REGULARITY, {_AS_MONTHS: float(as_months), _AS_DAYS: as_days}))
-    for_days = {_AS_MONTHS: math.log(priors.BESIDE_YEARLESS), _AS_DAYS: 0.0}
-    # A reference is often stated for a whole file, so it says nothing of months that share their number.
-    series = case.header.month or 2 * len(set(reading.year.tolist())) <= len(set(zip(*reading[:2], strict=True)))
     if Family(Form.YEARLESS) in case.families:
-        scale.hear(Witness(Reason.OTHER_LAYOUT, for_days))
-    elif case.options.has_reference and not (series and scale.logs[_AS_MONTHS] > scale.logs[_AS_DAYS]):
-        scale.hear(Witness(Reason.OPTION, for_days))
+        scale.hear(Witness(Reason.OTHER_LAYOUT, {_AS_MONTHS: math.log(priors.BESIDE_YEARLESS), _AS_DAYS: 0.0}))
+    elif case.options.has_reference and not case.header.month:
+        # A reference is often stated for a whole file, so it says less of several months that share their number.
+        sharing = len(set(zip(*reading[:2], strict=True))) / len(set(reading.year.tolist()))
+        scale.hear(Witness(Reason.OPTION, {_AS_MONTHS: math.log(priors.BESIDE_YEARLESS) / sharing**2, _AS_DAYS: 0.0}))
     return scale
 
 

@@ -15,7 +15,7 @@ Spans = dict[str, range]  # the tokens of each written field
 _WIDTHS = {"year": 4, "month": 2, "day": 2, "hour": 2, "minute": 2, "second": 2, "fraction": 12, "count": 3}
 _WORDS = {
     "year": ("number",),
-    "month": ("month", "roman", "number", "period"),
+    "month": ("month", "roman", "period"),
     "day": ("number",),
     "hour": ("hour", "number"),
     "minute": ("number",),
@@ -96,18 +96,19 @@ def _is_clock(tokens: list[Token], spans: Spans) -> bool:
         return bool(minute) or _skips_minutes(tokens, second)
     # `4.5h` is four hours and a half.
     return not minute or not (
-        _skips_minutes(tokens, minute) or (len(minute) == 1 and tokens[minute[0] - 1].name in ".,")
+        _skips_minutes(tokens, minute)
+        or (len(minute) == 1 and tokens[minute[0] - 1].name in ".," and not is_spaced(tokens[minute[0]]))
     )
 
 
 def is_something_else(tokens: list[Token], spans: Spans) -> bool:
-    """Whether other text has these fields: the number `7.29E-07`, or the id `I052893`.
+    """Whether other text has these fields: the number `7.29E-07`, the id `I052893`, the two months `2018-03/05`.
 
     In `Date(2021,2,14)` JavaScript counts months from 0, and other programs from 1.
     """
     text = "".join(" " * is_spaced(token) + token.text for token in tokens[1:])
     lettered = spans.get("month") == range(1, 2) and re.match("[A-Za-z]000", text)
-    return bool(lettered or _SOMETHING_ELSE.fullmatch(text))
+    return bool(lettered or ("day" in spans and text == "0000-00/00") or _SOMETHING_ELSE.fullmatch(text))
 
 
 def is_well_formed(tokens: list[Token], spans: Spans, order: str = "") -> bool:
@@ -124,7 +125,9 @@ def is_well_formed(tokens: list[Token], spans: Spans, order: str = "") -> bool:
         first = tokens[span[0]]
         if field == "zone" or (field == "circa" and len(span) == 1 and first.name in _DOUBTS):
             continue
-        kinds = (*_WORDS.get(field, ()), *["count"] * (field == "month" and "period" in spans))
+        # Only Chinese numerals spell a month's number. Any language spells a quarter's.
+        counted = field == "month" and ("period" in spans or first.text >= "〇")
+        kinds = (*_WORDS.get(field, ()), *("number", "count") * counted)
         if field in _WIDTHS and are_digits(tokens, span):
             if len(span) != 3 if (order, field) == ("YD", "day") else len(span) > _WIDTHS[field]:
                 return False
@@ -254,7 +257,7 @@ def leftovers(tokens: list[Token], spans: Spans) -> Leftover:
     if _is_code(tokens, spans) or _hides_the_month(tokens, spans):
         return Leftover.UNEXPLAINED
     idle, dropped = unread(tokens, spans)
-    dates = [span for field, span in spans.items() if LAST_FIELDS.get(field, field) in DATE_FIELDS]
+    dates = [span for field, span in spans.items() if LAST_FIELDS.get(field, field) in (*DATE_FIELDS, "period")]
     inside = range(min((span.start for span in dates), default=0), max((span.stop for span in dates), default=0))
     for index in idle:
         token = tokens[index]

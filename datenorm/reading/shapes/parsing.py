@@ -116,10 +116,11 @@ def _numeric_lookalike(spans: Spans, family: Family) -> Lookalike | None:
 def _phrase_lookalike(tokens: list[Token], spans: Spans) -> Lookalike | None:
     """Of periods and spans. `T1-2021`, `C1860` and `2014-2018` are as likely codes, and `Q1 2021` is not."""
     words = [token for token in tokens if token.word]
-    if any(len(token.text) > 1 or not token.text.isascii() or token.name in "qw" for token in words):
+    if any(len(token.text) > 1 or not token.text.isascii() or token.name == "q" for token in words):
         return None
     marks = {token.name for token in tokens}
-    if "day" in spans or "–" in marks or ("circa" in spans and words and "." in marks):
+    iso_week = "w" in marks and order_of(spans) == "YM"
+    if iso_week or "day" in spans or "–" in marks or ("circa" in spans and words and "." in marks):
         return None
     return Lookalike.MONTH if words and "circa" not in spans else Lookalike.CODE
 
@@ -155,6 +156,10 @@ def _clock(tokens: list[Token], readings: list[Reading], spans: Spans, drops: bo
         zone=zone.form if zone else None,
         drops=drops or ("zone" in spans and not zone) or len(spans.get("fraction", ())) > 9,
         circa="circa" in spans,
+        # `c. 1420` is of no Islamic year.
+        calendar="gregorian"
+        if "circa" in spans and all(token.text.isascii() for token in tokens if token.word)
+        else None,
     )
     return ParsedShape(layout, readings, [], words, zone.sign if zone else 1, zone.name if zone else None), sources
 
@@ -263,9 +268,11 @@ def parse_shape(tokens: list[Token], proposed: list[Reading], language: str | No
         if not readings:
             return Reason.LEFTOVER if proposed else Reason.NO_DATE
         parsed = _written(tokens, readings, drops, language)
-        if dropped is Leftover.REMARK and not isinstance(parsed, Reason):
-            return _changed(parsed, lookalike=Lookalike.PROSE)
-        return parsed
+        if dropped is not Leftover.REMARK or isinstance(parsed, Reason):
+            return parsed
+        # After unknown words, as in `Invoice: 20210314`, only a plain date is taken for one.
+        doubtful = parsed.layout.lookalike or parsed.layout.is_year_or_decade
+        return Reason.LEFTOVER if doubtful else _changed(parsed, lookalike=Lookalike.PROSE)
     whole, decimals = number
     sources: Sources = {"whole": whole, "decimals": decimals[:12]}
     negative = tokens[whole[0] - 1].name == "-"

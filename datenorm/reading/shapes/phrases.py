@@ -28,7 +28,7 @@ _SIZES = {
     **{"day": (Unit.DAYS, 1), "week": (Unit.DAYS, 7), "month": (Unit.MONTHS, 1), "year": (Unit.MONTHS, 12)},
 }
 # Where a word names two, the one that it means if nothing else shows.
-_USUAL_FIRST = (Grain.QUARTER, Grain.HALF, Grain.WEEK, Grain.MONTH, Grain.DECADE)
+_USUAL_FIRST = (Grain.HALF, Grain.WEEK, Grain.QUARTER, Grain.MONTH, Grain.DECADE)
 
 
 def _senses(token: Token, kind: str) -> tuple[Sense, ...]:
@@ -63,12 +63,15 @@ def period_of(tokens: list[Token], spans: Spans, language: str | None) -> tuple[
         return next((((Grain(grain),), int(number)) for grain, number in whole if len(whole) == 1), None)
     named = {sense[0] for sense in _period_senses(tokens[spans["period"][0]], language) if len(sense) == 1}
     grains = tuple(grain for grain in _USUAL_FIRST if grain in named and (grain is Grain.DECADE) == (month is None))
-    if month is None or not month.word:
-        # `S01` is a week, as nobody pads a half.
-        padded = month and len(spans["month"]) == 2 and Grain.WEEK in grains
-        return ((Grain.WEEK,) if padded else grains, None) if grains else None
-    number = _number(month, language)
-    return (grains, number) if grains and number else None
+    if month is None:
+        return (grains, None) if grains else None
+    # Nobody pads a half, or numbers a week in Roman numerals. `3 kw.` is a Polish quarter, and `3. KW` a German week.
+    word, unlikely = tokens[spans["period"][0]], {Grain.HALF} if len(spans["month"]) == 2 else set()
+    if Grain.QUARTER in grains and (month.word or (word.text.islower() and month.start < word.start)):
+        unlikely.add(Grain.WEEK)
+    grains = tuple(grain for grain in grains if grain not in unlikely) or grains
+    number = _number(month, language) if month.word else None
+    return (grains, number) if grains and (number or not month.word) else None
 
 
 def _steps_in(language: str, tokens: list[Token], spans: Spans, others: list[Token]) -> set[Step]:

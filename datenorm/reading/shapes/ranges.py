@@ -43,7 +43,16 @@ def _is_joined(tokens: list[Token], first: End, last: End) -> bool:
     marks, roles = "".join(token.name for token in gap if not token.word), _roles(gap)
     # ISO 8601 parts the ends with a slash, and its extension for archives with two dots.
     iso = order_of(first.own)[0] == "Y" and len(first.own["year"]) == 4 and (marks.strip("~?") == "/")
-    between = "and" in roles and "between" in _roles(tokens[: start.start])
+    unread = (
+        token.name
+        for index, token in enumerate(gap, start.stop)
+        if not any(index in end.own.get("circa", ()) for end in (first, last))
+    )
+    if len(marks) > 1 and not {"?", "~"}.isdisjoint(unread) and marks.strip(".[]") != "~":
+        return False  # one end is marked as approximate
+    between = "and" in roles and not _roles(tokens[: start.start] + tokens[stop.stop :]).isdisjoint(
+        ("between", "closing")
+    )
     return bool(iso or between or ".." in marks or "to" in roles or _DASHES.intersection(marks))
 
 

@@ -135,7 +135,7 @@ def _end_readings(tokens: list[Token], end: End, other: End, whole: Reading) -> 
             for order, each in found.items()
             if not other.borrows("year") or order.index("Y") == written.index("Y")
         }
-    if written in ("DM", "MD") and order_of(other.own)[0] != "Y":
+    if written in ("DM", "MD") and order_of(other.own)[0] != "Y" and not other.borrows("month"):
         return {each.order + "Y": each for each in (own, *_rivals(tokens, own)) if "day" in each.spans}
     return {written: own}
 

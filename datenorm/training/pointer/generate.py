@@ -25,6 +25,12 @@ from datenorm.training.pointer.spellings import COMMON_LANGUAGES, words_in
 from datenorm.training.pointer.words import build_lexicon
 
 LOOKALIKE_SHARE, LESSON_SHARE = 12, 5
+# These turn up in several families, and are scored apart.
+_QUIRKS = {
+    "one_digit_year": r"\{y1\}",
+    "colon_milliseconds": r":\{SSS\}",
+    "no_minutes": r"::\{ss\}|[時时点點시] ?\{sc?\}",
+}
 SPAN = pa.struct([("field", pa.string()), ("start", pa.int16()), ("end", pa.int16())])
 _TEXTS = ("text", "iso", "family", "layout", "language", "order", "calendar")
 SCHEMA = pa.schema([*((name, pa.string()) for name in _TEXTS), ("spans", pa.list_(SPAN))], {"format_version": "1"})
@@ -76,7 +82,9 @@ def examples(seed: int, lessons: Sequence[str] = ()) -> Iterator[dict[str, Any]]
         yield {
             "text": "".join(fragment.text for fragment in fragments),
             "iso": iso if is_date else None,
-            "family": family,
+            "family": next(
+                (name for name, mark in _QUIRKS.items() if is_date and re.search(mark, draft.template)), family
+            ),
             "layout": re.sub(r"(?<==)\d+", "0", draft.template),
             "language": locale_style.language,
             "order": _order(draft.template, fragments) if is_date else NO_DATE,

@@ -126,7 +126,7 @@ def test_what_a_header_says(header, cells, first):
         ("生年月日", ["57.9.22", "48.9.27", "42.11.26"]),
         ("Date (E.C.)", ["24/2/2014"]),
         ("review_date", ["31/12/99"] * 3),
-        ("hafta", [f"2023-{row:02}" for row in range(1, 5)]),
+        ("fiscal_week", [f"2023-{row:02}" for row in range(1, 5)]),
         ("time", ["10.12.03", "11.10.15", "14.05.22"]),
         ("Datum (MM.TT.JJJJ)", ["03.04.2021", "05.06.2021"]),
     ],

@@ -111,6 +111,15 @@ PROBES = [
     probe("14.4.15|15.4.15|16.4.15|17.4.15|18.4.15|19.4.15|20.4.15|21.4.15"),
     probe("20-11-15|21-12-16|22-10-17|23-09-18|24-08-25|25-07-19"),
     probe("31.01.26|28.02.26"),
+    probe("2021-3|2021-4|2022-1|2022-2"),
+    probe("2021-03", "quarter"),
+    probe("2021-05", "week"),
+    probe("T2 2021", options={"locale": "vi"}),
+    probe("S1 2021"),
+    probe("1903-05|c. 1920", options={"spans": True}),
+    probe("Mar 14", options={"reference": "2021-06-01"}),
+    probe("Called back on 14 March 2021|Paid on 15 April 2021"),
+    probe("Called back on 14 March 2021", "date"),
     probe("01.01.26|01.02.26|01.03.26"),
     probe("20210301|20210401|20210501"),
 ]
@@ -134,7 +143,7 @@ def odds_of(number):
     if "other" in table:
         context = replace(context, dataset=context.neighbours["other"])
     plan = decide(evidence, Options(**options), context)
-    found, why, verdict, _ = qualify(evidence, plan, context)
+    found, why, verdict, *_ = qualify(evidence, plan, context)
     rivals = (rival for each in (*plan.verdicts, verdict) if each for rival in each.rivals)
     return [found, bool(why), *(f"{rival.answer} {rival.probability:.3g}" for rival in rivals)]
 
