@@ -160,7 +160,8 @@ def _range_readings(tokens: list[Token], reading: Reading) -> Iterator[Reading]:
 
 def _without_fillers(tokens: list[Token], reading: Reading) -> Reading:
     """The network may take a filler for a name. `as` is hardly a weekday, and a unit of time is no day period."""
-    spans = dict(reading.spans)
+    # `10:00 (approx)` is a remark on the time.
+    spans = {field: span for field, span in reading.spans.items() if field != "circa" or "hour" not in reading.spans}
     for field, rank in (("weekday", COMMON), ("day_period", RARE)):
         if (
             len(span := spans.get(field, range(0))) == 1
