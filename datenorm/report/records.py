@@ -104,6 +104,7 @@ class Column(Struct, frozen=True):
     layouts: list[LayoutCount]
     causes: list[Cause]
     changed: bool = True  # False: nothing of it is read, so it is written as it came
+    last_column: str | None = None
 
     @property
     def cells_read(self) -> int:

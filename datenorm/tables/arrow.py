@@ -72,9 +72,11 @@ def is_readable(data_type: pa.DataType) -> bool:
 
 
 def new_columns(batch: Batch, changes: Sequence[Change], replacements: Sequence[Replacement]) -> dict[str, pa.Array]:
-    """The replaced columns, then the `_raw` columns, by path."""
-    columns = {change.path: values for change, (values, _) in zip(changes, replacements, strict=True)}
-    for change, (values, keep) in zip(changes, replacements, strict=True):
+    """The replaced columns, then the added ones, by path."""
+    columns = {change.path: new.values for change, new in zip(changes, replacements, strict=True)}
+    for change, (values, keep, last) in zip(changes, replacements, strict=True):
+        if change.last:
+            columns[change.last] = last
         if change.raw and keep is not None and keep.any():
             rows = indices(np.arange(len(values), dtype=np.int32), keep)
             columns[change.raw] = batch.column(change.path).take(rows).cast(pa.string())

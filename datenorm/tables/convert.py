@@ -16,7 +16,7 @@ from datenorm.tables.buffers import constant, contents, indices, strings
 from datenorm.tables.csv.code_pages import telling_example
 from datenorm.tables.csv.table import CsvBatch, CsvTable
 from datenorm.tables.csv.writer import quoted
-from datenorm.tables.nesting import holder_of, raw_suffix
+from datenorm.tables.nesting import added_suffix, holder_of
 from datenorm.tables.parquet.nested import changed_column
 from datenorm.tables.parquet.table import ParquetBatch, ParquetTable
 from datenorm.tables.protocol import AnyTable, Change, Replacement, Writer, unique_names
@@ -66,8 +66,8 @@ class CsvToParquet(RowsToParquet[CsvTable]):
             # A Parquet file with no columns would make its whole folder unreadable.
             raise FileError(f"{table.name}: it holds no text, so it has no columns: export or copy it again")
         self._width = max([table.regular_width, *(table.positions[change.path] + 1 for change in changes)])
-        names = unique_names(table.name, table.names[: self._width] + self._raws)
-        types = {change.path: change.type for change in changes}
+        names = unique_names(table.name, [*table.names[: self._width], *self._added])
+        types = {change.path: change.type for change in changes} | self._added
         self._schema = pa.schema((name, types.get(name, pa.string())) for name in names)
 
     def prepare(self, batch: CsvBatch, replacements: Sequence[Replacement]) -> Any:
@@ -128,12 +128,13 @@ class ParquetToCsv(Writer[ParquetTable]):
         super().__init__(table, sink, changes)
         self._binary = _binary_columns(table)
         # A list or map at the top has its `_raw` in a column. That of any other nested field is inside its struct.
-        self._added = {
-            change.raw: change.raw if len(route) == 1 else f"{route[0]}{raw_suffix(change.raw)}"
+        self._appended = {
+            added: added if len(route) == 1 else f"{route[0]}{added_suffix(added)}"
             for change in changes
-            if change.raw and len(holder_of(route := table.routes[change.path])) == 1
+            if len(holder_of(route := table.routes[change.path])) == 1
+            for added in change.added
         }
-        if names := [*table.schema.names, *self._added.values()]:
+        if names := [*table.schema.names, *self._appended.values()]:
             sink.write(_lines([pa.repeat(constant(name.encode()), 1) for name in names]))
 
     def batches(self, paths: Sequence[str] = ()) -> Iterator[ParquetBatch]:
@@ -153,11 +154,10 @@ class ParquetToCsv(Writer[ParquetTable]):
             if not (field := self._table.nested.get(change.path)):
                 columns[change.path] = new[change.path]
                 continue
-            top, raw = str(field.route[0]), (raw_suffix(change.raw), new[change.raw]) if change.raw else None
-            columns[top], outside = changed_column(columns[top], field.places[1:], new[change.path], raw)
-            if change.raw in self._added:
-                new[change.raw] = outside
-        columns |= {raw: new[raw] for raw in self._added}
+            top, added = str(field.route[0]), {path: new[path] for path in change.added}
+            columns[top], outside = changed_column(columns[top], field.places[1:], new[change.path], added)
+            new |= outside
+        columns |= {path: new[path] for path in self._appended}
         return [_lines([_as_text(column).view(pa.binary()) for column in columns.values()])]
 
 

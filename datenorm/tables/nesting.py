@@ -19,7 +19,7 @@ from datenorm.tables.buffers import indices
 from datenorm.tables.protocol import Batch, Table
 
 MAX_DEPTH = 64
-_RAW = re.compile(r"(.*)(_raw(?:_\d+)?)", re.DOTALL)
+RAW, LAST = "_raw", "_last"
 
 
 class Each(Enum):
@@ -68,28 +68,29 @@ def routes_of(table: Table) -> dict[str, Route]:
     return table.routes if isinstance(table, NestedTable) else {path: (path,) for path in table.types}
 
 
-def raw_path(table: Table, path: str, taken: Collection[str]) -> str:
-    """A name for a field's originals that is not `taken`, and whose key is free: `paid_raw`, `visits_raw[]`."""
+def added_path(table: Table, path: str, suffix: str, taken: Collection[str]) -> str:
+    """A name for a field's `_raw` or `_last` that is not `taken`, and whose key is free: `paid_raw`, `visits_raw[]`."""
     routes = table.routes if isinstance(table, NestedTable) else {path: (path,)}
     route = routes[path]
     depth = len(holder_of(route)) - 1
     keys = {each[depth] for each in routes.values() if len(each) > depth and each[:depth] == route[:depth]}
-    names = (f"{route[depth]}_raw" + f"_{number}" * (number > 1) for number in itertools.count(1))
-    return next(raw for name in names if name not in keys and (raw := path_of(_renamed(route, name))) not in taken)
+    names = (f"{route[depth]}{suffix}" + f"_{number}" * (number > 1) for number in itertools.count(1))
+    return next(new for name in names if name not in keys and (new := path_of(_renamed(route, name))) not in taken)
 
 
-def raw_suffix(raw: str) -> str:
-    """What `raw_path` added to the key."""
-    return re.findall(r"_raw(?:_\d+)?", raw)[-1]
+def added_suffix(added: str) -> str:
+    """What `added_path` added to the key."""
+    return re.findall(rf"(?:{RAW}|{LAST})(?:_\d+)?", added)[-1]
 
 
-def raw_pairs(table: Table) -> Iterator[tuple[str, str]]:
-    """Each `_raw` field, and the field whose originals it holds."""
+def added_pairs(table: Table, suffix: str) -> Iterator[tuple[str, str]]:
+    """Each field that is named as the `_raw` or `_last` of another, and that other."""
+    pattern = re.compile(rf"(.*){suffix}(?:_\d+)?", re.DOTALL)
     paths = {route: path for path, route in routes_of(table).items()}
-    for route, raw in paths.items():
-        stem = _RAW.fullmatch(str(holder[-1])) if (holder := holder_of(route)) else None
+    for route, added in paths.items():
+        stem = pattern.fullmatch(str(holder[-1])) if (holder := holder_of(route)) else None
         if stem and (path := paths.get(_renamed(route, stem[1]))):
-            yield raw, path
+            yield added, path
 
 
 def _owners(batch: Batch, path: str, level: int) -> np.ndarray:

@@ -19,8 +19,6 @@ from datenorm.errors import FileError, UsageError
 MAX_COLUMNS = 20_000
 
 Opener = Callable[[], BinaryIO]
-# A changed column's new values, and which of its original cells go to the `_raw` column.
-Replacement = tuple[pa.Array, np.ndarray | None]
 
 
 @dataclass(frozen=True)
@@ -73,11 +71,25 @@ class CsvOptions:
 
 
 class Change(NamedTuple):
-    """A field to replace, its type in a typed output, and the name of the column to append for its originals."""
+    """A field to replace, its type in a typed output, and the columns to append for its originals and its last days."""
 
     path: str
     type: pa.DataType
     raw: str | None
+    last: str | None = None
+
+    @property
+    def added(self) -> dict[str, pa.DataType]:
+        """The columns to append, in their order."""
+        return {name: each for name, each in ((self.last, pa.date32()), (self.raw, pa.string())) if name}
+
+
+class Replacement(NamedTuple):
+    """A changed field's new cells in one batch."""
+
+    values: pa.Array
+    keep: np.ndarray | None  # which of its original cells go to `_raw`
+    last: pa.Array | None = None  # `date32`, for `_last`
 
 
 class Batch(Protocol):
@@ -113,7 +125,7 @@ AnyTable = TypeVar("AnyTable", bound=Table)
 class Writer(ABC, Generic[AnyTable]):
     def __init__(self, table: AnyTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         self._table, self._sink, self._changes = table, sink, changes
-        self._raws = [change.raw for change in changes if change.raw]
+        self._added = {name: each for change in changes for name, each in change.added.items()}
 
     def batches(self, paths: Sequence[str] = ()) -> Iterator[Batch]:
         """With the fields that it needs, and these."""

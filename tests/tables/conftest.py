@@ -11,6 +11,7 @@ from datenorm.tables import Change, CsvOptions
 from datenorm.tables.csv import table as csv_table
 from datenorm.tables.formats import open_table, open_writer, output_format
 from datenorm.tables.parquet import table as parquet_table
+from datenorm.tables.protocol import Replacement
 
 # The formats know nothing of dates, so these tests do their own reading.
 DATES = {
@@ -44,7 +45,8 @@ def rewrite(table_of):
             texts = batch.column(change.path).cast(pa.string()).to_pylist()
             values = pa.array([DATES.get(text) for text in texts], pa.date32())
             keep = np.array([bool(text) and text not in DATES for text in texts], bool)
-            return values if output_format(table, to).typed else values.cast(pa.string()), keep if raw else None
+            typed = output_format(table, to).typed
+            return Replacement(values if typed else values.cast(pa.string()), keep if raw else None)
 
         def work(batch):
             return writer.prepare(batch, [replacement(batch, change) for change in changes])

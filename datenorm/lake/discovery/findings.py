@@ -189,11 +189,11 @@ def _finding(scanner: Scanner, context: Context) -> ColumnProfile:
     return finding
 
 
-def _candidates(scanner: Scanner, raws: set[str]) -> Iterator[str]:
+def _candidates(scanner: Scanner, added: set[str]) -> Iterator[str]:
     readable = set(scanner.table.readable)
     for path, data_type in scanner.table.types.items():
         date = scanner.settings.column(path).date
-        if path in readable and (date or (date is None and path not in raws)):
+        if path in readable and (date or (date is None and path not in added)):
             yield path
         elif date and not pa.types.is_temporal(data_type):
             raise FileError(f"column {path!r} holds {data_type}: name a column of text or numbers")
@@ -207,10 +207,10 @@ def _require_writer(table: Table, to: str | None) -> None:
 def find_dates(scanner: Scanner, progress: Progress | None = None, url: str = "") -> TableProfile:
     table, scan = scanner.table, scanner.scan
     _require_writer(table, scanner.settings.to)
-    normalised, raws = find_normalised(
-        table, scanner.settings.to, lambda cells: scanner.screen(table.names[0]).statuses(cells)
+    normalised, added = find_normalised(
+        table, scanner.settings, lambda cells: scanner.screen(table.names[0]).statuses(cells)
     )
-    candidates = list(_candidates(scanner, raws))
+    candidates = list(_candidates(scanner, added))
     scanner.discover([path for path in candidates if path not in normalised], progress)
     filled = {path: scan.samples[path].filled if path in scan.samples else 0 for path in candidates}
     paths = list(dict.fromkeys([*table.names, *table.types]))

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from datenorm.errors import UsageError
-from datenorm.lake.discovery.normalised import raw_name
+from datenorm.lake.discovery.normalised import added_name
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.frames.cleaning import Read, read_batches, replace_column, table_of
 from datenorm.lake.frames.containers import Frame, is_frame
@@ -21,6 +21,7 @@ from datenorm.reading.column import chunks_of
 from datenorm.reading.containers import as_text, like, to_arrow
 from datenorm.tables import Batch, Change
 from datenorm.tables.arrow import TEXT_TYPES
+from datenorm.tables.nesting import LAST, RAW
 
 
 @functools.lru_cache(maxsize=4)
@@ -50,7 +51,9 @@ class FittedColumn:
 
     def change(self, name: str, taken: Sequence[str]) -> Change:
         """What becomes of it under this name, in a table with the columns `taken`."""
-        return Change(name, self.arrow_type, None if self.settings.raw == "none" else raw_name(name, set(taken)))
+        raw = None if self.settings.raw == "none" else added_name(name, RAW, taken)
+        last = added_name(name, LAST, taken) if self.settings.options.spans else None
+        return Change(name, self.arrow_type, raw, last)
 
     def _column(self, name: str, readers: Readers, change: Change | None = None) -> DateColumn:
         return DateColumn(name, 0, change, self.type, "stated", self.settings, readers.of(self.settings), self.plan, {})
@@ -130,7 +133,7 @@ class Fitted:
         changes, taken = [], list(names)
         for name, column in self.among(names):
             changes.append(change := column.change(name, taken))
-            taken += [change.raw] if change.raw else []
+            taken += change.added
         return changes
 
     def apply(self, data: Any, readers: Readers) -> Any:

@@ -18,7 +18,7 @@ from datenorm.lake.outputs.columns import DateColumn, date_columns
 from datenorm.lake.outputs.rewrite import paths_of
 from datenorm.lake.settings.config import Settings
 from datenorm.parallel import in_threads
-from datenorm.reading import ARROW_TYPES, Cells, Reason, Status
+from datenorm.reading import Cells, Reason, Status
 from datenorm.reading.containers import as_text
 from datenorm.report.wording import percent
 from datenorm.tables import Batch, Table
@@ -81,23 +81,26 @@ def over_limit(column: DateColumn, reasons: Counter[Reason]) -> Iterator[str]:
 def replace_column(
     frame: Frame, table: Table, column: DateColumn, read: Read, reasons: Counter[Reason] | None = None
 ) -> Frame:
-    """With the column typed, and its `_raw` at the end. The reasons of its cells are added to `reasons`."""
-    assert column.change
+    """With the column typed, and its `_last` and `_raw` at the end. The reasons of its cells are added to `reasons`."""
+    change = column.change
+    assert change
 
-    def work(numbered: tuple[int, Batch]) -> tuple[pa.Array, pa.Array | None, Counter[Reason] | None]:
+    def work(numbered: tuple[int, Batch]) -> tuple[dict[str | None, pa.Array], Counter[Reason]]:
         number, batch = numbered
         cells = read(number, batch)
-        values, keep = column.replacement(batch, cells, typed=True)
-        rows = None if keep is None else indices(np.arange(batch.rows), keep)
-        originals = None if rows is None else as_text(batch.column(column.name)).take(rows).cast(pa.string())
-        return values, originals, None if reasons is None else count_reasons(cells)
+        values, keep, last = column.replacement(batch, cells, typed=True)
+        new = {change.path: values, change.last: last}
+        if keep is not None:
+            rows = indices(np.arange(batch.rows), keep)
+            new[change.raw] = as_text(batch.column(column.name)).take(rows).cast(pa.string())
+        return new, Counter() if reasons is None else count_reasons(cells)
 
     done = list(in_threads(work, enumerate(table.batches(paths_of([column])))))
     if reasons is not None:
-        reasons += sum((each[2] for each in done if each[2]), Counter())
-    originals = pa.chunked_array([each[1] for each in done if each[1] is not None], pa.string())
-    values = pa.chunked_array([each[0] for each in done], ARROW_TYPES[column.type])
-    return Frame(frame.changed(column.change, values, originals))
+        reasons += sum((counts for _, counts in done), Counter())
+    types = {change.path: change.type} | change.added
+    columns = {name: pa.chunked_array([new[name] for new, _ in done], each) for name, each in types.items()}
+    return Frame(frame.changed(change, columns))
 
 
 def table_of(frame: Frame, names: Iterable[str]) -> FrameTable:

@@ -106,10 +106,10 @@ class Frame:
     def column(self, name: str) -> pa.ChunkedArray:
         return _arrow_of(self.series(name))
 
-    def changed(self, change: Change, values: pa.ChunkedArray, originals: pa.ChunkedArray) -> Any:
-        """A copy of the table with new values in one column, and its originals at the end if it has a `_raw`."""
+    def changed(self, change: Change, new: Mapping[str, pa.ChunkedArray]) -> Any:
+        """A copy of the table with new values in one column, and the added columns at the end."""
         index, series, data = self.names.index(change.path), self.series(change.path), self.data
-        replaced, added = like(series, values), {change.raw: like(series, originals)} if change.raw else {}
+        replaced, added = like(series, new[change.path]), {name: like(series, new[name]) for name in change.added}
         match self._library:
             case "pyarrow":
                 columns = [*data.columns[:index], replaced, *data.columns[index + 1 :], *added.values()]
@@ -117,9 +117,9 @@ class Frame:
                     columns, schema=changed_schema(data.schema, self._labels, {index: change})
                 )
             case "polars":
-                return data.with_columns(replaced, *(each.alias(raw) for raw, each in added.items()))
+                return data.with_columns(replaced, *(each.alias(name) for name, each in added.items()))
         data = data.copy(deep=False)
         data.isetitem(index, replaced.array)
-        for raw, each in added.items():
-            data.insert(len(data.columns), raw, each.array)
+        for name, each in added.items():
+            data.insert(len(data.columns), name, each.array)
         return data

@@ -25,7 +25,7 @@ from datenorm.reading import (
 from datenorm.reading.containers import as_text
 from datenorm.tables import Batch, Change
 from datenorm.tables.buffers import flags, indices
-from datenorm.tables.nesting import raw_path
+from datenorm.tables.nesting import LAST, RAW, added_path
 from datenorm.tables.protocol import Replacement
 
 
@@ -45,6 +45,11 @@ class DateColumn:
     def __post_init__(self) -> None:
         self.bounds = Bounds(self.settings)
 
+    @property
+    def paths(self) -> list[str]:
+        """Its own, and those of the other columns that its plan reads."""
+        return [self.name, *self.plan.rules.row_columns]
+
     def cells(self, scanner: Scanner, number: int, batch: Batch, *, typed: bool) -> Cells:
         cells = read_cells(scanner, self.name, self.plan, batch, number)
         return self.in_type(cells) if typed else cells
@@ -55,10 +60,11 @@ class DateColumn:
         return cells.for_type(self.type, self.plan.timezone, misfit)
 
     def replacement(self, batch: Batch, cells: Cells, *, typed: bool) -> Replacement:
-        """The new values, and the rows whose original goes to `_raw`."""
+        """The new values, the rows whose original goes to `_raw`, and the last days."""
         values = cells.typed(self.type) if typed else cells.iso()
+        last = cells.last() if self.change and self.change.last else None
         if not (self.change and self.change.raw):
-            return values, None
+            return Replacement(values, None, last)
         keep = np.ones(len(cells), bool) if self.settings.raw == "all" else cells.drops(self.type if typed else None)
         if any(outcome.status is not Status.OK for outcome in cells.outcomes):
             keep = keep | (cells.status != int(Status.OK))
@@ -67,7 +73,7 @@ class DateColumn:
             empty = np.flatnonzero(cells.status == int(Status.EMPTY))
             texts = as_text(batch.column(self.name).take(indices(empty)))
             keep[empty] = flags(pc.binary_length(pc.ascii_trim_whitespace(texts)).cast(pa.bool_()))
-        return values, keep
+        return Replacement(values, keep, last)
 
 
 def date_columns(scanner: Scanner, facts: TableProfile, decision: Decision, url: str = "") -> list[DateColumn]:
@@ -89,9 +95,10 @@ def date_columns(scanner: Scanner, facts: TableProfile, decision: Decision, url:
             plan = replace(plan, verdicts=(finding.verdict, *plan.verdicts))
         column_type, change = decision.types.get(name) or plan.column_type or "date", None
         if name in decision.types:
-            raw = None if settings.raw == "none" else raw_path(scanner.table, name, taken)
-            change = Change(name, ARROW_TYPES[column_type], raw)
-            taken.add(change.raw or name)
+            raw = None if settings.raw == "none" else added_path(scanner.table, name, RAW, taken)
+            last = added_path(scanner.table, name, LAST, taken) if settings.options.spans else None
+            change = Change(name, ARROW_TYPES[column_type], raw, last)
+            taken.update(change.added)
         proofs = {"proofs": evidence.proofs, "neighbours": merge_proofs(context.neighbours.values()), "dataset": lent}
         found, reader = (finding and finding.found) or "dataset", scanner.readers.of(settings)
         columns.append(

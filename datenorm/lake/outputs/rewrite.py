@@ -17,7 +17,7 @@ from datenorm.tables.protocol import Batch, Writer
 
 def paths_of(columns: list[DateColumn]) -> list[str]:
     """The columns that must be read to apply their plans."""
-    return list(dict.fromkeys(path for each in columns for path in (each.name, *each.plan.rules.row_columns)))
+    return list(dict.fromkeys(path for each in columns for path in each.paths))
 
 
 def _second_pass(

@@ -115,10 +115,12 @@ class _Splits:
 
 
 def _header_repeats(records: Records, header: bytes, bom: bytes) -> np.ndarray:
-    """Joined exports repeat the header, each with its byte order mark. In an output they lack the `_raw` names."""
+    """Joined exports repeat the header, each with its byte order mark. In an output they lack the added names."""
     mark = re.escape(records.dialect.delimiter.encode())
-    added = re.search(rb"(?:%b[^%b]*_raw(?:_\d+)?\W?)+$" % (mark, mark), header) if b"_raw" in header else None
-    texts = [header, header[: added.start()]] if added and added.start() else [header]
+    added, texts = re.compile(rb"%b[^%b]*_(?:raw|last)(?:_\d+)?\W?$" % (mark, mark)), [header]
+    # The input's own last column may have such a name too, so each shorter header is tried.
+    while (b"_raw" in header or b"_last" in header) and (name := added.search(texts[-1])) and name.start():
+        texts.append(header[: name.start()])
     (starts, ends), found = records.spans(), []
     for repeat in texts + [codecs.BOM_UTF8 + text for text in texts if bom]:
         rows = np.flatnonzero(records.data.take(starts) == repeat[0])

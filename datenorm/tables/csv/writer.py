@@ -1,7 +1,7 @@
 """Write a CSV file again by splicing new cells into its own bytes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,14 @@ from datenorm.tables.csv.stream import TextWriter
 from datenorm.tables.csv.table import CsvBatch, CsvTable
 from datenorm.tables.kernels.slices import Slices, join
 from datenorm.tables.protocol import Replacement
+
+
+class _Appended(NamedTuple):
+    """The cells of an added column, as spans of some bytes."""
+
+    data: np.ndarray
+    spans: Span
+    filled: np.ndarray
 
 
 class _Pool:
@@ -47,9 +55,8 @@ class CsvWriter(TextWriter[CsvTable]):
         table, header, dialect = self._table, self._table.header, self._table.dialect
         assert header is not None
         names = []
-        for change in self._changes:
-            if (name := change.raw) is None:
-                continue
+        for change, added in ((each, added) for each in self._changes for added in each.added):
+            name = added
             was_quoted = chr(header.data[header.bounds(table.positions[change.path])[0][0]]) == dialect.quote
             if dialect.quote and (was_quoted or any(mark in name for mark in (dialect.delimiter, "\r", "\n"))):
                 name = dialect.quote + name.replace(dialect.quote, dialect.quote * 2) + dialect.quote
@@ -64,17 +71,20 @@ class CsvWriter(TextWriter[CsvTable]):
         pool, width = _Pool(), len(self._table.names)
         # An edit puts a span of the pool in the place of a span of each record.
         edits: dict[int, tuple[Span, Span]] = {}
-        originals = []
-        for change, (values, keep) in zip(self._changes, replacements, strict=True):
+        appended: list[_Appended] = []
+        for change, (values, keep, last) in zip(self._changes, replacements, strict=True):
             index = self._table.positions[change.path]
             field = records.bounds(index)
             edits[index] = _replace(records, pool, index, field, values)
+            if last is not None:
+                data, offsets = contents(last.cast(pa.string()))
+                appended.append(_Appended(data, (offsets[:-1], offsets[1:]), flags(last.is_valid())))
             if change.raw is not None and keep is not None:
-                originals.append((field, keep))
-        _keep_emptied_rows(records, pool, edits, [keep for _, keep in originals])
-        if originals:
+                appended.append(_Appended(records.data, field, keep))
+        _keep_emptied_rows(records, pool, edits, [each.filled for each in appended])
+        if appended:
             place = records.end_of(width)
-            edits[width] = (place, place), _raw_cells(records, pool, originals, width)
+            edits[width] = (place, place), _appended_cells(records, pool, appended, width)
 
         added, slices = np.concatenate(pool.buffers), list[Slices]()
         (_, resume), _ = edits[max(edits)]
@@ -118,22 +128,23 @@ def _keep_emptied_rows(
     edits[min(edits)] = cut, (starts, ends)
 
 
-def _raw_cells(records: Records, pool: _Pool, originals: list[tuple[Span, np.ndarray]], width: int) -> Span:
-    """What goes after a row's last column: padding if it is short, then its `_raw` cells. Extra cells follow."""
+def _appended_cells(records: Records, pool: _Pool, appended: list[_Appended], width: int) -> Span:
+    """What goes after a row's last column: padding if it is short, then its added cells. Extra cells follow."""
     mark = records.dialect.delimiter
-    delimiters = mark.encode() * (width + len(originals))
+    delimiters = mark.encode() * (width + len(appended))
     padding = np.maximum(width - records.widths, 0).astype(np.int32)
     # Most rows get only delimiters.
     starts = np.full(len(records), pool.add(delimiters), np.int32)
-    ends = starts + padding + len(originals)
-    rows = np.flatnonzero(np.logical_or.reduce([keep for _, keep in originals]))
+    ends = starts + padding + len(appended)
+    rows = np.flatnonzero(np.logical_or.reduce([each.filled for each in appended]))
     if len(rows):
         cells = [gather(np.frombuffer(delimiters, np.uint8), np.zeros_like(rows), padding[rows])]
-        for (opens, closes), keep in originals:
-            cells.append(gather(records.data, opens[rows], np.where(keep[rows], closes[rows], opens[rows])))
+        for data, (opens, closes), filled in appended:
+            cells.append(gather(data, opens[rows], np.where(filled[rows], closes[rows], opens[rows])))
         if records.dialect.single_column:
             # In a file of one column a cell may hold an unquoted delimiter. Beside `_raw` it needs quotes.
-            cells[1] = pc.if_else(pc.starts_with(cells[1], '"'), cells[1], quoted(cells[1], mark))
+            bare = pc.and_(pc.invert(pc.starts_with(cells[-1], '"')), pc.binary_length(cells[-1]).cast(pa.bool_()))
+            cells[-1] = pc.if_else(bare, quoted(cells[-1], mark), cells[-1])
         starts[rows], ends[rows] = pool.add_cells(pc.binary_join_element_wise(*cells, constant(mark.encode())))
     return starts, ends
 

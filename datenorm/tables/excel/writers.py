@@ -29,7 +29,7 @@ class SheetToParquet(_SheetWriter):
     def __init__(self, table: SheetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         super().__init__(table, sink, changes)
         types = {path: column.stored.type for path, column in table.columns.items()}
-        types |= {change.path: change.type for change in changes} | dict.fromkeys(self._raws, pa.string())
+        types |= {change.path: change.type for change in changes} | self._added
         self._schema = pa.schema(types, {f"datenorm.{key}": text for key, text in table.margins.items()})
         self._writer = pq.ParquetWriter(
             sink, self._schema, compression="zstd", dictionary_pagesize_limit=_DICTIONARY_BYTES
@@ -60,7 +60,7 @@ class SheetToCsv(_SheetWriter):
 
     def __init__(self, table: SheetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         super().__init__(table, sink, changes)
-        sink.write(_csv([table.names + self._raws]))
+        sink.write(_csv([[*table.names, *self._added]]))
 
     def prepare(self, batch: SheetBatch, replacements: Sequence[Replacement]) -> Any:
         texts = (map(text_of, column.to_pylist()) for column in self._columns(batch, replacements))

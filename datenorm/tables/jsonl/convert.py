@@ -14,14 +14,14 @@ from datenorm.tables.convert import RowsToParquet
 from datenorm.tables.jsonl.table import JsonlBatch, JsonlTable
 from datenorm.tables.jsonl.values import MISSING
 from datenorm.tables.kernels.json_values import BOOLEAN, FLOAT, INTEGER, LIST, LONG, NULL, OBJECT
-from datenorm.tables.nesting import Each, Route, path_of, raw_suffix
+from datenorm.tables.nesting import Each, Route, added_suffix, path_of
 from datenorm.tables.protocol import Change, Replacement, unique_names
 
 MOST_BROKEN_BYTES = 1 << 20
 TOP_NAME, OTHER = "value", "_other"
 # The first type that holds every kind of a field's values. Text holds any.
 _TYPES = {pa.bool_(): 1 << BOOLEAN, pa.int64(): 1 << INTEGER | 1 << LONG, pa.float64(): 1 << INTEGER | 1 << FLOAT}
-# What one key becomes, by the suffix of the name: "" for its own values, then `_raw` and `_other`.
+# What one key becomes, by the suffix of the name: "" for its own values, then `_last`, `_raw` and `_other`.
 Columns = dict[str, pa.Array]
 
 
@@ -64,10 +64,8 @@ class _Builder:
         present = np.flatnonzero(cells != MISSING)
         places = np.append(present, 0)[np.searchsorted(cells[present], slots)]
         chosen = indices(places, slots != MISSING)
-        columns = {"": self._new[change.path].take(chosen)}
-        if change.raw:
-            columns[raw_suffix(change.raw)] = self._new[change.raw].take(chosen)
-        return columns
+        paths = {"": change.path} | {added_suffix(path): path for path in change.added}
+        return {suffix: self._new[path].take(chosen) for suffix, path in paths.items()}
 
     def _inside(self, route: Route, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The values at a route whose object or list has a slot, and that slot."""

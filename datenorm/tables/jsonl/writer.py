@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from datenorm.tables.buffers import contents, flags
+from datenorm.tables.buffers import contents, flags, indices
 from datenorm.tables.csv.stream import TextWriter
 from datenorm.tables.jsonl.table import JsonlBatch, JsonlTable
 from datenorm.tables.jsonl.values import Values
 from datenorm.tables.kernels.json_text import find_keys
 from datenorm.tables.kernels.json_values import LIST, NULL, OBJECT, SPACE, STRING
 from datenorm.tables.kernels.slices import Slices, join
-from datenorm.tables.nesting import Each, Route, holder_of, raw_suffix
+from datenorm.tables.nesting import Each, Route, added_suffix, holder_of
 from datenorm.tables.protocol import Change, Replacement
 
 
@@ -52,28 +52,43 @@ def _new_values(values: Values, cells: np.ndarray, iso: pa.Array) -> _Edits:
     if (read & quoted).all():
         return _Edits(starts + 1, ends - 1, text, offsets)
     edited = np.flatnonzero((kinds != NULL) & (kinds < OBJECT) & (ends - starts > 2 * quoted))
-    read, opens = read[edited], offsets[edited]
-    quote, date = _prefixes(b'"', read.astype(np.int32)), (text, opens, np.where(read, offsets[edited + 1], opens))
-    return _Edits(starts[edited], ends[edited], *join([quote, date, quote, _prefixes(b"null", 4 * ~read)]))
+    return _Edits(starts[edited], ends[edited], *_literals(iso.take(indices(edited))))
 
 
-def _parallel_copies(values: Values, route: Route, holders: np.ndarray, kept: np.ndarray) -> Slices:
-    """These lists or maps, with null for all that is in them but the kept cells."""
-    emptied = [np.setdiff1d(values.at(route), kept, assume_unique=True)]
+def _literals(iso: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Each value in quotes, or `null`."""
+    text, offsets = contents(iso)
+    read, opens = flags(iso.is_valid()) & (offsets[1:] > offsets[:-1]), offsets[:-1]
+    quote, date = _prefixes(b'"', read.astype(np.int32)), (text, opens, np.where(read, offsets[1:], opens))
+    return join([quote, date, quote, _prefixes(b"null", 4 * ~read)])
+
+
+def _copies(values: Values, route: Route, holders: np.ndarray, cells: np.ndarray, new: pa.Array | None) -> Slices:
+    """These values, lists or maps, with null for all that is in them but the cells, which become `new` or stay."""
+    if holder_of(route) == route:
+        if new is None:
+            return values.data, *values.spans(holders)
+        text, offsets = _literals(new)
+        return text, offsets[:-1], offsets[1:]
+    others = [np.setdiff1d(values.at(route), cells, assume_unique=True)]
     for depth in range(len(holder_of(route)) + 1, len(route)):
         inner = values.at(route[:depth])
-        emptied.append(inner[values.kinds(inner) != (LIST if route[depth] is Each.ITEM else OBJECT)])
-    starts, ends = values.spans(np.sort(np.concatenate(emptied)))
-    nulls = _Edits(starts, ends, *join([_prefixes(b"null", np.full(len(starts), 4))]))
-    growth = np.append(0, np.cumsum(4 - (ends - starts)))
-    opens, closes = (edge + growth[np.searchsorted(starts, edge)] for edge in values.spans(holders))
-    return _spliced(values.data, [nulls]), opens, closes
+        others.append(inner[values.kinds(inner) != (LIST if route[depth] is Each.ITEM else OBJECT)])
+    edited = np.concatenate(others)
+    texts = pa.nulls(len(edited), pa.string())
+    if new is not None:
+        edited, texts = np.append(edited, cells), pa.concat_arrays([texts, new])
+    order = np.argsort(edited)
+    edits = _Edits(*values.spans(edited[order]), *_literals(texts.take(indices(order))))
+    growth = np.append(0, np.cumsum(np.diff(edits.offsets) - (edits.ends - edits.starts)))
+    opens, closes = (edge + growth[np.searchsorted(edits.starts, edge)] for edge in values.spans(holders))
+    return _spliced(values.data, [edits]), opens, closes
 
 
-def _originals(values: Values, route: Route, kept: np.ndarray, suffix: bytes) -> _Edits:
-    """A `_raw` member after each key that holds a kept cell, spelled and spaced as that key is."""
-    holder = holder_of(route)
-    holders = kept if holder == route else values.at(holder)[np.unique(values.around(kept, holder))]
+def _members(values: Values, route: Route, cells: np.ndarray, added: str, new: pa.Array | None = None) -> _Edits:
+    """A member after each key that holds one of the cells, spelled and spaced as that key is."""
+    holder, suffix = holder_of(route), added_suffix(added).encode()
+    holders = cells if holder == route else values.at(holder)[np.unique(values.around(cells, holder))]
     data, (starts, ends) = values.data, values.spans(holders)
     opens, closes = find_keys(data, starts)
     member = [
@@ -81,7 +96,7 @@ def _originals(values: Values, route: Route, kept: np.ndarray, suffix: bytes) ->
         (data, opens, closes),
         _prefixes(suffix, np.full(len(holders), len(suffix))),
         (data, closes, starts),
-        (data, starts, ends) if holder == route else _parallel_copies(values, route, holders, kept),
+        _copies(values, route, holders, cells, new),
     ]
     return _Edits(ends, ends, *join(member))
 
@@ -93,9 +108,14 @@ class JsonlWriter(TextWriter[JsonlTable]):
         return self._table.wrapping.wrap([(_spliced(data, edits) if edits else data).data], first=not batch.offset)
 
     def _edits(self, batch: JsonlBatch, change: Change, replacement: Replacement) -> Iterator[_Edits]:
-        route, cells, (iso, keep) = batch.routes[change.path], batch.cells(change.path), replacement
+        route, cells, (iso, keep, last) = batch.routes[change.path], batch.cells(change.path), replacement
         yield _new_values(batch.values, cells, iso.cast(pa.string()))
+        if change.last and last is not None:
+            kinds = batch.values.kinds(cells)
+            if len(filled := np.flatnonzero((kinds != NULL) & (kinds < OBJECT))):
+                days = last.take(indices(filled)).cast(pa.string())
+                yield _members(batch.values, route, cells[filled], change.last, days)
         if change.raw and keep is not None:
             kinds = batch.values.kinds(cells[keep])
             if len(kept := cells[keep][(kinds != NULL) & (kinds < OBJECT)]):
-                yield _originals(batch.values, route, kept, raw_suffix(change.raw).encode())
+                yield _members(batch.values, route, kept, change.raw)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from datenorm.tables.nesting import Each, Route, holder_of, raw_suffix
+from datenorm.tables.nesting import Each, Route, added_suffix, holder_of
 from datenorm.tables.parquet.int128 import narrowed, widened
 from datenorm.tables.parquet.nested import Field, changed_fields
 from datenorm.tables.protocol import Change
@@ -41,7 +41,7 @@ def changed_schema(schema: pa.Schema, names: Sequence[str], changes: Changes) ->
         notes = fields[index].metadata or {}
         notes = {key: value for key, value in notes.items() if not key.startswith((b"_PL_", b"ARROW:extension"))}
         fields[index] = pa.field(names[index], change.type, metadata=notes or None)
-    fields += [pa.field(change.raw, pa.string()) for change in changes.values() if change.raw]
+    fields += [pa.field(*added) for change in changes.values() for added in change.added.items()]
     return pa.schema(fields, updated(schema.metadata or {}, names, changes) or None)
 
 
@@ -57,6 +57,8 @@ def _arrow(stored: bytes, names: Sequence[str], changes: Changes, nested: Nested
 
 def _pandas(stored: bytes, names: Sequence[str], changes: Changes, nested: Nested) -> bytes:
     def entry(data_type: pa.DataType) -> dict[str, Any]:
+        if pa.types.is_string(data_type):
+            return {"pandas_type": "unicode", "numpy_type": "object", "metadata": None}
         if pa.types.is_date(data_type):
             return {"pandas_type": "date", "numpy_type": "object", "metadata": None}
         zone = data_type.tz and {"timezone": data_type.tz}
@@ -72,8 +74,8 @@ def _pandas(stored: bytes, names: Sequence[str], changes: Changes, nested: Neste
     entries |= {names[field.column]: {"pandas_type": "object", "numpy_type": "object"} for field, _ in nested}
     for column in document["columns"]:
         column.update(entries.get(column.get("field_name", column["name"]), {}))
-    text = {"pandas_type": "unicode", "numpy_type": "object", "metadata": None}
-    document["columns"] += [{"name": each.raw, "field_name": each.raw, **text} for each in changes.values() if each.raw]
+    added = (each for change in changes.values() for each in change.added.items())
+    document["columns"] += [{"name": name, "field_name": name, **entry(data_type)} for name, data_type in added]
     return json.dumps(document).encode()
 
 
@@ -96,10 +98,10 @@ def _change_spark_field(struct: Any, route: Route, change: Change) -> None:
     leaf = "date" if pa.types.is_date(change.type) else "timestamp" if change.type.tz else "timestamp_ntz"
     field["type"], field["nullable"] = _spark_type(field["type"], steps, leaf), not steps or field["nullable"]
     field.get("metadata", {}).pop("__CHAR_VARCHAR_TYPE_STRING", None)
-    if change.raw:
-        name = change.raw if len(route) == 1 else f"{key}{raw_suffix(change.raw)}"
-        text = _spark_type(field["type"], steps, "string")
-        struct["fields"].append({"name": name, "type": text, "nullable": True, "metadata": {}})
+    for path in change.added:
+        name = path if len(route) == 1 else f"{key}{added_suffix(path)}"
+        added = _spark_type(field["type"], steps, "string" if path == change.raw else "date")
+        struct["fields"].append({"name": name, "type": added, "nullable": True, "metadata": {}})
 
 
 def _spark(stored: bytes, names: Sequence[str], changes: Changes, nested: Nested) -> bytes:

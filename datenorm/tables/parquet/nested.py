@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.tables.buffers import indices
-from datenorm.tables.nesting import Each, Route, holder_of, raw_suffix
+from datenorm.tables.nesting import Each, Route, added_suffix, holder_of
 from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet.schema import REPEATED, Node
 from datenorm.tables.protocol import Change
@@ -117,10 +117,10 @@ def owners(branch: pa.Array, route: Route, level: int) -> np.ndarray | None:
     return found
 
 
-def refilled(branch: pa.Array, column: pa.Field, field: Field, values: pa.Array, *, raw: bool) -> pa.Array:
-    """A branch with other cells. They may be null, as may a `raw` list. Other levels stay as `column` declares them."""
+def refilled(branch: pa.Array, column: pa.Field, field: Field, values: pa.Array, *, added: bool) -> pa.Array:
+    """A branch with other cells. They may be null, as may an `added` list. Other levels stay as `column` has them."""
     last = len(field.route) - 1
-    optional = {last, len(holder_of(field.route)) - 1} if raw else {last}
+    optional = {last, len(holder_of(field.route)) - 1} if added else {last}
 
     def build(array: pa.Array, data_type: pa.DataType, depth: int) -> pa.Array:
         if depth > last:
@@ -137,21 +137,21 @@ def refilled(branch: pa.Array, column: pa.Field, field: Field, values: pa.Array,
 
 
 def changed_column(
-    array: pa.Array, places: Places, values: pa.Array, raw: tuple[str, pa.Array] | None
-) -> tuple[pa.Array, pa.Array | None]:
-    """A whole column with one field replaced, and the originals if no struct took them. `raw` has their suffix."""
+    array: pa.Array, places: Places, values: pa.Array, added: dict[str, pa.Array]
+) -> tuple[pa.Array, dict[str, pa.Array]]:
+    """A whole column with one field replaced, and what is added beside that field, by path, if no struct took it."""
     if not places:
-        return values, raw and raw[1]
+        return values, added
     if isinstance(place := places[0], Each):
-        inner, originals = changed_column(_inner(array), places[1:], values, raw)
-        outside = None if originals is None else _with_inner(array, originals, nullable=True)
+        inner, added = changed_column(_inner(array), places[1:], values, added)
+        outside = {path: _with_inner(array, each, nullable=True) for path, each in added.items()}
         return _with_inner(array, inner, nullable=True), outside
     names, children = [field.name for field in array.type], array.flatten()
-    children[place], originals = changed_column(children[place], places[1:], values, raw)
-    if raw and originals is not None:
-        names, children = [*names, names[place] + raw[0]], [*children, originals]
+    children[place], added = changed_column(children[place], places[1:], values, added)
+    names += [names[place] + added_suffix(path) for path in added]
+    children += added.values()
     fields = [pa.field(name, child.type) for name, child in zip(names, children, strict=True)]
-    return _with_fields(array, fields, children), None
+    return _with_fields(array, fields, children), {}
 
 
 def _with_inner_field(data_type: pa.DataType, inner: pa.Field) -> pa.DataType:
@@ -180,7 +180,8 @@ def changed_fields(fields: list[pa.Field], places: Places, change: Change) -> li
     """The fields of a schema or a struct, once a field at these places has changed."""
     place, fields = cast(int, places[0]), list(fields)
     old, fields[place] = fields[place], _changed_field(fields[place], places[1:], change)
-    if change.raw and all(isinstance(each, Each) for each in places[1:]):
-        text = _changed_field(old, places[1:], Change(change.raw, pa.string(), None), keeps_notes=False)
-        fields.append(pa.field(old.name + raw_suffix(change.raw), text.type))
+    if all(isinstance(each, Each) for each in places[1:]):
+        for path, data_type in change.added.items():
+            added = _changed_field(old, places[1:], Change(path, data_type, None), keeps_notes=False)
+            fields.append(pa.field(old.name + added_suffix(path), added.type))
     return fields

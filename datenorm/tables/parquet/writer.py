@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from datenorm.tables.arrow import new_columns
-from datenorm.tables.nesting import holder_of, raw_suffix
+from datenorm.tables.nesting import added_suffix, holder_of
 from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet import thrift
 from datenorm.tables.parquet.footer import extend, first_page, framed, read_footer, refusing_damage
@@ -46,9 +46,9 @@ class ParquetWriter(Writer[ParquetTable]):
         self._groups: list[Struct] = self._footer[ids.ROW_GROUPS][1]
         self._written: list[Struct] = []
         # The path of each column to encode, and of the field whose shape it has. The stored schemas have this order.
-        raws = [(change.raw, change.path) for change in changes if change.raw]
+        added = [(path, change.path) for change in changes for path in change.added]
         self._encoded = [(change.path, change.path) for change in changes]
-        self._encoded += sorted(raws, key=lambda raw: raw[1] in table.nested)
+        self._encoded += sorted(added, key=lambda pair: pair[1] in table.nested)
         with refusing_damage(table.name):
             self._tree = Node.of(self._footer[ids.SCHEMA][1])
             self._template = self._graft() if changes else Struct()
@@ -78,7 +78,7 @@ class ParquetWriter(Writer[ParquetTable]):
             if like in branches:
                 field = table.nested[like]
                 column = table.schema.field(field.column)
-                array = refilled(branches[like], column, field, array, raw=path != like)
+                array = refilled(branches[like], column, field, array, added=path != like)
                 nullable = column.nullable or (path != like and len(holder_of(route)) == 1)
             fields.append(pa.field(str(number), array.type, nullable))
             arrays.append(array)
@@ -88,7 +88,7 @@ class ParquetWriter(Writer[ParquetTable]):
         """Put the new leaves into the schema. Returns the footer that Arrow writes for them."""
         table, types = self._table, {change.path: change.type for change in self._changes}
         branches = {path: table.empty_branch(path) for path in types if path in table.nested}
-        empty = {path: pa.nulls(0, types.get(path, pa.string())) for path, _ in self._encoded}
+        empty = {path: pa.nulls(0, (types | self._added)[path]) for path, _ in self._encoded}
         _, template = self._encode(self._columns(branches, empty), "none", dictionary=False)
         leaves, encoded = list(self._tree.leaves()), Node.of(template[ids.SCHEMA][1], is_new=True).children
         levels = {leaf.number: leaf.levels for new in encoded for leaf in new.leaves()}
@@ -99,7 +99,7 @@ class ParquetWriter(Writer[ParquetTable]):
                 continue
             # The `_raw` goes into the struct that has the route's last key, which is the whole row for a column.
             holder, depth = holder_of(route), table.nested[like].struct_depth if like in table.nested else 0
-            name = path if len(route) == 1 else f"{holder[-1]}{raw_suffix(path)}"
+            name = path if len(route) == 1 else f"{holder[-1]}{added_suffix(path)}"
             leaf.ancestors[depth].add(new.descend(holder[1:]), name)
         if odd := next(
             (each for each in self._tree.leaves() if each.is_new and each.levels != levels[each.number]), None
