@@ -1,10 +1,9 @@
-"""Time a workbook and a Delta table beside Polars, told the formats: `python -m benchmarks.books`."""
+"""Time a workbook and a Delta table beside Polars, told the formats. As a script it is that peer."""
 
 import json
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -71,10 +70,5 @@ WORKS: dict[str, Callable[[Path], "Timings"]] = {
 }
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        peer, source, target, formats = sys.argv[1:]
-        polars_script(Path(source), Path(target), json.loads(formats), cache=peer == "polars, cache")
-    else:
-        for name, work in WORKS.items():
-            with tempfile.TemporaryDirectory() as scratch:
-                print(name, work(Path(scratch)))
+    peer, source, target, formats = sys.argv[1:]
+    polars_script(Path(source), Path(target), json.loads(formats), cache=peer == "polars, cache")

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from benchmarks import data, nested
+from benchmarks import books, data, nested
 from benchmarks.data import MIXED, MIXED_TIMES, NON_LATIN, OTHERS, ZONED
 
 OUT = Path("data/benchmarks")
@@ -137,6 +137,7 @@ WORKS: dict[str, Work] = {
     "CLI, wide CSV, 150 columns, 400,000 rows": partial(usual_file, "a.csv", 400_000, 150, 12),
     "CLI, nested JSON Lines, 2M rows": partial(other_format, nested, "a.jsonl", 2_000_000),
     "CLI, nested Parquet, 6M rows": partial(other_format, nested, "a.parquet", 6_000_000),
+    **books.WORKS,
     "CLI, 500 small files": small_files,
     "2M dates, 8 layouts": column(MIXED, (*PEERS, "clickhouse")),
     "2M times, 8 layouts": column(MIXED_TIMES, (*PEERS, "clickhouse")),
