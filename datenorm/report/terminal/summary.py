@@ -9,6 +9,10 @@ from datenorm.report.text import clipped, counted, flags, visible
 from datenorm.report.wording import TYPES, is_unresolved, layouts, spaced
 
 MOST_COLUMNS, MOST_EXAMPLES, MOST_CAUSES = 12, 3, 3
+_SWAPS = {
+    "swapped back": "Excel had swapped day and month in its date cells, and they are swapped back",
+    "in doubt": "Excel may have swapped day and month in its date cells, so they are not read: mend the workbook",
+}
 
 
 def _column_lines(column: Column) -> Iterator[str]:
@@ -50,6 +54,8 @@ def _lines(report: Report) -> Iterator[str]:
     if names := report.input.format.get("doubtful_header"):
         line, text = report.input.format["header"], clipped(", ".join(names))
         yield f'  line {line:,} is taken as the header, "{text}": if it is a row, use --header none'
+    for name, swap in list(report.input.format.get("half_converted", {}).items())[:MOST_COLUMNS]:
+        yield f"  ! {clipped(name)}: {_SWAPS[swap]}"
     if aside := [
         f"{count:,} {spaced(part)}" for part, count in report.input.format.get("set_aside", {}).items() if count
     ]:

@@ -2,6 +2,9 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
+from html import unescape
+from itertools import chain
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -13,6 +16,10 @@ _BLOCK = 1 << 20
 _FROM_1904 = re.compile(rb"""date1904=["'](?:1|true)|null-date table:date-value=["']1904""")
 _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED = re.compile(rb'\br="([A-Z]{1,3})(\d{1,9})"[^<>]{0,200}(?<!/)>\s{0,99}<(?!/)')
+_ODS, _ODS_ROW, _ODS_VALUE = "content.xml", b"<table:table-row", b"office:value"
+_ODS_SHEET = re.compile(rb"""<table:table\s(?:[^<>]*?table:name=(["'])(.*?)\1)?""")
+_ODS_ROWS = re.compile(rb"""[^<>]*?table:number-rows-repeated=["'](\d{1,18})""")
+_ODS_COLUMNS = re.compile(rb"""table:number-columns-repeated=["'](\d{1,18})""")
 
 
 def _start(archive: ZipFile, member: str) -> bytes:
@@ -21,7 +28,7 @@ def _start(archive: ZipFile, member: str) -> bytes:
 
 
 def counts_from_1904(archive: ZipFile) -> bool:
-    members = {_BOOK, "content.xml"}.intersection(archive.namelist())
+    members = {_BOOK, _ODS}.intersection(archive.namelist())
     return any(_FROM_1904.search(_start(archive, member)) for member in members)
 
 
@@ -39,6 +46,14 @@ def sheet_members(archive: ZipFile) -> dict[str, str]:
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _column_letters(number: int) -> str:
+    return _column_letters((number - 1) // 26) + chr(ord("A") + (number - 1) % 26) if number else ""
+
+
+def _is_sparse(height: int, width: int, filled: int) -> bool:
+    return height * width > max(MOST_SPARSE_CELLS, SPARSE * filled)
 
 
 def far_cell(archive: ZipFile, member: str) -> str | None:
@@ -60,6 +75,45 @@ def far_cell(archive: ZipFile, member: str) -> str | None:
             lowest = max([lowest, *cells], key=lambda cell: int(cell[1]))
             rightmost = max([rightmost, *cells], key=lambda cell: (len(cell[0]), cell[0]))
     height, width = int(lowest[1]), _column_number(rightmost[0])
-    if height * width <= max(MOST_SPARSE_CELLS, SPARSE * filled):
+    if not _is_sparse(height, width, filled):
         return None
     return b"".join(lowest if height > filled else rightmost).decode()
+
+
+def _ods_rows(archive: ZipFile) -> Iterator[bytes]:
+    """The content, cut where each row starts."""
+    with archive.open(_ODS) as file:
+        rest = b""
+        while block := file.read(max(_BLOCK, len(rest))):
+            *rows, rest = (rest + block).split(_ODS_ROW)
+            yield from rows
+        yield rest
+
+
+def _ods_width(row: bytes) -> int:
+    """Up to its last value."""
+    cells = row[: row.find(b">", row.rfind(_ODS_VALUE))]
+    written = cells.count(b"<table:table-cell") + cells.count(b"<table:covered-table-cell")
+    return written + sum(int(repeats) - 1 for repeats in _ODS_COLUMNS.findall(cells))
+
+
+def far_ods_cell(archive: ZipFile) -> tuple[str, str] | None:
+    """Likewise for an .ods file, with the title of its sheet. Rows and cells have no address there, but may repeat."""
+    if _ODS not in archive.namelist():
+        return None
+    title, height, filled, lowest, rightmost = b"", 0, 0, (0, 0), (0, 0)
+    # The last mark closes the last sheet.
+    for row in chain(_ods_rows(archive), [b"<table:table "]):
+        # A group of rows begins with the same letters.
+        if not row.startswith((b"-group", b"s")):
+            height += int(repeats[1]) if (repeats := _ODS_ROWS.match(row)) else 1
+        if _ODS_VALUE in (cells := row.partition(b"</table:table-row>")[0]):
+            filled += cells.count(b"office:value-type")
+            lowest = height, _ods_width(cells)
+            rightmost = max(rightmost, lowest, key=lambda cell: cell[1])
+        for sheet in _ODS_SHEET.finditer(row):
+            if _is_sparse(lowest[0], rightmost[1], filled):
+                number, column = lowest if lowest[0] > filled else rightmost
+                return unescape(title.decode(errors="replace")), f"{_column_letters(column)}{number}"
+            title, height, filled, lowest, rightmost = sheet[2] or b"", 0, 0, (0, 0), (0, 0)
+    return None

@@ -1,7 +1,8 @@
 """Turn a sheet's cells, each with a type of its own, into columns of one type."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -14,7 +15,6 @@ EXACT = 2**53  # past it, a float no longer holds every whole number
 SERIALS = (10_000, 80_000)  # the numbers that may be dates with no date format: 1931 to 2123
 _DAY_0_OF_1900, _DAY_0_OF_1904 = dt.datetime(1899, 12, 31), dt.datetime(1904, 1, 1)
 _LONGEST_CLOCK = dt.timedelta(days=31)
-_BLOCK_ROWS = 512  # their cells stay in the processor's cache, which makes the turn into columns three times as quick
 _NUMBERS, _MOMENTS = {int, float}, {dt.date, dt.datetime}
 _PLAIN = {str: pa.string(), bool: pa.bool_(), dt.time: pa.time64("us"), dt.timedelta: pa.duration("us")}
 
@@ -97,25 +97,40 @@ def _kinds(cells: Sequence[Any]) -> set[type]:
     return set(map(type, cells)) - {type(None)}
 
 
-def plain_columns(rows: list[list[Any]]) -> dict[int, pa.Array]:
-    """The columns that hold only text or only numbers, by their place. Most do, and need no look at each cell."""
-    blocks: dict[int, list[pa.Array]] = {index: [] for index in range(len(rows[0]) if rows else 0)}
-    seen: dict[int, set[type]] = {index: set() for index in blocks}
-    for first in range(0, len(rows), _BLOCK_ROWS):
-        columns = list(zip(*rows[first : first + _BLOCK_ROWS], strict=True))
-        for index in list(blocks):
-            seen[index] |= _kinds(columns[index])
-            if seen[index] <= _NUMBERS or seen[index] == {str}:
-                blocks[index].append(pa.array(columns[index], pa.string() if str in seen[index] else pa.float64()))
-            else:
-                del blocks[index]
-    return {
-        index: pa.concat_arrays([each.cast(pa.string()) for each in arrays])  # its first blocks may be all empty
-        if str in seen[index]
-        else _narrowed(pa.concat_arrays(arrays))
-        for index, arrays in blocks.items()
-        if seen[index]
-    }
+def _packed(cells: Sequence[Any]) -> pa.Array | Sequence[Any]:
+    """An array if they are only text, only numbers or all empty. Most are, and need no further look at each cell."""
+    if type(cells[0]) is not str:
+        if not (kinds := _kinds(cells)):
+            return pa.nulls(len(cells))
+        if kinds <= _NUMBERS:
+            return pa.array(cells, pa.float64())
+    with suppress(pa.ArrowTypeError):
+        return pa.array(cells, pa.string())
+    return cells
+
+
+class Gathered:
+    """A column's cells, taken a block at a time so that few of them are Python objects at once."""
+
+    def __init__(self) -> None:
+        self._blocks: list[pa.Array | Sequence[Any]] = []
+
+    def add(self, cells: Sequence[Any]) -> None:
+        self._blocks.append(_packed(cells))
+
+    def __iter__(self) -> Iterator[Any]:
+        for block in self._blocks:
+            yield from block.to_pylist() if isinstance(block, pa.Array) else block
+
+    def plain(self) -> pa.Array | None:
+        """The column, if it holds only text or only numbers."""
+        arrays = [block for block in self._blocks if isinstance(block, pa.Array)]
+        types = {array.type for array in arrays} - {pa.null()}
+        if len(arrays) < len(self._blocks) or len(types) != 1:
+            return None
+        [data_type] = types
+        column = pa.concat_arrays([array if array.type == data_type else array.cast(data_type) for array in arrays])
+        return column if data_type == pa.string() else _narrowed(column)
 
 
 def column_of(cells: Sequence[Any], *, from_1904: bool, names_a_date: bool) -> Column:

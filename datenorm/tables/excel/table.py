@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any
 
 from datenorm.errors import FileError
@@ -9,23 +10,20 @@ from datenorm.tables.arrow import BATCH_ROWS, ArrowBatch, is_readable
 from datenorm.tables.csv.cells import CellKinds, Row, count_filled
 from datenorm.tables.csv.footer import footer_length, may_end_footer
 from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find_header
-from datenorm.tables.excel.cells import Column, column_of, plain_columns, text_of
-from datenorm.tables.excel.workbook import Workbook
+from datenorm.tables.excel.cells import Column, Gathered, column_of, text_of
+from datenorm.tables.excel.workbook import Numbered, Workbook, is_blank
 from datenorm.tables.formats import EXCEL, NoTable
 from datenorm.tables.protocol import CsvOptions, Hints, unique_names
 
 PROSE_WORDS = 5  # a lone column in which half the cells have so many is a page of notes
 NOTE_LINES = 5  # so are this few lines of several words each, of which one may say when they were written
+BLOCK_ROWS = 1 << 10  # their cells stay in the processor's cache while they are turned into columns
 Cells = list[Any]
 
 
 @dataclass
 class SheetBatch(ArrowBatch):
     first: int  # the number of its first row
-
-
-def _is_blank(cell: Any) -> bool:
-    return cell is None or (type(cell) is str and not cell.strip())
 
 
 def _texts(rows: list[Cells]) -> list[Row]:
@@ -43,9 +41,9 @@ def _lines(rows: list[Cells]) -> str:
 
 
 def _is_notes(rows: list[Cells], kinds: CellKinds) -> bool:
-    if len(rows) > DEPTH or any(sum(not _is_blank(cell) for cell in row) > 1 for row in rows):
+    if len(rows) > DEPTH or any(sum(not is_blank(cell) for cell in row) > 1 for row in rows):
         return False
-    lines = [cell for row in rows for cell in row if not _is_blank(cell)]
+    lines = [cell for row in rows for cell in row if not is_blank(cell)]
     if not all(isinstance(line, str) for line in lines):
         return False
     words, dates = [len(line.split()) for line in lines], sum(map(kinds.is_date, lines))
@@ -62,34 +60,37 @@ class SheetTable:
 
     def __init__(self, book: Workbook, title: str, name: str, stated: CsvOptions, hints: Hints) -> None:
         self.name, self._title, self._kinds = name, title, CellKinds(hints)
-        rows, numbers, self._is_hidden = book.grid(title, name)
-        kept = [index for index, row in enumerate(rows) if not (_is_blank(row[0]) and all(map(_is_blank, row)))]
-        rows, numbers = [rows[index] for index in kept], [numbers[index] for index in kept]
-        if not rows or _is_notes(rows, self._kinds):
+        rows, self._is_hidden = book.grid(title, name)
+        top = list(islice(rows, (stated.header or 0) + DEPTH + 1))
+        if not top or _is_notes([row for _, row in top], self._kinds):
             raise NoTable(f"{name}: it holds no table")
-        header, rows = self._cut_margins(rows, numbers, stated.header)
+        header, body, first = self._find_header(top, stated.header)
+        gathered, self.rows = [Gathered() for _ in header], 0
+        for block in self._own_rows(chain(top[first:], rows), header, body):
+            self.rows += len(block)
+            for column, cells in zip(gathered, zip(*block, strict=True), strict=False):
+                column.add(cells)
         # A column with no name and no value is only a gap, or lies under a wide title.
-        places = [
-            index
-            for index, label in enumerate(header)
-            if not (_is_blank(label) and all(_is_blank(row[index]) for row in rows))
+        kept = [
+            (text_of(label), column)
+            for label, column in zip(header, gathered, strict=True)
+            if not (is_blank(label) and all(map(is_blank, column)))
         ]
-        self.rows, self.names = len(rows), unique_names(name, (text_of(header[index]) for index in places))
+        self.names = unique_names(name, (label for label, _ in kept))
         self.columns: dict[str, Column] = {}
-        plain, from_1904 = plain_columns(rows), book.counts_from_1904
-        for path, index in zip(self.names, places, strict=True):
-            names_a_date = hints.names_a_date(path)
-            if index in plain and not (from_1904 and names_a_date):
-                self.columns[path] = Column(plain[index], plain[index])
+        for path, (_, column) in zip(self.names, kept, strict=True):
+            names_a_date, from_1904 = hints.names_a_date(path), book.counts_from_1904
+            if not (from_1904 and names_a_date) and (plain := column.plain()) is not None:
+                self.columns[path] = Column(plain, plain)
             else:
-                cells = [row[index] for row in rows]
-                self.columns[path] = column_of(cells, from_1904=from_1904, names_a_date=names_a_date)
+                self.columns[path] = column_of(list(column), from_1904=from_1904, names_a_date=names_a_date)
         self._system = 1904 if book.counts_from_1904 else 1900
         self.types = {path: column.read.type for path, column in self.columns.items()}
         self.readable = [path for path in self.names if is_readable(self.types[path])]
 
-    def _cut_margins(self, rows: list[Cells], numbers: list[int], stated: int | None) -> tuple[Cells, list[Cells]]:
-        """The header, blank if there is none, and the table's own rows."""
+    def _find_header(self, top: list[Numbered], stated: int | None) -> tuple[Cells, Body, int]:
+        """The header, blank if there is none, what the rows are like, and how many lines come before them."""
+        numbers, rows = [number for number, _ in top], [row for _, row in top]
         if stated and stated not in numbers:
             raise FileError(f"{self.name}: there is no header in row {stated:,}: correct the 'header' setting")
         start = numbers.index(stated) if stated else 0
@@ -101,14 +102,29 @@ class SheetTable:
             self._header_in_doubt = has_header and could_be_data(head[start], body)
         header = rows[start] if has_header else [None] * len(rows[0])
         self._header_row = has_header and numbers[start]
-        title, first, end = rows[:start], start + has_header, len(rows)
-        if first < end and may_end_footer(_texts(rows[-1:])[0], body):
-            tail = max(first, end - DEPTH)
-            end -= footer_length(_texts(rows[tail:]), _gaps(numbers[tail:]), body, len(header), whole=tail == first)
-        own, footer = [row for row in rows[first:end] if row != header], rows[end:]
-        self.margins = {key: _lines(lines) for key, lines in (("title", title), ("footer", footer)) if lines}
-        self._set_aside = {"title": len(title), "footer": len(footer), "repeated_headers": end - first - len(own)}
-        return header, own
+        self.margins = {"title": _lines(rows[:start])} if start else {}
+        self._set_aside = {"title": start, "footer": 0, "repeated_headers": 0}
+        return header, body, start + has_header
+
+    def _own_rows(self, rows: Iterator[Numbered], header: Cells, body: Body) -> Iterator[list[Cells]]:
+        """In blocks, without repeats of the header. The last rows are held back, as they may be a footer."""
+
+        def own(block: list[Numbered]) -> list[Cells]:
+            kept = [row for _, row in block if row != header]
+            self._set_aside["repeated_headers"] += len(block) - len(kept)
+            return kept
+
+        held, is_whole = list(islice(rows, DEPTH)), True
+        while more := list(islice(rows, BLOCK_ROWS)):
+            held, is_whole = held + more, False
+            yield own(held[:-DEPTH])
+            del held[:-DEPTH]
+        numbers, tail = [number for number, _ in held], [row for _, row in held]
+        if tail and may_end_footer(_texts(tail[-1:])[0], body):
+            length = footer_length(_texts(tail), _gaps(numbers), body, len(header), whole=is_whole)
+            self._set_aside["footer"] = length
+            self.margins |= {"footer": _lines(tail[-length:])} if length else {}
+        yield own(held[: len(held) - self._set_aside["footer"]])
 
     def describe(self) -> dict[str, Any]:
         swaps = {path: str(column.swap) for path, column in self.columns.items() if column.swap}

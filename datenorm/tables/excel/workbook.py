@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from datenorm.errors import DatenormError, FileError, require_extra
 from datenorm.tables.content import START_BYTES, as_text, other_kind
-from datenorm.tables.excel.archive import counts_from_1904, far_cell, sheet_members
+from datenorm.tables.excel.archive import counts_from_1904, far_cell, far_ods_cell, sheet_members
 from datenorm.tables.protocol import Opener
 
 MAX_UNPACKED_BYTES = 2 << 30  # a full sheet of 1,048,576 rows and 40 columns takes less
@@ -19,11 +19,13 @@ _DATE_MODE = re.compile(rb"\x22\x00\x02\x00([\x00\x01])\x00")  # the record of a
 _FAR = "so far from the rest that the sheet would not fit in memory: delete it"
 
 
-class Grid(NamedTuple):
-    """The rows of a sheet that hold a value. An empty cell is None."""
+Numbered = tuple[int, list[Any]]  # a row, after its number as the sheet shows it
 
-    rows: list[list[Any]]
-    numbers: list[int]  # of those rows, counted from 1 as the sheet shows them
+
+class Grid(NamedTuple):
+    """The rows of a sheet that hold a value, to be read once. An empty cell is None."""
+
+    rows: Iterator[Numbered]
     is_hidden: bool
 
 
@@ -31,7 +33,7 @@ class Grid(NamedTuple):
 def _refusing_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except (DatenormError, KeyboardInterrupt, SystemExit, MemoryError):
+    except (DatenormError, KeyboardInterrupt, SystemExit, GeneratorExit, MemoryError):
         raise
     except BaseException as error:  # a panic in calamine is no `Exception`
         cause = " ".join(str(error).split())[:100]
@@ -64,6 +66,18 @@ def _content(opener: Opener, name: str) -> bytes:
     return content
 
 
+def is_blank(cell: Any) -> bool:
+    return cell is None or (type(cell) is str and not cell.strip())
+
+
+def _rows(sheet: Any, name: str) -> Iterator[Numbered]:
+    with _refusing_damage(name):
+        empty = [None] * sheet.width
+        for number, row in enumerate(sheet.iter_rows(preserve_errors=True, empty_as_none=True), 1):
+            if row != empty and not all(map(is_blank, row)):
+                yield number, row
+
+
 class Workbook:
     def __init__(self, opener: Opener, name: str) -> None:
         require_extra("excel", name)
@@ -78,9 +92,11 @@ class Workbook:
                 self.counts_from_1904, self._members = bool(mode and mode[1] == b"\x01"), {}
 
     def _open(self) -> Any:
-        """It reads the text of all sheets at once."""
+        """It reads the text of all sheets at once, and of an .ods file all their cells."""
         from python_calamine import CalamineWorkbook
 
+        if self._archive and (far := far_ods_cell(self._archive)):
+            raise FileError(f"{self._name}: the cell {far[1]} of sheet {far[0]!r} is {_FAR}")
         return CalamineWorkbook.from_filelike(io.BytesIO(self._content))
 
     def titles(self) -> list[str]:
@@ -91,7 +107,6 @@ class Workbook:
         """A chart sheet has no rows. A formula gives the value that was saved with it."""
         from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-        rows, numbers = [], []
         with _refusing_damage(name):
             if self._archive and (cell := far_cell(self._archive, self._members.get(title, ""))):
                 raise FileError(f"{name}: the cell {cell} is {_FAR}")
@@ -99,10 +114,6 @@ class Workbook:
                 about = {each.name: each for each in book.sheets_metadata}[title]
                 has_cells = about.typ == SheetTypeEnum.WorkSheet
                 sheet = book.get_sheet_by_name(title, load_merged_cells=False) if has_cells else None
-            if sheet and sheet.start:
-                blank = [None] * sheet.width
-                for number, row in enumerate(sheet.iter_rows(preserve_errors=True, empty_as_none=True), 1):
-                    if row != blank:
-                        rows.append(row)
-                        numbers.append(number)
-        return Grid(rows, numbers, about.visible != SheetVisibleEnum.Visible)
+        return Grid(
+            _rows(sheet, name) if sheet and sheet.start else iter(()), about.visible != SheetVisibleEnum.Visible
+        )

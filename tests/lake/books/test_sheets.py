@@ -15,6 +15,7 @@ from odf.table import Table, TableCell, TableRow
 from odf.text import P
 
 from datenorm import errors
+from datenorm.report.terminal.summary import summary
 from datenorm.tables.excel import workbook
 from datenorm.tables.excel.swaps import find_swap
 from tests.lake.books.sheets import book, column
@@ -142,6 +143,7 @@ def test_a_half_converted_column_is_swapped_back(first, step, layout):
     dates = [first + dt.timedelta(step * number) for number in range(28)]
     assert cleaned(column(half_converted(dates, layout)))["ordered"] == dates
     assert clean().files[0].report["input"]["format"]["half_converted"] == {"ordered": "swapped back"}
+    assert "! ordered: Excel had swapped day and month" in summary(clean().files[0].typed_report)
 
 
 def test_with_little_evidence_its_date_cells_stay_open():
@@ -207,6 +209,46 @@ def test_ods():
     clean("a.ods")
     result = got("out/a.ods/%2E.%2Fa%2Fb.parquet")
     assert (result["code"], result["ordered"]) == (["007", "008"], [date(2021, 3, 14), FEBRUARY[0]])
+
+
+def ods(name, gap, last):
+    """A table, then so many empty rows and cells, then one more cell."""
+    document = OpenDocumentSpreadsheet()
+    for title in ("First", "R&D"):
+        document.spreadsheet.addElement(table := Table(name=title))
+        for text in ["ordered", *DAY_FIRST]:
+            table.addElement(row := TableRow())
+            row.addElement(cell := TableCell(valuetype="string"))
+            cell.addElement(P(text=text))
+    table.addElement(row := TableRow(numberrowsrepeated=gap[0]))
+    row.addElement(TableCell(numbercolumnsrepeated=16_384))
+    table.addElement(row := TableRow())
+    row.addElement(TableCell(numbercolumnsrepeated=gap[1]))
+    row.addElement(TableCell(**last))
+    document.save(name)
+
+
+def test_a_far_cell_in_an_ods_file_is_named():
+    ods("a.ods", (999_998 - len(DAY_FIRST), 77), {"valuetype": "float", "value": 1})
+    assert "the cell BZ1000000 of sheet 'R&D' is so far" in clean("a.ods").files[0].error
+
+
+@pytest.mark.parametrize(("gap", "last"), [((1_000_000, 16_000), {}), ((500, 30), {"valuetype": "float", "value": 1})])
+def test_the_empty_rest_of_an_ods_sheet_and_a_near_cell_do_no_harm(gap, last):
+    ods("a.ods", gap, last)
+    clean("a.ods")
+    assert got("out/a.ods/R&D.parquet")["ordered"][: len(FEBRUARY)] == FEBRUARY
+
+
+def test_a_long_sheet_has_its_margins_cut_and_its_columns_typed_as_a_whole():
+    header, count = ["ordered", "late text", "late number", "late flag"], 2_500
+    rows = [[DAY_FIRST[0], number, None, number] for number in range(count)]
+    rows[-1][1:] = "x", 1.5, True
+    book("in/a.xlsx", {"S": [["Sales"], [], header, *rows[:1_300], header, *rows[1_300:], [], ["Total", 7]]})
+    assert clean().files[0].report["input"]["format"]["set_aside"] == {"title": 1, "footer": 1, "repeated_headers": 1}
+    result, numbers = got(OUT), [str(number) for number in range(count - 1)]
+    assert (result["late text"], result["late flag"]) == ([*numbers, "x"], [*numbers, "TRUE"])
+    assert result["late number"] == [None] * (count - 1) + [1.5]
 
 
 def zipped(name):
