@@ -1,5 +1,6 @@
 """Decide what the files of a dataset share, and which of them drift from it. No file is read here."""
 
+import functools
 import heapq
 import posixpath
 import re
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from datenorm.lake.datasets.ledger import Record
-from datenorm.lake.discovery.findings import TableProfile, date_type
+from datenorm.lake.discovery.findings import ColumnProfile, TableProfile, date_type
 from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.paths import dataset_pattern, series_glob, table_pattern
 from datenorm.lake.storage.place import digest
@@ -20,6 +21,13 @@ from datenorm.tables import format_of
 ALLOW = {"allow_drift": True}
 
 
+class SeriesProofs(NamedTuple):
+    """What the files of a series prove together, by column."""
+
+    totals: dict[str, Proofs]
+    witnesses: dict[str, dict[str, list[tuple[int, str]]]]  # as `_best_witnesses` gives them
+
+
 @dataclass
 class Decision:
     """What a file takes from its dataset."""
@@ -28,10 +36,27 @@ class Decision:
     files: int
     year: int
     types: dict[str, str] = field(default_factory=dict)  # of its date columns
-    proofs: dict[str, Proofs] = field(default_factory=dict)  # of the other files, by column
-    proof_sources: dict[str, str] = field(default_factory=dict)  # by column, the name of the file that proves most
     drift: list[Drift] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # date columns of which no file has a cell that is read
+    source: str = ""
+    findings: Mapping[str, ColumnProfile] = field(default_factory=dict)  # its own
+    series: SeriesProofs = field(default_factory=lambda: SeriesProofs({}, {}))
+
+    @functools.cached_property
+    def proofs(self) -> dict[str, Proofs]:
+        """Of the other files, by column. Most files of a rerun never ask."""
+        names = (name for name in self.types if name in self.findings)
+        return {name: _proofs_of_others(self.series.totals[name], self.findings[name].proofs) for name in names}
+
+    @functools.cached_property
+    def proof_sources(self) -> dict[str, str]:
+        """By column, the name of the file that proves most."""
+        sources = {}
+        for name, lent in self.proofs.items():
+            best = (each for family in lent for each in self.series.witnesses[name].get(family, ()))
+            if others := [each for each in best if each[1] != self.source]:
+                sources[name] = _name_beside(max(others)[1], self.source)
+        return sources
 
     @property
     def proofs_key(self) -> str:
@@ -79,7 +104,7 @@ def _shared_types(files: list[DatasetFile]) -> dict[str, str]:
     """A type that has been published stays. Otherwise it is the widest that any file needs."""
     types = {}
     for name in {name for file in files for name in (*file.facts.findings, *(file.published or ()))}:
-        published = widest((file.published or {}).get(name) for file in files)
+        published = widest({(file.published or {}).get(name) for file in files})
         if shared := published or date_type(name, [file.facts for file in files]):
             types[name] = shared
     return types
@@ -101,7 +126,7 @@ def _unread(files: list[DatasetFile], shared: dict[str, str]) -> set[str]:
 def _type_drift(file: DatasetFile, settings: Settings, types: dict[str, str], as_text: set[str]) -> Iterator[Drift]:
     for name, shared in types.items():
         needed = finding.kind if (finding := file.facts.findings.get(name)) else None
-        if not settings.column(name).type and widest([shared, needed]) != shared:
+        if needed != shared and not settings.column(name).type and widest([shared, needed]) != shared:
             message = f"column {name!r} needs the type {needed}, but the dataset has {shared}"
             yield Drift("type", name, message, {"type": needed})
         elif name in as_text and not file.is_baseline:
@@ -188,39 +213,25 @@ def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[st
     identity = digest([pattern, files[0].header])
     earlier = [file.published for file in files if file.settings is None and file.published is not None]
     as_text = {name for name in shared if earlier and not any(name in (file.published or ()) for file in files)}
-    unread = _unread(files, shared)
+    unread, found = _unread(files, shared), {name for file in files for name in file.facts.findings}
     for series in _grouped(files, lambda file: file.series):
         totals = {
             name: merge_proofs(each.facts.findings[name].proofs for each in series if name in each.facts.findings)
             for name in shared
         }
-        witnesses = {name: _best_witnesses(series, name) for name in shared}
+        together = SeriesProofs(totals, {name: _best_witnesses(series, name) for name in shared})
         for file in series:
             if (settings := file.settings) is None:
                 continue
-            facts, decision = file.facts, Decision(identity, len(files), year)
+            facts, source = file.facts, file.record.source
+            decision = Decision(identity, len(files), year, source=source, findings=facts.findings, series=together)
             # An ISO column with a `_raw` looks normalised already, but is typed if other files have dates there.
-            needed = [
-                name
-                for name in shared
-                if name not in facts.left_alone or any(name in each.facts.findings for each in files)
-            ]
-            decision.types = {
-                name: settings.column(name).fixed_type or shared[name] for name in facts.filled if name in needed
-            }
-            decision.unread = [
-                name for name in decision.types if name in unread and not settings.column(name).fixed_type
-            ]
-            decision.types = {name: each for name, each in decision.types.items() if name not in decision.unread}
-            decision.proofs = {
-                name: _proofs_of_others(totals[name], facts.findings[name].proofs)
-                for name in decision.types
-                if name in facts.findings
-            }
-            for name, lent in decision.proofs.items():
-                best = (each for family in lent for each in witnesses[name].get(family, ()))
-                if others := [each for each in best if each[1] != file.record.source]:
-                    decision.proof_sources[name] = _name_beside(max(others)[1], file.record.source)
+            for name in facts.filled:
+                if name in shared and (name in found or name not in facts.left_alone):
+                    if (fixed := settings.column(name).fixed_type) or name not in unread:
+                        decision.types[name] = fixed or shared[name]
+                    else:
+                        decision.unread.append(name)
             if not settings.allow_drift:
                 decision.drift += _type_drift(file, settings, decision.types, as_text)
             yield file.relative, decision

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -71,11 +71,12 @@ class _Stored(msgspec.Struct):
 
     def __post_init__(self) -> None:
         for relative, record in self.files.items():
-            found = [each.kind for each in record.facts.findings.values()] if record.facts else []
-            published = record.publication.types.values() if record.publication else ()
-            for field, types in (("kind", set(found) - {None}), ("types", set(published))):
-                if unknown := types.difference(ARROW_TYPES):
-                    raise ValueError(f"`{field}` of {relative!r} has the unknown type {unknown.pop()!r}")
+            for finding in record.facts.findings.values() if record.facts else ():
+                if finding.kind is not None and finding.kind not in ARROW_TYPES:
+                    raise ValueError(f"`kind` of {relative!r} has the unknown type {finding.kind!r}")
+            for published in record.publication.types.values() if record.publication else ():
+                if published not in ARROW_TYPES:
+                    raise ValueError(f"`types` of {relative!r} has the unknown type {published!r}")
 
 
 def _check_complete(record: dict[str, Any]) -> None:
@@ -103,6 +104,22 @@ def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
     return document
 
 
+def _as_written(data: bytes) -> _Stored | None:
+    """Bytes that this release would write again just so lack no field, which is far quicker than `_checked`."""
+    with suppress(msgspec.DecodeError, UnicodeError):
+        stored = msgspec.json.decode(data, type=_Stored)
+        if stored.format_version == FORMAT_VERSION and msgspec.json.encode(stored) == data:
+            return stored
+    return None
+
+
+def _checked(document: dict[str, Any]) -> _Stored:
+    stored = msgspec.convert(document := _upgraded(document), _Stored)
+    for record in document["files"].values():
+        _check_complete(record)
+    return stored
+
+
 class Ledger(Mapping[str, Record]):
     """Records by their output's relative path. They are frozen, and change only through these methods."""
 
@@ -122,10 +139,7 @@ class Ledger(Mapping[str, Record]):
     def read(cls, place: Place, warn: Callable[[str], None]) -> "Ledger":
         """A ledger that is lost or damaged is started afresh."""
         try:
-            document = _upgraded(place.read_json())
-            stored = msgspec.convert(document, _Stored)
-            for record in document["files"].values():
-                _check_complete(record)
+            stored = _as_written(place.read()) or _checked(place.read_json())
         except FileNotFoundError:
             return cls()
         except ValueError as error:
@@ -144,6 +158,12 @@ class Ledger(Mapping[str, Record]):
 
     def __contains__(self, relative: object) -> bool:
         return relative in self._records
+
+    def items(self) -> ItemsView[str, Record]:
+        return self._records.items()
+
+    def values(self) -> ValuesView[Record]:
+        return self._records.values()
 
     def __eq__(self, other: object) -> bool:
         """Quick for a copy, as the two share their unchanged records."""

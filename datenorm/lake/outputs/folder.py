@@ -3,7 +3,7 @@
 import itertools
 import os
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -58,6 +58,16 @@ class OutputFolder:
             return place.stat((self._listing or {})[place.path]).stamp
         except (FileNotFoundError, NotADirectoryError, KeyError):
             return None
+
+    def stamps(self, target: Target, parts: Collection[str]) -> dict[str, str]:
+        """Blank for a part that is missing. A rerun asks this of every file, so it makes no places if it can."""
+        if target.output.local and target.sidecars.local:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                paths = {
+                    part: target.output.path if part == OUTPUT else f"{target.sidecars.path}/{part}" for part in parts
+                }
+                return {part: local_stamp(os.stat(path)) for part, path in paths.items()}  # noqa: PTH116
+        return {part: self.stamp(target[part]) or "" for part in parts}
 
     def save_ledger(self, data: bytes, access: Access) -> None:
         """All that it records reaches the disk before it does."""

@@ -15,13 +15,14 @@ from datenorm.lake.outputs.folder import open_folder, storage_faults
 from datenorm.lake.outputs.layout import Folders, are_records, find_folders, possible_records
 from datenorm.lake.run.commits import Committer
 from datenorm.lake.run.indexing import indexed
-from datenorm.lake.run.inputs import Inputs, Source, find_tables, list_inputs
+from datenorm.lake.run.inputs import Inputs, Source, find_tables, holds_table, list_inputs
 from datenorm.lake.run.jobs import File, SharedModel
 from datenorm.lake.run.publishing import Publisher
 from datenorm.lake.run.results import FileResult, Run
 from datenorm.lake.run.retiring import Retirer
 from datenorm.lake.run.runner import Map, Progress, Runner
 from datenorm.lake.settings.config import Config, load_config
+from datenorm.lake.storage.listing import names_from
 from datenorm.lake.storage.parts import DataFile, Sheet
 from datenorm.lake.storage.place import Place, public_name
 from datenorm.model import Model
@@ -91,7 +92,7 @@ def clean(
     """
     config = load_config(config).overridden(columns, **options)
     folders = folders_at(output, records or config.records, storage_options)
-    root = folders.root
+    root, name_of = folders.root, names_from(folders.root)
     described = {
         name: public_name(each) if isinstance(each, str) else each for name, each in (model_source or {}).items()
     }
@@ -112,11 +113,9 @@ def clean(
 
     with storage_faults(root):
         is_new = not any(are_records(place) for place in (folders.records, *possible_records(root)))
-    if is_new:
-        sources, skipped = find_tables(listing, runner.ledger, root.name_of)
-        if not (sources or listing.tables):  # no folder is made for nothing
-            report(listing.failures)
-            return runner.run(skipped)
+    if is_new and not (listing.tables or holds_table(listing, runner.ledger, name_of)):  # no folder is made for nothing
+        report(listing.failures)
+        return runner.run(find_tables(listing, runner.ledger, name_of)[1])
     with open_folder(folders, on_wait) as folder:
         if waited.is_set() and listing.tables:  # the other run may have committed a later version than was listed
             listing = list_inputs(inputs, folders, storage_options)
@@ -129,7 +128,7 @@ def clean(
         publisher = Publisher(runner, folder, force=force, quarantine=holds_back)
         committer = Committer(folder, runner.ledger, listing, force=force)
         report(committer.admit())
-        sources, skipped = find_tables(listing, runner.ledger, root.name_of)
+        sources, skipped = find_tables(listing, runner.ledger, name_of)
         files = [input_file(source, name, config, shared) for source, name in sources]
         with storage_faults(root):
             publisher.admit(files, quiet_seconds)

@@ -114,11 +114,11 @@ class _Walk:
         self._listing.skipped.append(Skipped(place.name, reason))
 
     def _file(self, entry: Entry, relative: str) -> None:
-        place, name = entry.place, posixpath.basename(relative)
+        place, name = entry.place, relative.rpartition("/")[2]
         if _is_hidden(name):
             if format_of(name):  # markers such as `_SUCCESS` are not worth a line
                 self._skip(place, "its name marks it as hidden")
-        elif not place.local or os.path.isfile(place.path) or not Path(place.path).exists():  # noqa: PTH113
+        elif not entry.is_special or not Path(place.path).exists():
             self._listing.add(Source(place, relative, place.stat(entry.listed)))
         elif Path(place.path).is_dir():
             self._skip(place, "it is a link to a folder")
@@ -161,7 +161,7 @@ class _Walk:
     def _entries(self, entries: list[tuple[str, Entry]], inside: str, patterns: Patterns) -> None:
         siblings = dict(entries)
         for name, entry in entries:
-            left, relative = _below(patterns, name), posixpath.join(inside, name)
+            left, relative = _below(patterns, name), f"{inside}/{name}" if inside else name
             try:
                 if left and entry.is_folder:
                     self._subfolder(entry.place, relative, siblings, left)
@@ -231,7 +231,7 @@ def list_inputs(inputs: Inputs, folders: Folders | None, storage_options: dict[s
     return listing
 
 
-def _holds_table(source: Source) -> bool:
+def _is_table(source: Source) -> bool:
     name, opener = source.place.name, source.place.open
     return bool(identify(name, opener)) and not is_blank(name, opener, source.stat.size)
 
@@ -290,7 +290,7 @@ def find_tables(
                         skipped.append(Skipped(sheet.place.name, NO_TABLE))
                     else:
                         tables.append((sheet, sheet_name))
-            elif is_sure or (ledger.skipped.get(name) != stamp and _holds_table(source)):
+            elif is_sure or (ledger.skipped.get(name) != stamp and _is_table(source)):
                 tables.append((source, name))
             else:
                 refused[name] = stamp
@@ -300,3 +300,8 @@ def find_tables(
             tables.append((source, name))
     ledger.skipped = refused
     return tables, sorted(set(skipped))
+
+
+def holds_table(listing: Listing, ledger: Ledger, name_of: Callable[[Place], str]) -> bool:
+    """Whether `find_tables` would find any. It stops at the first."""
+    return any(find_tables(Listing({url: source}), ledger, name_of)[0] for url, source in listing.files.items())

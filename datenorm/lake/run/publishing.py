@@ -10,6 +10,7 @@ import msgspec
 from datenorm.errors import FileError
 from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.datasets.ledger import Publication
+from datenorm.lake.discovery.findings import TableProfile
 from datenorm.lake.outputs.cleaned import matches
 from datenorm.lake.outputs.folder import OutputFolder, storage_faults
 from datenorm.lake.outputs.layout import CELLS, OUTPUT, REPORT, RESERVED, Target
@@ -121,9 +122,17 @@ class Publisher:
                 self._ledger.forget(relative)
 
     def _to_profile(self) -> Iterator[ProfileJob]:
+        keys: dict[tuple[int, tuple[str, ...] | None], str] = {}
+
+        def key_of(file: File, facts: TableProfile | None) -> str:
+            """Most files share their settings and their columns."""
+            if (shared := (id(file.settings), tuple(facts.names) if facts else None)) not in keys:
+                keys[shared] = settings_key(file, facts)
+            return keys[shared]
+
         for relative, file in list(self._runner.pending.items()):
             record = self._ledger.get(relative)
-            if self._force or not record or record.settings != settings_key(file, record.facts):
+            if self._force or not record or record.settings != key_of(file, record.facts):
                 yield ProfileJob(file)
                 continue
             unmoved = (record.stamp, record.source) == (file.source.stat.stamp, file.name)
@@ -137,13 +146,12 @@ class Publisher:
                     relative, FileResult(file.source.place.name, "failed", fresh=False, error=record.error)
                 )
 
-    def _is_intact(self, relative: str, published: Publication) -> bool:
-        target = self._target(relative, published.quarantined)
+    def _is_intact(self, relative: str, published: Publication, target: Target) -> bool:
         access = self._runner.pending[relative].source.stat.access
         for place in (target[part] for part in published.stamps if target[part].local) if access != Access() else ():
             with suppress(FileNotFoundError, PermissionError):  # its input may have been made private since
                 access.restrict(place.path)
-        stamps = {part: self._folder.stamp(target[part]) or "" for part in published.stamps}
+        stamps = self._folder.stamps(target, published.stamps)
         if stamps == published.stamps:
             return True
         # Copying a folder changes the stamps and not the content.
@@ -154,17 +162,27 @@ class Publisher:
                 return True
         return False
 
-    def _is_up_to_date(self, relative: str, decision: Decision) -> bool:
-        if not (published := self._ledger[relative].publication):
-            return False
+    def _stands(self, published: Publication, decision: Decision) -> bool:
+        """Whether writing the file again would give the same."""
         if published.quarantined and not self._destination.quarantine:
             return False
         same = (published.types, published.drift) == (decision.types, decision.drift)
-        same_proofs = not published.unresolved or published.proofs_key == decision.proofs_key
-        return same and same_proofs and self._is_intact(relative, published)
+        return same and (not published.unresolved or published.proofs_key == decision.proofs_key)
 
-    def _finish(self, file: File, published: Publication, report: Report | None) -> None:
+    def _finish_if_current(self, file: File, decision: Decision) -> None:
+        published = self._ledger[file.relative].publication
+        if not (published and self._stands(published, decision)):
+            return
         target = self._target(file.relative, published.quarantined)
+        try:
+            is_intact = self._is_intact(file.relative, published, target)
+        except Exception as error:
+            self._runner.finish(file.relative, FileResult.failed(file.source.place, error))
+            return
+        if is_intact:
+            self._finish(file, published, target, None)
+
+    def _finish(self, file: File, published: Publication, target: Target, report: Report | None) -> None:
         result = FileResult(
             file.source.place.name,
             "quarantined" if published.quarantined else "cleaned" if report else "unchanged",
@@ -211,13 +229,7 @@ class Publisher:
         retirer.mark(mirror=mirror)
         decisions = runner.decide()
         for relative, file in list(runner.pending.items()):
-            try:
-                up_to_date = self._is_up_to_date(relative, decisions[relative])
-            except Exception as error:
-                runner.finish(relative, FileResult.failed(file.source.place, error))
-                continue
-            if up_to_date and (published := self._ledger[relative].publication):
-                self._finish(file, published, None)
+            self._finish_if_current(file, decisions[relative])
         self._save()  # before any output, so that the ledger knows each output's input even if the run is killed
         try:
             self._write(decisions)
@@ -237,6 +249,6 @@ class Publisher:
                 self._runner.finish(file.relative, FileResult.failed(file.source.place, error))
                 continue
             self._ledger.publish(file.relative, published)
-            self._finish(file, published, written.report)
+            self._finish(file, published, self._target(file.relative, published.quarantined), written.report)
             if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
                 self._save()

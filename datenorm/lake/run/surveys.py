@@ -20,6 +20,7 @@ from datenorm.lake.run.retiring import Retirer
 from datenorm.lake.run.runner import Progress, Runner
 from datenorm.lake.settings.config import Config, load_config
 from datenorm.lake.settings.paths import table_pattern
+from datenorm.lake.storage.listing import names_from
 from datenorm.lake.storage.parts import Sheet
 from datenorm.model import Model
 
@@ -85,7 +86,7 @@ def _profile_against(
     for failure in listing.failures:
         runner.finish(None, failure)
     ledger = runner.ledger = _read_ledger(folders, warn)
-    sources, skipped = find_tables(listing, ledger, folders.root.name_of)
+    sources, skipped = find_tables(listing, ledger, names_from(folders.root))
     before = dict(ledger)
     for source, name in sources:
         file = input_file(source, name, config, readers)

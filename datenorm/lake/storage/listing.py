@@ -3,18 +3,21 @@
 import functools
 import os
 import posixpath
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from datenorm.lake.storage.place import Place
+
+MANY_FILES = 100  # of one folder: from then on, one listing is quicker than a look at each
 
 
 class Entry(NamedTuple):
     place: Place
     is_folder: bool
     listed: dict[str, Any] | None = None  # what the listing of a remote file says of it
+    is_special: bool = False  # local, and neither a regular file nor a link to one
 
 
 def _object_tree(root: Place, stem: str) -> dict[str, dict[str, Entry]]:
@@ -35,6 +38,11 @@ def _object_tree(root: Place, stem: str) -> dict[str, dict[str, Entry]]:
     return tree
 
 
+def _local_entry(folder: Place, found: os.DirEntry[str]) -> Entry:
+    is_file = os.path.isfile(found.path) if found.is_symlink() else found.is_file()  # noqa: PTH113
+    return Entry(folder / found.name, found.is_dir(follow_symlinks=False), None, not is_file)
+
+
 class Tree:
     """One listing answers for all of an S3 prefix. `stem` starts every name that is wanted in the root."""
 
@@ -47,7 +55,7 @@ class Tree:
             found = list(self._objects.get(folder.path, {}).values())
         elif folder.local:
             with os.scandir(folder.path) as scanned:
-                found = [Entry(folder / each.name, each.is_dir(follow_symlinks=False)) for each in scanned]
+                return sorted((each.name, _local_entry(folder, each)) for each in scanned)
         else:
             paths = {each["name"].rstrip("/"): each for each in folder.fs.ls(folder.path, detail=True)}
             found = [
@@ -58,17 +66,50 @@ class Tree:
         return sorted(((posixpath.basename(each.place.path), each) for each in found), key=lambda pair: pair[0])
 
 
+def _links_in(folder: str) -> set[str] | None:
+    """Their names, in the one case that some disks take all for. None if the folder cannot be listed."""
+    try:
+        with os.scandir(folder) as entries:
+            return {entry.name.casefold() for entry in entries if entry.is_symlink()}
+    except (FileNotFoundError, NotADirectoryError):
+        return set()
+    except OSError:
+        return None
+
+
 class RealPaths:
     """`Place.real` for many files, which follows the links above each folder only once."""
 
     def __init__(self) -> None:
-        self._folder = functools.cache(os.path.realpath)
+        self._folder, self._links = functools.cache(os.path.realpath), functools.cache(_links_in)
+        self._asked = Counter[str]()
+
+    def _may_be_link(self, folder: str, name: str) -> bool:
+        self._asked[folder] += 1
+        if self._asked[folder] > MANY_FILES and name.isascii() and (links := self._links(folder)) is not None:
+            return name.lower() in links
+        return os.path.islink(f"{folder}/{name}")  # noqa: PTH114
 
     def of(self, place: Place) -> str:
-        if not place.local or os.name == "nt" or os.path.islink(place.path):  # noqa: PTH114
-            return place.real
         folder, _, name = place.path.rpartition("/")
+        if not place.local or os.name == "nt" or self._may_be_link(folder or "/", name):
+            return place.real
         return f"{self._folder(folder or '/').rstrip('/')}/{name}"
+
+
+def names_from(root: Place) -> Callable[[Place], str]:
+    """`root.name_of` for many files, which finds the way to each folder only once."""
+    folders: dict[str, str] = {}
+
+    def name_of(file: Place) -> str:
+        folder, _, name = file.path.rpartition("/")
+        if not (root.local and file.local) or f"{root.path}/".startswith(f"{file.path}/"):
+            return root.name_of(file)
+        if folder not in folders:
+            folders[folder] = root.name_of(file).removesuffix(name)
+        return folders[folder] + name
+
+    return name_of
 
 
 def files_under(root: Place) -> Iterator[tuple[str, Place]]:

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from datenorm import cli
+from datenorm.lake.storage.listing import MANY_FILES, RealPaths, names_from
+from datenorm.lake.storage.place import Place
 from tests.lake.files import ISO, NAMED, clean, dated, got, outcomes, put, unlistable
 
 
@@ -110,3 +112,15 @@ def test_a_date_cell_may_have_300_bytes(size, status):
     dated("in/t.csv", [*NAMED, text])
     clean()
     assert got("out/t.csv")["d"][2] == status
+
+
+@pytest.mark.parametrize("root", ["out", "in", "in/deep/out", "/"])
+def test_many_files_get_the_names_and_real_paths_that_each_would_alone(root):
+    names = [f"in/{folder}{number}.csv" for folder in ("", "deep/") for number in range(MANY_FILES + 20)]
+    for name in names:
+        put(name, "a\n")
+    for link in ("in/Link.csv", "in/Länk.csv"):
+        Path(link).symlink_to("deep/0.csv")
+    places = [Place.of(name) for name in (*names, "in/Link.csv", "in/Länk.csv", "in/deep", "gone/a.csv")]
+    assert list(map(names_from(Place.of(root)), places)) == list(map(Place.of(root).name_of, places))
+    assert list(map(RealPaths().of, places)) == [place.real for place in places]
