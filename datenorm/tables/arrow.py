@@ -1,6 +1,6 @@
 """What the formats whose columns are Arrow arrays have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,16 +17,19 @@ BYTES_TYPES = (pa.binary(), pa.large_binary(), pa.binary_view())
 
 @dataclass
 class ArrowBatch:
-    columns: dict[str, pa.Array]
+    columns: Mapping[str, pa.Array]
     rows: int
     progress: float
+
+    def decoded(self, path: str) -> pa.Array:
+        return self.columns[path]
 
     def column(self, path: str) -> pa.Array:
         return _bytes_as_text(self.stored(path))
 
     def stored(self, path: str) -> pa.Array:
         """The column with bytes left as bytes. Views are copied, as few of Arrow's kernels take them."""
-        column = self.columns[path]
+        column = self.decoded(path)
         if column.type == pa.binary_view():
             return column.cast(pa.binary())
         return column.cast(pa.string()) if column.type in (pa.null(), pa.string_view()) else column

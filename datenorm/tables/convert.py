@@ -17,8 +17,9 @@ from datenorm.tables.csv.code_pages import telling_example
 from datenorm.tables.csv.table import CsvBatch, CsvTable
 from datenorm.tables.csv.writer import quoted
 from datenorm.tables.nesting import added_suffix, holder_of
+from datenorm.tables.parquet.batches import ParquetBatch
 from datenorm.tables.parquet.nested import changed_column
-from datenorm.tables.parquet.table import ParquetBatch, ParquetTable
+from datenorm.tables.parquet.table import ParquetTable
 from datenorm.tables.protocol import AnyTable, Change, Replacement, Writer, unique_names
 
 GROUP_BYTES = 64 << 20

@@ -1,44 +1,36 @@
 """Read chosen columns of a Parquet file in batches, however large its row groups are."""
 
 import base64
+import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from itertools import accumulate
 from typing import IO, Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from datenorm.errors import FileError
-from datenorm.tables.arrow import BATCH_ROWS, TEXT_TYPES, ArrowBatch, holds_bytes, is_readable
+from datenorm.tables.arrow import BATCH_ROWS, TEXT_TYPES, holds_bytes, is_readable
 from datenorm.tables.formats import PARQUET
-from datenorm.tables.nesting import MAX_DEPTH, NestedBatch, NestedTable, Route, path_of
+from datenorm.tables.nesting import MAX_DEPTH, NestedTable, path_of
 from datenorm.tables.parquet import footer as ids
+from datenorm.tables.parquet.batches import ParquetBatch, Sampler
+from datenorm.tables.parquet.decoding import Cursor, GroupDecoder, SharedFile
 from datenorm.tables.parquet.footer import first_page, framed, read_footer, refusing_damage
 from datenorm.tables.parquet.int128 import WideInteger, narrowed
-from datenorm.tables.parquet.nested import Field, cells, nested_fields, owners
+from datenorm.tables.parquet.likeness import ChunkSummary, summary_of
+from datenorm.tables.parquet.nested import Field, nested_fields
 from datenorm.tables.parquet.schema import Node
 from datenorm.tables.parquet.thrift import Struct
 from datenorm.tables.protocol import CsvOptions, Hints, Opener, unique_names
 
 BATCH_BYTES = 32 << 20
+FEW_BATCHES = 4  # a file of no more is quick to sample in every row group
 # A column of bytes whose values are longer than this on average holds documents or images, not dates.
 LONGEST_BYTES = 256
 # Nanoseconds cannot hold an INT96 `9999-12-31`.
 _OPTIONS = {"pre_buffer": False, "coerce_int96_timestamp_unit": "us", "page_checksum_verification": True}
-
-
-@dataclass
-class ParquetBatch(ArrowBatch, NestedBatch):
-    group: int
-    opens_group: bool
-    closes_group: bool
-    routes: dict[str, Route]
-    branches: dict[str, pa.Array]  # for each nested field, its column without the other fields
-
-    def owners(self, path: str, level: int) -> np.ndarray | None:
-        return owners(self.branches[path], self.routes[path], level) if path in self.branches else None
 
 
 class RowGroup:
@@ -47,11 +39,14 @@ class RowGroup:
     def __init__(self, group: Struct) -> None:
         chunks = [chunk[ids.META] for chunk in group[ids.CHUNKS][1]]
         self.rows: int = group[ids.ROWS]
+        if self.rows < 0:
+            raise ValueError(f"a row group has {self.rows} rows")
         self.sizes = [_decoded_size(chunk) for chunk in chunks]
         self.cells = [chunk[ids.VALUES] for chunk in chunks]
         self.unmeasured = [leaf for leaf, chunk in enumerate(chunks) if _may_grow(chunk)]
         self.codecs = [ids.CODECS.get(chunk[ids.CODEC], "snappy") for chunk in chunks]
         self.repetitive = [_is_repetitive(chunk) for chunk in chunks]
+        self.summaries = [summary_of(chunk) for chunk in chunks]
 
 
 def _decoded_size(chunk: Struct) -> int:
@@ -163,7 +158,7 @@ class ParquetTable(NestedTable):
             read = reader.read_row_groups([], [*field.key_leaves, field.leaf], use_threads=False)
         return pa.nulls(0, read.schema.types[0])
 
-    def _measure(self, source: IO[bytes], number: int) -> int:
+    def _measure(self, source: Cursor, number: int) -> int:
         """The decoded size of a row group."""
         group = self.groups[number]
         if leaves := group.unmeasured:
@@ -179,34 +174,44 @@ class ParquetTable(NestedTable):
         codec = next((codec for group in self.groups for codec in group.codecs if codec != "none"), None)
         return {"format": self.format.name, "compression": codec, "row_groups": len(self.groups)}
 
+    def _summaries(self, path: str) -> tuple[list[ChunkSummary | None], int]:
+        leaf = self.leaves[path][0]
+        return [group.summaries[leaf] if group.rows else None for group in self.groups], leaf
+
+    def _decoder(self, file: SharedFile, options: dict[str, Any], number: int) -> GroupDecoder:
+        rows = self.groups[number].rows
+        with refusing_damage(self.name):
+            steps = max(-(-rows // BATCH_ROWS), self._measure(Cursor(file), number) // BATCH_BYTES, 1)
+
+        # A reader has one batch size for all its columns, so each row group has its own.
+        @functools.cache
+        def reader(plain: bool) -> Any:
+            return pq.ParquetFile(Cursor(file), metadata=self._plain if plain else self._metadata, **options).reader
+
+        def start(path: str, size: int) -> Iterator[pa.RecordBatch]:
+            # The reader takes columns by number. By name, `a.b` would be mistaken for a field of `a`.
+            field = self.nested.get(path)
+            leaves = [*field.key_leaves, field.leaf] if field else self.leaves[path]
+            return reader(bool(field)).iter_batches(size, [number], leaves, use_threads=False)
+
+        return GroupDecoder(self.name, number, rows, steps, start)
+
     def batches(self, paths: Sequence[str] | None = None) -> Iterator[ParquetBatch]:
-        wanted = set(self.readable if paths is None else paths)
-        paths = sorted(wanted.difference(self.nested), key=self.positions.__getitem__)
-        nested = {path: self.nested[path] for path in wanted.intersection(self.nested)}
-        leaves = [leaf for path in paths for leaf in self.leaves[path]]
+        wanted = dict.fromkeys(self.readable if paths is None else paths)
         text = [self.leaves[path][0] for path in wanted if self.types[path] in TEXT_TYPES]
-        buffer = max(BATCH_BYTES // max(len(leaves) + len(nested), 32), 1 << 14)
-        done, total = 0, sum(group.rows for group in self.groups)
-        with self.opener() as source, refusing_damage(self.name):
-            repetitive = [leaf for leaf in text if all(group.repetitive[leaf] for group in self.groups)]
-            options = {"buffer_size": buffer, "read_dictionary": repetitive, **_OPTIONS}
-            file = pq.ParquetFile(source, metadata=self._metadata, **options)
-            plain = pq.ParquetFile(source, metadata=self._plain, **options) if nested else file
-            for number, group in enumerate(self.groups):
-                if not (left := group.rows):
-                    continue
-                steps = max(-(-left // BATCH_ROWS), self._measure(source, number) // BATCH_BYTES, 1)
-                # The reader takes columns by number. By name, `a.b` would be mistaken for a field of `a`.
-                parts = [(file, leaves), *((plain, [*field.key_leaves, field.leaf]) for field in nested.values())]
-                size = -(-left // steps)
-                streams = [each.reader.iter_batches(size, [number], read, use_threads=False) for each, read in parts]
-                for batch, *others in zip(*streams, strict=True):
-                    opens, left, done = left == group.rows, left - batch.num_rows, done + batch.num_rows
-                    if any(len(other) != len(batch) for other in others):
-                        raise ValueError(f"the columns of row group {number} differ in length")
-                    branches = {path: other.column(0) for path, other in zip(nested, others, strict=True)}
-                    arrays = dict(zip(paths, batch.columns, strict=True))
-                    arrays |= {path: cells(branch, self.routes[path]) for path, branch in branches.items()}
-                    yield ParquetBatch(arrays, len(batch), done / total, number, opens, not left, self.routes, branches)
-                if left:
-                    raise ValueError(f"row group {number} lacks {left} of its rows")
+        repetitive = [leaf for leaf in text if all(group.repetitive[leaf] for group in self.groups)]
+        buffer = max(BATCH_BYTES // max(sum(len(self.leaves[path]) for path in wanted), 32), 1 << 14)
+        options = {"buffer_size": buffer, "read_dictionary": repetitive, **_OPTIONS}
+        file, (*starts, total) = SharedFile(self.opener()), [0, *accumulate(group.rows for group in self.groups)]
+
+        def of_group(number: int, sampler: Sampler | None = None) -> Iterator[ParquetBatch]:
+            decoder, done = self._decoder(file, options, number), starts[number]
+            for step in range(steps := decoder.steps):
+                columns, rows = decoder.columns(step, wanted), decoder.rows(step)
+                done += rows
+                yield ParquetBatch(columns, rows, done / total, number, step, steps, self.routes, sampler)
+
+        sampler = Sampler(self._summaries, of_group) if total > FEW_BATCHES * BATCH_ROWS else None
+        for number, group in enumerate(self.groups):
+            if group.rows:
+                yield from of_group(number, sampler)

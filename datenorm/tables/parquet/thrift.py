@@ -26,43 +26,56 @@ def loads(data: bytes) -> Struct:
 
 def load_first(data: bytes) -> tuple[Struct, int]:
     """The structure that the data starts with, and its size."""
-    place = 0
+    return _value(STRUCT, data, 0)
 
-    def byte() -> int:
-        nonlocal place
+
+def _varint(data: bytes, place: int) -> tuple[int, int]:
+    number = shift = 0
+    while (part := data[place]) > 0x7F:
+        number |= (part & 0x7F) << shift
+        shift += 7
         place += 1
-        return data[place - 1]
+    return number | part << shift, place + 1
 
-    def varint() -> int:
-        number = shift = 0
-        while (part := byte()) > 0x7F:
-            number |= (part & 0x7F) << shift
-            shift += 7
-        return number | part << shift
 
-    def value(kind: int) -> Any:
-        nonlocal place
-        if I16 <= kind <= I64:
-            number = varint()
-            return (number >> 1) ^ -(number & 1)
-        if kind == STRUCT:
-            struct, field = Struct(), 0
-            while header := byte():
-                field = field + (header >> 4) if header >> 4 else value(I16)
-                struct.put(field, header & 15, None if header & 15 <= FALSE else value(header & 15))
-            return struct
-        if kind in (LIST, SET):
-            header = byte()
-            return header & 15, [value(header & 15) for _ in range(varint() if header >> 4 == 15 else header >> 4)]
-        if kind in (BINARY, DOUBLE):
-            size = varint() if kind == BINARY else 8
-            place += size
-            return data[place - size : place]
-        if kind <= BYTE:
-            return byte()
-        raise ValueError(f"Thrift type {kind} has no place in a Parquet footer")
+def _struct(data: bytes, place: int) -> tuple[Struct, int]:
+    struct, field = Struct(), 0
+    kinds = struct.kinds
+    while header := data[place]:
+        if header > 15:
+            field, place = field + (header >> 4), place + 1
+        else:
+            field, place = _value(I16, data, place + 1)
+        kinds[field] = kind = header & 15
+        if kind <= FALSE:
+            struct[field] = None
+        elif I16 <= kind <= I64 and (number := data[place]) <= 0x7F:  # most of a footer
+            struct[field], place = (number >> 1) ^ -(number & 1), place + 1
+        else:
+            struct[field], place = _value(kind, data, place)
+    return struct, place + 1
 
-    return value(STRUCT), place
+
+def _value(kind: int, data: bytes, place: int) -> tuple[Any, int]:
+    """With the place that follows it."""
+    if I16 <= kind <= I64:
+        number, place = _varint(data, place)
+        return (number >> 1) ^ -(number & 1), place
+    if kind == STRUCT:
+        return _struct(data, place)
+    if kind in (BINARY, DOUBLE):
+        size, place = _varint(data, place) if kind == BINARY else (8, place)
+        return data[place : place + size], place + size
+    if kind in (LIST, SET):
+        header, items = data[place], []
+        count, place = _varint(data, place + 1) if header >> 4 == 15 else (header >> 4, place + 1)
+        for _ in range(count):
+            item, place = _value(header & 15, data, place)
+            items.append(item)
+        return (header & 15, items), place
+    if kind <= BYTE:
+        return data[place], place + 1
+    raise ValueError(f"Thrift type {kind} has no place in a Parquet footer")
 
 
 def dumps(struct: Struct) -> bytes:

@@ -5,7 +5,7 @@ Arrow encodes each batch of the new columns as a small file of its own, whose pa
 A nested field is a column of its own in Parquet, so the other fields of its struct are copied too.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, BinaryIO
@@ -17,17 +17,19 @@ from datenorm.tables.arrow import new_columns
 from datenorm.tables.nesting import added_suffix, holder_of
 from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet import thrift
+from datenorm.tables.parquet.batches import ParquetBatch
 from datenorm.tables.parquet.footer import extend, first_page, framed, read_footer, refusing_damage
 from datenorm.tables.parquet.metadata import updated
 from datenorm.tables.parquet.nested import refilled
 from datenorm.tables.parquet.pages import bloom_filter_size, read_pages, read_span
 from datenorm.tables.parquet.schema import Node
 from datenorm.tables.parquet.spark import settle_calendar
-from datenorm.tables.parquet.table import ParquetBatch, ParquetTable
+from datenorm.tables.parquet.table import ParquetTable
 from datenorm.tables.parquet.thrift import BINARY, I32, LIST, STRUCT, Struct
 from datenorm.tables.protocol import Change, Replacement, Writer
 
 SPOOL_BYTES = 64 << 20
+DICTIONARY_BYTES = 96 << 10  # the days of 67 years fit. Timestamps give theirs up early, and are smaller for it
 
 
 @dataclass
@@ -66,16 +68,16 @@ class ParquetWriter(Writer[ParquetTable]):
         codec = self._table.groups[batch.group].codecs[self._table.leaves[self._changes[0].path][0]]
         # A column chunk has room for one dictionary only, so pages that will be joined go without.
         whole = batch.opens_group and batch.closes_group
-        columns = self._columns(batch.branches, new_columns(batch, self._changes, replacements))
+        columns = self._columns(batch.columns, new_columns(batch, self._changes, replacements))
         pages, footer = self._encode(columns, codec, dictionary=whole)
         return batch, pages, footer[ids.ROW_GROUPS][1][0][ids.CHUNKS][1]
 
-    def _columns(self, branches: dict[str, pa.Array], new: dict[str, pa.Array]) -> pa.Table:
+    def _columns(self, branches: Mapping[str, pa.Array], new: dict[str, pa.Array]) -> pa.Table:
         """Each level must be as nullable as in the file, or the pages would not fit its schema."""
         fields, arrays, table = [], [], self._table
         for number, (path, like) in enumerate(self._encoded):
             route, array, nullable = table.routes[like], new[path], True
-            if like in branches:
+            if like in table.nested:
                 field = table.nested[like]
                 column = table.schema.field(field.column)
                 array = refilled(branches[like], column, field, array, added=path != like)
@@ -110,9 +112,8 @@ class ParquetWriter(Writer[ParquetTable]):
     def _encode(self, table: pa.Table, codec: str, *, dictionary: bool) -> tuple[memoryview, Struct]:
         out = pa.BufferOutputStream()
         level = 3 if codec in ("gzip", "brotli") else None
-        pq.write_table(
-            table, out, compression=codec, compression_level=level, use_dictionary=dictionary, store_schema=False
-        )
+        options = {"use_dictionary": dictionary, "dictionary_pagesize_limit": DICTIONARY_BYTES, "store_schema": False}
+        pq.write_table(table, out, compression=codec, compression_level=level, **options)
         file = out.getvalue()
         return memoryview(file), read_footer(pa.BufferReader(file))
 

@@ -1,0 +1,104 @@
+"""The batches of a Parquet file, and the samples that some of them take from a later row group."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from datenorm.tables.arrow import ArrowBatch
+from datenorm.tables.buffers import indices
+from datenorm.tables.nesting import NestedBatch, Route, levels
+from datenorm.tables.parquet.likeness import ChunkSummary, runs_of
+from datenorm.tables.parquet.nested import cells, owners
+
+Sample = tuple[pa.Array, int]
+
+
+@dataclass
+class ParquetBatch(ArrowBatch, NestedBatch):
+    """`columns` has a nested field's branch: its column without the other fields."""
+
+    group: int
+    step: int  # its number in its row group
+    steps: int
+    routes: dict[str, Route]
+    sampler: "Sampler | None"
+
+    @property
+    def opens_group(self) -> bool:
+        return self.step == 0
+
+    @property
+    def closes_group(self) -> bool:
+        return self.step == self.steps - 1
+
+    def decoded(self, path: str) -> pa.Array:
+        return cells(self.columns[path], self.routes[path])
+
+    def owners(self, path: str, level: int) -> np.ndarray | None:
+        return owners(self.columns[path], self.routes[path], level) if levels(self.routes[path]) > level else None
+
+    def sample(self, path: str, size: int) -> Sample:
+        return (self.sampler and self.sampler.sample(self, path, size)) or super().sample(path, size)
+
+
+class _Drawn(NamedTuple):
+    """From the last row group of a run: the cells of each of its batches, and the filled cells before each."""
+
+    cells: list[pa.Array]
+    counts: list[int]
+
+
+@dataclass
+class _Column:
+    summaries: list[ChunkSummary | None]
+    runs: list[range]
+    lock: Lock = field(default_factory=Lock)
+    drawn: dict[tuple[range, int], _Drawn | None] = field(default_factory=dict)  # the latest two, by run and size
+
+
+class Sampler:
+    """Decodes one row group of each run that `likeness` finds, and deals its cells out among the run's batches."""
+
+    def __init__(
+        self,
+        summaries: Callable[[str], tuple[list[ChunkSummary | None], int]],
+        batches: Callable[[int], Iterator[ParquetBatch]],
+    ) -> None:
+        """They give a field's summaries and the number of its leaf, and the batches of a row group."""
+        self._summaries, self._batches = summaries, batches
+        self._columns: dict[str, _Column] = {}
+
+    def _column(self, path: str) -> _Column:
+        if path not in self._columns:
+            summaries, leaf = self._summaries(path)
+            self._columns.setdefault(path, _Column(summaries, runs_of(summaries, leaf)))
+        return self._columns[path]
+
+    def _draw(self, path: str, group: int, stated: int, size: int) -> _Drawn | None:
+        """None if it has too few cells to share, or if the footer miscounts them."""
+        drawn, counts = zip(*(batch.sample(path, size) for batch in self._batches(group)), strict=True)
+        is_usable = sum(counts) == stated and min(counts) >= size
+        return _Drawn(list(drawn), [0, *accumulate(counts)]) if is_usable else None
+
+    def sample(self, batch: ParquetBatch, path: str, size: int) -> Sample | None:
+        """None if the batch must be sampled itself."""
+        column = self._column(path)
+        run = column.runs[batch.group]
+        own, last = column.summaries[batch.group], column.summaries[run[-1]]
+        if len(run) == 1 or not (own and last):
+            return None
+        with column.lock:
+            if (key := (run, size)) not in column.drawn:
+                latest = list(column.drawn.items())[-1:]
+                column.drawn = dict([*latest, (key, self._draw(path, run[-1], last.filled, size * len(run)))])
+            drawn = column.drawn[key]
+        if drawn is None or len(drawn.cells) != batch.steps:
+            return None
+        before, after = (count * own.filled // last.filled for count in drawn.counts[batch.step : batch.step + 2])
+        dealt = np.arange(batch.group - run.start, size * len(run), len(run))
+        return drawn.cells[batch.step].take(indices(dealt)), after - before
