@@ -113,7 +113,9 @@ class CellRows:
         if self._rows is None:
             return np.zeros(count, np.int32)
         cells = np.arange(count, dtype=np.int32)
-        return cells - np.maximum.accumulate(cells * (np.diff(self._rows, prepend=-1) != 0))
+        firsts = cells.copy()
+        firsts[1:] *= self._rows[1:] != self._rows[:-1]
+        return cells - np.maximum.accumulate(firsts)
 
 
 def _shared_levels(route: Route, other: Route) -> int:

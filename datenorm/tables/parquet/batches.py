@@ -13,9 +13,23 @@ from datenorm.tables.arrow import ArrowBatch
 from datenorm.tables.buffers import indices
 from datenorm.tables.nesting import NestedBatch, Route, levels
 from datenorm.tables.parquet.likeness import ChunkSummary, runs_of
-from datenorm.tables.parquet.nested import cells, owners
+from datenorm.tables.parquet.nested import cells, hollowed, owners
 
+KEPT_NESTING_BYTES = 32 << 20
 Sample = tuple[pa.Array, int]
+
+
+class KeptNesting:
+    """The hollowed branches of a table's date fields, so that writing them need not decode them again."""
+
+    def __init__(self) -> None:
+        self.branches: dict[tuple[str, int, int], pa.Array] = {}  # by path, row group and step
+        self._bytes = 0
+
+    def keep(self, key: tuple[str, int, int], branch: pa.Array, route: Route) -> None:
+        if key not in self.branches and self._bytes < KEPT_NESTING_BYTES:
+            self.branches[key] = hollow = hollowed(branch, route)
+            self._bytes += hollow.get_total_buffer_size() + 1_000
 
 
 @dataclass
@@ -26,6 +40,7 @@ class ParquetBatch(ArrowBatch, NestedBatch):
     step: int  # its number in its row group
     steps: int
     routes: dict[str, Route]
+    kept: KeptNesting
     sampler: "Sampler | None"
 
     @property
@@ -39,8 +54,18 @@ class ParquetBatch(ArrowBatch, NestedBatch):
     def decoded(self, path: str) -> pa.Array:
         return cells(self.columns[path], self.routes[path])
 
+    def column(self, path: str) -> pa.Array:
+        if len(route := self.routes[path]) > 1:
+            self.kept.keep((path, self.group, self.step), self.columns[path], route)
+        return super().column(path)
+
+    def nesting(self, path: str) -> pa.Array:
+        """A nested field's branch, with or without its cells."""
+        kept = self.kept.branches.get((path, self.group, self.step))
+        return self.columns[path] if kept is None else kept
+
     def owners(self, path: str, level: int) -> np.ndarray | None:
-        return owners(self.columns[path], self.routes[path], level) if levels(self.routes[path]) > level else None
+        return owners(self.nesting(path), self.routes[path], level) if levels(self.routes[path]) > level else None
 
     def sample(self, path: str, size: int) -> Sample:
         return (self.sampler and self.sampler.sample(self, path, size)) or super().sample(path, size)

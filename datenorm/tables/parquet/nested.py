@@ -107,6 +107,16 @@ def cells(branch: pa.Array, route: Route) -> pa.Array:
     return branch
 
 
+def hollowed(branch: pa.Array, route: Route) -> pa.Array:
+    """A branch with its lists and nulls and no cells, which take most of its memory."""
+    if len(route) == 1:
+        return pa.Array.from_buffers(pa.null(), len(branch), [None])
+    if isinstance(route[1], Each):
+        return _with_inner(branch, hollowed(_inner(branch), route[1:]), nullable=True)
+    inner = hollowed(branch.field(0), route[1:])
+    return _with_fields(branch, [pa.field(route[1], inner.type)], [inner])
+
+
 def owners(branch: pa.Array, route: Route, level: int) -> np.ndarray | None:
     """See `NestedBatch.owners`."""
     found = None

@@ -15,7 +15,7 @@ from datenorm.tables.arrow import BATCH_ROWS, TEXT_TYPES, holds_bytes, is_readab
 from datenorm.tables.formats import PARQUET
 from datenorm.tables.nesting import MAX_DEPTH, NestedTable, path_of
 from datenorm.tables.parquet import footer as ids
-from datenorm.tables.parquet.batches import ParquetBatch, Sampler
+from datenorm.tables.parquet.batches import KeptNesting, ParquetBatch, Sampler
 from datenorm.tables.parquet.decoding import Cursor, GroupDecoder, SharedFile
 from datenorm.tables.parquet.footer import first_page, framed, read_footer, refusing_damage
 from datenorm.tables.parquet.int128 import WideInteger, narrowed
@@ -104,7 +104,7 @@ class ParquetTable(NestedTable):
     has_header = True
 
     def __init__(self, opener: Opener, name: str, stated: CsvOptions, hints: Hints) -> None:
-        self.name, self.opener = name, opener
+        self.name, self.opener, self._kept = name, opener, KeptNesting()
         with opener() as source, refusing_damage(name):
             self._metadata, wide = _read_metadata(source)
             self.schema = pq.ParquetFile(source, metadata=self._metadata, **_OPTIONS).schema_arrow
@@ -209,7 +209,7 @@ class ParquetTable(NestedTable):
             for step in range(steps := decoder.steps):
                 columns, rows = decoder.columns(step, wanted), decoder.rows(step)
                 done += rows
-                yield ParquetBatch(columns, rows, done / total, number, step, steps, self.routes, sampler)
+                yield ParquetBatch(columns, rows, done / total, number, step, steps, self.routes, self._kept, sampler)
 
         sampler = Sampler(self._summaries, of_group) if total > FEW_BATCHES * BATCH_ROWS else None
         for number, group in enumerate(self.groups):

@@ -5,7 +5,7 @@ Arrow encodes each batch of the new columns as a small file of its own, whose pa
 A nested field is a column of its own in Parquet, so the other fields of its struct are copied too.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, BinaryIO
@@ -29,7 +29,9 @@ from datenorm.tables.parquet.thrift import BINARY, I32, LIST, STRUCT, Struct
 from datenorm.tables.protocol import Change, Replacement, Writer
 
 SPOOL_BYTES = 64 << 20
-DICTIONARY_BYTES = 96 << 10  # the days of 67 years fit. Timestamps give theirs up early, and are smaller for it
+DICTIONARY_BYTES = (
+    16 << 10
+)  # the days of eleven years. With more values, a dictionary costs more time than it saves room
 
 
 @dataclass
@@ -68,11 +70,11 @@ class ParquetWriter(Writer[ParquetTable]):
         codec = self._table.groups[batch.group].codecs[self._table.leaves[self._changes[0].path][0]]
         # A column chunk has room for one dictionary only, so pages that will be joined go without.
         whole = batch.opens_group and batch.closes_group
-        columns = self._columns(batch.columns, new_columns(batch, self._changes, replacements))
+        columns = self._columns(batch.nesting, new_columns(batch, self._changes, replacements))
         pages, footer = self._encode(columns, codec, dictionary=whole)
         return batch, pages, footer[ids.ROW_GROUPS][1][0][ids.CHUNKS][1]
 
-    def _columns(self, branches: Mapping[str, pa.Array], new: dict[str, pa.Array]) -> pa.Table:
+    def _columns(self, branch_of: Callable[[str], pa.Array], new: dict[str, pa.Array]) -> pa.Table:
         """Each level must be as nullable as in the file, or the pages would not fit its schema."""
         fields, arrays, table = [], [], self._table
         for number, (path, like) in enumerate(self._encoded):
@@ -80,7 +82,7 @@ class ParquetWriter(Writer[ParquetTable]):
             if like in table.nested:
                 field = table.nested[like]
                 column = table.schema.field(field.column)
-                array = refilled(branches[like], column, field, array, added=path != like)
+                array = refilled(branch_of(like), column, field, array, added=path != like)
                 nullable = column.nullable or (path != like and len(holder_of(route)) == 1)
             fields.append(pa.field(str(number), array.type, nullable))
             arrays.append(array)
@@ -89,9 +91,8 @@ class ParquetWriter(Writer[ParquetTable]):
     def _graft(self) -> Struct:
         """Put the new leaves into the schema. Returns the footer that Arrow writes for them."""
         table, types = self._table, {change.path: change.type for change in self._changes}
-        branches = {path: table.empty_branch(path) for path in types if path in table.nested}
         empty = {path: pa.nulls(0, (types | self._added)[path]) for path, _ in self._encoded}
-        _, template = self._encode(self._columns(branches, empty), "none", dictionary=False)
+        _, template = self._encode(self._columns(table.empty_branch, empty), "none", dictionary=False)
         leaves, encoded = list(self._tree.leaves()), Node.of(template[ids.SCHEMA][1], is_new=True).children
         levels = {leaf.number: leaf.levels for new in encoded for leaf in new.leaves()}
         for (path, like), new in zip(self._encoded, encoded, strict=True):
@@ -113,7 +114,7 @@ class ParquetWriter(Writer[ParquetTable]):
         out = pa.BufferOutputStream()
         level = 3 if codec in ("gzip", "brotli") else None
         options = {"use_dictionary": dictionary, "dictionary_pagesize_limit": DICTIONARY_BYTES, "store_schema": False}
-        pq.write_table(table, out, compression=codec, compression_level=level, **options)
+        pq.write_table(table, out, compression=codec, compression_level=level, write_batch_size=1 << 13, **options)
         file = out.getvalue()
         return memoryview(file), read_footer(pa.BufferReader(file))
 
