@@ -131,19 +131,25 @@ def refilled(branch: pa.Array, column: pa.Field, field: Field, values: pa.Array,
     """A branch with other cells. They may be null, as may an `added` list. Other levels stay as `column` has them."""
     last = len(field.route) - 1
     optional = {last, len(holder_of(field.route)) - 1} if added else {last}
+    return _refilled(branch, column.type, field.places[1:], values, [depth in optional for depth in range(1, last + 1)])
 
-    def build(array: pa.Array, data_type: pa.DataType, depth: int) -> pa.Array:
-        if depth > last:
-            return values
-        place = field.places[depth]
-        declared = _inner_field(data_type) if isinstance(place, Each) else data_type.field(place)
-        inner = build(_inner(array) if isinstance(place, Each) else array.field(0), declared.type, depth + 1)
-        nullable = declared.nullable or depth in optional
-        if isinstance(place, Each):
-            return _with_inner(array, inner, nullable=nullable)
-        return _with_fields(array, [pa.field(declared.name, inner.type, nullable)], [inner])
 
-    return build(branch, column.type, 1)
+def _refilled(
+    array: pa.Array, data_type: pa.DataType, places: Places, values: pa.Array, optional: list[bool]
+) -> pa.Array:
+    """It is no inner function, as one that calls itself would hold `values` until the garbage is collected."""
+    if not places:
+        return values
+    place = places[0]
+    declared = _inner_field(data_type) if isinstance(place, Each) else data_type.field(place)
+    below = _inner(array) if isinstance(place, Each) else array.field(0)
+    inner, nullable = (
+        _refilled(below, declared.type, places[1:], values, optional[1:]),
+        declared.nullable or optional[0],
+    )
+    if isinstance(place, Each):
+        return _with_inner(array, inner, nullable=nullable)
+    return _with_fields(array, [pa.field(declared.name, inner.type, nullable)], [inner])
 
 
 def changed_column(

@@ -79,42 +79,49 @@ def _value(kind: int, data: bytes, place: int) -> tuple[Any, int]:
 
 
 def dumps(struct: Struct) -> bytes:
-    out = bytearray()
-
-    def varint(number: int) -> None:
-        while number > 0x7F:
-            out.append(number & 0x7F | 0x80)
-            number >>= 7
-        out.append(number)
-
-    def value(kind: int, item: Any) -> None:
-        if I16 <= kind <= I64:
-            varint((item << 1) ^ (item >> 63))
-        elif kind == STRUCT:
-            previous = 0
-            for field in sorted(item):
-                if 0 < field - previous < 16:
-                    out.append((field - previous) << 4 | item.kinds[field])
-                else:
-                    out.append(item.kinds[field])
-                    value(I16, field)
-                if item.kinds[field] > FALSE:
-                    value(item.kinds[field], item[field])
-                previous = field
-            out.append(0)
-        elif kind in (LIST, SET):
-            inner, items = item
-            out.append(min(len(items), 15) << 4 | inner)
-            if len(items) >= 15:
-                varint(len(items))
-            for each in items:
-                value(inner, each)
-        elif kind in (BINARY, DOUBLE):
-            if kind == BINARY:
-                varint(len(item))
-            out.extend(item)
-        else:
-            out.append(item)
-
-    value(STRUCT, struct)
+    _put_struct(out := bytearray(), struct)
     return bytes(out)
+
+
+def _put_varint(out: bytearray, number: int) -> None:
+    while number > 0x7F:
+        out.append(number & 0x7F | 0x80)
+        number >>= 7
+    out.append(number)
+
+
+def _put_struct(out: bytearray, struct: Struct) -> None:
+    previous, kinds = 0, struct.kinds
+    for field in sorted(struct):
+        kind, item = kinds[field], struct[field]
+        if 0 < field - previous < 16:
+            out.append((field - previous) << 4 | kind)
+        else:
+            out.append(kind)
+            _put(out, I16, field)
+        if I16 <= kind <= I64:
+            _put_varint(out, (item << 1) ^ (item >> 63))
+        elif kind > FALSE:
+            _put(out, kind, item)
+        previous = field
+    out.append(0)
+
+
+def _put(out: bytearray, kind: int, item: Any) -> None:
+    if kind == STRUCT:
+        _put_struct(out, item)
+    elif I16 <= kind <= I64:
+        _put_varint(out, (item << 1) ^ (item >> 63))
+    elif kind in (BINARY, DOUBLE):
+        if kind == BINARY:
+            _put_varint(out, len(item))
+        out += item
+    elif kind in (LIST, SET):
+        inner, items = item
+        out.append(min(len(items), 15) << 4 | inner)
+        if len(items) >= 15:
+            _put_varint(out, len(items))
+        for each in items:
+            _put(out, inner, each)
+    else:
+        out.append(item)
