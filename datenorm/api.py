@@ -80,8 +80,9 @@ def clean_frame(
 ) -> Any:
     """A copy of a pandas, Polars or Arrow table with its date columns typed, each with a `<column>_raw`.
 
-    `columns` names the date columns; by default they are found. The options are those of `normalize`, and `raw`, `type`
-    and `max_unresolved`. A column with more unresolved cells than that gives an UnresolvedWarning.
+    `columns` names the date columns; by default they are found. The options are those of `normalize`; those that
+    name another column of the row, `reference_column`, `order_by`, `time_column` and `timezone_column`; and `raw`,
+    `type` and `max_unresolved`. A column with more unresolved cells than that gives an UnresolvedWarning.
     """
     from datenorm.lake.discovery.scan import Readers
     from datenorm.lake.frames import cleaning
@@ -116,11 +117,12 @@ def fit(
 
 
 def clean(inputs: Any, output: str | Path = "cleaned", *, model: str | Path | None = None, **options: Any) -> "Run":
-    """Write a copy of each CSV or Parquet file with its date columns normalised, and its sidecars.
+    """Write a copy of each file with its date columns normalised, and its sidecars.
 
-    `inputs` is one or several files, folders or URLs. The options are those of `normalize`, and `columns`, `to`, `raw`,
-    `type`, `max_unresolved`, `required`, `earliest`, `latest`, `encoding`, `delimiter`, `header`, `records`, `mirror`,
-    `quarantine`, `storage_options`, `config` and `force`. A bad file does not raise: the run lists it as failed.
+    `inputs` is one or several files, folders or URLs: CSV, Parquet, JSON Lines, workbooks or Delta tables. The options
+    are those of `clean_frame`, and `to`, `required`, `earliest`, `latest`, `encoding`, `delimiter`, `header`,
+    `records`, `mirror`, `quarantine`, `storage_options` and `force`. A bad file does not raise: the run lists it as
+    failed.
     """
     from datenorm import lake
 

@@ -154,7 +154,8 @@ class Rules:
     def register(self, connection: Any, column: str | None = None, name: str | None = None) -> None:
         """Add a function to a DuckDB connection, by default `read_<column>`.
 
-        It takes the column, and then any others that its rules name: `year_column`, then `order_by`.
+        It takes the column, and then any others that its rules name, in this order: `year_column`, `order_by`,
+        `time_column`, `timezone_column` or `rival_zones`, `reference_column`, and those that the reference needs.
         """
         from datenorm.integrations.duckdb import register
 

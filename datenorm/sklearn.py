@@ -1,5 +1,6 @@
 """A scikit-learn transformer that decides on the training data, and reads all later rows by those rules."""
 
+import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from datenorm.api import fit
 from datenorm.errors import UsageError
 from datenorm.lake.frames.containers import Frame, is_frame, is_lazy
 from datenorm.reading.containers import library_of
+from datenorm.tables.nesting import added_suffix
 
 
 def _table(data: Any) -> Any:
@@ -76,6 +78,13 @@ class DateNormalizer(TransformerMixin, BaseEstimator):
     max_unresolved: float | None = None
     config: str | Path | None = None
     model: str | Path | None = None
+    period: str | None = None
+    spans: bool | None = None
+    reference: dt.date | str | None = None
+    reference_column: str | None = None
+    order_by: str | None = None
+    time_column: str | None = None
+    timezone_column: str | None = None
 
     def fit(self, X: Any, y: Any = None) -> "DateNormalizer":
         table = _table(X)
@@ -103,11 +112,11 @@ class DateNormalizer(TransformerMixin, BaseEstimator):
         fitted = list(self.feature_names_in_)
         names = fitted if input_features is None else list(input_features)
         self._check_names(names, named=True)
-        raws = self.rules_.schema(pa.schema(dict.fromkeys(fitted, pa.string()))).names[len(fitted) :]
+        added = self.rules_.schema(pa.schema(dict.fromkeys(fitted, pa.string()))).names[len(fitted) :]
         if names != fitted:  # a ColumnTransformer names an array's columns only now
             renamed = dict(zip(fitted, names, strict=True))
-            raws = [f"{renamed[raw.removesuffix('_raw')]}_raw" for raw in raws]
-        return np.array([*names, *raws], object)
+            added = [renamed[each.removesuffix(added_suffix(each))] + added_suffix(each) for each in added]
+        return np.array([*names, *added], object)
 
     def _check_names(self, names: Sequence[str], named: bool) -> None:
         """Columns go by position if either these or those of the fit have no names."""

@@ -8,7 +8,8 @@ from typing import Any, NoReturn
 from datenorm import __version__
 from datenorm.errors import UsageError
 
-OPTIONS = ("order", "locale", "calendar", "timezone", "century_start", "numbers")
+OPTIONS = ("order", "locale", "calendar", "timezone", "century_start", "numbers", "period", "spans", "reference")
+ROW_OPTIONS = ("reference_column", "order_by", "time_column", "timezone_column")
 CSV_OPTIONS = ("encoding", "delimiter", "header")
 CHECKS = ("max_unresolved", "required", "earliest", "latest")
 EXIT_CODES = """
@@ -58,6 +59,10 @@ def _add_reading(parser: Parser) -> None:
     add("--century-start", type=int, metavar="YEAR", help="first year of the window for two-digit years")
     numbers = "excel, excel1904, epoch, unix_days, sas, sas_seconds, apple, windows or jde"
     add("--numbers", metavar="KIND", help=f"what bare numbers are: {numbers}")
+    add("--period", metavar="KIND", help="month, week or quarter, for 2023-03 and the like")
+    spans = "read ranges and approximate dates, and write <column>_last"
+    add("--spans", action=argparse.BooleanOptionalAction, help=spans)
+    add("--reference", metavar="MOMENT", help="what '3 days ago' and 'Mar 14' count from, such as 2021-03-14T16:00")
     parser.add_argument("--model", help="a model folder or an MLflow URI (default: the shipped model)")
     _add_config(parser)
 
@@ -75,13 +80,17 @@ def _header(text: str) -> int | bool:
 
 
 def _add_inputs(parser: Parser) -> None:
-    parser.add_argument(
-        "inputs", nargs="+", metavar="INPUT", help="CSV or Parquet files, folders, globs or URLs; - is stdin"
-    )
+    inputs = "CSV, Parquet or JSON Lines files, workbooks or Delta tables"
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help=f"{inputs}; folders, globs or URLs; - is stdin")
     parser.add_argument("--stdin-name", metavar="PATH", help="the file that stdin stands for, in rules and in DIR")
     parser.add_argument(
         "--column", action="append", dest="columns", metavar="NAME", help="take only this column; may be repeated"
     )
+    add = parser.add_argument_group("what another column of the row holds").add_argument
+    add("--reference-column", metavar="NAME", help="the moment that its relative and yearless dates count from")
+    add("--order-by", metavar="NAME", help="a value, such as a country, whose rows share one order")
+    add("--time-column", metavar="NAME", help="the date's time of day")
+    add("--timezone-column", metavar="NAME", help="the zone of its times")
     add = parser.add_argument_group("what you know about CSV files (default: found in each file)").add_argument
     add("--encoding", metavar="NAME", help="such as utf-8, cp1252 or shift_jis")
     add("--delimiter", metavar="MARK", help="one mark, such as ';', or tab")
@@ -277,7 +286,7 @@ def _add_project(commands: Any) -> None:
 def build_parser() -> Parser:
     parser = Parser(
         prog="datenorm",
-        description='Normalise the date columns of CSV and Parquet files, and say "ambiguous" rather than be wrong.',
+        description='Normalise the date columns of data files, and say "ambiguous" rather than be wrong.',
         epilog="Start with `datenorm clean FILE`. `datenorm COMMAND --help` shows a command's options and examples.",
     )
     parser.add_argument("--version", action="version", version=f"datenorm {__version__}")

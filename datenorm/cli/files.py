@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from datenorm import api, lake
-from datenorm.cli.arguments import CHECKS, CSV_OPTIONS, stated_options
+from datenorm.cli.arguments import CHECKS, CSV_OPTIONS, ROW_OPTIONS, stated_options
 from datenorm.cli.console import Bar, Exit, discard_stdout, print_json, say
 from datenorm.cli.summaries import FEW_FILES, Printer, brief_notes, errors
 from datenorm.errors import FileError, UsageError
@@ -37,7 +37,9 @@ def _progress(bar: Bar) -> Callable[[str, str, int, int], None]:
 
 def _settings(arguments: Namespace, *names: str) -> dict[str, Any]:
     """They are checked here, before stdin is waited for."""
-    given = {name: getattr(arguments, name) for name in (*CSV_OPTIONS, *names)} | stated_options(arguments)
+    given = {name: getattr(arguments, name) for name in (*CSV_OPTIONS, *ROW_OPTIONS, *names)} | stated_options(
+        arguments
+    )
     if None in (required := given.get("required") or ()):
         if any(required):
             raise UsageError("--required is given with a name and without: name each column")
@@ -66,7 +68,7 @@ def _inputs(arguments: Namespace) -> Iterator[list[Any]]:
 
 def _check_found(run: Run, arguments: Namespace) -> None:
     if not run.files:
-        say(f"no CSV or Parquet file found in {', '.join(arguments.inputs)}")
+        say(f"no data file found in {', '.join(arguments.inputs)}")
 
 
 def _where(results: list[FileResult]) -> str:
@@ -153,5 +155,5 @@ def plan(arguments: Namespace) -> int:
         print_json(run.to_dict())
     elif reports := [result.typed_report for result in run.files if result.typed_report]:
         questions = lake.questions_of(list(map(summarise, reports)), across_columns=is_brief)
-        print(brief_plan(questions) if is_brief else full_plan(reports, questions), end="")
+        print(brief_plan(reports, questions) if is_brief else full_plan(reports, questions), end="")
     return Exit.FAILED if failed else Exit.DONE

@@ -21,7 +21,7 @@ def configured(arguments: Namespace) -> tuple[Options, dict[str, str]]:
     stated = {
         name: config.defaults.get(name) if flag is None else flag for name, flag in stated_options(arguments).items()
     }
-    return Options(**stated), config.corrections
+    return Options(**stated), config.all_corrections
 
 
 def _explained(arguments: Namespace, columns: list[list[str]]) -> list[Explanation]:

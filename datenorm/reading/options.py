@@ -15,6 +15,8 @@ CHOICES = {
     "numbers": tuple(ORIGINS),
     "period": ("month", "week", "quarter"),
 }
+# Each names another column of the row. An empty name takes back what an earlier rule stated.
+ROW_OPTIONS = ("reference_column", "order_by", "time_column", "timezone_column")
 
 
 def _iso_reference(reference: object) -> str:
@@ -38,10 +40,14 @@ class Options:
     period: str | None = None
     spans: bool | None = None
     reference: Any = None  # a date, a datetime or ISO text. It is kept as text
+    reference_column: str | None = None
+    order_by: str | None = None
+    time_column: str | None = None
+    timezone_column: str | None = None
 
     @property
     def has_reference(self) -> bool:
-        return self.reference is not None
+        return bool(self.reference or self.reference_column)
 
     @property
     def reference_moment(self) -> dt.date | None:

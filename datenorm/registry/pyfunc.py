@@ -28,8 +28,9 @@ def log_model(client: MlflowClient, run_id: str, folder: Path) -> None:
     from mlflow.pyfunc import save_model
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
+    typed = {"century_start": ("long", 0), "spans": ("boolean", False)}
     options = [
-        ParamSpec(name, "long", 0) if name == "century_start" else ParamSpec(name, "string", "")
+        ParamSpec(name, *typed.get(name, ("string", "")))
         for name in (*Options.__dataclass_fields__, "rules", "column", "beside")
     ]
     kinds = {field.name: str(field.type) for field in ANSWER}

@@ -13,6 +13,7 @@ from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
 from datenorm.reading import Options
+from datenorm.reading.options import ROW_OPTIONS
 from datenorm.training.answers import ANSWER, answer_column
 
 
@@ -33,9 +34,15 @@ def _with_other_columns(cells: pd.Series, name: str, beside: str) -> pa.Table:
 def _answers(
     folder: Path, cells: pd.Series, rules: str = "", column: str | None = None, beside: str = "", **options: Any
 ) -> pa.Table:
+    if not rules and (named := [key for key in ROW_OPTIONS if key in options]):
+        if not beside:
+            raise datenorm.UsageError(f"{named[0]} names another column: give its values in beside")
+        table = _with_other_columns(cells, name := column or "text", beside)
+        fitted = datenorm.fit(table, [name], model=folder, max_unresolved=1, **options)
+        return fitted.read(table, name).to_arrow().select(ANSWER.names)
     if not rules:
         if column or beside:
-            raise datenorm.UsageError("column and beside go with rules: give rules too, or leave them out")
+            raise datenorm.UsageError("column and beside go with rules or an option that names a column: give one too")
         return answer_column(folder, cells, Options(**options))
     if options:
         raise datenorm.UsageError(f"{next(iter(options))} is given beside rules: state it when you fit them")
@@ -53,7 +60,7 @@ class DateReader(PythonModel):
     def predict(self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         """The rows of one call are one column, and lend each other evidence unless `rules` are given."""
         try:
-            # A signature cannot default to null, so "" and 0 stand for an option that is not stated.
+            # A signature cannot default to null, so "", 0 and false stand for an option that is not stated.
             stated = {name: value for name, value in (params or {}).items() if value}
             answers = _answers(self.folder, model_input.iloc[:, 0], **stated)
         except datenorm.DatenormError as error:

@@ -1,5 +1,6 @@
 """Why a cell became the date that it did: for a text, or for a cell of a cleaned file."""
 
+import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datenorm.model.fields import DATE_FIELDS
-from datenorm.reading import Context, Options, Plan, Reader, alternatives, apply, decide, profile
+from datenorm.reading import Context, Options, Plan, Reader, Reason, alternatives, apply, decide, profile
+from datenorm.reading.options import CHOICES
 from datenorm.report import remedies, wording
 from datenorm.report.heatmap import OPEN_ORDERS, AttentionRows, HeatMap, pieces_of, pointer_map, translator_map
 from datenorm.report.records import CauseExample, Decisions, PossibleAnswer, Report
@@ -17,6 +19,11 @@ from datenorm.report.text import flags
 
 if TYPE_CHECKING:
     from datenorm.model.translator import Translation
+
+_SETTLING: dict[Reason, list[dict[str, Any]]] = {
+    Reason.MONTH_OR_SEASON: [{"period": period} for period in CHOICES["period"]],
+    Reason.SPAN: [{"spans": True}],
+}
 
 
 class Candidate(NamedTuple):
@@ -60,7 +67,8 @@ class Explanation:
 
     @property
     def choices(self) -> list[Candidate]:
-        return [reading for reading in self.readings if reading.iso] if self.status == "ambiguous" else []
+        is_open = self.status == "ambiguous" or self.reason == Reason.SPAN.label
+        return [reading for reading in self.readings if reading.iso] if is_open else []
 
     def reading_lines(self) -> Iterator[tuple[bool, str]]:
         """A line for each reading, and whether it still stands."""
@@ -70,7 +78,7 @@ class Explanation:
             share = "" if each.probability is None else f"{each.probability:4.0%}"
             note = f"with {flags(each.settles)}" if each.iso and each.settles and not each.chosen else ""
             outcome = each.iso or each.fields or wording.spaced(each.reason or "")
-            yield each.chosen or standing, f"{mark} {each.order or '':<4}{share:>4}  {outcome}  {note}".rstrip()
+            yield each.chosen or standing, f"{mark} {each.order or '':<3} {share:>4}  {outcome}  {note}".rstrip()
 
     def to_dict(self, attention: bool) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in ("text", "iso", "status", "reason", "confidence", "evidence")}
@@ -138,11 +146,18 @@ def _evidence(reason: str, decisions: list[str]) -> list[str]:
 
 def alternatives_of(reader: Reader, text: str, options: Options, plan: Plan) -> list[PossibleAnswer]:
     found = alternatives(reader, text, options, plan)
+    for stated in (stated for reason in {each.reason for each in found} for stated in _SETTLING.get(reason, ())):
+        settled = dataclasses.replace(plan, options=dataclasses.replace(plan.options, **stated))
+        answers = (each for each in alternatives(reader, text, settled.options, settled) if each.iso)
+        found += [each._replace(settles=stated | each.settles) for each in answers]
+    if any(each.iso for each in found):
+        found = [each for each in found if each.reason not in _SETTLING]
     return [PossibleAnswer(each.order, each.iso, each.reason.label, each.settles) for each in found]
 
 
 def decisions_of(plan: Plan) -> Decisions:
-    return msgspec.convert(plan.describe(), Decisions)
+    named = {key: getattr(plan.options, key) or None for key in ("reference_column", "time_column", "timezone_column")}
+    return msgspec.convert(plan.describe() | named | {"rival_zones": plan.rules.rival_zones}, Decisions)
 
 
 def explain_column(reader: Reader, texts: Sequence[str], options: Options) -> list[Explanation]:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from datenorm.model.fields import LAST_FIELDS
+
 # Each is dark enough to read on white, and bright enough on black.
 COLOURS = {
     "year": "#2f74d0",
@@ -19,7 +21,12 @@ COLOURS = {
     "day_period": "#7a6ff0",
     "zone": "#c2523c",
     "era": "#b04fb5",
+    "period": "#8a6a3b",
+    "circa": "#5f7f9f",
+    "count": "#17934f",
+    "unit": "#8a6a3b",
 }
+COLOURS |= {last: COLOURS[field] for last, field in LAST_FIELDS.items()}
 NO_FIELD = "#7a8594"
 # Fainter attention than this would not show.
 FAINTEST = 0.02
@@ -75,11 +82,13 @@ def pointer_map(attention: AttentionRows, text: str | None) -> HeatMap:
     """
     tokens = attention[0]["tokens"][1:]
     edges = {(each["field"], each["edge"]): each["weights"][1:] for each in attention if each["pointed"]}
-    rows = []
+    rows, is_period = [], ("period", "start") in edges
     for field in dict.fromkeys(field for field, _ in edges):
         start, end = edges[field, "start"], edges[field, "end"]
         span = range(_peak(start), max(_peak(start), _peak(end)) + 1)
-        rows.append(Row(field.replace("_", " "), field, tuple(map(max, start, end)), span))
+        # Beside `Q` or `KW`, the model gives the period's number in the month's place.
+        label = field.replace("month", "number") if is_period else field
+        rows.append(Row(label.replace("_", " "), field, tuple(map(max, start, end)), span))
     rows.sort(key=lambda row: row.span.start)
 
     candidates = (text or "", attention[0]["shape"], " ".join(tokens))

@@ -57,6 +57,7 @@ class Cause(Struct, frozen=True):
     texts: list[TextCount] = []  # the commonest. They are not counted where one option settles them all
     distinct: int = 0  # how many texts there are
     exact: bool = True  # False: there were too many texts to keep, so these figures are lower bounds
+    offers: list[Stated] = []  # settings that name another column, and would settle them
 
 
 class OrderDecision(Struct, frozen=True):
@@ -75,6 +76,10 @@ class Decisions(Struct, frozen=True):
     year_column: str | None = None
     order_by: str | None = None
     verdicts: list[Verdict] = []
+    reference_column: str | None = None
+    time_column: str | None = None
+    timezone_column: str | None = None
+    rival_zones: str | None = None  # a column of zones that disagrees with the stated zone
 
 
 class Histogram(Struct, frozen=True):
@@ -105,6 +110,7 @@ class Column(Struct, frozen=True):
     causes: list[Cause]
     changed: bool = True  # False: nothing of it is read, so it is written as it came
     last_column: str | None = None
+    offers: list[Stated] = []  # settings that name a likely column of the row
 
     @property
     def cells_read(self) -> int:
@@ -163,6 +169,7 @@ class NearMiss(Struct, frozen=True):
     flag: str
     verdict: Verdict | None = None
     answers: dict[str, str] = {}  # the example's date under each value of `numbers`
+    offers: list[Stated] = []  # settings, each of which would have it read
 
 
 class Report(Struct, frozen=True):

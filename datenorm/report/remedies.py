@@ -5,9 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from datenorm.reading.origins import ORIGINS
-from datenorm.report.records import BrokenRule, Cause, CauseExample, Column, Drift, NearMiss, PossibleAnswer, Report
+from datenorm.report.records import (
+    BrokenRule,
+    Cause,
+    CauseExample,
+    Column,
+    Drift,
+    NearMiss,
+    PossibleAnswer,
+    Report,
+    Stated,
+)
 from datenorm.report.text import clipped, flags, toml_lines, toml_value
 from datenorm.report.wording import NUMBERS, ORDERS, is_unresolved
 
@@ -19,6 +30,15 @@ MOST_CORRECTIONS = 5
 # `order`, nothing more is needed. Any other option is declared here, with the value to offer and what it does.
 OFFERS: dict[str, tuple[Any, str]] = {
     "timezone": (RIGHT_ZONE, "write the zone of these times"),
+    "spans": (True, "read ranges and approximate dates, and add a column with their last day"),
+    "reference": (RIGHT_TIME, "write the moment that these dates count from"),
+}
+# The options that name another column: what each does, and the reasons of the cells that it settles.
+ROW_OFFERS = {
+    "reference_column": ("count from the moment in this column", ("no_reference", "no_year")),
+    "order_by": ("give each value of this column the order that its rows prove", ("mixed_orders",)),
+    "time_column": ("take the time of day from this column", ()),
+    "timezone_column": ("take the zone of each time from this column", ("open_zone", "mixed_zones")),
 }
 
 
@@ -38,6 +58,36 @@ def _rival(name: str, value: Any, effect: str) -> Remedy:
     """Rivals have captions of one form, so that none reads as the usual answer."""
     answer = ORDERS[value] if name == "order" else NUMBERS[value] if name == "numbers" else f"{name} is {value}"
     return _stating(name, value, effect, f"If {answer[0].lower() + answer[1:] if name == 'order' else answer}")
+
+
+def offered(settings: Stated) -> Remedy:
+    """One setting of `OFFERS` or `ROW_OFFERS`."""
+    [(name, value)] = settings.items()
+    if name in OFFERS:
+        return _stating(name, value, OFFERS[name][1])
+    return _stating(name, value, ROW_OFFERS[name][0] if value else "the stated zone holds for every row")
+
+
+def row_offers(columns: Mapping[str, list[str]]) -> list[Stated]:
+    """`columns` are by the option that would name them."""
+    return [{name: column} for name, each in columns.items() for column in each]
+
+
+def with_offers(column: Column, columns: Mapping[str, list[str]]) -> Column:
+    """Each cause gains the offers that would settle it."""
+    offers = row_offers(columns) + [{"timezone_column": ""}] * bool(column.decisions.rival_zones)
+
+    def settling(cause: Cause) -> list[Stated]:
+        # An order that is taken by a column already leaves these cells open.
+        useful = (each for each in offers if each != {"order_by": column.decisions.order_by})
+        return [each for each in useful if cause.reason in ROW_OFFERS[next(iter(each))][1]]
+
+    return replace(column, offers=offers, causes=[replace(each, offers=settling(each)) for each in column.causes])
+
+
+def miss_offers(wants: str | None, columns: Mapping[str, list[str]]) -> list[Stated]:
+    """For a column that is left alone for want of this option."""
+    return [*row_offers(columns if wants == "reference" else {}), {wants: OFFERS[wants][0]}] if wants else []
 
 
 def head_lines(path: str, column: str | None) -> list[str]:
@@ -97,10 +147,12 @@ def _option_choices(cause: Cause, name: str) -> Iterator[Remedy]:
 
 def option_choices(cause: Cause) -> list[Remedy]:
     """The values of the option that settles these cells, if one does."""
+    named = list(map(offered, cause.offers))
     if cause.remedy in OFFERS:
-        return [_stating(cause.remedy, *OFFERS[cause.remedy])]
+        is_stated = {"timezone_column": ""} in cause.offers
+        return named + [_stating(cause.remedy, *OFFERS[cause.remedy])] * (not is_stated)
     options = list(_option_choices(cause, cause.remedy)) if cause.remedy and cause.status == "ambiguous" else []
-    return options or (list(_number_choices(cause.examples)) if cause.remedy == "numbers" else [])
+    return options + named or (list(_number_choices(cause.examples)) if cause.remedy == "numbers" else [])
 
 
 def correctable(cause: Cause, options: list[Remedy]) -> list[str]:
@@ -117,11 +169,11 @@ def choices(cause: Cause) -> list[Remedy]:
 
 
 def miss_choices(miss: NearMiss) -> list[Remedy]:
-    """For a column of numbers that was left alone: each origin, and the date that it gives."""
+    """For a column that was left alone: each origin of its numbers, and the date that it gives; or its offers."""
     example = clipped(miss.example)
     return [
         _rival("numbers", origin, f"{example} is {iso}, as {NUMBERS[origin]}") for origin, iso in miss.answers.items()
-    ]
+    ] or list(map(offered, miss.offers))
 
 
 def limit_choices(column: Column) -> list[Remedy]:

@@ -57,7 +57,8 @@ def shell_word(value: object) -> str:
 
 def flags(settings: Mapping[str, Any]) -> str:
     """Settings as they are typed on the command line."""
-    return " ".join(
-        f"--{key.replace('_', '-')}{'=' if str(value).startswith('-') else ' '}{shell_word(value)}"
-        for key, value in settings.items()
-    )
+
+    def argument(value: Any) -> str:
+        return "" if value is True else f"{'=' if str(value).startswith('-') else ' '}{shell_word(value)}"
+
+    return " ".join(f"--{key.replace('_', '-')}{argument(value)}" for key, value in settings.items())

@@ -31,6 +31,7 @@ _WITNESSES = {
     "locale": "the stated locale",
     "column": 'the cell "{}"',
     "regularity": "the look of the values",
+    "option": "the stated options",
     "weekday": "the written weekdays",
     "path": "the date in {}",
     "header": 'the header "{}"',
@@ -225,6 +226,13 @@ def decisions(plan: Decisions) -> list[str]:
         sentences.append(f'The order is taken row by row, by the column "{clipped(plan.order_by)}".')
     if plan.year_column:
         sentences.append(f'The century is taken row by row, from the column "{clipped(plan.year_column)}".')
+    for name, form in (
+        (plan.reference_column, 'Relative and yearless dates count from the column "{}".'),
+        (plan.time_column, 'The time of day is taken from the column "{}".'),
+        (plan.timezone_column, 'The zone is taken row by row, from the column "{}".'),
+        (plan.rival_zones, 'A time gets no offset where the column "{}" disagrees with the stated zone.'),
+    ):
+        sentences += [form.format(clipped(name))] if name else []
     if plan.calendar not in (None, "gregorian"):
         sentences.append(f"The calendar for years with no era is {plan.calendar}.")
     if plan.numbers:

@@ -40,6 +40,9 @@ def test_the_pyfunc_reads_a_column_and_names_its_requirements(client, monkeypatc
     with pytest.raises(mlflow.MlflowException, match="one value for each row"):
         model.predict(["03/04/2021"], params)
 
+    row = {"time_column": "t", "beside": '{"t": ["14:05", ""]}', "spans": True}
+    assert model.predict(["14 Mar 2021", "15 Mar 2021"], row)["iso"].tolist() == ["2021-03-14T14:05:00", "2021-03-15"]
+
     assert model.metadata.signature.outputs.input_names() == ["iso", "status", "reason", "confidence"]
     [file] = Path("mlruns/artifacts").rglob("requirements.txt")
     pins = dict(line.split("==") for line in file.read_text().split())

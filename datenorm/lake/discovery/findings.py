@@ -12,6 +12,16 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import FileError
+from datenorm.lake.discovery.beside import (
+    give_time,
+    is_typed_date,
+    reader_for,
+    reference_rules,
+    refuse_typed,
+    require_beside,
+    require_named,
+    with_row,
+)
 from datenorm.lake.discovery.normalised import find_normalised
 from datenorm.lake.discovery.rows import TableRows, Witnesses
 from datenorm.lake.discovery.scan import Progress, Scanner
@@ -19,6 +29,7 @@ from datenorm.reading import (
     ARROW_TYPES,
     Cells,
     Context,
+    Evidence,
     Plan,
     Proofs,
     Status,
@@ -30,9 +41,10 @@ from datenorm.reading import (
     qualify,
 )
 from datenorm.reading.containers import as_text
+from datenorm.reading.values.beside import row_columns, row_of
 from datenorm.tables import Batch, Table
 from datenorm.tables.formats import output_format
-from datenorm.tables.nesting import FlatView, NestedTable, beside, is_beside, levels
+from datenorm.tables.nesting import FlatView, NestedTable, beside, levels
 
 ENOUGH_DATES = 5  # fewer may be strays
 
@@ -130,30 +142,45 @@ class _Lent(Mapping[str, dict[str, int]]):
         return len(self._heard())
 
 
-def plan_of(scanner: Scanner, context: Context) -> Plan:
+def _judged(scanner: Scanner, context: Context) -> Plan:
     """A column is judged alone and then with its dataset. Most settle themselves, and keep their first plan."""
     path, year = context.header, context.year or dt.datetime.now(dt.UTC).year
-    key = (path, context.path, year, *context.neighbours)
+    key = (path, context.path, year, scanner.settings.column(path).options.time_column, *context.neighbours)
     if (plan := scanner.scan.plans.get(key)) is None:
         lent, options = _Lent(context.dataset), scanner.settings.column(path).options
-        plan = decide(scanner.scan.evidence[path], options, dataclasses.replace(context, dataset=lent))
+        plan = decide(
+            scanner.scan.evidence.get(path) or Evidence(), options, dataclasses.replace(context, dataset=lent)
+        )
         if not lent.were_heard:
             scanner.scan.plans[key] = plan
     return plan
 
 
+def plan_of(scanner: Scanner, context: Context, others: Mapping[str, Context] | None = None) -> Plan:
+    """`others` are the contexts of the table's date columns, of which one may be this one's reference."""
+    require_named(scanner, context.header)
+    plan, reference = _judged(scanner, context), None
+    if others is not None and (path := plan.options.reference_column) and not plan.rules.reference:
+        scanner.complete(
+            [path] if path in scanner.table.readable and not is_typed_date(scanner.table.types[path]) else []
+        )
+        theirs = others.get(path) or Context(path, context.path, context.year)
+        reference = reference_rules(scanner, path, plan_of(scanner, theirs))
+    return with_row(scanner, plan, context, reference)
+
+
 def read_cells(scanner: Scanner, path: str, plan: Plan, batch: Batch, number: int | None = None) -> Cells:
     """`number` is the batch's in its pass, by which the first pass's reading is found again."""
-    others = {name: beside(batch, path, name) for name in plan.rules.row_columns}
+    others = {name: beside(batch, path, name) for name in row_columns(plan)}
     chunk = None if number is None else scanner.take_chunk(number, batch, path)
     if chunk is None or (others and chunk.indices is not None):
         chunk = scanner.screen(path).reader.read(as_text(batch.column(path)))
-    return apply(chunk, plan, others)
+    return apply(chunk, plan, row_of(plan, others, reader_for(scanner.readers)) if others else None)
 
 
 def _is_read(scanner: Scanner, path: str, plan: Plan, sampled: np.ndarray) -> bool:
     """`sampled` are the statuses of the column's sample. Only if none is read is the whole column searched."""
-    batches = scanner.table.batches([path, *plan.rules.row_columns])
+    batches = scanner.table.batches([path, *row_columns(plan)])
     statuses = chain([sampled], (read_cells(scanner, path, plan, batch).status for batch in batches))
     return not scanner.scan.evidence[path].filled or any((each <= int(Status.PARTIAL)).any() for each in statuses)
 
@@ -167,17 +194,18 @@ def _answers(scanner: Scanner, path: str, example: str, origins: tuple[str, ...]
     return {origin: iso for origin, iso in found.items() if iso}
 
 
-def _finding(scanner: Scanner, context: Context) -> ColumnProfile:
+def _finding(scanner: Scanner, context: Context, plan: Plan) -> ColumnProfile:
     path, screen = context.header, scanner.screen(context.header)
     evidence, cells = scanner.scan.evidence[path], scanner.scan.samples[path].cells
-    plan = plan_of(scanner, context)
-    if missing := [name for name in plan.rules.row_columns if name not in scanner.table.types]:
-        raise FileError(f"the rules of column {path!r} need the column {missing[0]!r}: add it, or fit them again")
-    if apart := [name for name in plan.rules.row_columns if not is_beside(scanner.table, path, name)]:
-        raise FileError(f"column {path!r} cannot go by {apart[0]!r}, which is in another list: name a field beside it")
+    for name in row_columns(plan):
+        missing = f"the rules of column {path!r} need the column {name!r}: add it, or fit them again"
+        require_beside(scanner.table, path, name, missing)
     found, why, verdict, origins, _ = qualify(evidence, plan, context)
     found, why, verdict = ("stated", None, None) if scanner.settings.column(path).date else (found, why, verdict)
-    finding = ColumnProfile(found, plan.dates, plan.column_type, evidence.proofs, proven_orders(evidence, plan), why)
+    proven = (
+        {} if plan.options.order_by else proven_orders(evidence, plan)
+    )  # a file may have the rows of one value only
+    finding = ColumnProfile(found, plan.dates, plan.column_type, evidence.proofs, proven, why)
     if found or why:
         statuses = apply(screen.reader.read(cells), plan).status if len(cells) else np.empty(0, np.uint8)
         if len(cells):
@@ -218,8 +246,12 @@ def find_dates(scanner: Scanner, progress: Progress | None = None, url: str = ""
     read = {path: scan.evidence[path] for path in candidates if path in scan.evidence}
     filled |= {path: evidence.filled for path, evidence in read.items()}
     dated = [path for path, evidence in read.items() if evidence.dated or scanner.settings.column(path).date]
-    for path, context in contexts(scanner, dated, url).items():
-        finding = _finding(scanner, context)
+    give_time(scanner, facts.left_alone)
+    refuse_typed(scanner)
+    found = contexts(scanner, dated, url)
+    plans = {path: plan_of(scanner, context, found) for path, context in found.items()}
+    for path, context in found.items():
+        finding = _finding(scanner, context, plans[path])
         if finding.found or finding.dates:
             facts.findings[path] = finding
     return facts

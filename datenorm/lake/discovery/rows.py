@@ -1,6 +1,7 @@
 """Show the judge the other columns of a table. Nothing is read until it asks."""
 
 import functools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -49,7 +50,7 @@ class _Proof(NamedTuple):
         return as_text(self.batch.column(path).take(indices(self.rows)))
 
 
-def _texts(cells: pa.Array) -> list[str]:
+def texts_of(cells: pa.Array) -> list[str]:
     """A stray byte in another column must not fail the file."""
     return [each.decode(errors="replace") for each in as_text(cells).cast(pa.large_binary()).to_pylist()]
 
@@ -57,7 +58,7 @@ def _texts(cells: pa.Array) -> list[str]:
 def _marks(cells: pa.Array) -> list[str]:
     """A column's distinct values; none if they are too many to be marks."""
     values = pc.unique(cells)
-    return [text.strip() for text in _texts(values)] if len(values) <= MOST_GROUPS else []
+    return [text.strip() for text in texts_of(values)] if len(values) <= MOST_GROUPS else []
 
 
 def _sides(marks: Iterable[str]) -> set[bool]:
@@ -79,7 +80,7 @@ class Witnesses:
     def samples(self) -> dict[str, list[str]]:
         batch = self.batch
         cells = {path: batch.sample(path, SAMPLE_CELLS)[0] for path in self.scanner.table.readable} if batch else {}
-        return {path: _texts(each) for path, each in cells.items()}
+        return {path: texts_of(each) for path, each in cells.items()}
 
     @functools.cached_property
     def holding(self) -> dict[str, Holds]:
@@ -109,6 +110,10 @@ class TableRows:
 
     witnesses: Witnesses
     path: str
+
+    @property
+    def samples(self) -> dict[str, list[str]]:
+        return self.witnesses.samples
 
     def _near_dates(self) -> list[str]:
         dated = self.witnesses.dated
@@ -191,15 +196,16 @@ class TableRows:
                     marks.update(_marks(batch.column(path).take(rows)))
         return found
 
-    def proofs_by_value(self, family: Family) -> dict[str, dict[str, Counter[str]]]:
+    def proofs_by_value(self, family: Family, column: str | None = None) -> dict[str, dict[str, Counter[str]]]:
         dated = (self.path, *self.witnesses.dated)
-        paths = [path for path in self.witnesses.scanner.table.readable if path not in dated]
+        paths = [column] if column else [path for path in self.witnesses.scanner.table.readable if path not in dated]
+        most = math.inf if column else MOST_GROUPS
         seen: dict[str, defaultdict[str, set[tuple[str, int]]]] = {path: defaultdict(set) for path in paths}
         for proof in self._proving(family, self.path, paths):
             for path in list(seen):
                 pairs = pa.table({"value": pc.utf8_trim_whitespace(proof.values(path)), "key": indices(proof.keys)})
                 pairs = pairs.group_by(["value", "key"], use_threads=False).aggregate([])
-                if len(pc.unique(pairs["value"])) > MOST_GROUPS or len(seen[path]) > MOST_GROUPS:
+                if len(pc.unique(pairs["value"])) > most or len(seen[path]) > most:
                     del seen[path]
                     continue
                 for value, key in zip(*pairs.to_pydict().values(), strict=True):
@@ -207,5 +213,5 @@ class TableRows:
         return {
             path: {value: Counter(order for order, _ in proofs) for value, proofs in sorted(values.items())}
             for path, values in seen.items()
-            if len(values) <= MOST_GROUPS
+            if len(values) <= most
         }

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from datenorm.errors import UsageError
+from datenorm.lake.discovery.beside import reader_for
 from datenorm.lake.discovery.normalised import added_name
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.frames.cleaning import Read, read_batches, replace_column, table_of
@@ -19,6 +20,8 @@ from datenorm.parallel import in_threads
 from datenorm.reading import ARROW_TYPES, Cells, Plan, Result, apply
 from datenorm.reading.column import chunks_of
 from datenorm.reading.containers import as_text, like, to_arrow
+from datenorm.reading.values.beside import row_columns, row_of
+from datenorm.reading.values.row import Row
 from datenorm.tables import Batch, Change
 from datenorm.tables.arrow import TEXT_TYPES
 from datenorm.tables.nesting import LAST, RAW
@@ -47,7 +50,7 @@ class FittedColumn:
         self.name, self.settings, self.plan = name, settings, Plan(settings.options, settings.decided)
         self._remembering = _RememberingPlan(settings.options, settings.decided)
         self.type = settings.fixed_type or "date"
-        self.arrow_type, self.beside = ARROW_TYPES[self.type], settings.decided.row_columns
+        self.arrow_type, self.beside = ARROW_TYPES[self.type], row_columns(self.plan)
 
     def change(self, name: str, taken: Sequence[str]) -> Change:
         """What becomes of it under this name, in a table with the columns `taken`."""
@@ -58,15 +61,17 @@ class FittedColumn:
     def _column(self, name: str, readers: Readers, change: Change | None = None) -> DateColumn:
         return DateColumn(name, 0, change, self.type, "stated", self.settings, readers.of(self.settings), self.plan, {})
 
-    def _cells(self, column: DateColumn, cells: pa.Array, beside: Mapping[str, pa.Array]) -> Cells:
-        chunk = column.reader.read(as_text(cells) if beside else cells)
-        return column.in_type(apply(chunk, self._remembering, beside))
+    def _cells(self, column: DateColumn, cells: pa.Array, row: Row | None = None) -> Cells:
+        chunk = column.reader.read(as_text(cells) if row else cells)
+        return column.in_type(apply(chunk, self._remembering, row))
 
     def _bound(self, name: str, readers: Readers, change: Change | None = None) -> tuple[DateColumn, Read]:
         column = self._column(name, readers, change)
 
         def read(_: int, batch: Batch) -> Cells:
-            return self._cells(column, batch.column(name), {other: batch.column(other) for other in self.beside})
+            beside = {other: batch.column(other) for other in self.beside}
+            row = row_of(self._remembering, beside, reader_for(readers)) if beside else None
+            return self._cells(column, batch.column(name), row)
 
         return column, read
 
@@ -92,7 +97,7 @@ class FittedColumn:
         array = frame.column(str(name)) if frame else to_arrow(data)
         if array.type in TEXT_TYPES and len(array) and not self.beside:  # plain text needs no table, and no copy
             column = self._column(UNNAMED, readers)
-            cells = list(in_threads(lambda piece: self._cells(column, piece, {}), chunks_of(array)))
+            cells = list(in_threads(lambda piece: self._cells(column, piece), chunks_of(array)))
         else:
             table = table_of(frame, [str(name), *self.beside]) if frame else column_table(UNNAMED, array)
             cells = list(read_batches(table, *self._bound(table.names[0], readers)))

@@ -35,6 +35,7 @@ def plan_columns(scanner: Scanner) -> list[DateColumn]:
         facts = find_dates(scanner)
     except FileError as error:
         raise UsageError(str(error)) from None
+    settings = scanner.settings
     # The caller still has the input, so dates that are all ambiguous are typed too. Other unread text is left alone.
     types = {}
     for name, finding in facts.findings.items():

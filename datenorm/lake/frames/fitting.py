@@ -16,9 +16,12 @@ from datenorm.lake.frames.cleaning import count_reasons, over_limit, plan_column
 from datenorm.lake.frames.containers import Frame, as_stream, is_frame
 from datenorm.lake.settings.config import ColumnSettings, Settings
 from datenorm.lake.settings.saved import completed
+from datenorm.lake.settings.schema import Rule
 from datenorm.reading import Reason
 from datenorm.reading.containers import as_text, to_arrow
 from datenorm.reading.judge.rules import ColumnType
+from datenorm.reading.options import ROW_OPTIONS
+from datenorm.reading.values.times import row_text
 from datenorm.tables import Table
 from datenorm.tables.arrow import is_readable
 from datenorm.tables.frames.spool import SpooledTable
@@ -54,22 +57,24 @@ def _table(data: Any) -> FrameTable:
     return column_table(name_of(data) or UNNAMED, data)
 
 
-def _spooled(first: FrameTable, rest: Iterator[Any]) -> SpooledTable:
+def _spooled(first: FrameTable, rest: Iterator[Any], beside: set[str]) -> SpooledTable:
     """As text, because a column's type may change from batch to batch, as in the chunks of a CSV file."""
+    # A typed column is never cleaned, but may be another's time or reference.
+    names = [name for name in first.types if name in first.readable or name in beside]
 
     def texts() -> Iterator[pa.Table]:
         for number, table in enumerate(chain([first], map(_table, rest)), 1):
             if set(table.names) != set(first.names):
                 odd = min(set(table.names) ^ set(first.names))
                 raise UsageError(f"batch {number} and the first differ in column {odd!r}: give all the same columns")
-            for batch in table.batches(first.readable):
-                yield pa.table({name: as_text(batch.column(name)).cast(pa.large_string()) for name in first.readable})
+            for batch in table.batches(names):
+                yield pa.table({name: row_text(batch.column(name)) for name in names})
 
-    return SpooledTable(first.types, first.readable, texts())
+    return SpooledTable(first.types, names, texts())
 
 
 @contextmanager
-def _opened(data: Any) -> Iterator[tuple[Table, bool]]:
+def _opened(data: Any, beside: set[str]) -> Iterator[tuple[Table, bool]]:
     """The table, and whether it is one column that was given alone."""
     data, streamed = as_stream(data)
     if not streamed:
@@ -77,7 +82,7 @@ def _opened(data: Any) -> Iterator[tuple[Table, bool]]:
         return
     if (first := next(data, None)) is None:
         raise UsageError("the stream has no batch: fit on one that has not been read yet")
-    with closing(_spooled(_table(first), data)) as table:
+    with closing(_spooled(_table(first), data, beside)) as table:
         yield table, not is_frame(first)
 
 
@@ -93,9 +98,12 @@ def _already_typed(table: Table, settings: Settings) -> Iterator[tuple[str, Colu
 
 def fit(data: Any, settings: Settings, readers: Readers) -> Fit:
     fitted = Fit({}, [])
-    with _opened(data) as (table, alone):
+    with _opened(data, settings.named_by(*ROW_OPTIONS)) as (table, alone):
         if alone:
             settings = dataclasses.replace(settings, only=settings.only or table.names)
+        typed = (name for name in table.readable if not is_readable(table.types[name]))
+        unasked = [Rule(column=name, date=False) for name in typed if not settings.column(name).date]
+        settings = dataclasses.replace(settings, rules=[*settings.rules, *unasked])
         # A stream keeps none of its first pass, so that memory does not grow with its length.
         scan = Scan(chunk_bytes=KEPT_CHUNK_BYTES if isinstance(table, SpooledTable) else 0)
         scanner = Scanner(table, settings, readers, scan)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datenorm.lake.datasets.decisions import Decision
+from datenorm.lake.discovery.beside import give_time
 from datenorm.lake.discovery.findings import TableProfile, contexts, plan_of, read_cells
 from datenorm.lake.discovery.scan import Scanner
 from datenorm.lake.outputs.bounds import Bounds
@@ -23,6 +24,7 @@ from datenorm.reading import (
     merge_proofs,
 )
 from datenorm.reading.containers import as_text
+from datenorm.reading.values.beside import row_columns
 from datenorm.tables import Batch, Change
 from datenorm.tables.buffers import flags, indices
 from datenorm.tables.nesting import LAST, RAW, added_path
@@ -48,7 +50,7 @@ class DateColumn:
     @property
     def paths(self) -> list[str]:
         """Its own, and those of the other columns that its plan reads."""
-        return [self.name, *self.plan.rules.row_columns]
+        return [self.name, *row_columns(self.plan)]
 
     def cells(self, scanner: Scanner, number: int, batch: Batch, *, typed: bool) -> Cells:
         cells = read_cells(scanner, self.name, self.plan, batch, number)
@@ -83,14 +85,18 @@ def date_columns(scanner: Scanner, facts: TableProfile, decision: Decision, url:
     }
     scanner.complete(positions)
     columns, taken = [], set(facts.names)
-    for name, context in contexts(scanner, list(positions), url, decision.year).items():
+    give_time(scanner, facts.left_alone)
+    known = {
+        name: replace(each, dataset=decision.proofs.get(name, {}), dataset_source=decision.proof_sources.get(name, ""))
+        for name, each in contexts(scanner, list(positions), url, decision.year).items()
+    }
+    for name, context in known.items():
         settings, evidence, finding = (
             scanner.settings.column(name),
             scanner.scan.evidence[name],
             facts.findings.get(name),
         )
-        lent = decision.proofs.get(name, {})
-        plan = plan_of(scanner, replace(context, dataset=lent, dataset_source=decision.proof_sources.get(name, "")))
+        lent, plan = decision.proofs.get(name, {}), plan_of(scanner, context, known)
         if finding and finding.verdict:
             plan = replace(plan, verdicts=(finding.verdict, *plan.verdicts))
         column_type, change = decision.types.get(name) or plan.column_type or "date", None

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from datenorm.errors import UsageError
-from datenorm.lake.settings.corrections import check_correction, load_corrections
+from datenorm.lake.settings.corrections import check_correction, is_period, load_corrections
 from datenorm.lake.settings.paths import anchored, compile_glob, matches
 from datenorm.lake.settings.schema import (
     FORMAT_VERSION,
@@ -28,7 +28,9 @@ from datenorm.lake.settings.schema import (
 )
 from datenorm.lake.storage.place import digest
 from datenorm.reading import ColumnRules, Options
+from datenorm.reading.evidence.headers import read_header
 from datenorm.reading.judge.given import overruled, read_rules
+from datenorm.reading.options import ROW_OPTIONS
 from datenorm.tables import CsvOptions
 
 DEFAULT_FILE = "datenorm.toml"
@@ -52,6 +54,8 @@ def _read_rule(entry: Stated, folder: Path) -> Rule:
     rule = read_section(entry, Rule)
     if rule.column and _required_names(rule):
         raise UsageError("required takes no names in a rule with a column: use true or false")
+    if own := [key for key in ROW_OPTIONS if rule.column and rule.stated.get(key) == rule.column]:
+        raise UsageError(f"{own[0]} is {rule.column!r}, the rule's own column: name another column of the row")
     if path := rule.path and anchored(rule.path, folder):
         compile_glob(path)
     corrections = {text: check_correction(text, iso) for text, iso in rule.corrections.items()}
@@ -77,6 +81,16 @@ def _digested(record: object, default: object) -> dict[str, Any]:
     return msgspec.to_builtins(kept, str_keys=True)
 
 
+def owners_of(time: str, dated: list[str]) -> list[str]:
+    """The date columns that a column of times may belong to: the one that is named like it, or else any."""
+
+    def event(name: str) -> object:
+        header = read_header(name)
+        return {word for word in header.subject if not read_header(word).clock}, header.side
+
+    return [name for name in dated if event(name) == event(time)] or dated
+
+
 @dataclass
 class Settings:
     """What is stated about one file. Later rules win."""
@@ -86,6 +100,49 @@ class Settings:
     corrections: dict[str, str] = field(default_factory=dict)
     origin: dict[str, str | None] = field(default_factory=dict)  # the files that these came from
     discover: bool = True  # False: only the columns that are named are dates
+    time_owner: str | None = None  # the date column that `shared_time` belongs to, once that is known
+
+    @functools.cached_property
+    def shared_time(self) -> str | None:
+        """The `time_column` that is stated for no column in particular."""
+        stated = [rule.stated["time_column"] for rule in self.rules if not rule.column and "time_column" in rule.stated]
+        return stated[-1] or None if stated else None
+
+    def named_by(self, *keys: str) -> set[str]:
+        """The columns that these row options name."""
+        return {name for rule in self.rules for key in keys if (name := rule.stated.get(key))}
+
+    def _owner(self, dated: Iterable[str]) -> str | None:
+        time, own = self.shared_time, {rule.column for rule in self.rules if "time_column" in rule.stated}
+        names = owners_of(time, [name for name in dated if name not in own and name != time]) if time else []
+        if len(names) < 2:
+            return next(iter(names), None)
+        raise UsageError(
+            f"time_column {time!r} may belong to {' or '.join(map(repr, names[:4]))}: "
+            "state it in a [[rule]] with that column, or name only that column"
+        )
+
+    def giving_time(self, dated: Iterable[str]) -> "Settings":
+        """For a table with these date columns."""
+        return dataclasses.replace(self, time_owner=self._owner(dated))
+
+    @property
+    def names_every_date(self) -> bool:
+        return bool(self.only) or not self.discover
+
+    @functools.cached_property
+    def _time_owner(self) -> str | None:
+        if self.time_owner or not self.shared_time or not self.names_every_date:
+            return self.time_owner
+        ruled = {rule.column: rule.date is not False for rule in self.rules if rule.column}
+        return self._owner(self.only or [name for name, date in ruled.items() if date])
+
+    def _row_options(self, column: str | None, stated: Stated) -> Stated:
+        """What is stated for a whole file is not for the column that it names."""
+        own = [rule.stated for rule in self.rules if column and rule.column == column and "time_column" in rule.stated]
+        shared = self.shared_time if column and column == self._time_owner else None
+        stated = stated | {"time_column": own[-1]["time_column"] if own else shared}
+        return {key: value for key, value in stated.items() if not (key in ROW_OPTIONS and value == column)}
 
     def _merged(self, column: str | None) -> ColumnSettings:
         stated, corrections, date, decided = Stated(), self.corrections, None, None
@@ -99,7 +156,9 @@ class Settings:
                 if rule.column and (rule.date is not None or date is None):
                     date = rule.date is not False  # a rule that names a column makes it a date column
         date = column in self.only if self.only else date if self.discover else bool(date)
-        options = Options(**pick(stated, Options))
+        if date is None and column in self.named_by("time_column", "timezone_column"):
+            date = False  # `140512` is a time there, though it could be a date
+        options = Options(**pick(self._row_options(column, stated), Options))
         own = pick(stated, ColumnOutput, ColumnChecks)
         return ColumnSettings(options, corrections, date, decided and overruled(decided, options), **own)
 
@@ -111,7 +170,8 @@ class Settings:
     def _columns(self) -> dict[str | None, ColumnSettings]:
         """None stands for every column that is not named."""
         named = (name for rule in self.rules for name in (rule.column, *_required_names(rule)))
-        return {name: self._merged(name) for name in {None, *named, *(self.only or ())}}
+        others = (self.time_owner, *self.named_by(*ROW_OPTIONS))
+        return {name: self._merged(name) for name in {None, *named, *others, *(self.only or ())}}
 
     @functools.cached_property
     def required(self) -> list[str]:
@@ -154,7 +214,10 @@ class Settings:
 
     @functools.cached_property
     def _keys(self) -> dict[str | None, str]:
-        file, default = (pick(self._of_file, CsvOptions), self.allow_drift), ColumnSettings(Options(), {})
+        file, default = (
+            (pick(self._of_file, CsvOptions), self.allow_drift, *filter(None, [self.shared_time])),
+            ColumnSettings(Options(), {}),
+        )
         return {
             name: digest([file, _digested(each, default) | {"options": _digested(each.options, default.options)}])
             for name, each in self._columns.items()
@@ -168,7 +231,7 @@ class Settings:
     def describe(self) -> dict[str, Any]:
         usual = self.column(None)
         own = {"columns": self.only, "to": self.to, "raw": usual.raw, "max_unresolved": usual.max_unresolved}
-        return vars(usual.options) | own | self.origin
+        return vars(usual.options) | {"time_column": self.shared_time} | own | self.origin
 
 
 @dataclass(frozen=True)
@@ -189,6 +252,11 @@ class Config:
 
     @property
     def corrections(self) -> dict[str, str]:
+        """Those that a model is taught and checked by. It would take the 1 of `2021-Q1` for a month."""
+        return {text: iso for text, iso in self.all_corrections.items() if not is_period(iso)}
+
+    @property
+    def all_corrections(self) -> dict[str, str]:
         """Those of the file and of every rule."""
         return self.listed_corrections | {text: iso for rule in self.rules for text, iso in rule.corrections.items()}
 

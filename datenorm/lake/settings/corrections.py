@@ -12,6 +12,7 @@ from datenorm.lake.storage.place import Place
 from datenorm.reading.containers import as_text
 
 _ISO = re.compile(r"\d{4}(-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d:\d\d)?)?)?)?", re.ASCII)
+_PERIOD = re.compile(r"\d{4}-(Q[1-4]|H[12]|W\d\d)", re.ASCII)
 
 
 def read_table(path: str | os.PathLike[str]) -> pa.Table:
@@ -26,12 +27,19 @@ def read_table(path: str | os.PathLike[str]) -> pa.Table:
     return pa.table([pa.chunked_array(chunk) for chunk in chunks], names=table.names)
 
 
+def is_period(iso: str) -> bool:
+    return bool(_PERIOD.fullmatch(iso))
+
+
 def check_correction(text: str, iso: object) -> str:
     """The value as text. A blank one makes the text a null marker, like `n/a`."""
     iso = iso.isoformat() if isinstance(iso, dt.date) else iso
     if not text.strip():
         raise UsageError(f"the correction to {iso!r} has no text: add it, or remove the entry")
     try:
+        if isinstance(iso, str) and is_period(iso):
+            dt.date.fromisocalendar(int(iso[:4]), int(iso[6:]), 1)  # the year has such a week
+            return iso
         if not isinstance(iso, str) or (iso and not _ISO.fullmatch(iso)):
             raise ValueError
         if iso:

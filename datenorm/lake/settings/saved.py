@@ -12,7 +12,8 @@ from datenorm.errors import UsageError
 from datenorm.lake.settings.config import ColumnSettings, Config
 from datenorm.lake.settings.schema import FORMAT_VERSION
 from datenorm.reading import Context, Evidence, Options, decide
-from datenorm.reading.judge.rules import ColumnType, OrderRule
+from datenorm.reading.judge.given import with_row_type
+from datenorm.reading.judge.rules import ColumnRules, ColumnType, OrderRule
 
 _DEFAULT = ColumnSettings(Options(), {})
 
@@ -51,6 +52,8 @@ def _decided(settings: ColumnSettings) -> dict[str, Any]:
     for rule in table.get("orders", {}).values():
         if rule.get("doubt") == OrderRule().doubt:  # msgspec omits a default text only if it is the same object
             del rule["doubt"]
+    if tuple(table.get("time_lengths", ())) == ColumnRules(0).time_lengths:
+        table.pop("time_lengths")
     return table
 
 
@@ -67,6 +70,7 @@ def completed(name: str | None, settings: ColumnSettings, usual: ColumnType = Co
     """A rule that only states options reads what they settle, and whatever needs no decision."""
     rules = settings.decided or decide(Evidence(), settings.options, Context(name or "")).rules
     rules = msgspec.structs.replace(rules, type=ColumnType(settings.fixed_type or usual))
+    rules = rules if settings.type else with_row_type(rules, settings.options)
     return dataclasses.replace(settings, date=True, decided=rules)
 
 
@@ -84,4 +88,5 @@ def columns_of(config: Config) -> dict[str | None, ColumnSettings]:
             where = config.path or "the text"
             raise UsageError(f"{where} has no rule with a column and no path: give it to fit as config, and save that")
         names = [None]
+    settings = settings.giving_time(dict.fromkeys(filter(None, names)))
     return {name: completed(name, settings.column(name)) for name in names}

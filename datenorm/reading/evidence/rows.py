@@ -30,6 +30,11 @@ _DAY_FIRST = re.compile(
     r"united kingdom|great britain|england|ireland|australia|india|france|germany|spain|italy|brazil",
     re.IGNORECASE,
 )
+_ZONES = re.compile(
+    r"(?<![a-z])(tz|tzid|tzname|(utc|gmt).?offset)(?![a-z])|time.?zone|zeitzone|fuseau|(zona|fuso|huso).(h?orari[ao]|horário)|"
+    r"tijdzone|часовой.пояс|时区|時區|タイムゾーン|시간대",
+    re.IGNORECASE,
+)
 
 
 def is_american(mark: str) -> bool:
@@ -40,6 +45,10 @@ def marks_countries(header: str, texts: list[str]) -> bool:
     """Whether a column with this sample of non-empty cells may tell which country each row is from."""
     marks = {text.strip() for text in texts if len(text) < 40} - {"840"}
     return read_header(header).country or any(is_american(mark) or _DAY_FIRST.fullmatch(mark) for mark in marks)
+
+
+def names_zones(header: str) -> bool:
+    return bool(_ZONES.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)))
 
 
 def years_in(cells: pa.Array) -> np.ndarray:
@@ -72,6 +81,10 @@ class RowSample(NamedTuple):
 
 
 class Rows(Protocol):
+    @property
+    def samples(self) -> dict[str, list[str]]:
+        """Some non-empty cells of each column."""
+
     def sample(self, *holding: Holds) -> RowSample | None:
         """None if no other column holds such things."""
 
@@ -84,8 +97,8 @@ class Rows(Protocol):
         None unless the side whose usual order is not this one proves nothing.
         """
 
-    def proofs_by_value(self, family: Family) -> dict[str, dict[str, Counter[str]]]:
-        """For each other column with few values, and each value: the distinct cells that prove DMY, and MDY."""
+    def proofs_by_value(self, family: Family, column: str | None = None) -> dict[str, dict[str, Counter[str]]]:
+        """For `column`, or each with few values, and for each value: the distinct cells that prove DMY, and MDY."""
 
 
 def _named(text: str, holds: Holds, lexicon: Lexicon) -> int | None:

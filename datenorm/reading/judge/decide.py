@@ -22,6 +22,7 @@ from datenorm.reading.judge.centuries import (
     likeliest_window,
     placeholder_years,
 )
+from datenorm.reading.judge.given import split_rule, with_row_type
 from datenorm.reading.judge.month_names import month_of, witnesses_among
 from datenorm.reading.judge.numbers import judge_numbers
 from datenorm.reading.judge.odds import Verdict
@@ -29,7 +30,7 @@ from datenorm.reading.judge.orders.proof import SWAPPED, Votes, proving
 from datenorm.reading.judge.orders.ruling import judge_order
 from datenorm.reading.judge.periods import judge_period
 from datenorm.reading.judge.plan import Plan
-from datenorm.reading.judge.rows import splitting_column, unproven_country, year_column
+from datenorm.reading.judge.rows import proven_by_value, splitting_column, unproven_country, year_column
 from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, OrderRule
 from datenorm.reading.judge.yearless import judge_months, judge_yearless
 from datenorm.reading.options import Options
@@ -57,6 +58,8 @@ def _is_used_both_ways(family: Family, votes: Votes) -> bool:
 
 
 def _with_orders(case: Case, plan: Plan) -> Plan:
+    if by_column := case.options.order_by:
+        plan = _with(plan, order_by=by_column, orders_by=proven_by_value(case, by_column))
     for family in case.families:
         if period := judge_period(case, family):
             plan = _with(plan, period[1], periods=plan.rules.periods | {family.label: period[0]})
@@ -68,6 +71,12 @@ def _with_orders(case: Case, plan: Plan) -> Plan:
         ):
             continue
         rule, verdict = _JUDGES.get(family.form, judge_order)(case, family)
+        if (
+            case.options.order_by
+            and (family.is_numeric or family.form is Form.YEARLESS)
+            and split_rule(rule) is not rule
+        ):
+            rule, verdict = split_rule(rule), None
         plan = _with(plan, verdict, orders=plan.rules.orders | {family.label: rule})
         if not (family.is_numeric and set(rule.orders) <= set(SWAPPED) and not plan.rules.order_by):
             continue
@@ -215,16 +224,21 @@ def _month_names(case: Case) -> dict[str, int]:
     return found
 
 
-def _column_type(plan: Plan) -> ColumnType | None:
+def column_type(plan: Plan) -> ColumnType | None:
     """Times with a zone and times without cannot share a type, so it follows most of them."""
-    cells, placed = Counter[ColumnType](), bool(plan.timezone)
+    cells, placed = (
+        Counter[ColumnType](),
+        bool(plan.timezone or (plan.options.timezone_column and not plan.rules.names_its_zone)),
+    )
 
     def timed(zoned: bool) -> ColumnType:
         return ColumnType.TIMESTAMP_UTC if zoned or placed else ColumnType.TIMESTAMP
 
     for (layout, _), count in plan.dated.items():
         if layout.unit is Unit.SECONDS:
-            cells[timed(getattr(plan.options.reference_moment, "tzinfo", None) is not None)] += count
+            moment, kept = plan.options.reference_moment, plan.rules.reference
+            zoned = kept.decided.type is ColumnType.TIMESTAMP_UTC if kept else getattr(moment, "tzinfo", None)
+            cells[timed(bool(zoned))] += count
         else:
             cells[timed(layout.zone not in (None, ZoneForm.OPEN)) if layout.clock else ColumnType.DATE] += count
     for numbers in plan.counted.values():
@@ -258,4 +272,4 @@ def decide(evidence: Evidence, options: Options, context: Context | None = None)
             others = tuple(each for each in plan.verdicts if each.question != "century")
             years += _year_counts(case, plan, written)
             plan = _with_centuries(case, dataclasses.replace(plan, verdicts=others), years)
-    return _with(plan, type=_column_type(plan))
+    return dataclasses.replace(plan, rules=with_row_type(replace(plan.rules, type=column_type(plan)), options))

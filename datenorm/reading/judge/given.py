@@ -9,7 +9,15 @@ from msgspec.structs import replace
 from datenorm.errors import UsageError
 from datenorm.model import load_model
 from datenorm.reading.judge.calendars import PRESENT
-from datenorm.reading.judge.rules import OPEN_CALENDAR, OPEN_ORIGIN, WRITTEN, CalendarRule, ColumnRules, ColumnType
+from datenorm.reading.judge.rules import (
+    OPEN_CALENDAR,
+    OPEN_ORIGIN,
+    WRITTEN,
+    CalendarRule,
+    ColumnRules,
+    ColumnType,
+    OrderRule,
+)
 from datenorm.reading.options import CHOICES, Options
 from datenorm.reading.origins import ORIGINS
 from datenorm.reading.statuses import Reason, Status
@@ -60,6 +68,10 @@ def read_rules(table: dict[str, Any]) -> ColumnRules:
         rules = msgspec.convert(table, ColumnRules, str_keys=True)
     except msgspec.ValidationError as error:
         raise UsageError(f"decided cannot be read ({error}): mend it, or fit the rules again") from None
+    return _checked(rules)
+
+
+def _checked(rules: ColumnRules) -> ColumnRules:
     doubts = [reason.label for reason in Reason if reason.status >= Status.AMBIGUOUS]
     calendar = rules.calendar
     calendars = filter(None, (calendar.long_years, calendar.short_years))
@@ -76,7 +88,28 @@ def read_rules(table: dict[str, Any]) -> ColumnRules:
         Options(timezone=rules.zone)
     _check_orders(rules)
     _check_years(rules)
+    _check("time_lengths", rules.time_lengths, range(3, 7))
+    if reference := rules.reference:
+        _check("reference.options", reference.options, [key for key in vars(Options()) if key != "reference_column"])
+        Options(**reference.options)
+        _checked(reference.decided)
     return rules
+
+
+def split_rule(rule: OrderRule) -> OrderRule:
+    """For a family whose rows each have their own order: a cell is read by its own proof, or by its row's."""
+    if both := next((each for each in (("DMY", "MDY"), ("DM", "MD")) if set(each) & set(rule.orders)), None):
+        orders, alone = (tuple(dict.fromkeys(both + each)) for each in (rule.orders, rule.alone))
+        return OrderRule(orders, alone, Reason.MIXED_ORDERS.label)
+    return rule
+
+
+def with_row_type(rules: ColumnRules, options: Options) -> ColumnRules:
+    """With the type that a column of times or of zones gives it."""
+    if options.time_column and rules.type in (None, ColumnType.DATE):
+        rules = replace(rules, type=ColumnType.TIMESTAMP)
+    zoned = rules.zone_under(options.timezone) or (options.timezone_column and not rules.names_its_zone)
+    return replace(rules, type=ColumnType.TIMESTAMP_UTC) if zoned and rules.type is ColumnType.TIMESTAMP else rules
 
 
 def overruled(rules: ColumnRules, options: Options) -> ColumnRules:
@@ -85,8 +118,12 @@ def overruled(rules: ColumnRules, options: Options) -> ColumnRules:
         rules = replace(rules, calendar=CalendarRule(options.calendar, options.calendar))
     if options.century_start:
         rules = replace(rules, year_column=None)
-    if rules.zone_under(options.timezone) and rules.type is ColumnType.TIMESTAMP:
-        rules = replace(rules, type=ColumnType.TIMESTAMP_UTC)
+    if options.order_by and options.order_by != rules.order_by:
+        orders = {label: rule if label == "name" else split_rule(rule) for label, rule in rules.orders.items()}
+        rules = replace(rules, orders=orders, order_by=options.order_by, orders_by={})
+    if options.timezone_column is not None:
+        rules = replace(rules, rival_zones=None)
+    rules = with_row_type(rules, options)
     if options.numbers and any(rule.origin not in (WRITTEN, options.numbers) for rule in rules.numbers.values()):
         rules = replace(rules, numbers={n: rule for n, rule in rules.numbers.items() if rule.origin == WRITTEN})
     return rules

@@ -1,7 +1,8 @@
 """The row's other columns as witnesses: a year, month or weekday that agrees, a date close by, a column that splits."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -140,6 +141,32 @@ def splitting_column(case: Case, family: Family) -> tuple[str, dict[str, str], V
     _, name, pure, chance = best
     rivals = Rival(f"by {name}", chance), Rival("mixed at random", 1 - chance, Reason.ROW.label, name)
     return name, pure, Verdict("split", family.label, rivals)
+
+
+def proven_by_value(case: Case, column: str) -> dict[str, str]:
+    """For a stated `order_by`: the order of each value whose cells prove one order, and never the other."""
+    proven = defaultdict[str, set[str]](set)
+    for family in case.families:
+        if family.is_numeric and case.context.rows:
+            for value, proofs in case.context.rows.proofs_by_value(family, column)[column].items():
+                proven[value].update(proofs)
+    # Rows with no value have nothing in common, and in rules `*` stands for every other value.
+    return {value: each.pop() for value, each in sorted(proven.items()) if len(each) == 1 and value not in ("", "*")}
+
+
+def time_lengths(numbers: Collection[str]) -> tuple[int, ...]:
+    """The lengths that are read, of these distinct bare numbers in a column of times.
+
+    A number may have lost its leading zeros, so beside `140500`, `1405` may be 00:14:05. Seconds or minutes since
+    midnight show by their many values whose last two digits are over 59.
+    """
+    clocks = [each for each in numbers if len(each) <= 6 and int(each[-2:]) < 60 and int(each[-4:-2] or 0) < 60]
+    if len(clocks) < priors.AGREEING * len(numbers):
+        return ()
+    if not (long := [each for each in clocks if len(each) > 4]):
+        return 3, 4
+    is_padded = any(each[0] == "0" for each in long) and all(len(each) == 6 for each in long)
+    return (4, 6) if is_padded else (5, 6)
 
 
 def unproven_country(case: Case, family: Family, orders: Orders) -> tuple[str, dict[str, str]] | None:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from enum import StrEnum
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
@@ -51,6 +52,14 @@ class CalendarRule(_Rule, frozen=True):
     doubted: tuple[str, ...] = ()  # the years that these calendars have today are not read
 
 
+class ReferenceRules(_Rule, frozen=True):
+    """How a `reference_column` is read: as that column is by itself."""
+
+    decided: "ColumnRules"
+    options: dict[str, Any] = {}
+    corrections: dict[str, str] = {}
+
+
 class ColumnRules(_Rule, frozen=True):
     """For one column, beside its stated options."""
 
@@ -68,12 +77,20 @@ class ColumnRules(_Rule, frozen=True):
     year_column: str | None = None  # it gives the century, row by row
     order_by: str | None = None  # it splits the rows by their order
     orders_by: dict[str, str] = {}  # the order for each of its values, if it is known; `*` stands for any other value
+    time_lengths: tuple[int, ...] = (4, 6)  # of the bare numbers in its `time_column` that are read, as hhmm or hhmmss
+    rival_zones: str | None = None  # a column of zones that disagrees with the stated zone
+    reference: ReferenceRules | None = None
+
+    @property
+    def names_its_zone(self) -> bool:
+        """Whether its header leaves no doubt of the zone."""
+        return bool(self.zone and (self.zone == "UTC" or "/" in self.zone))
 
     def zone_under(self, stated: str | None) -> str | None:
         """The zone of the times that have none. None if they keep their wall clock."""
         if not (stated and self.zone):
             return stated
-        if self.zone == "UTC" or "/" in self.zone:
+        if self.names_its_zone:
             return self.zone
         seasons = [dt.datetime(self.year, month, 1, tzinfo=ZoneInfo(stated)) for month in (1, 7)]
         # `PST` is written all year in California, and in Manila too. Only a stated zone that goes by it settles it.
@@ -83,8 +100,3 @@ class ColumnRules(_Rule, frozen=True):
         if self.zone in _WHOLE_HOURS and not any(f"{each:%z}" == self.zone for each in seasons):
             return _WHOLE_HOURS[self.zone]
         return None
-
-    @property
-    def row_columns(self) -> list[str]:
-        """The other columns that `apply` needs."""
-        return [name for name in (self.year_column, self.order_by) if name]

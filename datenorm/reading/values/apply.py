@@ -1,21 +1,20 @@
 """Apply: turn a chunk and its column's plan into values. Every choice is the plan's."""
 
-from collections.abc import Mapping
-
 import numpy as np
-import pyarrow as pa
 
 from datenorm.reading.judge.plan import Choice, Plan
 from datenorm.reading.judge.rules import OPEN_ORIGIN, WRITTEN
 from datenorm.reading.shapes.groups import Group
+from datenorm.reading.shapes.phrases import Unit
 from datenorm.reading.shapes.reader import Chunk
 from datenorm.reading.statuses import FIRST_UNREAD, Reason
 from datenorm.reading.values.cells import Cells
 from datenorm.reading.values.clocks import read_clock
+from datenorm.reading.values.joining import join_row, split_by_time
 from datenorm.reading.values.numbers import read_count, refuse_strays, split_by_fraction
 from datenorm.reading.values.part import Part
 from datenorm.reading.values.relative import read_relative
-from datenorm.reading.values.row import ROW_ORDERS, Row, row_of
+from datenorm.reading.values.row import ROW_ORDERS, Row
 from datenorm.reading.values.written import read_assignment
 
 
@@ -67,6 +66,11 @@ def _choose(group: Group, plan: Plan, row: Row) -> tuple[Part, list[int]]:
     return part, sorted(set(used))
 
 
+def _timezone(group: Group, plan: Plan, row: Row) -> str | None:
+    """None if the row has its say first."""
+    return None if row.bears_on_times and not group.layout.zone else plan.timezone
+
+
 def _read_written(group: Group, plan: Plan, row: Row) -> Part:
     (chosen, (first, *others)), assignments = _choose(group, plan, row), group.layout.assignments
     part = chosen.copy() if others else chosen
@@ -79,7 +83,7 @@ def _read_written(group: Group, plan: Plan, row: Row) -> Part:
         if part.last and other.last:
             part.last = np.where(here, other.last[0], part.last[0]), part.last[1]
     if group.layout.clock:
-        read_clock(part, group, plan.timezone)
+        read_clock(part, group, _timezone(group, plan, row))
     return part
 
 
@@ -90,7 +94,7 @@ def _read_number(group: Group, plan: Plan, row: Row) -> Part:
     if rule.origin == OPEN_ORIGIN:
         return Part.of(group, Reason.OPEN_NUMBER)
     if rule.origin != WRITTEN:
-        part = read_count(group, rule, plan.timezone)
+        part = read_count(group, rule, _timezone(group, plan, row))
     else:
         part = _read_written(group, plan, row)
         refuse_strays(part, rule)
@@ -103,7 +107,7 @@ def _read_relative(group: Group, plan: Plan, row: Row) -> Part:
         return Part.of(group, Reason.NO_REFERENCE)
     part = read_relative(group, row.reference)
     if group.layout.clock:
-        read_clock(part, group, plan.timezone)
+        read_clock(part, group, _timezone(group, plan, row))
     return part
 
 
@@ -120,8 +124,16 @@ def _read(group: Group, plan: Plan, row: Row) -> Part:
     return part
 
 
-def apply(chunk: Chunk, plan: Plan, beside: Mapping[str, pa.Array] | None = None) -> Cells:
-    """`beside` holds the same rows of the plan's `row_columns`. With them, the chunk must not be a dictionary's."""
-    row = row_of(plan, beside or {})
+def _read_in_row(group: Group, plan: Plan, row: Row) -> Part:
+    part = _read(group, plan, row)
+    if row.bears_on_times and group.layout.unit is not Unit.SECONDS:  # `in 5 hours` has both from its reference
+        join_row(part, row, plan.timezone)
+    return part
+
+
+def apply(chunk: Chunk, plan: Plan, row: Row | None = None) -> Cells:
+    """`row` is of the same rows. With one, the chunk must not be a dictionary's."""
+    row = row or Row.stated(plan.options)
     groups = [each for group in chunk.groups for each in split_by_fraction(group, plan)]
-    return Cells([_read(group, plan, row.of(group)) for group in groups], chunk.size, chunk.indices)
+    groups = [each for group in groups for each in split_by_time(group, row.times)]
+    return Cells([_read_in_row(group, plan, row.of(group)) for group in groups], chunk.size, chunk.indices)

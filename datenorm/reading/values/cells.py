@@ -14,8 +14,10 @@ from datenorm.reading.calendars import DAY, SECOND
 from datenorm.reading.kernels.iso import NO_OFFSET, iso_text, validity
 from datenorm.reading.periods import GRAINS, Grain, last_days, period_text
 from datenorm.reading.shapes.layouts import NO_YEAR
-from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason
+from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason, Status
+from datenorm.reading.values.clocks import NO_TIME
 from datenorm.reading.values.part import Outcome, Part
+from datenorm.reading.values.relative import UNKNOWN, References
 from datenorm.reading.values.zones import local_offsets
 
 _STATUS_OF = np.array([reason.status for reason in REASONS], np.uint8)
@@ -35,19 +37,19 @@ def _varies(value: Any) -> bool:
 
 class Cells:
     def __init__(self, parts: list[Part], size: int, indices: np.ndarray | None) -> None:
-        self._parts, self._size, self._indices = parts, size, indices
+        self.parts, self._size, self._indices = parts, size, indices
 
     def __len__(self) -> int:
         return self._size if self._indices is None else len(self._indices)
 
     def _values(self, of: Callable[[Part], Any], dtype: type) -> np.ndarray:
         """Something of each part, put back in the order of the rows."""
-        found = [of(part) for part in self._parts]
+        found = [of(part) for part in self.parts]
         if len(found) == 1 and _varies(found[0]):
             return found[0].astype(dtype, copy=False)
         usual = next((value for value in found if not _varies(value)), 0)
         values: np.ndarray = np.full(self._size, usual, dtype)
-        for part, value in zip(self._parts, found, strict=True):
+        for part, value in zip(self.parts, found, strict=True):
             if _varies(value) or value != usual:
                 rows = part.group.rows
                 values[rows if isinstance(rows, slice) else rows.astype(np.intp)] = value  # quicker than with int32
@@ -71,7 +73,7 @@ class Cells:
         )
 
     def _has_text_only(self) -> bool:
-        return any(part.nanos is not None and (part.reasons == int(Reason.TEXT_ONLY)).any() for part in self._parts)
+        return any(part.nanos is not None and (part.reasons == int(Reason.TEXT_ONLY)).any() for part in self.parts)
 
     @property
     def days(self) -> np.ndarray:
@@ -81,13 +83,36 @@ class Cells:
     def status(self) -> np.ndarray:
         return self._spread(_STATUS_OF.take(self._reasons))
 
+    def moments(self) -> References:
+        """The values as references. One that is less exact than a day is not known."""
+
+        def known(part: Part) -> np.ndarray:
+            exact = (_STATUS_OF.take(part.reasons) == Status.OK) | np.isin(part.reasons, (Reason.OPEN_ZONE, NO_TIME))
+            return exact & (part.grain == 0) & (not part.group.layout.is_span)
+
+        def nanos(part: Part) -> Any:
+            if part.nanos is None:
+                return UNKNOWN
+            unsure = np.isin(part.reasons, (Reason.OPEN_ZONE, NO_TIME))
+            return np.where(unsure, UNKNOWN, part.nanos - part.nanos % SECOND)
+
+        offsets = self._values(lambda part: NO_OFFSET if part.offsets is None else part.offsets, np.int16)
+        fields = self._values(known, np.bool_), self._days, self._values(nanos, np.int64), offsets
+        return References(*(self._spread(each).copy() for each in fields))
+
     def for_type(self, column_type: str | None, timezone: str | None, misfit: Reason | None) -> "Cells":
         """These cells in a typed column. A time that would be a false instant there gets the reason `misfit`."""
         if column_type not in ("timestamp", "timestamp_utc"):
             return self
         parts, in_utc = [], column_type == "timestamp_utc"
-        for part in self._parts:
-            if part.nanos is None and in_utc and timezone and part.reasons.min() < FIRST_UNREAD:
+        for part in self.parts:
+            if (
+                part.nanos is None
+                and part.offsets is None
+                and in_utc
+                and timezone
+                and part.reasons.min() < FIRST_UNREAD
+            ):
                 # A day begins at midnight where it was written.
                 part = dataclasses.replace(part, offsets=local_offsets(part, timezone, slice(None))[0].astype(np.int16))
             elif part.nanos is not None and misfit:
@@ -96,7 +121,7 @@ class Cells:
                     part = part.copy()
                     part.refuse(zoned != in_utc, misfit)
             parts.append(part)
-        return self if all(map(operator.is_, parts, self._parts)) else Cells(parts, self._size, self._indices)
+        return self if all(map(operator.is_, parts, self.parts)) else Cells(parts, self._size, self._indices)
 
     def typed(self, column_type: str | None) -> pa.Array:
         """Dates or timestamps. A time with an offset is moved to UTC; any other keeps its wall clock."""
@@ -136,7 +161,7 @@ class Cells:
 
     def _with_periods(self, text: pa.Array) -> pa.Array:
         """The kernel writes years, months, days and times. The few other kinds of text are put in here."""
-        for part in self._parts:
+        for part in self.parts:
             layout = part.group.layout
             wanted = (part.reasons < FIRST_UNREAD) & (bool(part.last) | layout.circa | (_LENGTHS[part.grain] == 0))
             if np.count_nonzero(wanted):
@@ -153,8 +178,8 @@ class Cells:
         def length(part: Part) -> Any:
             return _LENGTHS[part.grain] if part.nanos is None else 19
 
-        timed = any(part.nanos is not None for part in self._parts)
-        zoned = any(part.offsets is not None for part in self._parts)
+        timed = any(part.nanos is not None for part in self.parts)
+        zoned = any(part.offsets is not None for part in self.parts)
         text = iso_text(
             self._values(length, np.uint8) * self._read,
             self._days,
@@ -162,7 +187,7 @@ class Cells:
             self._values(lambda part: part.decimals, np.uint8),
             self._values(lambda part: NO_OFFSET if part.offsets is None else part.offsets, np.int16) if zoned else None,
         )
-        if any(part.last or part.group.layout.grains or part.group.layout.circa for part in self._parts):
+        if any(part.last or part.group.layout.grains or part.group.layout.circa for part in self.parts):
             text = self._with_periods(text)
         if self._indices is None:
             return text

@@ -1,15 +1,34 @@
 """The time of day."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from datenorm.reading.calendars import LAST_DAY, SECOND
-from datenorm.reading.shapes.groups import Group
+from datenorm.reading.shapes.groups import Group, Places
 from datenorm.reading.statuses import Reason
 from datenorm.reading.values.part import Part
-from datenorm.reading.values.zones import read_zone
+from datenorm.reading.values.zones import RowZones, read_zone
 
 _DAY = 86_400
 _EITHER = 98  # in place of an hour
+NO_TIME, OPEN_TIME = Reason.APPROXIMATE, Reason.NO_SUCH_TIME
+
+
+class RowTimes(NamedTuple):
+    """The time of day that another column gives each cell."""
+
+    reasons: np.ndarray  # LAYOUT for those that are read
+    nanos: np.ndarray
+    decimals: np.ndarray
+    zones: RowZones  # those that are written with the times
+
+    @property
+    def are_read(self) -> np.ndarray:
+        return self.reasons == int(Reason.LAYOUT)
+
+    def take(self, rows: Places) -> "RowTimes":
+        return RowTimes(self.reasons[rows], self.nanos[rows], self.decimals[rows], self.zones.take(rows))
 
 
 def _hours(part: Part, group: Group) -> np.ndarray:

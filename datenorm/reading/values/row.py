@@ -1,17 +1,15 @@
 """What a plan's other columns, and its reference, say of each cell."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from datenorm.reading.containers import as_text
-from datenorm.reading.evidence.rows import years_in
-from datenorm.reading.judge.plan import Plan
+from datenorm.reading.kernels.iso import NO_OFFSET
+from datenorm.reading.options import Options
 from datenorm.reading.shapes.groups import Group
-from datenorm.reading.values.relative import References
+from datenorm.reading.values.clocks import RowTimes
+from datenorm.reading.values.relative import UNKNOWN, References
+from datenorm.reading.values.zones import RowZones
 
 ROW_ORDERS = ("", "DMY", "MDY", "YMD")
 
@@ -20,20 +18,21 @@ class Row(NamedTuple):
     years: np.ndarray | None = None
     orders: np.ndarray | None = None  # places in ROW_ORDERS
     reference: References | None = None
+    times: RowTimes | None = None
+    zones: RowZones | None = None  # of the times that have none
+    rival_zones: RowZones | None = None  # a time on which these and the stated zone disagree gets no offset
+
+    @classmethod
+    def stated(cls, options: Options) -> "Row":
+        """With no other column at hand."""
+        if moment := options.reference_moment:
+            return cls(reference=References.at(moment))
+        return cls(reference=References(False, 0, UNKNOWN, NO_OFFSET) if options.has_reference else None)
+
+    @property
+    def bears_on_times(self) -> bool:
+        return bool(self.times or self.zones or self.rival_zones)
 
     def of(self, group: Group) -> "Row":
         years, orders = (None if each is None else each[group.rows] for each in self[:2])
-        return Row(years, orders, self.reference and self.reference.take(group.rows))
-
-
-def row_of(plan: Plan, beside: Mapping[str, pa.Array]) -> Row:
-    rules, moment = plan.rules, plan.options.reference_moment
-    row = Row(reference=References.at(moment) if moment else None)
-    if rules.year_column and rules.year_column in beside:
-        row = row._replace(years=years_in(beside[rules.year_column]))
-    if rules.order_by and rules.order_by in beside:
-        values = pc.utf8_trim_whitespace(as_text(beside[rules.order_by]))
-        places = pc.index_in(values, pa.array(list(rules.orders_by), values.type)).fill_null(-1).to_numpy()
-        orders = (*rules.orders_by.values(), rules.orders_by.get("*", ""))
-        row = row._replace(orders=np.array(list(map(ROW_ORDERS.index, orders)), np.uint16)[places])
-    return row
+        return Row(years, orders, *(each and each.take(group.rows) for each in self[2:]))  # type: ignore[arg-type]

@@ -1,8 +1,10 @@
 """The offset of a time from UTC, as tzdata has it for the day."""
 
+import dataclasses
 import datetime as dt
 import functools
 from bisect import bisect_left
+from collections.abc import Iterator
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -24,6 +26,35 @@ class _Clocks(NamedTuple):
     minutes: int  # east of UTC
     abbreviation: str
     summer: bool
+
+
+class RowZones(NamedTuple):
+    """The zone that another column gives each cell."""
+
+    ids: np.ndarray  # places in `names`, from 1; 0 if it gives none
+    minutes: np.ndarray  # where it gives an offset, whose name is blank
+    names: dict[ZoneName, int]
+
+    @classmethod
+    def blank(cls, size: int) -> "RowZones":
+        return cls(np.zeros(size, np.int32), np.full(size, NO_OFFSET, np.int16), {})
+
+    def id_of(self, name: ZoneName) -> int:
+        return self.names.setdefault(name, len(self.names) + 1)
+
+    def take(self, rows: Places) -> "RowZones":
+        return RowZones(self.ids[rows], self.minutes[rows], self.names)
+
+    @property
+    def are_known(self) -> np.ndarray:
+        named = np.array([False, *(name != ZoneName() for name in self.names)])
+        return named[self.ids] | (self.minutes != NO_OFFSET)
+
+    def by_name(self, otherwise: str | None) -> Iterator[tuple[ZoneName, np.ndarray]]:
+        """Each zone and its cells. Those that have none are of the IANA zone `otherwise`."""
+        names = [ZoneName(region=otherwise), *self.names]
+        parts = np.split(np.argsort(self.ids, kind="stable"), np.bincount(self.ids).cumsum())
+        return ((name, rows) for name, rows in zip(names, parts, strict=False) if len(rows))
 
 
 def _clocks_at(zone: ZoneInfo, second: int) -> _Clocks:
@@ -62,17 +93,29 @@ def _offsets(part: Part) -> np.ndarray:
     return part.offsets
 
 
+def offsets_at(name: str, days: np.ndarray, nanos: np.ndarray) -> np.ndarray:
+    """The offset of a zone at each of these moments of UTC."""
+    instants, offsets = np.array([(at, clocks.minutes) for at, clocks in _changes_around(name, days)]).T
+    return offsets.take(np.searchsorted(instants[1:], days.astype(np.int64) * _DAY + nanos // SECOND, side="right"))
+
+
 def local_offsets(part: Part, name: str, rows: Places, summer: bool | None = None) -> tuple[np.ndarray, np.ndarray]:
+    return offsets_of_wall(name, part.days[rows], 0 if part.nanos is None else part.nanos[rows], summer)
+
+
+def offsets_of_wall(
+    name: str, days: np.ndarray, nanos: np.ndarray | int, summer: bool | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The offset of each wall-clock time if it is taken before a change of the clocks, and if after.
 
     With `summer`, a time at which the clocks stood the other way gets none.
     """
-    changes = _changes_around(name, part.days[rows])
+    changes = _changes_around(name, days)
     instants, offsets, summers = np.array([(at, clocks.minutes, clocks.summer) for at, clocks in changes]).T
     earlier, later = np.minimum(offsets[:-1], offsets[1:]) * 60, np.maximum(offsets[:-1], offsets[1:]) * 60
     # Between these two bounds of a change, the wall clock skips or repeats.
     bounds = np.column_stack([instants[1:] + earlier, instants[1:] + later]).ravel()
-    place = np.searchsorted(bounds, _wall_seconds(part, rows), side="right")
+    place = np.searchsorted(bounds, days.astype(np.int64) * _DAY + nanos // SECOND, side="right")
     offsets = offsets if summer is None else np.where(summers == summer, offsets, NO_OFFSET)
     before, after = offsets.take(place >> 1), offsets.take((place + 1) >> 1)
     return (before, after) if summer is None else (np.minimum(before, after),) * 2
@@ -144,3 +187,23 @@ def read_zone(part: Part, group: Group, timezone: str | None) -> None:
         part.qualify(part.offsets == NO_OFFSET, Reason.OPEN_ZONE)
     elif timezone:
         localize(part, timezone)
+
+
+def read_row_zones(part: Part, zones: RowZones, timezone: str | None, wanted: np.ndarray) -> None:
+    """Give the wanted cells the offsets of their rows' zones, or of the stated one where a row has none."""
+    for name, all_rows in zones.by_name(timezone):
+        if not len(rows := all_rows[wanted[all_rows]]):
+            continue
+        if name == ZoneName():
+            _offsets(part)[rows] = zones.minutes[rows]
+        else:
+            _read_name(part, name, rows, timezone)
+
+
+def doubt_zones(part: Part, rivals: RowZones, timezone: str | None, wanted: np.ndarray) -> None:
+    """Take the stated zone's offset from the wanted cells whose own row gives another."""
+    theirs = dataclasses.replace(part.copy(), offsets=None)
+    read_row_zones(theirs, rivals, timezone, wanted)
+    differs = wanted & (_offsets(theirs) != _offsets(part))
+    _offsets(part)[differs] = NO_OFFSET
+    part.qualify(differs, Reason.OPEN_ZONE)

@@ -2,16 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import accumulate
 
 from datenorm.report.overview import BROKEN_RULE, DRIFT, LIMIT, NEAR_MISS, Question, column_names, extent, in_turns
 from datenorm.report.records import Column, Report
-from datenorm.report.remedies import column_head, commented, correction_line
+from datenorm.report.remedies import Remedy, column_head, commented, correction_line, offered
 from datenorm.report.text import clipped, counted, toml_lines, visible
 from datenorm.report.wording import TYPES, at_least, decisions, layouts, sentence, tally
 
 PREFACE = "# Written by `datenorm plan`. To answer a question, remove the # before the line that is right."
 SHARED = "# An answer holds for every file under its path. If those files differ, copy the rule with narrower paths."
-MOST_LINES = 79
+SUGGESTING = "# ? Does another column of the row belong to this one?"
+MOST_LINES, MOST_SUGGESTING = 79, 20
 MOST_TEXTS, BRIEF_TEXTS = 10, 3
 Block = list[str]
 
@@ -31,6 +33,13 @@ class _Rule:
         self.head, self.lines, self.keys = head, list(head), set[str]()
 
 
+def _suggestions(columns: list[Column]) -> list[Remedy]:
+    """The likely columns that every file has, and that no question offers."""
+    asked = [each for column in columns for cause in column.causes for each in cause.offers]
+    shared = (each for each in columns[0].offers if all(each in column.offers for column in columns))
+    return [offered(each) for each in shared if each not in asked and "reference_column" not in each]
+
+
 def _statement(head: list[str], columns: list[Column]) -> _Rule:
     """The rule for one column, as it was found in each file of a dataset."""
     rule, counts = _Rule(head), Counter[str]()
@@ -46,16 +55,30 @@ def _statement(head: list[str], columns: list[Column]) -> _Rule:
     settings = {key: value for key, value in settings.items() if value is not None}
     rule.lines += toml_lines(settings)
     rule.keys.update(settings)
+    if offers := _suggestions(columns):
+        rule.lines += [SUGGESTING, *commented(offers)]
+        rule.keys.update(name for each in offers for name in each.settings)
     return rule
 
 
-def _statements(reports: list[Report]) -> list[_Rule]:
+def _by_head(reports: list[Report]) -> dict[tuple[str, ...], list[Column]]:
     columns: dict[tuple[str, ...], list[Column]] = defaultdict(list)
     # A later rule wins, so that of a file which drifts comes after its dataset's.
     for report in sorted(reports, key=lambda report: bool(report.drift)):
         for column in report.columns:
             columns[tuple(column_head(report, column.name))].append(column)
-    return [_statement(list(head), each) for head, each in columns.items()]
+    return columns
+
+
+def _suggesting(reports: list[Report]) -> list[Block]:
+    """A rule for each column that has suggestions, while they fit in `MOST_SUGGESTING` lines."""
+    blocks = [
+        [*head, SUGGESTING, *commented(offers)]
+        for head, columns in _by_head(reports).items()
+        if (offers := _suggestions(columns))
+    ]
+    sizes = accumulate(len(block) + 1 for block in blocks)
+    return [block for block, size in zip(blocks, sizes, strict=True) if size <= MOST_SUGGESTING]
 
 
 def _asking(question: Question, most_texts: int) -> tuple[Block, set[str]]:
@@ -116,21 +139,25 @@ def _text(blocks: list[Block]) -> str:
 
 def full_plan(reports: list[Report], questions: list[Question]) -> str:
     """A rule for each date column of each dataset, and every question."""
-    blocks = list(_blocks(_statements(reports), list(filter(_is_answerable, questions)), brief=False))
+    rules = [_statement(list(head), columns) for head, columns in _by_head(reports).items()]
+    blocks = list(_blocks(rules, list(filter(_is_answerable, questions)), brief=False))
     undated = dict.fromkeys(report.dataset.glob for report in reports if not report.columns)
     preface = [PREFACE] + [SHARED] * any(len(question.files) > 1 for question in questions)
     return _text([preface, *blocks, *([f"# No date column was found in {path}."] for path in undated)])
 
 
-def brief_plan(questions: list[Question]) -> str:
+def brief_plan(reports: list[Report], questions: list[Question]) -> str:
     """Only the questions: the worst of them, if they do not all fit in `MOST_LINES`."""
     questions = [each for each in questions if _is_answerable(each) and not each.is_consequence]
     likely = in_turns(questions, MOST_LINES // 2)  # a question takes two lines at least
+    suggesting = _suggesting(reports)
     for count in range(len(likely), 0, -1):
-        blocks = [[PREFACE, SHARED], *_blocks([], in_turns(likely, count), brief=True)]
+        blocks = [[PREFACE, SHARED], *_blocks([], in_turns(likely, count), brief=True), *suggesting]
         if left := len(questions) - count:
             more = counted(left, "more question")
             blocks.append([f"# And {more}: plan again once these are answered, or use --verbose."])
         if (text := _text(blocks)).count("\n") <= MOST_LINES:
             return text
+    if suggesting:
+        return _text([[PREFACE, SHARED], *suggesting])
     return "# Written by `datenorm plan`. No question is open. --verbose states what was found.\n"
