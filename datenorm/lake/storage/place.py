@@ -15,13 +15,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, cast
 
 import xxhash
 
 from datenorm.errors import DatenormError, FileError, UsageError, require_extra
 from datenorm.lake.storage.access import Access
-from datenorm.lake.storage.writing import SteadyWriter
+from datenorm.lake.storage.writing import DirectWriter
 
 FORMAT_VERSION = 2  # of report.json and the ledger
 _BLOCK = 1 << 20
@@ -206,7 +206,7 @@ class Place:
         if access and access != Access():
             Path(self.path).touch(access.mode)
             access.restrict(self.path)
-        return SteadyWriter(Path(self.path).open("wb", buffering=0))
+        return cast(BinaryIO, DirectWriter(Path(self.path).open("wb", buffering=0)))
 
     def read(self) -> bytes:
         return Path(self.path).read_bytes() if self.local else self.fs.cat_file(self.path)

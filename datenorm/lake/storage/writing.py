@@ -1,23 +1,96 @@
-"""Write a large local file without piling it up in memory."""
+"""Write a large local file straight to its disk.
 
+An output must be on disk before it is published. To take it there through the page cache costs more processor time than
+to clean it, and pushes other files out of memory.
+"""
+
+import errno
 import io
+import mmap
 import os
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-STEP = 32 << 20
+import numpy as np
+
+STEP = 4 << 20  # a multiple of any disk's block
 
 
-class SteadyWriter(io.BufferedWriter):
-    """Hands its bytes to the disk as it goes. The closing sync is then short, and the page cache reuses its pages."""
+def _aligned_buffer() -> np.ndarray:
+    """NumPy asks for huge pages for an array this large, and a disk takes those in fewer pieces."""
+    spare = np.empty(STEP + mmap.PAGESIZE, np.uint8)
+    return spare[-spare.ctypes.data % mmap.PAGESIZE :][:STEP]
 
-    _unsent = 0
+
+class DirectWriter(io.BufferedIOBase):
+    """The first step is written as usual, so a small file costs nothing more. A thread writes each later one."""
+
+    def __init__(self, file: io.FileIO) -> None:
+        self._file, self._size = file, 0
+        self._buffers: list[np.ndarray] = []  # the one that is being filled, and the one that is being written
+        self._thread = ThreadPoolExecutor(1)
+        self._sent: Future[None] | None = None
+
+    def writable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._size
 
     def write(self, data: Any, /) -> int:
-        written = super().write(data)
-        self._unsent += written
-        if self._unsent >= STEP and hasattr(os, "posix_fadvise"):
-            self._unsent = 0
-            with suppress(OSError):  # it is only advice, which some filesystems refuse
-                os.posix_fadvise(self.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        return written
+        left = whole = np.frombuffer(data, np.uint8)
+        while len(left):
+            at = self._size % STEP
+            part, left = left[: STEP - at], left[STEP - at :]
+            if self._size < STEP:
+                self._put(part)
+            else:
+                self._stage(part, at)
+            self._size += len(part)
+        return len(whole)
+
+    def _stage(self, part: np.ndarray, at: int) -> None:
+        if not self._buffers:
+            self._buffers = [_aligned_buffer(), _aligned_buffer()]
+            self._bypass_cache(True)
+        self._buffers[0][at : at + len(part)] = part
+        if at + len(part) == STEP:
+            self._wait()
+            self._sent = self._thread.submit(self._put, self._buffers[0])
+            self._buffers.reverse()
+
+    def _wait(self) -> None:
+        sent, self._sent = self._sent, None
+        if sent:
+            sent.result()
+
+    def _bypass_cache(self, bypass: bool) -> bool:
+        """Whether that changed anything. Only Linux can, and not on every filesystem."""
+        if hasattr(os, "O_DIRECT"):
+            import fcntl
+
+            with suppress(OSError):
+                flags = fcntl.fcntl(self._file, fcntl.F_GETFL)
+                fcntl.fcntl(self._file, fcntl.F_SETFL, flags | os.O_DIRECT if bypass else flags & ~os.O_DIRECT)
+                return bool(flags & os.O_DIRECT) != bypass
+        return False
+
+    def _put(self, data: np.ndarray) -> None:
+        while len(data):
+            try:
+                data = data[self._file.write(data.data) :]
+            except OSError as error:
+                # A direct write must be of whole blocks, which the file's end or a write that was cut short is not.
+                if error.errno != errno.EINVAL or not self._bypass_cache(False):
+                    raise
+
+    def close(self) -> None:
+        if self.closed:
+            return
+        super().close()
+        with self._file, self._thread:
+            self._wait()
+            if self._buffers:
+                self._put(self._buffers[0][: self._size % STEP])
+                self._buffers = []
