@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from datenorm.model.lexicon import Word
-from datenorm.reading.evidence.samples import KEPT, Sample, first_distinct, first_places
-from datenorm.reading.kernels.counting import count_pairs
+from datenorm.reading.evidence.samples import KEPT, Sample, first_distinct
+from datenorm.reading.kernels.counting import count_pairs, first_places
 from datenorm.reading.shapes.family import Family, Form
 from datenorm.reading.shapes.groups import Group, Places
 from datenorm.reading.shapes.layouts import Layout

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
+
+from datenorm.reading.kernels.counting import first_places
 
 KEPT = 128  # distinct values: enough to count proof by, and to tell dates from other numbers
 _FIRST_LOOK = 1024  # cells, in which most columns have that many
@@ -24,18 +25,6 @@ class Sample(NamedTuple):
             return self.take(slice(limit))
         both = Sample(*(np.concatenate(pair) for pair in zip(self, later, strict=True)))
         return both.take(first_places(both.keys)[:limit])
-
-
-def first_places(keys: np.ndarray) -> np.ndarray:
-    """Where each distinct key first occurs, in rising order."""
-    if not len(keys):
-        return np.empty(0, np.intp)
-    keys = np.ascontiguousarray(keys)
-    array = pa.Array.from_buffers(pa.from_numpy_dtype(keys.dtype), len(keys), [None, pa.py_buffer(keys)])
-    encoded = array.dictionary_encode()
-    codes = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(keys))
-    # Arrow numbers the values as it meets them, so a new one is larger than all before it.
-    return np.searchsorted(np.maximum.accumulate(codes), np.arange(len(encoded.dictionary), dtype=np.int32))
 
 
 def first_distinct(keys_of: KeysOf, member: np.ndarray | None, size: int, limit: int | None) -> np.ndarray:

@@ -11,8 +11,9 @@ from datenorm.reading.calendars import gregorian_days, in_range, numbered_days
 from datenorm.reading.evidence.counts import CellClass, Evidence, Proofs
 from datenorm.reading.evidence.headers import Header, read_header
 from datenorm.reading.evidence.rows import Rows
-from datenorm.reading.evidence.samples import Sample, first_places
+from datenorm.reading.evidence.samples import Sample
 from datenorm.reading.judge.rules import ColumnRules
+from datenorm.reading.kernels.counting import first_places
 from datenorm.reading.locales import Preference, preference_of
 from datenorm.reading.options import Options
 from datenorm.reading.shapes.family import Family

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from datenorm.reading.evidence.samples import first_places
 from datenorm.reading.judge import likelihood, priors
 from datenorm.reading.judge.case import Dates
 from datenorm.reading.judge.odds import log_sum
+from datenorm.reading.kernels.counting import first_places
 from datenorm.reading.shapes.layouts import Lookalike
 
 _FIRST_YEAR, _YEARS_AHEAD = 1500, 100  # a look-alike with a year outside these is no sign of dates

@@ -10,11 +10,11 @@ from datenorm.reading.calendars import PLACEHOLDER_YEARS, exact_years
 from datenorm.reading.evidence.counts import Orders
 from datenorm.reading.evidence.headers import read_header
 from datenorm.reading.evidence.rows import Holds, RowColumn
-from datenorm.reading.evidence.samples import first_places
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.case import Case, Written
 from datenorm.reading.judge.likelihood import gaps_log
 from datenorm.reading.judge.odds import Logs, Rival, Verdict, Witness, log_beta, log_sum, probabilities
+from datenorm.reading.kernels.counting import first_places
 from datenorm.reading.origins import ORIGINS, time_of
 from datenorm.reading.shapes.family import Family
 from datenorm.reading.shapes.reader import Chunk

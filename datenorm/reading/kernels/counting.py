@@ -7,14 +7,39 @@ import numpy as np
 from datenorm.jit import Bytes, Int32s, Int64s, UInt16s, kernel
 
 _PLACES = 1 << 17
+_SCRAMBLE = 0x2545F4914F6CDD1D
 
 
 def compact(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values of small whole numbers, and each one's place among them."""
-    counts = np.bincount(keys)
-    used = np.flatnonzero(counts)
-    counts[used] = np.arange(len(used))
-    return used, counts.take(keys)
+    if len(keys) and keys[0] == keys[-1] and (keys == keys[0]).all():  # to count one value is slowest of all
+        return keys[:1].astype(np.intp), np.zeros(len(keys), np.int32)
+    keys = keys.astype(np.intp, copy=False)
+    used = np.flatnonzero(counts := np.bincount(keys))
+    places = np.empty(len(counts), np.int32)
+    places[used] = np.arange(len(used))
+    return used, places.take(keys)
+
+
+@kernel(nanos=500)
+def _find_firsts(size: int, keys: Int64s, table: Int32s, firsts: Int32s) -> int:
+    """`table` is a hash table of the first places, counted from 1. Its length is a power of two."""
+    count = 0
+    for place in range(size):
+        key = keys[place]
+        slot = ((key ^ key >> 32) * _SCRAMBLE >> 32) & len(table) - 1
+        while table[slot] and keys[table[slot] - 1] != key:
+            slot = (slot + 1) & len(table) - 1
+        if not table[slot]:
+            table[slot], firsts[count] = place + 1, place
+            count += 1
+    return count
+
+
+def first_places(keys: np.ndarray) -> np.ndarray:
+    """Where each distinct whole number first occurs, in rising order."""
+    table, firsts = np.zeros(4 << len(keys).bit_length(), np.int32), np.empty(len(keys), np.int32)
+    return firsts[: _find_firsts(len(keys), np.ascontiguousarray(keys, np.int64), table, firsts)].astype(np.intp)
 
 
 @kernel(nanos=150)

@@ -57,7 +57,8 @@ class Chunk:
 
     @property
     def nbytes(self) -> int:
-        held = sum(11 * group.size + sum(slot.nbytes for slot in group.slots.values()) for group in self.groups)
+        arrays = (each for group in self.groups for each in (group.rows, group.shape_ids, *group.slots.values()))
+        held = 3 * self.size + sum(each.nbytes for each in arrays if isinstance(each, np.ndarray))
         return held + (0 if self.indices is None else self.indices.nbytes)
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from datenorm.reading.kernels.bounds import Bound, table_of, within_bounds
-from datenorm.reading.kernels.counting import count_pairs, drop_repeats, renumber
+from datenorm.reading.kernels.counting import compact, count_pairs, drop_repeats, first_places, renumber
 from datenorm.reading.kernels.digits import Fields, copy_digits
 from datenorm.reading.kernels.iso import NO_OFFSET, iso_text
 from datenorm.reading.kernels.masking import shapes_of
@@ -193,3 +193,13 @@ def test_only_repeats_of_a_date_are_dropped():
         firsts = sorted(np.unique(columns, axis=1, return_index=True)[1].tolist())
         kept = drop_repeats(*columns).tolist()
         assert kept == (firsts if exact else sorted({*kept, *firsts}))
+
+
+def test_each_distinct_number_is_found_where_it_first_occurs():
+    rng = np.random.default_rng(9)
+    for _ in range(200):
+        keys = rng.integers(-(most := rng.choice([1, 9, 2**20, 2**62])), most, rng.choice([0, 1, 50, 500]))
+        keys = keys << rng.choice([0, 40])
+        assert first_places(keys).tolist() == sorted(np.unique(keys, return_index=True)[1].tolist())
+        small = (keys % rng.choice([1, 2, 300])).astype(np.uint16)
+        assert all(map(np.array_equal, compact(small), np.unique(small, return_inverse=True)))
