@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from datenorm.jit.primitives import BLOCK, Buffers, Bytes, Int32s, UInt16s
+from datenorm.jit.primitives import BLOCK, SPAN, Buffers, Bytes, Int32s, UInt16s
 
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 _BLOCK, _ZERO = ir.VectorType(_BYTE, BLOCK), ord("0")
@@ -76,6 +76,50 @@ def _pick_block(_: Any, target: Any, source: Any, picks: Any, added: Any) -> Any
 
 
 @intrinsic
+def _compare_span(_: Any, source: Any, byte: Any) -> Any:
+    def emit(context: Any, code: Any, signature: Any, args: Any) -> Any:
+        span = ir.VectorType(_BYTE, 64)
+        wanted = code.insert_element(span([0] * 64), code.trunc(args[1], _BYTE), _WORD(0))
+        wanted = code.shuffle_vector(wanted, wanted, ir.VectorType(ir.IntType(32), 64)([0] * 64))
+        found = code.icmp_unsigned("==", code.load(code.bitcast(args[0], span.as_pointer()), align=1), wanted)
+        return code.and_(code.bitcast(found, _WORD), _WORD((1 << SPAN) - 1))
+
+    return types.int64(source, types.int64), emit
+
+
+@intrinsic
+def _put_eight(_: Any, target: Any, bits: Any, start: Any) -> Any:
+    """Returns the bits that are left."""
+
+    def emit(context: Any, code: Any, signature: Any, args: Any) -> Any:
+        number, bits = ir.IntType(32), args[1]
+        target = code.bitcast(args[0], number.as_pointer())
+        for place in map(_WORD, range(8)):
+            found = code.trunc(code.add(args[2], code.cttz(bits, ir.IntType(1)(0))), number)
+            # Atomic, or LLVM would gather the eight into a vector first, which is slower.
+            code.store_atomic(found, code.gep(target, [place]), "unordered", 4)
+            bits = code.and_(bits, code.sub(bits, _WORD(1)))
+        return bits
+
+    return types.int64(target, types.int64, types.int64), emit
+
+
+@intrinsic
+def _prefetch(_: Any, address: Any) -> Any:
+    def emit(context: Any, code: Any, signature: Any, args: Any) -> None:
+        hints = [ir.IntType(32)(each) for each in (0, 3, 1)]  # to be read, into the nearest cache, as data
+        kind = ir.FunctionType(ir.VoidType(), [args[0].type, *(each.type for each in hints)])
+        code.call(cgutils.get_or_insert_function(code.module, kind, "llvm.prefetch.p0"), [args[0], *hints])
+
+    return types.none(address), emit
+
+
+@intrinsic
+def _population(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, code, __, args: code.ctpop(args[0])
+
+
+@intrinsic
 def _spare_block(_: Any) -> Any:
     return types.voidptr(), lambda _, code, *__: code.bitcast(cgutils.alloca_once(code, _BLOCK), _BYTE.as_pointer())
 
@@ -129,3 +173,27 @@ def copy(target: Bytes, at: int, source: Bytes, start: int, stop: int) -> int:
 
 def lowest_bit(bits: int) -> int:
     return trailing_zeros(bits)
+
+
+def count_bits(bits: int) -> int:
+    return _population(bits)
+
+
+def places_of(data: Bytes, start: int, byte: int) -> int:
+    if 0 <= start < len(data) - SPAN:
+        return _compare_span(_address(data, start), byte)
+    bits = 0
+    for at in range(start, len(data)):
+        bits |= int(data[at] == byte) << (at - start)
+    return bits
+
+
+def put_places(target: Int32s, at: int, bits: int, start: int) -> int:
+    _, stop = (target[at], target[at + SPAN]), at + _population(bits)
+    while at < stop:  # eight at a time, so that the number of turns is easy to predict
+        bits, at = _put_eight(_address(target, at), bits, start), at + 8
+    return stop
+
+
+def prefetch(data: Bytes, at: int) -> None:
+    _prefetch(_address(data, at))

@@ -3,6 +3,7 @@
 When a kernel is compiled, `instructions.py` stands in for them.
 """
 
+import functools
 import struct
 from array import array
 from operator import add
@@ -20,6 +21,7 @@ UInt64s = Annotated[Any, np.uint64]
 Buffers = Annotated[Any, list]  # a list of `Bytes`, for `nth`
 
 BLOCK = 32  # bytes that a processor works on at once
+SPAN = 63  # bytes that one mask stands for. With a bit less than a word, no mask is negative
 _MASKED = bytes.maketrans(b"123456789", b"000000000")
 _EIGHT_NUMBERS = struct.Struct("4s" * 8).unpack
 
@@ -58,3 +60,31 @@ def copy(target: Bytes, at: int, source: Bytes, start: int, stop: int) -> int:
 def lowest_bit(bits: int) -> int:
     """The place of the lowest bit that is set."""
     return (bits & -bits).bit_length() - 1
+
+
+def count_bits(bits: int) -> int:
+    return bits.bit_count()
+
+
+@functools.cache
+def _marking(byte: int) -> bytes:
+    return b"0" * byte + b"1" + b"0" * (255 - byte)
+
+
+def places_of(data: Bytes, start: int, byte: int) -> int:
+    """A mask of the span at `data[start]`, with a bit for each place that holds this byte."""
+    return int(bytes(data[start : start + SPAN]).translate(_marking(byte))[::-1], 2)
+
+
+def put_places(target: Int32s, at: int, bits: int, start: int) -> int:
+    """Write `start` plus the place of each bit from `target[at]` on, and return where they end.
+
+    There must be room for `SPAN + 1`, as what follows them may be overwritten.
+    """
+    while bits:
+        target[at], at, bits = start + (bits & -bits).bit_length() - 1, at + 1, bits & (bits - 1)
+    return at
+
+
+def prefetch(data: Bytes, at: int) -> None:
+    """Say that this place will soon be read. It may lie outside the bytes."""

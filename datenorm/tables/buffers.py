@@ -47,5 +47,8 @@ def strings(texts: Sequence[str]) -> pa.StringArray:
 
 def gather(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.BinaryArray:
     """The slices `data[start:end]`, in any order, as one binary array."""
-    joined, offsets = join([(data, starts, ends)])
-    return pa.Array.from_buffers(pa.binary(), len(starts), [None, pa.py_buffer(offsets), pa.py_buffer(joined)])
+    return binary(*join([(data, starts, ends)]))
+
+
+def binary(data: np.ndarray, offsets: np.ndarray) -> pa.BinaryArray:
+    return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])

@@ -36,16 +36,44 @@ def test_fields_and_samples_are_those_of_the_standard_library():
     assert closed > 100
 
 
-def test_any_bytes_in_any_syntax_give_marks_inside_the_block():
+def marks_byte_by_byte(text, syntax, inside):
+    marks, closed = [], -2
+    for at, byte in enumerate(text):
+        leads, backslashes = (at - len(text[:at].rstrip(each)) for each in (syntax.leads, b"\\"))
+        if byte in b"\r\n" or byte == syntax.delimiter:
+            marks += [at] * (not inside and (byte in b"\r\n" or leads % 2 == 0))
+        elif byte == syntax.quote and not (syntax.backslash and backslashes % 2):
+            opens = bool(marks) and text[marks[-1] + 1 : at] in (b"", b" " * syntax.spaced)
+            inside, closed = (False, at) if inside else (opens or at == closed + 1, closed)
+    return marks
+
+
+def test_any_bytes_in_any_syntax_give_the_marks_of_a_plain_reading():
     rng = random.Random(1)
-    for _ in range(500):
-        text = rng.choice([rng.randbytes(rng.randrange(300)), bytes(rng.choices(b'\n\r,|" \\\x83', k=200))])
-        syntax = Syntax(rng.choice(b",| \n"), rng.choice(b"\"'\n"), *rng.choices([False, True], k=2), b"\x83")
-        marks, first, widths, _, end = find_fields(np.frombuffer(text, np.uint8), syntax, inside=rng.random() < 0.5)
-        assert (np.diff(marks) > 0).all()
-        assert {text[mark] for mark in marks} <= {syntax.delimiter, *b"\r\n"}
+    for _ in range(1000):
+        text = rng.choice([rng.randbytes(rng.randrange(300)), bytes(rng.choices(b'\n\r,|"" \\\x83', k=200))])
+        syntax = Syntax(rng.choice(b",| \n"), rng.choice(b'""\'\n'), *rng.choices([False, True], k=2), b"\x83")
+        inside = rng.random() < 0.5
+        marks, first, widths, *_, end = find_fields(np.frombuffer(text, np.uint8), syntax, inside=inside)
+        assert marks.tolist() == marks_byte_by_byte(text, syntax, inside)
         assert {text[mark] for mark in marks[[*first, *(first + widths)]]} <= set(b"\r\n")
         assert end == max((mark for mark in marks if text[mark] in b"\r\n"), default=0)
+
+
+@pytest.mark.parametrize(
+    ("field", "text"),
+    [
+        (r'"a\"b"', 'a"b'),
+        (r'"C:\\"', "C:\\"),
+        (r'"a\nb""c"', r'a\nb"c'),
+        (r"a\\b", r"a\\b"),
+        (' "a,b"c', "a,bc"),
+        ('"' + "x" * 61 + r'\"\\"', "x" * 61 + '"\\'),
+    ],
+)
+def test_a_field_loses_its_quotes_and_escapes_whatever_stands_beside_it(field, text):
+    block = f"\n1,{field}\n".encode()
+    assert split(block, len(block) - 1, Dialect(backslash=True, spaced=True)).texts(9) == [["1", text]]
 
 
 def test_slices_are_joined_row_by_row():

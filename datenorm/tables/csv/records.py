@@ -6,19 +6,19 @@ CR and LF each end a record; the empty record inside a CRLF is skipped like any 
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from datenorm.tables.buffers import constant, contents, gather, indices
+from datenorm.tables.buffers import binary, contents, gather
 from datenorm.tables.csv.encoding import decode, lead_bytes
-from datenorm.tables.kernels.fields import ABSENT, CR, LF, SPACE, Fields, Syntax, find_fields
+from datenorm.tables.kernels.cutting import cut, find_bounds
+from datenorm.tables.kernels.fields import ABSENT, ANY_QUOTE, CR, LF, SPACE, Fields, Syntax, find_fields
 from datenorm.tables.kernels.filled import choose_filled
 
-_TAIL = 512  # bytes before the last quote
+_TAIL = 512  # bytes before the line of the last quote
 _SMALL = 1 << 20
 
 
@@ -32,6 +32,7 @@ class Dialect:
     encoding: str = "utf-8"
 
 
+@functools.cache
 def _syntax(dialect: Dialect) -> Syntax:
     delimiter = ABSENT if dialect.single_column else ord(dialect.delimiter)
     leads = lead_bytes(dialect.encoding) if dialect.delimiter >= "@" else b""
@@ -45,7 +46,7 @@ def last_record_end(block: bytes, dialect: Dialect) -> int:
         return max(feed, block.rfind(CR, feed))
     data, syntax = np.frombuffer(block, np.uint8), _syntax(dialect)
     # The last few lines are usually enough: they give the same answer whether they start inside quotes or not.
-    if (start := block.rfind(LF, 0, max(last_quote - _TAIL, 0))) > 0:
+    if (start := block.rfind(LF, 0, max(block.rfind(LF, 0, last_quote) - _TAIL, 0))) > 0:
         one, other = (find_fields(data[start:], syntax, inside=inside).last_line_end for inside in (False, True))
         if one == other != 0:
             return start + one
@@ -58,43 +59,30 @@ class Records:
 
     data: np.ndarray
     dialect: Dialect
-    quoted: np.ndarray  # as in `Fields`
+    # These are as in `Fields`.
     marks: np.ndarray
-    first: np.ndarray | range  # a range when all records have one width, which lets slices stand in for look-ups
+    first: np.ndarray
     widths: np.ndarray
+    holds: int
+    heads: np.ndarray
 
     def __len__(self) -> int:
         return len(self.first)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Records":
-        first = self.first[rows] if isinstance(rows, slice) else self._firsts()[rows]
-        return replace(self, first=first, widths=self.widths[rows])
-
-    def _firsts(self) -> np.ndarray:
-        first = self.first
-        return np.arange(first.start, first.stop, first.step) if isinstance(first, range) else first
-
-    @property
-    def nbytes(self) -> int:
-        return self.marks.nbytes + (0 if isinstance(self.first, range) else 2 * self.first.nbytes)
+        return Records(self.data, self.dialect, self.marks, self.first[rows], self.widths[rows], self.holds, self.heads)
 
     def end_of(self, fields: int) -> np.ndarray:
-        """Where each record's first so many fields end. It may be a view of the marks."""
-        if isinstance(first := self.first, range) and first:
-            return self.marks[first.start + min(int(self.widths[0]), fields) :: first.step][: len(first)]
-        return self.marks.take(self._firsts() + np.minimum(self.widths, fields))
+        """Where each record's first so many fields end."""
+        return self.bounds(fields - 1)[1] if fields else self.marks.take(self.first)
 
     def bounds(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """The start and end of a field, quotes included. A record too short for it has it empty, at its end."""
-        starts, ends = self.end_of(index) + 1, self.end_of(index + 1).copy()
-        return np.minimum(starts, ends, out=starts), ends
+        return find_bounds(self.marks, self.first, self.widths, index)
 
-    def _has_quotes(self, index: int | None) -> bool:
-        return bool(self.quoted.any() if index is None else self.quoted[min(index, len(self.quoted) - 1)])
-
-    def unquoted(self, starts: np.ndarray, ends: np.ndarray, index: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The same bounds without the quotes around them. To name their column saves work."""
-        if not self._has_quotes(index):
+    def unquoted(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The same bounds without the quotes around them."""
+        if not self.holds & ANY_QUOTE:
             return starts, ends
         quote = ord(self.dialect.quote)
         opens = starts + (self.data.take(starts) == SPACE) if self.dialect.spaced else starts
@@ -105,11 +93,11 @@ class Records:
         return starts + wrapped * (opens + 1 - starts), ends - wrapped
 
     def column(self, index: int, errors: str = "replace") -> pa.StringArray:
-        return self._cells(*self.bounds(index), index, errors)
+        return self._cells(*self.bounds(index), errors)
 
     def samples(self, width: int, choose: Callable[[int], np.ndarray]) -> list[tuple[pa.StringArray, int]]:
         """For each of the first so many columns: the chosen ones of its filled cells, and how many are filled."""
-        fields = Fields(self.marks, self._firsts(), np.ascontiguousarray(self.widths), self.quoted, 0)
+        fields = Fields(self.marks, self.first, self.widths, self.holds, self.heads, 0)
         counts, columns, marks = choose_filled(self.data, fields, _syntax(self.dialect).quote, width, choose)
         cells, edges = self._cells(self.marks[marks] + 1, self.marks[marks + 1]), columns.searchsorted(range(width + 1))
         return [
@@ -117,35 +105,9 @@ class Records:
             for (start, end), n in zip(pairwise(edges.tolist()), counts, strict=True)
         ]
 
-    def _cells(
-        self, starts: np.ndarray, ends: np.ndarray, index: int | None = None, errors: str = "replace"
-    ) -> pa.StringArray:
+    def _cells(self, starts: np.ndarray, ends: np.ndarray, errors: str = "replace") -> pa.StringArray:
         """The text of the fields with these bounds."""
-        cells = gather(self.data, *self.unquoted(starts, ends, index))
-        if self._has_quotes(index) and len(rows := self._holding_escapes(cells)):
-            places = np.arange(len(cells))
-            places[rows] = len(cells) + np.arange(len(rows))
-            unescaped = self._unescaped(gather(self.data, starts[rows], ends[rows]))
-            cells = pa.concat_arrays([cells, unescaped]).take(indices(places))
-        return decode(cells, self.dialect.encoding, errors)
-
-    def _holding_escapes(self, cells: pa.BinaryArray) -> np.ndarray:
-        """The rows that need more than to lose the quotes around them. Only those are worth a regular expression."""
-        data, offsets = contents(cells)
-        found = data == ord(self.dialect.quote)
-        if self.dialect.backslash and found.any():
-            found |= data == ord("\\")
-        return np.flatnonzero(np.diff(np.flatnonzero(found).searchsorted(offsets)))
-
-    def _unescaped(self, fields: pa.BinaryArray) -> pa.BinaryArray:
-        quote, space = self.dialect.quote, " ?" if self.dialect.spaced else ""
-        escape = r"\\.|" if self.dialect.backslash else ""
-        inside = f"(?:{escape}[^{quote}]|{quote}{quote})*"
-        parts = pc.extract_regex(fields, f"(?s)^{space}{quote}(?P<inside>{inside}){quote}(?P<after>.*)$")
-        text = pc.replace_substring(parts.field(0), quote * 2, quote)
-        if self.dialect.backslash:
-            text = pc.replace_substring_regex(text, rf"\\([\\{quote}])", r"\1")
-        return pc.if_else(parts.is_valid(), pc.binary_join_element_wise(text, parts.field(1), constant(b"")), fields)
+        return decode(binary(*cut(self.data, starts, ends, _syntax(self.dialect))), self.dialect.encoding, errors)
 
     def spans(self) -> tuple[np.ndarray, np.ndarray]:
         """The start and end of each whole record."""
@@ -157,6 +119,8 @@ class Records:
     def without_blanks(self) -> "Records":
         """Leave out the lines of only spaces and delimiters."""
         blank = blank_bytes(self.dialect)
+        if not (blank & self.heads).any():
+            return self
         starts, ends = self.spans()
         rows = np.flatnonzero(blank.take(self.data.take(starts)))
         rows = rows[blank.take(self.data.take(ends[rows] - 1))]
@@ -166,7 +130,7 @@ class Records:
         """The first so many cells of each record. For looking at a few records, not for reading a file."""
         counts = np.minimum(self.widths, width)
         stops = np.cumsum(counts)
-        fields = np.repeat(self._firsts() - stops + counts, counts) + np.arange(counts.sum())
+        fields = np.repeat(self.first - stops + counts, counts) + np.arange(counts.sum())
         cells = self._cells(self.marks[fields] + 1, self.marks[fields + 1]).to_pylist()
         return [cells[stop - count : stop] for stop, count in zip(stops.tolist(), counts.tolist(), strict=True)]
 
@@ -192,12 +156,8 @@ def split(block: bytes, end: int, dialect: Dialect) -> Records:
 
 def _split(block: bytes, end: int, dialect: Dialect) -> Records:
     data = np.frombuffer(block, np.uint8, end + 1)
-    marks, first, widths, quoted, _ = find_fields(data, _syntax(dialect))
-    steps = np.diff(first)
-    if len(steps) and (steps == steps[0]).all() and (widths == widths[0]).all():
-        regular = range(first[0], first[-1] + 1, steps[0])
-        return Records(data, dialect, quoted, marks, regular, np.broadcast_to(widths[0], len(regular)))
-    return Records(data, dialect, quoted, marks, first, widths)
+    marks, first, widths, holds, heads, _ = find_fields(data, _syntax(dialect))
+    return Records(data, dialect, marks, first, widths, holds, heads)
 
 
 # The start of a file is split to find its dialect, then its header, and then its rows if it is the whole file.

@@ -1,7 +1,8 @@
 """What is wrapped around the text of a CSV or JSON Lines file: compression, a byte order mark, a wide encoding."""
 
 import codecs
-from collections.abc import Iterator, Sequence
+import io
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, TypeVar, cast
@@ -90,6 +91,29 @@ class TextStream:
         except DamagedError:
             raise self._damaged(f"{self._wrapping.compression} data") from None
         return data
+
+    def read_ahead(self, size: int) -> Callable[[bytes], bytes]:
+        """Like `read`, but returns a function that puts the end of the text so far in front of what was read.
+
+        A plain local file is read only then, that end included, which saves copying all of it once more.
+        """
+        if self._wrapping.compression or self._decoder or not isinstance(self._file, io.BufferedReader):
+            data = self.read(size)
+            return lambda before: before + data
+        start = self._file.tell()
+        stop = self._file.seek(max(min(start + size, self._size), start))
+        self.ended = stop - start < size
+
+        def after(before: bytes) -> bytes:
+            # A caller may have put a line end of its own before the text.
+            again = len(before) if len(before) <= start - len(self._wrapping.bom) else 0
+            place = self._file.tell()
+            self._file.seek(start - again)
+            data = self._file.read(again + stop - start)
+            self._file.seek(place)
+            return data if again else before + data
+
+        return after
 
     def _damaged(self, what: str) -> FileError:
         """Read again in small steps, to name the line."""

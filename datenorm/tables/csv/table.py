@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -24,8 +24,6 @@ MAX_RECORD_BYTES = 32 << 20
 HEAD_BYTES = 1 << 19
 # A block should hold enough rows to pay for the calls made on each column, and still be small in memory.
 BLOCK_ROWS, MAX_BLOCK_BYTES = 1 << 17, 8 << 20
-# The second pass reuses this much of the first one's splitting.
-KEPT_SPLIT_BYTES = 96 << 20
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -51,7 +49,7 @@ class CsvBatch:
     def records(self) -> Records:
         """The data rows: no title, header or footer."""
         if self._records is None:
-            self._records = self._split() if self.last else self.table.splits.reuse(self, self._split)
+            self._records = self._split()
         return self._records
 
     def _split(self) -> Records:
@@ -93,27 +91,6 @@ class CsvBatch:
         return self._samples[size][self.table.positions[path]]
 
 
-class _Splits:
-    """A cache of field offsets, so that the second pass need not split each block again."""
-
-    def __init__(self) -> None:
-        self._kept: dict[tuple[int, int], Records] = {}
-        self._size = 0
-
-    def reuse(self, batch: CsvBatch, split: Callable[[], Records]) -> Records:
-        if (kept := self._kept.get((batch.offset, batch.end))) is not None:
-            data = np.frombuffer(batch.block, np.uint8, batch.end + 1)
-            return replace(kept, data=data, dialect=batch.dialect, marks=np.cumsum(kept.marks, dtype=np.int32))
-        records = split()
-        if self._size < KEPT_SPLIT_BYTES:
-            # The step from one mark to the next usually fits in a byte.
-            steps = np.ediff1d(records.marks, to_begin=records.marks[:1])
-            kept = replace(records, data=np.empty(0, np.uint8), marks=steps.astype(np.min_scalar_type(steps.max())))
-            self._kept[batch.offset, batch.end] = kept
-            self._size += kept.nbytes
-        return records
-
-
 def _header_repeats(records: Records, header: bytes, bom: bytes) -> np.ndarray:
     """Joined exports repeat the header, each with its byte order mark. In an output they lack the added names."""
     mark = re.escape(records.dialect.delimiter.encode())
@@ -121,8 +98,11 @@ def _header_repeats(records: Records, header: bytes, bom: bytes) -> np.ndarray:
     # The input's own last column may have such a name too, so each shorter header is tried.
     while (b"_raw" in header or b"_last" in header) and (name := added.search(texts[-1])) and name.start():
         texts.append(header[: name.start()])
+    texts += [codecs.BOM_UTF8 + text for text in texts if bom]
+    if not any(records.heads[text[0]] for text in texts):
+        return np.empty(0, np.intp)
     (starts, ends), found = records.spans(), []
-    for repeat in texts + [codecs.BOM_UTF8 + text for text in texts if bom]:
+    for repeat in texts:
         rows = np.flatnonzero(records.data.take(starts) == repeat[0])
         rows = rows[ends[rows] - starts[rows] == len(repeat)]
         for place, byte in enumerate(repeat):
@@ -162,7 +142,6 @@ class CsvTable:
         self.name, self._opener, self._cells = name, opener, CellKinds(hints)
         self.wrapping, self._encoding = find_wrapping(opener, name, stated.encoding)
         self.likely_encoding: str | None = None  # set if the encoding was guessed on too little evidence
-        self.splits = _Splits()
         # What the batches have set aside so far. Repeats are kept by block, so that a second pass adds none.
         self.footer_lines, self.repeated_headers = 0, dict[int, int]()
         self._ends: dict[tuple[int, int], int] = {}  # of each block's last record, so that only one pass seeks it
@@ -255,11 +234,11 @@ class CsvTable:
             return
         with open_text(self._opener, self.name, self.wrapping) as text:
             rest, offset = b"\n", 0
-            ahead = text.read(max(self._block_bytes, 4 * self.body_start))
+            ahead = text.read_ahead(max(self._block_bytes, 4 * self.body_start))
             while True:
                 # Reading one step ahead keeps a footer whole, in the last block.
-                chunk, ahead = ahead, text.read(max(self._block_bytes, len(rest)))
-                block = b"".join((rest, chunk, ahead, b"\n")) if text.ended else rest + chunk
+                chunk, ahead = ahead, text.read_ahead(max(self._block_bytes, len(rest)))
+                block = ahead(chunk(rest)) + b"\n" if text.ended else chunk(rest)
                 if (end := self._ends.get((offset, len(block)))) is None:
                     self._settle_dialect(block)
                     end = self._ends[offset, len(block)] = self._record_end(

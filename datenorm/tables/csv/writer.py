@@ -102,7 +102,7 @@ def _replace(records: Records, pool: _Pool, index: int, field: Span, values: pa.
         ends = starts + (ends - starts) * flags(values.is_valid())
     emptied = np.flatnonzero(starts == ends)
     # A date stays inside its quotes, and `""` stays as it is. A cell that loses its text loses them too.
-    cut = records.unquoted(*field, index)
+    cut = records.unquoted(*field)
     losing = emptied[cut[0][emptied] < cut[1][emptied]]
     cut[0][losing], cut[1][losing] = field[0][losing], field[1][losing]
     return cut, (starts, ends)

@@ -161,7 +161,7 @@ class JsonlTable(NestedTable):
         with open_text(self._opener, self.name, self.wrapping) as text:
             rest, offset = b"", 0
             while not text.ended:
-                block = rest + text.read(BLOCK_BYTES)
+                block = text.read_ahead(BLOCK_BYTES)(rest)
                 # Only the first line can be long, as any other lies within one read.
                 if len(block) > MAX_LINE_BYTES and block.find(b"\n", 0, MAX_LINE_BYTES + 1) < 0:
                     fault = f"it is over the limit of {MAX_LINE_BYTES >> 20} MiB: write one object on each line"

@@ -1,18 +1,22 @@
-"""Find the delimiters and line ends that stand outside quotes."""
+"""Find the delimiters and line ends that stand outside quotes.
+
+The bytes are taken a span at a time, as masks with a bit for each byte, so that no branch depends on a single byte.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from datenorm.jit import Bytes, Int32s, Int64s, kernel
-from datenorm.jit.primitives import lowest_bit
+from datenorm.jit.primitives import SPAN, count_bits, lowest_bit, places_of, prefetch, put_places
 
-LF, CR, SPACE, _BACKSLASH = b"\n\r \\"
+LF, CR, SPACE, BACKSLASH = b"\n\r \\"
 ABSENT = LF  # in place of a delimiter or a quote that the text does not have
 _ESCAPE, _LEAD = 1, 2
 _FULL = -1
-SPAN = 32  # bytes that are searched at once
-_NOTED_COLUMNS = 1024
+_WHOLE_SPAN, _LAST = (1 << SPAN) - 1, SPAN - 1
+_AHEAD = 2048  # bytes
+_ROOM = SPAN + 1  # that a span may need in each output
 
 
 class Syntax(NamedTuple):
@@ -23,35 +27,48 @@ class Syntax(NamedTuple):
     leads: bytes  # each starts a character whose second byte may look like the delimiter
 
 
-ANY_QUOTE, TWO_QUOTES = 1, 2  # a column holds a quote; one of its fields starts with two
+# What a text may hold: a quote; a field that starts with two; a delimiter with nothing on one side.
+ANY_QUOTE, TWO_QUOTES, EMPTY_FIELD = 1, 2, 4
 
 
 class Fields(NamedTuple):
     marks: np.ndarray  # the places of the delimiters and line ends
     first: np.ndarray  # for each record that is not empty: the mark before it
     widths: np.ndarray  # and its number of fields
-    quoted: np.ndarray  # for each column, a bit for each of the above. The last stands for all later ones too
+    holds: int  # a bit for each of the above
+    heads: np.ndarray  # for each byte, whether some line starts with it
     last_line_end: int  # 0 if there is none
 
 
-def _is_escaped(data: Bytes, at: int, kinds: Bytes, kind: int) -> bool:
-    """Whether an odd run of bytes of this kind comes before a place."""
-    start = at
-    while start > 0 and kinds[data[start - 1]] & kind:
-        start -= 1
-    return (at - start) & 1 == 1
-
-
-def _special(data: Bytes, start: int, delimiter: int, quote: int) -> int:
-    """A bit for each byte of a span that may matter. With no branch in it, the loop becomes vector instructions."""
-    bits = 0
-    for place in range(min(SPAN, len(data) - start)):
-        byte = data[start + place]
-        bits |= ((byte == delimiter) | (byte == quote) | (byte == LF) | (byte == CR)) << place
+def _unescaped(bits: int, data: Bytes, start: int, kinds: Bytes, kind: int) -> int:
+    """Without the bytes that follow an odd run of bytes of this kind."""
+    left = bits
+    while left:
+        place = lowest_bit(left)
+        run = at = start + place
+        while run > 0 and kinds[data[run - 1]] & kind:
+            run -= 1
+        bits ^= ((at - run) & 1) << place
+        left &= left - 1
     return bits
 
 
-@kernel(nanos=200, vectorised=True)
+def _after(bits: int, earlier: int) -> int:
+    """The bytes that follow these. `earlier` are the same bits of the span before."""
+    return (bits << 1 | earlier >> _LAST) & _WHOLE_SPAN
+
+
+def _within(quotes: int, inside: int) -> int:
+    """The bytes from each opening quote up to its closing one. `inside` is 1 if the span starts within quotes."""
+    bits = quotes ^ quotes << 1
+    bits ^= bits << 2
+    bits ^= bits << 4
+    bits ^= bits << 8
+    bits ^= bits << 16
+    return (bits ^ bits << 32 ^ -inside) & _WHOLE_SPAN
+
+
+@kernel(nanos=80)
 def _find_marks(
     size: int,
     data: Bytes,
@@ -62,63 +79,72 @@ def _find_marks(
     kinds: Bytes,
     inside: int,
     marks: Int32s,
-    first: Int64s,
-    widths: Int64s,
-    quoted: Bytes,
+    first: Int32s,
+    widths: Int32s,
+    heads: Bytes,
     found: Int64s,
 ) -> int:
-    """Returns the number of records, or `_FULL`. `found` gets the number of marks and the last line end.
+    """Returns the number of records, or `_FULL`. `found` gets the number of marks, `holds` and the last line end.
 
     A quote opens a field only at its start, so the one in `5" pipe` is text. Two in a row close it and open it again.
     """
-    count = records = 0
-    line_mark = line_end = closed = -2
+    count = records = any_quote = two_quotes = empty = 0
+    lines = delimiters = spaces = quotes = openers = 0
+    line_mark = line_end = -2
     for start in range(0, size, SPAN):
-        if count + SPAN > len(marks) or records + SPAN > len(first):
+        if count + _ROOM > len(marks) or records + _ROOM > len(first):
             return _FULL
-        bits = _special(data, start, delimiter, quote)
-        while bits:
-            at = start + lowest_bit(bits)
-            bits &= bits - 1
-            byte = data[at]
-            if byte == delimiter and byte != LF:
-                marks[count] = at
-                count += not (inside != 0 or (escapes & _LEAD != 0 and _is_escaped(data, at, kinds, _LEAD)))
-            elif byte == LF or byte == CR:  # noqa: SIM109
-                if not inside:
-                    if line_mark >= 0 and at > line_end + 1:
-                        first[records], widths[records] = line_mark, count - line_mark
-                        records += 1
-                    marks[count], line_mark, line_end = at, count, at
-                    count += 1
-            else:
-                second = count > 0 and at == marks[count - 1] + 2 and data[at - 1] == quote
-                quoted[min(max(count - line_mark - 1, 0), len(quoted) - 1)] |= ANY_QUOTE | TWO_QUOTES * second
-                if escapes & _ESCAPE != 0 and _is_escaped(data, at, kinds, _ESCAPE):
-                    continue
-                if inside:
-                    inside, closed = 0, at
-                elif at == closed + 1:
-                    inside = 1
-                elif count:
-                    gap = at - marks[count - 1] - 1
-                    inside = int(gap == 0 or (gap == 1 and spaced != 0 and data[at - 1] == SPACE))
-    found[0], found[1] = count, max(line_end, 0)
+        prefetch(data, start + _AHEAD)
+        last_lines, last_delimiters, last_quotes = lines, delimiters, quotes
+        lines = places_of(data, start, LF) | places_of(data, start, CR)
+        delimiters = places_of(data, start, delimiter) & ~lines
+        quotes = places_of(data, start, quote) & ~(lines | delimiters)
+        any_quote |= quotes
+        if escapes & _LEAD:
+            delimiters = _unescaped(delimiters, data, start, kinds, _LEAD)
+        if escapes & _ESCAPE:
+            quotes = _unescaped(quotes, data, start, kinds, _ESCAPE)
+        starts = _after(lines | delimiters, last_lines | last_delimiters)
+        empty |= starts & delimiters | _after(delimiters, last_delimiters) & lines
+        if spaced:
+            last_spaces, spaces = spaces, starts & places_of(data, start, SPACE)
+            starts |= _after(spaces, last_spaces)
+        while True:
+            within = _within(quotes, inside)
+            strays = quotes & within & ~(starts | _after(quotes, last_quotes))
+            if not strays:
+                break
+            quotes ^= strays & -strays  # the first is text, which changes what the later ones are
+        last_openers, openers = openers, quotes & within & starts
+        two_quotes |= quotes & _after(openers, last_openers)
+        inside, bits, ends = within >> _LAST, (lines | delimiters) & ~within, lines & ~within
+        while ends:
+            at, mark = start + lowest_bit(ends), count + count_bits(bits & (ends - 1) & ~ends)
+            first[records], widths[records] = line_mark, mark - line_mark
+            heads[data[max(line_end + 1, 0)]] = 1
+            records += int(line_mark >= 0) & int(at > line_end + 1)
+            line_mark, line_end, ends = mark, at, ends & (ends - 1)
+        count = put_places(marks, count, bits, start)
+    found[0], found[2] = count, max(line_end, 0)
+    found[1] = ANY_QUOTE * (any_quote != 0) | TWO_QUOTES * (two_quotes != 0) | EMPTY_FIELD * (empty != 0)
     return records
 
 
 def find_fields(data: np.ndarray, syntax: Syntax, *, inside: bool = False) -> Fields:
     """`data` starts with a line end. `inside` says that it stands inside quotes."""
-    kinds, found = np.zeros(256, np.uint8), np.zeros(2, np.int64)
-    quoted = np.zeros(_NOTED_COLUMNS, np.uint8)
-    kinds[list(syntax.leads)] = _LEAD
-    kinds[_BACKSLASH] = _ESCAPE
+    kinds, heads, found = np.zeros(256, np.uint8), np.zeros(256, np.uint8), np.zeros(3, np.int64)
+    if syntax.leads:
+        kinds[list(syntax.leads)] = _LEAD
+    kinds[BACKSLASH] = _ESCAPE
     escapes = _ESCAPE * syntax.backslash | _LEAD * bool(syntax.leads)
     # Room for the usual file is tried first: memory that the process has not touched before is slow.
-    for field_bytes, record_bytes in ((3, 16), (1, 2)):
-        marks = np.empty(len(data) // field_bytes + 2 * SPAN, np.int32)
-        first, widths = (np.empty(len(data) // record_bytes + 2 * SPAN, np.int64) for _ in range(2))
-        records = _find_marks(len(data), data, *syntax[:3], escapes, kinds, inside, marks, first, widths, quoted, found)
+    for field_bytes, record_bytes in ((4, 16), (1, 2)):
+        marks = np.empty(len(data) // field_bytes + 2 * _ROOM, np.int32)
+        first, widths = (np.empty(len(data) // record_bytes + 2 * _ROOM, np.int32) for _ in range(2))
+        records = _find_marks(len(data), data, *syntax[:3], escapes, kinds, inside, marks, first, widths, heads, found)
         if records != _FULL:
             break
-    return Fields(marks[: found[0]], first[:records].copy(), widths[:records].copy(), quoted, int(found[1]))
+    count, holds, last_line_end = found.tolist()
+    return Fields(
+        marks[:count], first[:records].copy(), widths[:records].copy(), holds, heads.view(bool), last_line_end
+    )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from datenorm.jit import Bytes, Int32s, Int64s, kernel
-from datenorm.tables.kernels.fields import TWO_QUOTES, Fields
+from datenorm.tables.kernels.fields import EMPTY_FIELD, TWO_QUOTES, Fields
 
 
 def _is_filled(data: Bytes, marks: Int32s, mark: int, quote: int) -> bool:
@@ -17,11 +17,11 @@ def _is_filled(data: Bytes, marks: Int32s, mark: int, quote: int) -> bool:
 
 
 @kernel(nanos=150)
-def _count(_: int, data: Bytes, marks: Int32s, first: Int64s, widths: Int64s, quotes: Bytes, counts: Int64s) -> int:
+def _count(_: int, data: Bytes, marks: Int32s, first: Int32s, widths: Int32s, quote: int, counts: Int64s) -> int:
     for row in range(len(first)):
         mark = first[row]
         for column in range(min(widths[row], len(counts))):
-            counts[column] += _is_filled(data, marks, mark + column, quotes[column])
+            counts[column] += _is_filled(data, marks, mark + column, quote)
     return 0
 
 
@@ -30,9 +30,9 @@ def _find(
     _: int,
     data: Bytes,
     marks: Int32s,
-    first: Int64s,
-    widths: Int64s,
-    quotes: Bytes,
+    first: Int32s,
+    widths: Int32s,
+    quote: int,
     columns: Int64s,
     ranks: Int64s,
 ) -> int:
@@ -43,7 +43,7 @@ def _find(
         if place == 0 or column != columns[place - 1]:
             row = seen = 0
         while seen <= ranks[place] and row < len(first):
-            seen += column < widths[row] and _is_filled(data, marks, first[row] + column, quotes[column])
+            seen += column < widths[row] and _is_filled(data, marks, first[row] + column, quote)
             row += 1
         ranks[place] = row - 1
     return 0
@@ -56,9 +56,12 @@ def choose_filled(
 
     Given that number, `choose` says which of them are wanted.
     """
-    quotes = (fields.quoted.take(np.arange(width), mode="clip") & TWO_QUOTES != 0) * np.uint8(quote)
-    records, counts = (data, fields.marks, fields.first, fields.widths, quotes), np.zeros(width, np.int64)
-    _count(min(len(fields.marks), width * len(fields.first)), *records, counts)
+    quote *= bool(fields.holds & TWO_QUOTES)
+    records, counts = (data, fields.marks, fields.first, fields.widths, quote), np.zeros(width, np.int64)
+    if fields.holds & (TWO_QUOTES | EMPTY_FIELD) or fields.widths.min(initial=width) < width:
+        _count(min(len(fields.marks), width * len(fields.first)), *records, counts)
+    else:
+        counts += len(fields.first)
     chosen = [choose(count) for count in counts.tolist()]
     columns, rows = np.arange(width).repeat([*map(len, chosen)]), np.concatenate(chosen)
     if (gaps := counts[columns] < len(fields.first)).any():  # in a column without, a rank is a row
