@@ -3,8 +3,8 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, islice
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -26,10 +26,11 @@ def in_threads(function: Callable[[Item], Done], items: Iterable[Item]) -> Itera
     # Once glibc has freed a block this large, it reuses smaller ones rather than ask the kernel for each anew.
     np.empty(31 << 20, np.uint8)
     with ThreadPoolExecutor(THREADS) as pool:
-        running: deque[Future[Done]] = deque()
-        for item in chain(first, items):
+        running = deque(pool.submit(function, item) for item in first)
+        first.clear()
+        for item in items:
             running.append(pool.submit(function, item))
-            if len(running) > THREADS + 1:
+            if len(running) > THREADS:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

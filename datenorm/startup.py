@@ -1,11 +1,14 @@
-"""Keep a small job quick."""
+"""Set up a process of our own, so that it starts quickly and stays small."""
 
 import atexit
+import ctypes
 import gc
 import os
 import sys
 from pathlib import Path
 from typing import Any
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # of malloc.h
 
 
 class _NoPandas:
@@ -29,6 +32,17 @@ def _import_arrow_without_pandas() -> None:
         sys.meta_path.remove(finder)
 
 
+def _reuse_memory() -> None:
+    """A page that the process has not touched before costs more than most work on it.
+
+    glibc would map each large block anew, and keep a heap for each thread, whose free blocks the others cannot use.
+    """
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for setting, value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 128 << 20)):
+            mallopt(setting, value)
+
+
 def tune_process() -> None:
     """For a process that only reads dates. A library must not do any of this to its caller's process."""
     # No matrix is multiplied by NumPy, whose BLAS would start a thread a core and keep them spinning.
@@ -36,6 +50,7 @@ def tune_process() -> None:
     # Imports make many objects and no garbage: look for it less often, and not at all on the way out.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    _reuse_memory()
     _import_arrow_without_pandas()
 
 

@@ -12,7 +12,7 @@ from datenorm.reading import Chunk, Evidence, Plan, Reader
 from datenorm.tables import Batch, Table
 
 Done = TypeVar("Done")
-KEPT_CHUNK_BYTES = 224 << 20  # the second pass reuses this much of the first one's reading
+KEPT_CHUNK_BYTES = 128 << 20  # the second pass reuses this much of the first one's reading
 Progress = Callable[[float], None]
 
 
