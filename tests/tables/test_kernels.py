@@ -7,9 +7,11 @@ import random
 import numpy as np
 import pytest
 
+from datenorm.tables.buffers import contents, strings
 from datenorm.tables.csv.records import Dialect, last_record_end, split
 from datenorm.tables.kernels.fields import Syntax, find_fields
 from datenorm.tables.kernels.slices import join
+from datenorm.tables.kernels.splicing import Append, Keep, Replace
 from datenorm.tables.protocol import sample_ranks
 
 pytestmark = pytest.mark.usefixtures("each_way")
@@ -74,6 +76,32 @@ def test_any_bytes_in_any_syntax_give_the_marks_of_a_plain_reading():
 def test_a_field_loses_its_quotes_and_escapes_whatever_stands_beside_it(field, text):
     block = f"\n1,{field}\n".encode()
     assert split(block, len(block) - 1, Dialect(backslash=True, spaced=True)).texts(9) == [["1", text]]
+
+
+def test_a_block_may_be_denser_than_its_start():
+    block = b"\n" + b"x" * 70_000 + b"\n" + b"1,2\n" * 5000
+    assert split(block, len(block) - 1, Dialect()).widths.tolist() == [1] + [2] * 5000
+
+
+def spliced_plainly(rows, values, keep):
+    lines = []
+    for row, value, kept in zip(rows, values, keep, strict=True):
+        cells = row + [""] * (3 - len(row))
+        stays_quoted = cells[0].startswith('"') and (value or cells[0] == '""')
+        line = ",".join([f'"{value}"' if stays_quoted else value, *cells[1:3], value, cells[0] * kept, *cells[3:]])
+        lines.append(line if line.strip(", ") else f'""{line}')
+    return "\r\n".join(lines)
+
+
+def test_records_are_spliced_as_their_cells_would_be_joined():
+    rng, cells = random.Random(3), ["", "", " ", "a", '""', '"b,"', '"' + "c" * 70 + '"']
+    for _ in range(300):
+        rows = [[rng.choice(cells[3:]), *rng.choices(cells, k=rng.randrange(5))] for _ in range(rng.randint(1, 6))]
+        values, keep = rng.choices(["", "1", "2" * 40], k=len(rows)), rng.choices([False, True], k=len(rows))
+        block, text = ("\n" + "\r\n".join(map(",".join, rows)) + "\n").encode(), contents(strings(values))
+        records = split(block, len(block) - 1, Dialect())
+        written = records.spliced(1, 3, [Replace(0, *text)], [Append(*text), Keep(0, np.array(keep))])
+        assert written.tobytes().decode() == spliced_plainly(rows, values, keep)
 
 
 def test_slices_are_joined_row_by_row():

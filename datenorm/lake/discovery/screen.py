@@ -25,6 +25,7 @@ from datenorm.tables.buffers import indices
 from datenorm.tables.protocol import sample_rows
 
 BATCH_SAMPLE, FILE_SAMPLE = 24, 96
+_TEXT = pa.large_string()
 
 
 class ColumnSample(NamedTuple):
@@ -36,7 +37,7 @@ def merge_samples(samples: list[ColumnSample]) -> ColumnSample:
     """One sample, to which each contributes in proportion to the cells that it was drawn from."""
     if len(samples) == 1:
         return samples[0]
-    cells = pa.concat_arrays([pa.nulls(0, pa.large_string()), *(sample.cells for sample in samples)])
+    cells = pa.concat_arrays([pa.nulls(0, _TEXT), *(sample.cells for sample in samples)])
     total = sum(sample.filled for sample in samples)
     if len(cells) > FILE_SAMPLE:
         weights = np.concatenate([np.full(len(each), filled / max(len(each), 1)) for each, filled in samples])
@@ -67,13 +68,15 @@ class Screen:
 
     def sample(self, batch: Batch) -> ColumnSample:
         cells, filled = batch.sample(self.path, BATCH_SAMPLE)
-        return ColumnSample(as_text(cells).cast(pa.large_string()), filled)
+        if cells.type != _TEXT or cells.null_count:
+            cells = as_text(cells).cast(_TEXT)
+        return ColumnSample(cells, filled)
 
     def sample_without_nulls(self, batch: Batch) -> ColumnSample:
         """A sample without null markers such as `n/a`, which can crowd the real values out of a plain one."""
         if not len(cells := batch.column(self.path)):
             return merge_samples([])
-        encoded = as_text(cells).cast(pa.large_string()).dictionary_encode()
+        encoded = as_text(cells).cast(_TEXT).dictionary_encode()
         codes = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))
         counts = np.bincount(codes)
         usual = np.argsort(-counts, kind="stable")[:BATCH_SAMPLE]

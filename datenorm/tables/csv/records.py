@@ -15,8 +15,9 @@ import pyarrow as pa
 from datenorm.tables.buffers import binary, contents, gather
 from datenorm.tables.csv.encoding import decode, lead_bytes
 from datenorm.tables.kernels.cutting import cut, find_bounds
-from datenorm.tables.kernels.fields import ABSENT, ANY_QUOTE, CR, LF, SPACE, Fields, Syntax, find_fields
+from datenorm.tables.kernels.fields import ABSENT, CR, LF, SPACE, Fields, Syntax, find_fields
 from datenorm.tables.kernels.filled import choose_filled
+from datenorm.tables.kernels.splicing import Append, Keep, Replace, splice
 
 _TAIL = 512  # bytes before the line of the last quote
 _SMALL = 1 << 20
@@ -80,26 +81,22 @@ class Records:
         """The start and end of a field, quotes included. A record too short for it has it empty, at its end."""
         return find_bounds(self.marks, self.first, self.widths, index)
 
-    def unquoted(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The same bounds without the quotes around them."""
-        if not self.holds & ANY_QUOTE:
-            return starts, ends
-        quote = ord(self.dialect.quote)
-        opens = starts + (self.data.take(starts) == SPACE) if self.dialect.spaced else starts
-        wrapped = self.data.take(opens) == quote
-        if not wrapped.any():
-            return starts, ends
-        wrapped &= (self.data.take(ends - 1) == quote) & (ends - opens > 1)
-        return starts + wrapped * (opens + 1 - starts), ends - wrapped
+    def _fields(self) -> Fields:
+        return Fields(self.marks, self.first, self.widths, self.holds, self.heads, 0)
+
+    def spliced(self, start: int, width: int, replaced: list[Replace], appended: list[Append | Keep]) -> np.ndarray:
+        """The bytes from `start` to the end of the last record, with these edits. `width` is the table's."""
+        syntax = _syntax(self.dialect)._replace(delimiter=ord(self.dialect.delimiter))
+        return splice(self.data, start, self._fields(), width, syntax, blank_bytes(self.dialect), replaced, appended)
 
     def column(self, index: int, errors: str = "replace") -> pa.StringArray:
         return self._cells(*self.bounds(index), errors)
 
-    def samples(self, width: int, choose: Callable[[int], np.ndarray]) -> list[tuple[pa.StringArray, int]]:
+    def samples(self, width: int, choose: Callable[[int], np.ndarray]) -> list[tuple[pa.Array, int]]:
         """For each of the first so many columns: the chosen ones of its filled cells, and how many are filled."""
-        fields = Fields(self.marks, self.first, self.widths, self.holds, self.heads, 0)
-        counts, columns, marks = choose_filled(self.data, fields, _syntax(self.dialect).quote, width, choose)
+        counts, columns, marks = choose_filled(self.data, self._fields(), _syntax(self.dialect).quote, width, choose)
         cells, edges = self._cells(self.marks[marks] + 1, self.marks[marks + 1]), columns.searchsorted(range(width + 1))
+        cells = cells.cast(pa.large_string())  # as samples are kept: it saves a cast for each column
         return [
             (cells.slice(start, end - start), n)
             for (start, end), n in zip(pairwise(edges.tolist()), counts, strict=True)
@@ -124,7 +121,7 @@ class Records:
         starts, ends = self.spans()
         rows = np.flatnonzero(blank.take(self.data.take(starts)))
         rows = rows[blank.take(self.data.take(ends[rows] - 1))]
-        return self.without(rows[count_visible(self, starts[rows], ends[rows]) == 0]) if len(rows) else self
+        return self.without(rows[_count_visible(self, starts[rows], ends[rows]) == 0]) if len(rows) else self
 
     def texts(self, width: int) -> list[list[str]]:
         """The first so many cells of each record. For looking at a few records, not for reading a file."""
@@ -135,6 +132,7 @@ class Records:
         return [cells[stop - count : stop] for stop, count in zip(stops.tolist(), counts.tolist(), strict=True)]
 
 
+@functools.cache
 def blank_bytes(dialect: Dialect) -> np.ndarray:
     """For each byte, whether a blank line may hold it. 26 is the mark with which DOS programs end a file."""
     table = np.zeros(256, bool)
@@ -142,7 +140,7 @@ def blank_bytes(dialect: Dialect) -> np.ndarray:
     return table
 
 
-def count_visible(records: Records, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def _count_visible(records: Records, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """How many bytes of each span are not blank."""
     data, offsets = contents(gather(records.data, starts, ends))
     blanks = np.flatnonzero(blank_bytes(records.dialect).take(data))

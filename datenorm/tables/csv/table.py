@@ -23,7 +23,7 @@ from datenorm.tables.protocol import MAX_COLUMNS, CsvOptions, Hints, Opener, sam
 MAX_RECORD_BYTES = 32 << 20
 HEAD_BYTES = 1 << 19
 # A block should hold enough rows to pay for the calls made on each column, and still be small in memory.
-BLOCK_ROWS, MAX_BLOCK_BYTES = 1 << 17, 8 << 20
+BLOCK_ROWS, MAX_BLOCK_FIELDS, MAX_BLOCK_BYTES = 1 << 17, 1 << 21, 16 << 20
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -157,7 +157,8 @@ class CsvTable:
         self._backslash: bool | None = self.dialect.backslash or None
         end = self._record_end(block, 0, self.dialect, last=whole)
         records = split(block, end, self.dialect)
-        self._block_bytes = min(max(end // max(len(records), 1) * BLOCK_ROWS, len(head)), MAX_BLOCK_BYTES)
+        wanted = min(end // max(len(records), 1) * BLOCK_ROWS, end * MAX_BLOCK_FIELDS // max(len(records.marks), 1))
+        self._block_bytes = min(max(wanted, len(head)), MAX_BLOCK_BYTES)
         self._find_columns(block, records[1 if SEP_LINE.match(block) else 0 :], stated.header)
         self.positions = {path: index for index, path in enumerate(self.names)}
         self.types, self.readable = dict.fromkeys(self.names, pa.string()), self.names

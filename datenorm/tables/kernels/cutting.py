@@ -10,18 +10,23 @@ _OUTSIDE = -1
 _AHEAD = 24  # rows. A column lies scattered over a block that is larger than the cache
 
 
+def bounds_of(marks: Int32s, mark: int, width: int, index: int) -> tuple[int, int]:
+    """Of a field of the record that follows a mark. A record too short for it has it empty, at its end."""
+    end = marks[mark + min(index + 1, width)]
+    return (marks[mark + index] + 1 if index < width else end), end
+
+
 @kernel(nanos=300)
 def _find_bounds(
     size: int, marks: Int32s, first: Int32s, widths: Int32s, index: int, starts: Int32s, ends: Int32s
 ) -> int:
     for row in range(size):
-        end = marks[first[row] + min(index + 1, widths[row])]
-        starts[row], ends[row] = marks[first[row] + index] + 1 if index < widths[row] else end, end
+        starts[row], ends[row] = bounds_of(marks, first[row], widths[row], index)
     return size
 
 
 def find_bounds(marks: np.ndarray, first: np.ndarray, widths: np.ndarray, index: int) -> tuple[np.ndarray, np.ndarray]:
-    """The start and end of a field, quotes included. A record too short for it has it empty, at its end."""
+    """The start and end of a field, quotes included, in each record."""
     starts, ends = np.empty(len(first), np.int32), np.empty(len(first), np.int32)
     _find_bounds(len(first), marks, first, widths, index, starts, ends)
     return starts, ends

@@ -3,6 +3,7 @@
 The bytes are taken a span at a time, as masks with a bit for each byte, so that no branch depends on a single byte.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ _ESCAPE, _LEAD = 1, 2
 _FULL = -1
 _WHOLE_SPAN, _LAST = (1 << SPAN) - 1, SPAN - 1
 _AHEAD = 2048  # bytes
+_LOOK = 1 << 16  # bytes
 _ROOM = SPAN + 1  # that a span may need in each output
 
 
@@ -27,8 +29,8 @@ class Syntax(NamedTuple):
     leads: bytes  # each starts a character whose second byte may look like the delimiter
 
 
-# What a text may hold: a quote; a field that starts with two; a delimiter with nothing on one side.
-ANY_QUOTE, TWO_QUOTES, EMPTY_FIELD = 1, 2, 4
+# What a text may hold: a field that starts with two quotes; a delimiter with nothing on one side.
+TWO_QUOTES, EMPTY_FIELD = 1, 2
 
 
 class Fields(NamedTuple):
@@ -88,7 +90,7 @@ def _find_marks(
 
     A quote opens a field only at its start, so the one in `5" pipe` is text. Two in a row close it and open it again.
     """
-    count = records = any_quote = two_quotes = empty = 0
+    count = records = two_quotes = empty = 0
     lines = delimiters = spaces = quotes = openers = 0
     line_mark = line_end = -2
     for start in range(0, size, SPAN):
@@ -99,7 +101,6 @@ def _find_marks(
         lines = places_of(data, start, LF) | places_of(data, start, CR)
         delimiters = places_of(data, start, delimiter) & ~lines
         quotes = places_of(data, start, quote) & ~(lines | delimiters)
-        any_quote |= quotes
         if escapes & _LEAD:
             delimiters = _unescaped(delimiters, data, start, kinds, _LEAD)
         if escapes & _ESCAPE:
@@ -126,8 +127,17 @@ def _find_marks(
             line_mark, line_end, ends = mark, at, ends & (ends - 1)
         count = put_places(marks, count, bits, start)
     found[0], found[2] = count, max(line_end, 0)
-    found[1] = ANY_QUOTE * (any_quote != 0) | TWO_QUOTES * (two_quotes != 0) | EMPTY_FIELD * (empty != 0)
+    found[1] = TWO_QUOTES * (two_quotes != 0) | EMPTY_FIELD * (empty != 0)
     return records
+
+
+def _rooms(data: np.ndarray, delimiter: int) -> Iterator[tuple[int, int]]:
+    """The marks and records to make room for: a little more than the start suggests, and then all there could be."""
+    if len(data) > _LOOK:
+        start, scale = data[:_LOOK], 1.25 * len(data) / _LOOK
+        lines = np.count_nonzero((start == LF) | (start == CR)) + 16
+        yield int(scale * (lines + np.count_nonzero(start == delimiter))), int(scale * lines)
+    yield len(data), len(data) // 2
 
 
 def find_fields(data: np.ndarray, syntax: Syntax, *, inside: bool = False) -> Fields:
@@ -137,14 +147,11 @@ def find_fields(data: np.ndarray, syntax: Syntax, *, inside: bool = False) -> Fi
         kinds[list(syntax.leads)] = _LEAD
     kinds[BACKSLASH] = _ESCAPE
     escapes = _ESCAPE * syntax.backslash | _LEAD * bool(syntax.leads)
-    # Room for the usual file is tried first: memory that the process has not touched before is slow.
-    for field_bytes, record_bytes in ((4, 16), (1, 2)):
-        marks = np.empty(len(data) // field_bytes + 2 * _ROOM, np.int32)
-        first, widths = (np.empty(len(data) // record_bytes + 2 * _ROOM, np.int32) for _ in range(2))
+    for most_marks, most_records in _rooms(data, syntax.delimiter):
+        marks = np.empty(most_marks + 2 * _ROOM, np.int32)
+        first, widths = (np.empty(most_records + 2 * _ROOM, np.int32) for _ in range(2))
         records = _find_marks(len(data), data, *syntax[:3], escapes, kinds, inside, marks, first, widths, heads, found)
         if records != _FULL:
             break
     count, holds, last_line_end = found.tolist()
-    return Fields(
-        marks[:count], first[:records].copy(), widths[:records].copy(), holds, heads.view(bool), last_line_end
-    )
+    return Fields(marks[:count], first[:records], widths[:records], holds, heads.view(bool), last_line_end)

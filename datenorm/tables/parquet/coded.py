@@ -4,6 +4,7 @@ Arrow's writer looks each value up in a hash table. Here the caller has the code
 same however long it is.
 """
 
+import functools
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any, NamedTuple
@@ -117,10 +118,11 @@ def _coded_pages(field: pa.Field, stretches: Sequence[Coded]) -> list[_Page]:
     ]
 
 
-def _header(page: _Page, stored: int) -> bytes:
-    is_dictionary, about = page.encoding == _PLAIN, Struct().put(1, I32, page.cells).put(2, I32, page.encoding)
+@functools.lru_cache(maxsize=256)
+def _header(cells: int, encoding: int, size: int, stored: int) -> bytes:
+    is_dictionary, about = encoding == _PLAIN, Struct().put(1, I32, cells).put(2, I32, encoding)
     header = Struct().put(1, I32, _DICTIONARY_PAGE if is_dictionary else _DATA_PAGE)
-    header.put(2, I32, len(page.data)).put(3, I32, stored)
+    header.put(2, I32, size).put(3, I32, stored)
     if is_dictionary:
         return thrift.dumps(header.put(7, STRUCT, about))
     return thrift.dumps(header.put(5, STRUCT, about.put(3, I32, _RLE).put(4, I32, _RLE)))
@@ -183,7 +185,7 @@ class CodedWriter:
             if (offset := 11 if page.encoding == _PLAIN else 9) not in column:
                 column.put(offset, I64, self._size)
             stored = self._codec.compress(page.data, asbytes=True)
-            self._put((header := _header(page, len(stored))) + stored)
+            self._put((header := _header(page.cells, page.encoding, len(page.data), len(stored))) + stored)
             whole_size += len(header) + len(page.data)
         column.put(1, I32, _TYPES[field.type]).put(2, LIST, (I32, sorted({_RLE, *(page.encoding for page in pages)})))
         column.put(3, LIST, (BINARY, [field.name.encode()])).put(4, I32, _SNAPPY).put(5, I64, self._rows)
