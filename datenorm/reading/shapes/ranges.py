@@ -42,14 +42,11 @@ def _is_joined(tokens: list[Token], first: End, last: End) -> bool:
     gap = tokens[start.stop : stop.start]
     marks, roles = "".join(token.name for token in gap if not token.word), _roles(gap)
     # ISO 8601 parts the ends with a slash, and its extension for archives with two dots.
-    iso = order_of(first.own)[0] == "Y" and len(first.own["year"]) == 4 and (marks.strip("~?") == "/")
-    unread = (
-        token.name
-        for index, token in enumerate(gap, start.stop)
-        if not any(index in end.own.get("circa", ()) for end in (first, last))
-    )
-    if len(marks) > 1 and not {"?", "~"}.isdisjoint(unread) and marks.strip(".[]") != "~":
-        return False  # one end is marked as approximate
+    iso = order_of(first.own)[0] == "Y" and len(first.own["year"]) == 4 and (marks.strip("~?.") == "/")
+    circas = {index for end in (first, last) for index in end.own.get("circa", ())}
+    unread = {tokens[index].name for index in range(start.stop, stop.start) if index not in circas}
+    if "?" in unread or ("~" in unread and not unread.isdisjoint("/-–")):
+        return False  # one end is marked as approximate, and the mark was missed
     between = "and" in roles and not _roles(tokens[: start.start] + tokens[stop.stop :]).isdisjoint(
         ("between", "closing")
     )

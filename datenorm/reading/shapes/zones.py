@@ -9,11 +9,11 @@ from datenorm.model.tokens import Token, could_be_zone
 from datenorm.reading.shapes.checks import Spans, digits_from, means
 
 # Names that stand for a region, whatever its offset is on the day.
-_REGIONS = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles"}
-_REGIONS |= {"SGT": "Asia/Singapore", "MYT": "Asia/Kuala_Lumpur", "NPT": "Asia/Kathmandu"}
+REGIONS = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles"}
+REGIONS |= {"SGT": "Asia/Singapore", "MYT": "Asia/Kuala_Lumpur", "NPT": "Asia/Kathmandu"}
 # Abbreviations whose offset has changed, and the zone whose history in tzdata gives it.
-_HOMES = {"MSK": "Europe/Moscow", "KST": "Asia/Seoul", "HST": "Pacific/Honolulu", "NZST": "Pacific/Auckland"}
-_HOMES |= {"WIB": "Asia/Jakarta"}
+HOMES = {"MSK": "Europe/Moscow", "KST": "Asia/Seoul", "HST": "Pacific/Honolulu", "NZST": "Pacific/Auckland"}
+HOMES |= {"WIB": "Asia/Jakarta"}
 _IN_LATIN = {"МСК": "MSK"}
 
 
@@ -83,9 +83,9 @@ def _name_of(words: list[Token]) -> ZoneName:
     written = _IN_LATIN.get(written, written)
     values = {sense.value for token in words if token.word for sense in token.word.likeliest("zone")}
     value = values.pop() if len(values) == 1 and all(means(token, "zone") for token in words) else "open"
-    if written in _REGIONS or (value != "open" and not value.lstrip("-").isdigit()):
-        return ZoneName(written, region=_REGIONS.get(written, value))
-    return ZoneName(written, None if value == "open" else int(value), _HOMES.get(written))
+    if written in REGIONS or (value != "open" and not value.lstrip("-").isdigit()):
+        return ZoneName(written, region=REGIONS.get(written, value))
+    return ZoneName(written, None if value == "open" else int(value), HOMES.get(written))
 
 
 def _named(tokens: list[Token], words: list[Token]) -> Zone | None:

@@ -12,8 +12,8 @@ PERIODS = {
     "ca": "t trimestre,s semestre,setmana,anys dècada",
     "nl": "k kw kwartaal,halfjaar helft,wk week,jaren",
     "sv": "k kv kvartal kvartalet,halvår halvåret,v vecka,talet tal",
-    "da": "k kv kvt kvartal,halvår,uge,erne",
-    "nb": "k kv kvartal,halvår,uke,tallet årene åra",
+    "da": "k kv kvt kvartal,halvår,u uge,erne",
+    "nb": "k kv kvartal,halvår,u uke,tallet årene åra",
     "fi": "neljännes vuosineljännes kvartaali,puolisko vuosipuolisko,vk vko viikko,luku luvulla",
     "pl": "kw kwartał,półrocze połowa,tydz tydzień,lata latach",
     "cs": "čtvrtletí kvartál,pololetí,týden,léta",
@@ -48,9 +48,9 @@ RANGE_WORDS = {
     "to": "to thru through until till til bis bis_zum bis_zur au à jusqu'au jusqu'à a al hasta até ao fino_al tot "
     "t/m tot_en_met do až по до έως ile sampai hingga s/d đến ถึง إلى تا עד से 至 到 から 부터",
     "from": "from von vom du de desde del da dal van fra från od с от з від από dari từ ตั้งแต่ من از 从 從 自",
-    "between": "between bet btw zwischen entre tra fra tussen mellan mellem mellom między между",
-    "and": "and und et y e en och og i a и",
-    "closing": "まで 까지 期间 तक arası",
+    "between": "between bet btw zwischen entre tra fra tussen mellan mellem mellom między между بين",
+    "and": "and und et y e en och og i a и та ve ile dan và और و 和 与 と 와 과",
+    "closing": "まで 까지 期间 之间 之間 の間 사이 तक के_बीच arası arasında",
 }
 CIRCA = (
     "c ca cca circa about abt around approx approximately estimated um etwa gegen vers environ env hacia aprox "
@@ -70,6 +70,10 @@ UNIT_WORDS = {
     "fr": ",mn,,j journée,sem,,année années",
     "es": "seg,,,d,sem,,",
     "nl": ",,uren u,,,,jaren",
+    "it": ",,ore,gg,sett,,",
+    "pt": "seg,,,d,sem,,",
+    "sv": "sek,,tim,dygn,v,mån,",
+    "uk": "сек,хв,год,дн доби діб,тиж,міс,",
     "ru": "сек,мин,ч,сутки суток дн,нед,мес,",
     "fi": "sekuntia sekunnin,minuuttia minuutin,tuntia tunnin,päivää päivän,viikkoa viikon,kuukautta,vuotta vuoden",
     "id": ",,,hr,mgg,bln,thn",
@@ -86,17 +90,18 @@ LONE_UNITS = {
     "fi": "sekunti,minuutti,tunti,päivä,viikko,kuukausi,vuosi",
 }
 ARTICLES = {"en": "a an", "de": "einem einer einen", "nl": "een", "it": "un una un'", "fr": "un une", "es": "un una"}
+ARTICLES |= {"pt": "um uma", "sv": "en ett", "da": "en et", "nb": "en ett"}
 # The words for the past, then those for the future.
 DIRECTIONS = {
-    "en": "ago,in from_now hence",
-    "es": "hace atrás,en dentro_de",
-    "pt": "há faz atrás,em daqui_a dentro_de",
-    "fr": "il_y_a,dans",
-    "it": "fa,tra fra in",
-    "de": "vor,in",
-    "nl": "geleden terug,over in",
+    "en": "ago earlier,in from_now hence later",
+    "es": "hace atrás,en dentro_de después más_tarde",
+    "pt": "há faz atrás,em daqui_a dentro_de depois",
+    "fr": "il_y_a plus_tôt,dans plus_tard",
+    "it": "fa,tra fra in dopo",
+    "de": "vor früher,in später",
+    "nl": "geleden terug eerder,over in later",
     "fi": "sitten,päästä kuluttua",
-    "ru": "назад тому_назад,через",
+    "ru": "назад тому_назад,через спустя",
     "uk": "тому назад,через",
     "ar": "منذ قبل,خلال بعد",
     "hi": "पहले,में बाद",

@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 import hijridate
 from persiantools.jdatetime import JalaliDate
 
+from datenorm.reading.shapes.zones import HOMES, REGIONS
 from datenorm.training.pointer import spellings
 from datenorm.training.pointer.cldr import LocaleStyle
 from datenorm.training.pointer.grammar.phrases import LAST, Draft, maybe, often
@@ -162,7 +163,13 @@ class Renderer:
                     [name for name in names if name.isascii() == (locale_style.language == "en")] or names
                 ).upper()
             case "z":
-                return self._zone("long" if width == 4 else "short")
+                name = self._zone("long" if width == 4 else "short")
+                key = name.replace("МСК", "MSK")
+                if zone := REGIONS.get(key) or HOMES.get(key):  # its offset depends on the date
+                    local = self.moment.replace(tzinfo=ZoneInfo(zone))
+                    offset = (local.utcoffset() or dt.timedelta()) - (local.dst() or dt.timedelta()) * (key in HOMES)
+                    self.offset = offset // dt.timedelta(minutes=1)
+                return name
         return f"{self._number(letter):0{width}}"
 
     def _number(self, letter: str) -> int:
@@ -267,8 +274,8 @@ class Renderer:
         return text + "{}{:02}:{:02}".format("-" if self.offset < 0 else "+", *divmod(abs(self.offset), 60))
 
 
-def render(rng: Random, draft: Draft, locale_style: LocaleStyle) -> tuple[list[Fragment], str]:
-    """The fragments of the text, and its value in ISO form."""
+def render(rng: Random, draft: Draft, locale_style: LocaleStyle) -> tuple[list[Fragment], str | None]:
+    """The fragments of the text, and its value in ISO form, unless that is ambiguous."""
     first, *last = (Renderer(rng, draft, locale_style, each) for each in draft.moments or [_moment(rng, draft)])
     fragments: list[Fragment] = []
     for index, part in enumerate(_PLACEHOLDER.split(draft.template)):
@@ -279,4 +286,6 @@ def render(rng: Random, draft: Draft, locale_style: LocaleStyle) -> tuple[list[F
         else:
             fragments += first.field(part)
     fields = {fragment.field for fragment in fragments}
+    if ":{SSS}" in draft.template and len(first.fraction) < 3:
+        return fragments, None  # milliseconds, hundredths or frames
     return fragments, draft.iso or first.iso(fields) + "~" * ("circa" in fields)

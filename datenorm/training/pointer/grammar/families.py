@@ -91,7 +91,8 @@ def coarse(rng: Random, locale_style: LocaleStyle) -> Draft:
         years,
         locale_style.months_only,
     )
-    return Draft(rng.choice(rng.choice(groups) or named))
+    template = rng.choice(rng.choice(groups) or named)
+    return Draft(maybe(rng, 0.15 * template.startswith("{MMM"), "in ", "en ", f"{rng.choice(FILLERS)} ") + template)
 
 
 def unknown_parts(rng: Random, _locale_style: LocaleStyle) -> Draft:

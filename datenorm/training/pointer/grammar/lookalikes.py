@@ -74,7 +74,7 @@ def _digits(rng: Random) -> str:
     mark = rng.choice("-./_ :,")
     return rng.choice(
         (
-            mark.join((group(1, 2), group(1, 2), group(1))),
+            mark.replace("/", ".").join((group(1, 2), group(1, 2), group(1))),
             mark.join((group(1, 2, 3), group(1, 2, 3))),
             mark.join((group(1, 2, 3, 4, 5), group(3, 4, 5, 6), group(1, 2, 3, 4))),
             mark.join((group(5, 6, 7), group(1, 2, 4))),

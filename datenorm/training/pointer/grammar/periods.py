@@ -101,7 +101,7 @@ def period(rng: Random, style: LocaleStyle) -> Draft:
     grain = often(rng, "quarter", "week", "quarter", "half")
     moment, number, language = any_day(rng, 1950, 2040), rng.randint(1, _COUNTS[grain]), style.language
     template = _from_cldr(rng, style, grain, number) if grain != "half" and rng.random() < 0.4 else None
-    if not template and grain == "half" and rng.random() < 0.15:
+    if not template and grain == "half" and rng.random() < 0.3:
         name = rng.choice(listed(HALVES[number - 1]))
         template = "{y}" + ("" if name[0] == "年" else often(rng, "年", " ", "년 ")) + field("month", name)
     elif not template:

@@ -62,8 +62,10 @@ def numeric_date(rng: Random) -> str:
         if year == "{y}" and month == "{MM}" and day == "{dd}" and rng.random() < 0.04:
             first = second = ":"
         return year + first + month + second + day + maybe(rng, 0.6 * ("." in first), ".")
-    if year == "{yy}" and first == second == "/" and rng.random() < 0.12:  # Quicken's, and a year with no zero
-        second, year = rng.choice((("' ", "{y1}"), ("'", "{y1}"), ("/", "{y1}"), ("'", "{yy}"), ("/ ", "{y1}")))
+    if year == "{yy}" and first == second == "/" and rng.random() < 0.3:  # Quicken's, and a year with no zero
+        second, year = rng.choice(
+            (("' ", "{y1}"), ("'", "{y1}"), ("/", "{y1}"), ("/", "{y1}"), ("'", "{yy}"), ("/ ", "{y1}"))
+        )
         first = often(rng, "/", "/ ") if "'" in second else first
     if rng.random() < 0.02:
         day += "{th}"

@@ -24,12 +24,17 @@ def roughly(rng: Random, date: str) -> str:
     gap = " " if date.startswith(("{MMM", "{spelled", "{roman")) or date[0] != "{" else often(rng, " ", " ", "")
     before = (named + gap + date,) * 6 + (f"[{named} {date}]", field("circa", "~") + date, doubt + date)
     after = (date + doubt, date + doubt, f"{date} {named}", f"{date} ({doubt})", f"[{date}{doubt}]")
-    return rng.choice((*before, *after, f"{date} ({named})", date + field("circa", "~"), f"{date} {doubt}"))
+    return rng.choice(
+        (*before, *after, f"{date} ({named})", date + field("circa", "~"), f"{date} {doubt}", date + named)
+    )
 
 
 def _named_days(rng: Random) -> Ends:
-    month, day = often(rng, "{MMM}", "{MMMM}", "{MMM}."), often(rng, "{d}", "{d}", "{dd}", "{d}{th}", "{d}.")
-    year, weekday = often(rng, "{y}", "{y}", "{y}", "{y}", "{yy}"), maybe(rng, 0.08, "{EEE} ", "{EEEE}, ", "{EEE}, ")
+    month, day = (
+        often(rng, "{MMM}", "{MMMM}", "{MMM}."),
+        often(rng, "{d}", "{d}", "{dd}", "{d}{th}", "{d}.", "{d}", "{spelled}"),
+    )
+    year, weekday = often(rng, "{y}", "{y}", "{y}", "{y}", "{yy}"), maybe(rng, 0.17, "{EEE} ", "{EEEE}, ", "{EEE}, ")
     style = rng.random()
     if style < 0.55:
         of, to_year = rng.choice(((" ", " "), (" ", " "), (" ", ", "), (" de ", " de "), (" of ", " "), (" ", " in ")))
@@ -81,7 +86,15 @@ def _any_whole(rng: Random) -> str:
 
 
 def _years(rng: Random) -> Ends:
-    return "{y}", often(rng, "{y}", "{y}", "{yy}", "{y1}")
+    return ("[{y}]", "[{y}]") if rng.random() < 0.06 else ("{y}", often(rng, "{y}", "{y}", "{yy}", "{y1}"))
+
+
+def _any_two(rng: Random) -> Ends:
+    return _any_whole(rng), _any_whole(rng)
+
+
+def _as_last(template: str) -> str:
+    return template.replace("{", "{" + LAST)
 
 
 def _joined(rng: Random, first: str, last: str) -> str:
@@ -91,21 +104,25 @@ def _joined(rng: Random, first: str, last: str) -> str:
     hyphen = not shortened and ("-" not in first + last or first == last)
     marks = [*["-"] * (2 * hyphen), " - ", "–", " – ", "~", " ~ ", "- ", " -", " –", "—", "--", "..", "～"]
     marks = ["/"] * (3 * bool(iso and not shortened and "{MMM" not in last and "/" not in last)) + marks
-    last, style = last.replace("{", "{" + LAST), rng.random()
+    last, style = _as_last(last), rng.random()
     if first == "{y}-{MM}" and last == "{last_MM}":
         return first + often(rng, "/", "–", " ~ ") + last
     if style < 0.55 or shortened:
         return maybe(rng, 0.08, "from ", "de ", "between ", "entre ", "从") + first + often(rng, *marks) + last
     if style < 0.65:
-        return f"{rng.choice(_WORDS['between'])} {first} {rng.choice(_WORDS['and'])} {last}"
+        both = f"{first} {rng.choice(_WORDS['and'])} {last}"
+        return often(rng, f"{rng.choice(_WORDS['between'])} {both}", f"{both} {rng.choice(_WORDS['closing'])}")
     to = often(rng, "to", "a", "bis", *rng.sample(_WORDS["to"], 5))
     opening = maybe(rng, 0.55, "from ", "de ", *(f"{word} " for word in rng.sample(_WORDS["from"], 4)))
     article, gap = maybe(rng, 0.08, "the ", "el ", "dem ", "le "), "" if "年" in first and to > "\u2e80" else " "
-    return f"{opening}{article}{first}{gap}{to}{gap}{article}{last}{maybe(rng, 0.03, *_WORDS['closing'])}"
+    return (
+        f"{opening}{article}{first}{gap}{to}{gap}{article}{last}{maybe(rng, 0.1, ' ' + rng.choice(_WORDS['closing']))}"
+    )
 
 
 def _moments(rng: Random, template: str) -> tuple[dt.datetime, dt.datetime]:
     """Two days that differ in what both ends write, and agree in what they share."""
+    template = template.replace("spelled", "d")
     both = [letter for letter in "yMd" if re.search(rf"\{{{letter}", template) and f"{{{LAST}{letter}" in template]
     years = (1950, 2035) if "yy}" in template and template.count("{") > 2 else (1700, 2030)
     while True:
@@ -117,7 +134,7 @@ def _moments(rng: Random, template: str) -> tuple[dt.datetime, dt.datetime]:
 
 
 def _iso(moment: dt.datetime, end: str) -> str:
-    return moment.isoformat()[: 10 if re.search(r"[{_]d", end) else 7 if re.search(r"[{_]M", end) else 4]
+    return moment.isoformat()[: 10 if re.search(r"[{_](d|spelled)", end) else 7 if re.search(r"[{_]M", end) else 4]
 
 
 def _of_periods(rng: Random) -> Draft:
@@ -148,28 +165,30 @@ def _from_cldr(rng: Random, style: LocaleStyle) -> str | None:
     return None if month_first or "G}" in template or template.count("y}") == 0 else template
 
 
+def _rough_years(rng: Random) -> str:
+    word = field("circa", often(rng, "c", "ca", "circa", rng.choice(_CIRCA))) + often(rng, ". ", ".", " ") + "{y}"
+    doubted, tilde = ("{y}" + field("circa", mark) for mark in "?~")
+    style = rng.random()
+    if style < 0.1:  # as datenorm itself writes them
+        return "/".join(rng.choice(((tilde, _as_last("{y}")), ("{y}", _as_last(tilde)), (tilde, _as_last(tilde)))))
+    if style < 0.45:
+        return often(rng, word, doubted) + often(rng, "–", " – ", " - ") + _as_last(often(rng, "{yy}", "{y1}"))
+    ends = ((word, "{y}"), (word, "{y}"), (doubted, "{y}"), ("{y}", word), (word, word), ("{y}", doubted))
+    return _joined(rng, *rng.choice(ends))
+
+
 def date_range(rng: Random, style: LocaleStyle) -> Draft:
     kind = rng.random()
     if kind < 0.07:
         return _of_periods(rng)
-    template, language = (_from_cldr(rng, style) if kind < 0.25 else None), None
-    if template:
-        language = style.language
-    else:
-        make = rng.choice((*[_named_days] * 5, *[_numeric_days, _years] * 3, _months, _months, _east_asian, None, None))
-        first, last = make(rng) if make else (_any_whole(rng), _any_whole(rng))
-        if make is _years and rng.random() < 0.08:
-            first, last = f"[{first}]", "[{y}]"
-        elif make is _years and rng.random() < 0.4:
-            word = field("circa", often(rng, "c", "ca", "circa", rng.choice(_CIRCA))) + often(rng, ". ", ".", " ")
-            doubt = field("circa", "?")
-            marked = (word + first, word + first, first + doubt)
-            ends = ((rng.choice(marked), last),) * 3 + ((first, word + "{y}"), (word + first, word + "{y}"))
-            first, last = rng.choice((*ends, (first, "{y}" + doubt)))
-            if last in ("{yy}", "{y1}"):
-                return _finished(rng, first + often(rng, "–", " – ", " - ") + last.replace("{", "{" + LAST), None)
-        template = _joined(rng, first, last) + (year_tail(rng).replace("{G}", "") if last.endswith("{y}") else "")
-    return _finished(rng, template, language)
+    if kind < 0.14:
+        return _finished(rng, _rough_years(rng), None)
+    if kind < 0.32 and (template := _from_cldr(rng, style)):
+        return _finished(rng, template, style.language)
+    make = rng.choice((*[_named_days] * 5, *[_numeric_days] * 3, *[_years, _months, _any_two] * 2, _east_asian))
+    first, last = make(rng)
+    tail = year_tail(rng).replace("{G}", "") if last.endswith("{y}") else ""
+    return _finished(rng, _joined(rng, first, last) + tail, None)
 
 
 def _finished(rng: Random, template: str, language: str | None) -> Draft:

@@ -20,6 +20,8 @@ from datenorm.training.pointer.phrase_words import table_of
 from datenorm.training.pointer.spellings import cjk_numeral, listed
 from datenorm.training.pointer.steps import NUMBER, Step, steps_of
 
+_EVERYDAY = [*phrasebook.DIRECTIONS, "en", "en", "en"]
+
 
 def _moved(unit: str, count: int) -> dt.datetime:
     if unit not in ("month", "year"):
@@ -38,7 +40,7 @@ def _at_any_time(rng: Random, date: str, day: dt.datetime, language: str | None,
 
 def _count(rng: Random, language: str) -> tuple[int, str]:
     count, style = rng.choice((*COUNTS, *range(1, 10), 100, 365)), rng.random()
-    if style < 0.1 and language in phrasebook.ARTICLES:
+    if style < 0.15 and language in phrasebook.ARTICLES:
         return 1, rng.choice(listed(phrasebook.ARTICLES[language]))
     if style < 0.3 and count < 100:
         return count, cjk_numeral(count) if language in ("zh", "ja") else rng.choice(
@@ -61,13 +63,14 @@ def _everyday(rng: Random, language: str, step: Step) -> dict[str, str]:
 
 
 def relative(rng: Random, style: LocaleStyle) -> Draft:
-    language = style.language if steps_of(style.language) else "en"
+    language = style.language if steps_of(style.language) and rng.random() < 0.7 else rng.choice(_EVERYDAY)
     if rng.random() < 0.3 and style.named_days:
         everyday = table_of(phrasebook.NAMED_DAYS.get(style.language, ",,,,"), (-2, -1, 0, 1, 2))
         name, days = rng.choice([*style.named_days, *everyday])
         date = maybe(rng, 0.5 * name.startswith("day "), "the ") + field("unit", name)
         return _at_any_time(rng, date, _moved("day", int(str(days))), style.language, 0.65)
-    step = rng.choice(steps_of(language))
+    # English has two more alphabets in CLDR.
+    step = rng.choice([each for each in steps_of(language) if language != "en" or each.phrase.text.isascii()])
     (count, written), words = _count(rng, language), {} if step.phrase.lone else _everyday(rng, language, step)
     if step.inflected and words.keys() == {"unit", "direction"}:
         template = field("count", written) + field("unit", words["unit"]) + words["direction"]
@@ -78,7 +81,7 @@ def relative(rng: Random, style: LocaleStyle) -> Draft:
             for text, role in step.pieces
         )
         template = "".join(pieces).replace(NUMBER, field("count", written))
-        if words.get("direction") in ("from now", "hence", "atrás", "lagi", "sau", "nữa", "बाद"):  # these follow
+        if "direction" in words and rng.random() < 0.5:  # an everyday word may follow where CLDR's leads
             template = (
                 f"{field('count', written)} {field('unit', words.get('unit') or _unit_of(step))} {words['direction']}"
             )
