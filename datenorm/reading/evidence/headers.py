@@ -129,7 +129,7 @@ def _role(words: list[str]) -> Role:
     # English puts the main word last, and most other languages that use spaces put it first.
     if date >= 0 and (date > quantity or head[0] in lists["DMY"]) and (label <= date or is_key):
         return Role.DATE
-    if after_event and head == words:
+    if after_event and head == words and quantity != len(words) - 2:
         return Role.TIME if words[-1] == "at" and lists["events"].last_in(words) < 0 else Role.DATE
     time = max(lists["time"].last_in(head), lists["clock"].last_in(head))
     if quantity >= 0 or label >= max(time, 0):

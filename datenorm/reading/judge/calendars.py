@@ -64,7 +64,9 @@ def _nepali_logs(case: Case, dates: Written) -> Logs:
     early, late = np.quantile(dates.year, [0.1, 0.9], method="nearest").tolist()
     gregorian = late if lean is Lean.PAST else min(max(early, case.now), late)
     logs = year_logs(np.array([gregorian, case.now + late - year_in("nepali", case.now)]), case.now, lean)
-    deadline = len(dates.year) < 3 and lean is not Lean.PAST and not case.header.calendar
+    # Projections are dated to the first of a month, and machines that write a zone keep the Gregorian calendar.
+    planned = (dates.day == 1).all() or any(layout.zone for layout, _ in case.evidence.classes)
+    deadline = (len(dates.year) < 3 or planned) and lean is not Lean.PAST and not case.header.calendar
     return {"gregorian": float(logs[0]) + deadline * math.log(priors.FAR_DEADLINE), "nepali": float(logs[1])}
 
 

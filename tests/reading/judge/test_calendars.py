@@ -51,6 +51,12 @@ def test_a_stated_calendar(text, calendar, expected):
     assert answers([text], calendar=calendar) == [expected]
 
 
+def test_projections_are_not_taken_for_nepali():
+    for column in (["2040-01-01", "2045-01-01", "2050-01-01"], ["2040-Q1", "2045-Q2", "2050-Q3"]):
+        assert answers(column) == column
+    assert set(answers(["2079-04-01", "2079-05-01", "2079-06-01"])) == {"ambiguous"}
+
+
 def test_the_reforms_leave_later_dates_alone():
     assert answers(["14 เมษายน พ.ศ. 2480", "14 กุมภาพันธ์ พ.ศ. 2484", "明治6年1月1日"]) == [
         "1937-04-14",
