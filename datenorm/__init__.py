@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from datenorm.api import attention, check, clean, clean_frame, fit, normalize
     from datenorm.rules import Rules
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DatenormError",
     "FileError",

@@ -1,10 +1,14 @@
 """The docs' examples run, and their links lead somewhere."""
 
 import doctest
+import os
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import duckdb
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -39,6 +43,16 @@ def test_python_examples(page, project):
 def test_links(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_first_page_ends_with_the_table_that_it_shows(tmp_path, monkeypatch):
+    page = ROOT / "docs/getting-started.md"
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    assert [subprocess.run(["sh", "-e", "-c", block]).returncode for block in blocks(page, "sh")] == [0, 3, 0]
+    rows = duckdb.sql(blocks(page, "sql")[0]).fetchall()
+    shown = re.findall(r"^\| (\d+) \| (\d+) \| ?(.*?) \|$", page.read_text(encoding="utf-8"), re.MULTILINE)
+    assert [tuple(str(cell or "") for cell in row) for row in rows] == shown
 
 
 def test_the_readme_s_table_is_what_datenorm_gives():
