@@ -142,6 +142,9 @@ def qualify(evidence: Evidence, plan: Plan, context: Context) -> Qualification:
             return Qualification(why=_WANTS[wants], wants=wants)
         near = written[None] >= filled * priors.NEAR_SHARE > 0 or (dates and role is Role.DATE)
         return Qualification(why=f"only {dates:,} of its {filled:,} non-empty cells are dates" if near else None)
+    plain = sum(cells for (layout, _), cells in plan.dated.items() if not layout.digits)
+    if case.header.keyed and plain and (evidence.numbers or plain < filled * (1 - priors.OTHER_SLIP)):
+        return Qualification(why=f"{plain:,} of its {filled:,} values are dates, and the others may be anything")
     if written[None] > filled * priors.NEAR_SHARE:
         doubt = _doubt_about_plain(case, plan)
         return Qualification(None if doubt else "values", doubt)

@@ -122,6 +122,8 @@ def test_what_a_header_says(header, cells, first):
         *((header, [f"{row}/03/2023" for row in range(1, 25)]) for header in ("nr_faktury", "Invoice #", "order_id")),
         ("N° facture", [f"{row:02}/2023" for row in range(1, 10)]),
         ("valued_at", ["45558", "41498", "43647"]),
+        *((name, ["14/01/2024", "15/01/2024", "16/01/2024", "45000"]) for name in ("fields[].value", "extra.*")),
+        ("attribute_value", ["14/01/2024", "15/01/2024", "Leeds"]),
         ("spent_on", ["41250", "38990", "45200", "43100"]),
         ("payment_terms", ["2/10/30", "1/10/30", "2/15/45", "1/15/30"]),
         ("日付", ["06.04.01", "06.04.15", "06.05.20"]),
