@@ -64,6 +64,7 @@ class Reason(IntEnum):
     RANGE = Status.PARTIAL, "A range is written, and the value is its first day."
     APPROXIMATE = Status.PARTIAL, "The date is marked as approximate."
     ROUNDED = Status.PARTIAL, "A count of months or years from the reference fixes no exact day."
+    NO_TIME = Status.PARTIAL, "The row's time of day is blank, so the value is the date alone."
     OPEN_ZONE = Status.PARTIAL, "The zone's name fixes no offset, so the wall-clock time is kept.", "timezone"
     TEXT_ONLY = Status.PARTIAL, "Only some times of the column have a zone, so only text can hold this one.", "timezone"
 
@@ -82,6 +83,7 @@ class Reason(IntEnum):
     MONTH_OR_SEASON = Status.AMBIGUOUS, "This may be a month, or a week, a quarter or a span of years.", "period"
     MONTH_OR_DAY = Status.AMBIGUOUS, "The number beside the month may be a year, or a day with no year."
     OPEN_FRACTION = Status.AMBIGUOUS, "The digits after the seconds may be milliseconds, hundredths or frames."
+    OPEN_TIME = Status.AMBIGUOUS, "The row's time of day may be read in several ways."
     OPEN_DECADE = Status.AMBIGUOUS, "This may be a decade or a century."
 
     NO_SUCH_DATE = Status.INVALID, "No such date exists."

@@ -76,3 +76,52 @@ def test_the_flags_name_other_columns(datenorm, write, cleaned):
     flags = ["--time-column", "t", "--timezone-column", "z", "--reference-column", "seen"]
     assert datenorm("clean", "t.csv", "--column", "d", *flags).code == 0
     assert cleaned("t.csv", "d") == ["2021-03-13T14:05:00+00:00"]
+
+
+TIMES = ["2021-07-14 10:00"] * 3
+MIXED = ["25/04/2021", "04/25/2021", "03/04/2021"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "line", "iso"),
+    [
+        ({"d": ["c. 1860", "3-5 May 2021", "1771-1776"]}, "spans = true", "1771/1776"),
+        ({"d": ["3 days ago"] * 3, "seen": TIMES}, 'reference_column = "seen"', "2021-07-11"),
+        (
+            {"d": ["Mar 14", "Jan 31", "Dec 30 22:14"], "seen": TIMES},
+            'reference_column = "seen"',
+            "2020-12-30T22:14:00",
+        ),
+        ({"d": [*PLAIN[:2], "yesterday"], "seen": TIMES}, 'reference_column = "seen"', "2021-07-13"),
+        ({"d": MIXED, "country": ["GB", "US", "US"]}, 'order_by = "country"', "2021-03-04"),
+        ({"d": PLAIN, "Uhrzeit": ["14:05"] * 3}, 'time_column = "Uhrzeit"', "2021-03-16T14:05:00"),
+        ({"d": TIMES, "place": ["Asia/Tokyo"] * 3}, 'timezone_column = "place"', "2021-07-14T10:00:00+09:00"),
+        ({"d": TIMES, "tz": ["-05:00"] * 3}, 'timezone_column = "tz"', "2021-07-14T10:00:00-05:00"),
+    ],
+)
+def test_an_offered_line_does_what_it_says(datenorm, write, cleaned, columns, line, iso):
+    write("t.csv", columns)
+    answered(datenorm, line)
+    assert cleaned("t.csv", "d")[-1] == iso
+
+
+def test_the_summary_and_the_page_offer_a_reference(datenorm, write):
+    write("t.csv", {"posted": ["3 days ago"] * 3, "seen": TIMES})
+    assert "--column seen --column posted --reference-column seen\n" in datenorm("clean", "t.csv").out
+    assert "reference_column = " in Path("cleaned.datenorm/t.csv/report.html").read_text()
+
+
+def test_zones_that_disagree_offer_both_answers(datenorm, write):
+    write("t.csv", {"d": TIMES, "tz": ["Asia/Tokyo"] * 3})
+    plan = datenorm("plan", "t.csv", "--timezone", "UTC").out
+    assert re.findall(r"^# (timezone.*?)  #", plan, re.MULTILINE) == ['timezone_column = "tz"', 'timezone_column = ""']
+
+
+def test_a_time_is_suggested_for_its_own_date_only(datenorm, write):
+    columns = {"order_date": PLAIN, "ship_date": PLAIN, "order_time": ["14:05"] * 3, "duration": ["01:05"] * 3}
+    for number in range(8):
+        write(f"in/t_{number}.csv", columns)
+    for plan in (datenorm("plan", "in").out, datenorm("plan", "in/t_0.csv").out):
+        offered = [block for block in plan.split("\n\n") if "time_column" in block]
+        assert offered
+        assert all('column = "order_date"' in block and "duration" not in block for block in offered)

@@ -59,6 +59,12 @@ def test_times(times, expected):
     assert timed(times) == expected
 
 
+def test_a_time_that_is_not_taken_says_why():
+    table = pa.table({"d": [DAY] * 3, "t": ["", "14.30", "25:00"]})
+    read = datenorm.fit(table, time_column="t", max_unresolved=1).read(table).to_arrow()
+    assert read["reason"].to_pylist() == ["no_time", "open_time", "no_such_time"]
+
+
 def test_the_end_of_a_day_is_the_next_midnight():
     assert answers({"d": [DAY], "t": ["24:00"]}, time_column="t") == ["2021-01-15T00:00:00"]
 

@@ -100,7 +100,7 @@ def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
                     record["publication"]["name"] = None
                 with suppress(KeyError, TypeError, AttributeError):  # the check that follows names the damage
                     for finding in record["facts"]["findings"].values():
-                        finding |= {"is_read": True, "verdict": None, "answers": {}}
+                        finding |= {"is_read": True, "verdict": None, "answers": {}, "wants": None, "offers": {}}
     return document
 
 

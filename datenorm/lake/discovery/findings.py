@@ -23,6 +23,7 @@ from datenorm.lake.discovery.beside import (
     with_row,
 )
 from datenorm.lake.discovery.normalised import find_normalised
+from datenorm.lake.discovery.offers import Offerer, Offers
 from datenorm.lake.discovery.rows import TableRows, Witnesses
 from datenorm.lake.discovery.scan import Progress, Scanner
 from datenorm.reading import (
@@ -63,6 +64,8 @@ class ColumnProfile:
     is_read: bool = True  # some cell is read without help from other files, or there is none to read
     verdict: Verdict | None = None  # dates against look-alikes, where that was a question
     answers: dict[str, str] = field(default_factory=dict)  # the example's date for each origin that it may count from
+    wants: str | None = None  # the option that would make a date column of a near miss
+    offers: Offers = field(default_factory=dict)
 
 
 @dataclass
@@ -200,7 +203,7 @@ def _finding(scanner: Scanner, context: Context, plan: Plan) -> ColumnProfile:
     for name in row_columns(plan):
         missing = f"the rules of column {path!r} need the column {name!r}: add it, or fit them again"
         require_beside(scanner.table, path, name, missing)
-    found, why, verdict, origins, _ = qualify(evidence, plan, context)
+    found, why, verdict, origins, wants = qualify(evidence, plan, context)
     found, why, verdict = ("stated", None, None) if scanner.settings.column(path).date else (found, why, verdict)
     proven = (
         {} if plan.options.order_by else proven_orders(evidence, plan)
@@ -211,6 +214,7 @@ def _finding(scanner: Scanner, context: Context, plan: Plan) -> ColumnProfile:
         if len(cells):
             best = int(np.argmin(np.where(statuses == Status.EMPTY, len(Status), statuses))) if why else 0
             finding.example = cells.cast(pa.large_binary())[best].as_py().decode(errors="replace")[:200]
+        finding.wants = wants.remedy if wants and why else None
         finding.verdict = verdict and verdict.rounded()
         finding.is_read = not found or _is_read(scanner, path, plan, statuses)
         finding.answers = _answers(scanner, path, finding.example, origins) if why else {}
@@ -252,6 +256,9 @@ def find_dates(scanner: Scanner, progress: Progress | None = None, url: str = ""
     plans = {path: plan_of(scanner, context, found) for path, context in found.items()}
     for path, context in found.items():
         finding = _finding(scanner, context, plans[path])
-        if finding.found or finding.dates:
+        if finding.found or finding.dates or finding.wants:
             facts.findings[path] = finding
+    offerer = Offerer(scanner, {path: each.kind for path, each in facts.findings.items() if each.found})
+    for path, finding in facts.findings.items():
+        finding.offers = offerer.of(plans[path], found[path])
     return facts

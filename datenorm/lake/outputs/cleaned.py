@@ -83,8 +83,8 @@ class Cleaned:
         table, first = self._reopen(self.target[OUTPUT])
         raw = column.raw_column
         if self.report.input.format["format"] == "csv":
-            raws = [each.name for each in self.report.columns if each.raw_column]
-            raw = raw and table.names[raws.index(column.name) - len(raws)]
+            added = [name for each in self.report.columns for name in (each.last_column, each.raw_column) if name]
+            raw = raw and table.names[added.index(raw) - len(added)]
         elif column.name not in table.types:  # its list became JSON text in a CSV file, or got another name
             return None, None
         path, row = self._path(table, column), first + row

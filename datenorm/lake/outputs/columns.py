@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.beside import give_time
 from datenorm.lake.discovery.findings import TableProfile, contexts, plan_of, read_cells
+from datenorm.lake.discovery.offers import Offers
 from datenorm.lake.discovery.scan import Scanner
 from datenorm.lake.outputs.bounds import Bounds
 from datenorm.lake.outputs.tally import Tally
@@ -42,6 +43,7 @@ class DateColumn:
     reader: Reader
     plan: Plan
     evidence: dict[str, Any]
+    offers: Offers = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
 
     def __post_init__(self) -> None:
@@ -107,7 +109,8 @@ def date_columns(scanner: Scanner, facts: TableProfile, decision: Decision, url:
             taken.update(change.added)
         proofs = {"proofs": evidence.proofs, "neighbours": merge_proofs(context.neighbours.values()), "dataset": lent}
         found, reader = (finding and finding.found) or "dataset", scanner.readers.of(settings)
+        offers = finding.offers if finding else {}
         columns.append(
-            DateColumn(name, positions[name], change, str(column_type), found, settings, reader, plan, proofs)
+            DateColumn(name, positions[name], change, str(column_type), found, settings, reader, plan, proofs, offers)
         )
     return columns

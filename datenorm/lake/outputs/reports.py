@@ -19,6 +19,8 @@ from datenorm.lake.settings.paths import rule_path, series_glob
 from datenorm.lake.storage.place import FORMAT_VERSION, Place
 from datenorm.report.explanation import alternatives_of, decisions_of
 from datenorm.report.records import BrokenRule, Column, Dataset, FileVerdict, Input, NearMiss, Report
+from datenorm.report.remedies import miss_offers, with_offers
+from datenorm.report.text import flags
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -30,7 +32,7 @@ class DamagedReport(FileError):
 def _column(column: DateColumn) -> Column:
     options, limit = column.settings.options, column.settings.max_unresolved
     tallied = column.tally.describe(lambda text: alternatives_of(column.reader, text, options, column.plan))
-    return Column(
+    described = Column(
         *(
             column.name,
             column.index,
@@ -44,8 +46,10 @@ def _column(column: DateColumn) -> Column:
         evidence=column.evidence,
         over_limit=tallied["unresolved_share"] > limit,
         changed=column.change is not None,
+        last_column=column.change and column.change.last,
         **tallied,
     )
+    return with_offers(described, column.offers)
 
 
 def _near_misses(facts: TableProfile, decision: Decision) -> list[NearMiss]:
@@ -54,9 +58,13 @@ def _near_misses(facts: TableProfile, decision: Decision) -> list[NearMiss]:
             name,
             finding.why or "it holds other text in the dataset's other files",
             finding.example,
-            " ".join(f"--column {shlex.quote(each)}" for each in (*decision.types, *decision.unread, name)),
+            " ".join(
+                [f"--column {shlex.quote(each)}" for each in (*decision.types, *decision.unread, name)]
+                + [flags(each) for each in miss_offers(finding.wants, finding.offers)[:1]]
+            ),
             finding.verdict,
             finding.answers,
+            miss_offers(finding.wants, finding.offers),
         )
         for name, finding in facts.findings.items()
         if name not in (*decision.types, *decision.unread) and (finding.why or finding.found)

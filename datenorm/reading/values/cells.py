@@ -15,7 +15,6 @@ from datenorm.reading.kernels.iso import NO_OFFSET, iso_text, validity
 from datenorm.reading.periods import GRAINS, Grain, last_days, period_text
 from datenorm.reading.shapes.layouts import NO_YEAR
 from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason, Status
-from datenorm.reading.values.clocks import NO_TIME
 from datenorm.reading.values.part import Outcome, Part
 from datenorm.reading.values.relative import UNKNOWN, References
 from datenorm.reading.values.zones import local_offsets
@@ -87,13 +86,15 @@ class Cells:
         """The values as references. One that is less exact than a day is not known."""
 
         def known(part: Part) -> np.ndarray:
-            exact = (_STATUS_OF.take(part.reasons) == Status.OK) | np.isin(part.reasons, (Reason.OPEN_ZONE, NO_TIME))
+            exact = (_STATUS_OF.take(part.reasons) == Status.OK) | np.isin(
+                part.reasons, (Reason.OPEN_ZONE, Reason.NO_TIME)
+            )
             return exact & (part.grain == 0) & (not part.group.layout.is_span)
 
         def nanos(part: Part) -> Any:
             if part.nanos is None:
                 return UNKNOWN
-            unsure = np.isin(part.reasons, (Reason.OPEN_ZONE, NO_TIME))
+            unsure = np.isin(part.reasons, (Reason.OPEN_ZONE, Reason.NO_TIME))
             return np.where(unsure, UNKNOWN, part.nanos - part.nanos % SECOND)
 
         offsets = self._values(lambda part: NO_OFFSET if part.offsets is None else part.offsets, np.int16)

@@ -12,7 +12,6 @@ from datenorm.reading.values.zones import RowZones, read_zone
 
 _DAY = 86_400
 _EITHER = 98  # in place of an hour
-NO_TIME, OPEN_TIME = Reason.APPROXIMATE, Reason.NO_SUCH_TIME
 
 
 class RowTimes(NamedTuple):

@@ -6,7 +6,7 @@ from datenorm.reading.calendars import DAY, LAST_DAY
 from datenorm.reading.kernels.iso import NO_OFFSET
 from datenorm.reading.shapes.groups import Group
 from datenorm.reading.statuses import FIRST_UNREAD, Reason
-from datenorm.reading.values.clocks import NO_TIME, OPEN_TIME, RowTimes
+from datenorm.reading.values.clocks import RowTimes
 from datenorm.reading.values.part import Part
 from datenorm.reading.values.row import Row
 from datenorm.reading.values.zones import RowZones, doubt_zones, read_row_zones
@@ -14,7 +14,7 @@ from datenorm.reading.values.zones import RowZones, doubt_zones, read_row_zones
 
 def split_by_time(group: Group, times: RowTimes | None) -> list[Group]:
     """The cells of a part all have a time or all have none, so the dates whose time is blank go apart."""
-    if times is None or np.count_nonzero(blank := times.reasons[group.rows] == int(NO_TIME)) in (0, group.size):
+    if times is None or np.count_nonzero(blank := times.reasons[group.rows] == int(Reason.NO_TIME)) in (0, group.size):
         return [group]
     return [group.take(np.flatnonzero(blank)), group.take(np.flatnonzero(~blank))]
 
@@ -26,11 +26,11 @@ def _add_times(part: Part, times: RowTimes) -> np.ndarray:
     """
     wanted = np.ones(part.group.size, bool) if part.nanos is None else part.nanos == 0
     if part.offsets is not None:  # an instant: nothing shows whether the row's time is of the same zone, or day
-        part.refuse(wanted & times.are_read & (times.nanos != 0), OPEN_TIME)
+        part.refuse(wanted & times.are_read & (times.nanos != 0), Reason.OPEN_TIME)
         return np.zeros_like(wanted)
-    for reason in (Reason.NO_SUCH_TIME, OPEN_TIME, NO_TIME):
+    for reason in (Reason.NO_SUCH_TIME, Reason.OPEN_TIME, Reason.NO_TIME):
         part.refuse(wanted & (times.reasons == int(reason)), reason)
-    if part.nanos is None and (times.reasons == int(NO_TIME)).all():
+    if part.nanos is None and (times.reasons == int(Reason.NO_TIME)).all():
         return np.zeros_like(wanted)
     taken = wanted & times.are_read
     steps, nanos = np.divmod(times.nanos * taken, DAY)
@@ -48,7 +48,7 @@ def join_row(part: Part, row: Row, timezone: str | None) -> None:
         return
     has_zone, own = part.offsets is not None, np.zeros(size, bool)
     if row.times and (part.last or layout.circa or np.any(part.grain)):
-        part.qualify(part.reasons < int(Reason.MONTH_ONLY), NO_TIME)
+        part.qualify(part.reasons < int(Reason.MONTH_ONLY), Reason.NO_TIME)
     elif row.times:
         own = _add_times(part, row.times) & (row.times.zones.ids != 0)
     if has_zone:

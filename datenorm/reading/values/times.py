@@ -23,7 +23,7 @@ from datenorm.reading.shapes.reader import Reader
 from datenorm.reading.shapes.zones import ZoneForm, ZoneName
 from datenorm.reading.statuses import FIRST_UNREAD, Reason, Status
 from datenorm.reading.values.apply import apply
-from datenorm.reading.values.clocks import NO_TIME, OPEN_TIME, RowTimes
+from datenorm.reading.values.clocks import RowTimes
 from datenorm.reading.values.part import Part
 from datenorm.reading.values.zones import RowZones
 
@@ -110,8 +110,8 @@ def times_in(cells: pa.Array, lengths: tuple[int, ...], reader: Reader) -> RowTi
         reasons[places[read]], times.decimals[places] = Reason.LAYOUT, part.decimals
         times.nanos[places] = np.where(read, part.nanos + (part.days != _DATE_DAYS) * DAY, 0)
         _note_zones(times.zones, part, places, read)
-    reasons[_matches(texts, f"{_NUMBER}|{_TWO_TIMES}")] = OPEN_TIME
-    reasons[_are_blank(texts, reader)] = NO_TIME
+    reasons[_matches(texts, f"{_NUMBER}|{_TWO_TIMES}")] = Reason.OPEN_TIME
+    reasons[_are_blank(texts, reader)] = Reason.NO_TIME
     return times.take(at)
 
 

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import datenorm
+from datenorm.lake import open_output
 from tests.lake.files import clean, got, put
 
 TEXTS = ["Dec 1776", "Feb 1848", "Dec 1899", "14 Mar 2021", "soon", ""]
@@ -79,6 +80,10 @@ def test_a_column_of_that_name_is_a_date_column_of_its_own():
     written = got("out/t.csv")
     assert written["seen_last"] == written["seen_last_last"] == ["2021-04-14", "2021-04-15"]
     assert written["seen_last_2"] == ["2021-03-14", "2021-03-15"]
+    assert [open_output("out/t.csv").cell(name, 1)["raw"] for name in ("seen", "seen_last")] == [
+        "2021-03-15",
+        "15 Apr 2021",
+    ]
 
 
 NESTED = [
