@@ -150,6 +150,7 @@ def test_with_little_evidence_its_date_cells_stay_open():
     result = cleaned(column([date(2021, 3, 2), "25/01/2021", date(2021, 5, 4), "13/06/2021", date(2021, 4, 4)]))
     assert result["ordered"] == [None, date(2021, 1, 25), None, date(2021, 6, 13), date(2021, 4, 4)]
     assert result["ordered_raw"][0] == "either 2021-03-02 or 2021-02-03"
+    assert "! ordered: Excel may have swapped day and month" in summary(clean().files[0].typed_report)
     result = cleaned(column([*(date(2021, month, 2) for month in (3, 4, 5, 6)), "25/01/2021", "13/06/2021"], "x"))
     assert result["x"][0] == "either 2021-03-02 or 2021-02-03"
 
