@@ -29,7 +29,8 @@ def _chances(grain: Grain, year: np.ndarray, number: np.ndarray, one_digit: np.n
     if grain is Grain.YEARS:
         length = _length(year, number, one_digit)
         ranged = priors.ONE_MORE_YEAR ** (length - 1.0) * (1 - priors.ONE_MORE_YEAR)
-        return ranged * (length > 0) * (ranged > priors.OTHER_SLIP)
+        same_century = number > year % 100
+        return np.where(ranged > priors.OTHER_SLIP, ranged * (length > 0), priors.OTHER_SLIP * same_century)
     fits = (number >= 1) & (number <= IN_A_YEAR[grain])
     if grain is not Grain.WEEK:
         return fits * (one_digit | (grain is not Grain.HALF)) / 12

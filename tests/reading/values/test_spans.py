@@ -85,6 +85,10 @@ def test_a_catalogue_s_column():
     assert [str(row["last"]) for row in rows(column, spans=True)][:3] == ["1905-12-31", "1776-12-31", "1920-12-31"]
 
 
+def test_lifetimes():
+    assert answers(["1771-76", "1801-45", "1850-99"], spans=True) == ["1771/1776", "1801/1845", "1850/1899"]
+
+
 def test_seasons_stay_unresolved():
     assert set(reasons(["2010-11", "2011-12", "2012-13"], spans=True)) == {"season"}
     assert reasons(["2019/20"], spans=True) == ["season"]
