@@ -21,6 +21,8 @@ WORTH_LOADING = 0.03  # about what it takes to load LLVM
 WORTH_COMPILING = 0.5  # less than compiling takes, since every later process gains too
 _FOLLOWERS = 2  # a large call never comes alone: at least so many of its size follow
 
+_BYTE = np.dtype(np.uint8)
+
 KERNELS: list["Kernel"] = []
 _log = logging.getLogger("datenorm")
 _lock = threading.Lock()
@@ -36,16 +38,20 @@ class Kernel:
         self.symbol = f"{function.__module__}.{function.__name__}".replace(".", "_")
         hints = [hint for name, hint in function.__annotations__.items() if name != "return"]
         self.kinds: list[type] = [int if hint is int else hint.__metadata__[0] for hint in hints]
+        self._arrays = [(at, np.dtype(kind)) for at, kind in enumerate(self.kinds) if kind not in (int, list)]
+        self._lists = [at for at, kind in enumerate(self.kinds) if kind is list]
+        self._pack = struct.Struct(f"{2 * len(self.kinds)}q").pack
         self._entry: Callable[[bytes], int] | None = None
         self._sought = False  # in the cache
         self.failed = False  # to compile
 
     def __call__(self, *arguments: Any) -> int:
         global _work
-        for kind, argument in zip(self.kinds, arguments, strict=True):
-            if kind is not int:
-                for array in argument if kind is list else (argument,):
-                    _check(array, np.uint8 if kind is list else kind)
+        for place, dtype in self._arrays:
+            _check(arguments[place], dtype)
+        for place in self._lists:
+            for array in arguments[place]:
+                _check(array, _BYTE)
         if self._entry is None and not self.failed:
             _work += (at_hand := arguments[0] * self._seconds)
             if _work >= WORTH_COMPILING or (not self._sought and _work + _FOLLOWERS * at_hand >= WORTH_LOADING):
@@ -64,14 +70,16 @@ class Kernel:
 
     def run_compiled(self, *arguments: Any) -> int:
         assert self._entry is not None
-        words, arrays = list[int](), list[Any]()
+        words, tables = list[int](), list[np.ndarray]()
         for kind, each in zip(self.kinds, arguments, strict=True):
             if kind is int:
                 words += int(each), 0
+            elif kind is list:
+                tables.append(table := table_of(each))  # keeps it alive during the call
+                words += _address(table), len(table)
             else:
-                arrays.append(table_of(each) if kind is list else each)  # keeps a table alive during the call
-                words += _address(arrays[-1]), len(arrays[-1])
-        return self._entry(struct.pack(f"{len(words)}q", *words))
+                words += _address(each), len(each)
+        return self._entry(self._pack(*words))
 
     def _switch(self) -> None:
         if not self._sought:
@@ -101,10 +109,10 @@ class Kernel:
         return cache.write(self._file_name(), code)
 
 
-def _check(array: np.ndarray, dtype: type) -> None:
+def _check(array: np.ndarray, dtype: np.dtype) -> None:
     """Machine code would take any other array's memory for what it is not."""
     if array.dtype != dtype or array.ndim != 1 or not array.flags.c_contiguous:
-        raise TypeError(f"a kernel wants a flat, contiguous array of {dtype.__name__}, not {array!r}")
+        raise TypeError(f"a kernel wants a flat, contiguous array of {dtype}, not {array!r}")
 
 
 def _address(array: np.ndarray) -> int:

@@ -22,7 +22,7 @@ from datenorm.report.records import BrokenRule, Column, Dataset, FileVerdict, In
 from datenorm.report.remedies import miss_offers, with_offers
 from datenorm.report.text import flags
 
-_encode = json.JSONEncoder(ensure_ascii=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 class DamagedReport(FileError):
@@ -117,6 +117,8 @@ def build_report(
 
 def _indented(value: Any, indent: str = "") -> str:
     """Indented three levels deep. Python's own indenting is much slower, and puts each number on its own line."""
+    if type(value) is int:
+        return str(value)  # the encoder takes ten times as long to set itself up
     if len(indent) > 4 or not value or not isinstance(value, dict | list):
         return _encode(value)
     inner = f"{indent}  "

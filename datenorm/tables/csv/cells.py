@@ -12,11 +12,11 @@ _DIGIT = re.compile(r"\d")
 
 
 def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell[:80]))
+    return cell.isdecimal() or bool(_NUMBER.fullmatch(cell[:80]))
 
 
 def has_digit(cell: str) -> bool:
-    return bool(_DIGIT.search(cell, 0, 80))
+    return cell[:1].isdecimal() or bool(_DIGIT.search(cell, 0, 80))
 
 
 def count_filled(row: Row) -> int:

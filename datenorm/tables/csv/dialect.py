@@ -15,6 +15,7 @@ SEP_LINE = re.compile(rb'\n"?sep=([^\w\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _WRONGLY_SPLIT = re.compile(
     r"""[\t\x01\x1f]|[;|]\S|[;|]$|^\s*"|^[^"]*\D"$|^'[^']*'?$|\d,\d+[-./]\d+[-./]|[^\d\s],\S|\d,[^\d\s]"""
 )
+_SUSPECT = re.compile(r"""[\t\x01\x1f;|"',]""")  # it is far quicker to see that a cell has none of these
 DATES_ASKED = 20  # lines that show whether the commas are inside dates
 
 
@@ -104,13 +105,17 @@ def usual_width(widths: np.ndarray) -> int:
     return max(int((counts * np.sqrt(np.maximum(np.arange(len(counts)) - 1, 0))).argmax()), 1)
 
 
+def _is_wrongly_split(cell: str) -> bool:
+    return bool(_WRONGLY_SPLIT.search(cell[:200]))
+
+
 def _regularity(records: Records, lines: int) -> float:
     """From 0 to 1: how many records have the usual width, and how few of their cells look wrongly split."""
     if not len(records) or (width := usual_width(records.widths)) == 1:
         return 0.0
     regular = records[np.flatnonzero(records.widths == width)]
     cells = [cell for row in regular[:30].texts(20) for cell in row if cell]
-    whole = 1 - sum(bool(_WRONGLY_SPLIT.search(cell[:200])) for cell in cells) / (len(cells) + 1)
+    whole = 1 - sum(map(_is_wrongly_split, filter(_SUSPECT.search, cells))) / (len(cells) + 1)
     share = (len(regular) + np.count_nonzero(records.widths > 1)) / (2 * len(records))
     # Lines that a stray quote swallowed, or left unread, count a little against a quoting.
     return share * whole**2 * (0.9 + 0.1 * min(len(records) / max(lines, 1), 1))

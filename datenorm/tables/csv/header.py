@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import filterfalse, zip_longest
+from itertools import chain, filterfalse, zip_longest
 from statistics import median_high
 
 from datenorm.tables.csv.cells import CellKinds, Row, count_filled, has_digit, is_number
@@ -30,7 +30,8 @@ def _shape(text: str) -> str:
 
 def shape_of(cell: str) -> str:
     """`14 Mar 2021` and `3 June 2020` are both `0 a 0`."""
-    return _shape(cell[:80].strip().translate(_ZEROS))
+    start = cell[:80].strip()
+    return "0" if start.isdecimal() else _shape(start.translate(_ZEROS))
 
 
 @dataclass
@@ -46,7 +47,7 @@ class Body:
 
     @classmethod
     def of(cls, rows: list[Row], cells: CellKinds) -> "Body":
-        rows = [row for row in rows if count_filled(row)]
+        rows = [row for row in rows if any(map(str.strip, row))]
         sample = rows[:: len(rows) // SAMPLE_ROWS + 1]
         candidates = _columns_with_dates(sample, cells)
         cells.learn([row[index] for index in candidates if index < len(row)] for row in rows[:SAMPLE_ROWS] + sample)
@@ -60,7 +61,8 @@ class Body:
         if len(guide) > 1 + len(rows) // SAMPLE_ROWS:
             rows = guide
         counts = [count_filled(row) for row in rows]
-        body = cls(cells, median_high([count for count in counts for _ in range(count)] or [0]), {}, set(), set())
+        by_cell = list(chain.from_iterable([count] * count for count in counts))
+        body = cls(cells, median_high(by_cell or [0]), {}, set(), set())
         rows = [row for row, count in zip(rows, counts, strict=True) if 2 * count >= body.filled][-SAMPLE_ROWS:]
         columns = {i: each for i, each in enumerate(zip_longest(*rows, fillvalue="")) if any(map(has_digit, each))}
         words = {i: list(filterfalse(has_digit, each)) for i, each in columns.items()}
@@ -93,7 +95,10 @@ class Body:
     def is_data_row(self, row: Row) -> bool:
         """Whether this is clearly a data row."""
         full = 2 * count_filled(row) > self.filled
-        return full and self.has_date(row) and len(self.values(row)) > len(self.labels(row))
+        if not (full and self.has_date(row)):
+            return False
+        values = len(self.values(row))  # no cell is both, so most rows need no look for labels
+        return 2 * values > len(self.shapes) or values > len(self.labels(row))
 
     def has_date(self, row: Row) -> bool:
         return not self.dated or any(self.fits(index, row[index]) for index in self.dated if index < len(row))
