@@ -97,6 +97,11 @@ def test_epochs_keys_with_dots_and_a_key_on_the_last_line():
     assert written[-1] == {"event": {"created_at": "2021-03-14"}}
 
 
+def test_the_cells_of_a_rare_key_name_their_rows():
+    file = cleaned(lines({"id": row} | ({"day": "14 Mar 2021"} if row % 50 == 7 else {}) for row in range(600)))
+    assert pq.read_table(f"{file.sidecars}/cells.parquet")["row"].to_pylist() == list(range(7, 600, 50))
+
+
 def test_a_rare_key_has_cells_only_where_it_is(monkeypatch):
     monkeypatch.setattr(jsonl_table, "BLOCK_BYTES", 256)
     rows = [{"d": "14 Mar 2021"}] * 98 + [{}, {"closed_date": "15 Mar 2021"}]

@@ -26,9 +26,11 @@ class CellsWriter:
 
     def write(self, places: CellRows, name: str, cells: Cells) -> None:
         outcomes, codes, count = cells.outcomes, cells.outcome, len(cells)
-        first = int(places.of(np.zeros(1, np.intp))[0])
+        # Outside lists no row has two cells, but a rare key has none in most rows.
+        first, last = places.of(np.array([0, count - 1])).tolist()
+        has_every_row = not self._items and last - first == count - 1
         columns: list[Stretch] = [
-            places.of(np.arange(count)) if self._items else range(first, first + count),
+            range(first, last + 1) if has_every_row else places.of(np.arange(count)),
             Coded([name] * len(outcomes), codes),
             Coded([outcome.status.label for outcome in outcomes], codes),
             Coded([outcome.reason.label for outcome in outcomes], codes),
