@@ -114,7 +114,7 @@ def _are_seasons(family: Family, values: Values, winner: str | None) -> bool:
 def judge_period(case: Case, family: Family) -> tuple[Grains, Verdict | None] | None:
     """The grains that still stand."""
     samples = {each: sample for each, sample in case.families[family].items() if each.layout.grains}
-    if not samples:
+    if not samples or family.form not in (Form.NUMBERED, Form.PERIOD, Form.COMPACT):
         return None
     values = values_of(samples)
     if family.digits and not _may_be_periods(case, values):

@@ -87,8 +87,8 @@ class TestAYearAndANumber:
         assert set(reasons(["T1 2021", "T2 2021", "T3 2021", "T1 2022"])) == {"season"}
 
     def test_one_column_may_hold_every_grain(self):
-        column = ["2021-Q1", "2021-03", "2021-W10", "2021-03-14"]
-        assert answers(column) == column
+        column = ["2021-Q1", "2021-03", "2021-W10", "2021-H1", "2021-03-14"]
+        assert answers([*column, "1930s"]) == [*column, "193X"]
 
 
 def cleaned(header, cells):
