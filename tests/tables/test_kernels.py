@@ -104,6 +104,12 @@ def test_records_are_spliced_as_their_cells_would_be_joined():
         assert written.tobytes().decode() == spliced_plainly(rows, values, keep)
 
 
+def test_an_emptied_row_of_a_single_column_does_not_become_a_blank_line():
+    block, nothing = b'\n" "\n', contents(strings([""]))
+    records = split(block, len(block) - 1, Dialect(single_column=True))
+    assert records.spliced(1, 1, [Replace(0, *nothing)], [Append(*nothing)]).tobytes() == b'"",'
+
+
 def test_slices_are_joined_row_by_row():
     rng = np.random.default_rng(2)
     for _ in range(200):

@@ -6,7 +6,7 @@ CR and LF each end a record; the empty record inside a CRLF is skipped like any 
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -86,8 +86,10 @@ class Records:
 
     def spliced(self, start: int, width: int, replaced: list[Replace], appended: list[Append | Keep]) -> np.ndarray:
         """The bytes from `start` to the end of the last record, with these edits. `width` is the table's."""
-        syntax = _syntax(self.dialect)._replace(delimiter=ord(self.dialect.delimiter))
-        return splice(self.data, start, self._fields(), width, syntax, blank_bytes(self.dialect), replaced, appended)
+        written = replace(self.dialect, single_column=False)  # what is appended makes a column
+        return splice(
+            self.data, start, self._fields(), width, _syntax(written), blank_bytes(written), replaced, appended
+        )
 
     def column(self, index: int, errors: str = "replace") -> pa.StringArray:
         return self._cells(*self.bounds(index), errors)
