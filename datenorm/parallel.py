@@ -14,6 +14,7 @@ Done = TypeVar("Done")
 
 # Past a few threads the interpreter lock is the limit, and each one holds a chunk in memory.
 THREADS = min(os.cpu_count() or 1, 4)
+_AHEAD = max(THREADS, 3)  # items. With few threads, a spare one keeps them busy while the caller takes a result
 
 
 def in_threads(function: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
@@ -30,7 +31,7 @@ def in_threads(function: Callable[[Item], Done], items: Iterable[Item]) -> Itera
         first.clear()
         for item in items:
             running.append(pool.submit(function, item))
-            if len(running) > THREADS:
+            if len(running) > _AHEAD:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

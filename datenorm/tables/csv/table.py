@@ -23,7 +23,7 @@ from datenorm.tables.protocol import MAX_COLUMNS, CsvOptions, Hints, Opener, sam
 MAX_RECORD_BYTES = 32 << 20
 HEAD_BYTES = 1 << 19
 # A block should hold enough rows to pay for the calls made on each column, and still be small in memory.
-BLOCK_ROWS, MAX_BLOCK_FIELDS, MAX_BLOCK_BYTES = 1 << 17, 1 << 21, 16 << 20
+BLOCK_ROWS, MAX_BLOCK_FIELDS, MAX_BLOCK_BYTES = 1 << 17, 1 << 21, 12 << 20
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -282,7 +282,8 @@ class CsvTable:
 
     def _settle_dialect(self, block: bytes) -> None:
         """The first byte that is not ASCII, or the first escaped quote, may come late. Earlier blocks stay valid."""
-        if not (self._encoding or block.isascii()):
+        # Unlike `isascii`, NumPy lets the other threads work meanwhile.
+        if not self._encoding and np.frombuffer(block, np.uint8).max() >= 0x80:
             self._encoding, self.likely_encoding = guess_encoding(self._chunks())
             self.dialect = replace(self.dialect, encoding=self._encoding)
         if self._backslash is None:
