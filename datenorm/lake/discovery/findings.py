@@ -210,9 +210,13 @@ def _finding(scanner: Scanner, context: Context, plan: Plan) -> ColumnProfile:
     )  # a file may have the rows of one value only
     finding = ColumnProfile(found, plan.dates, plan.column_type, evidence.proofs, proven, why)
     if found or why:
-        statuses = apply(screen.reader.read(cells), plan).status if len(cells) else np.empty(0, np.uint8)
+        statuses = np.empty(0, np.uint8)
         if len(cells):
+            read = apply(screen.reader.read(cells), plan)
+            statuses = read.status
             best = int(np.argmin(np.where(statuses == Status.EMPTY, len(Status), statuses))) if why else 0
+            if wants:
+                best = int(np.argmax(np.array([each.reason is wants for each in read.outcomes])[read.outcome]))
             finding.example = cells.cast(pa.large_binary())[best].as_py().decode(errors="replace")[:200]
         finding.wants = wants.remedy if wants and why else None
         finding.verdict = verdict and verdict.rounded()

@@ -54,6 +54,7 @@ class Header(NamedTuple):
     calendar: str | None = None  # of its country
     grain: Grain | None = None  # the weeks, quarters or halves that it names
     fiscal: bool = False  # it names seasons or fiscal periods
+    notes: bool = False  # it names remarks
     keyed: bool = False  # another field says what each value is, as in a map or beside `attribute`
     month: bool = False
     clock: bool = False  # it names a time of day
@@ -189,6 +190,7 @@ def read_header(name: str) -> Header:
         grain=grains[0] if len(grains) == 1 and not has("months") else None,
         fiscal=has("fiscal") and role is not Role.DATE,
         keyed=name.endswith(".*") or (role is not Role.DATE and lists["keyed"].last_in(words[-1:]) >= 0),
+        notes=has("notes") and role is not Role.DATE,
         month=has("months"),
         clock=has("clock"),
         number=role is Role.OTHER and (has("numbers") or words[-1] in ("id", "ref")) and not has("time"),

@@ -63,6 +63,7 @@ def _odds_of_written(case: Case, plan: Plan, lookalike: Lookalike, role: Role) -
     layout = max(classes, key=plan.classes.__getitem__).layout
     if (grains := plan.grains(layout)) and grains != (Grain.MONTH,):
         worded = layout.grains[0] is not Grain.MONTH
+        role = Role.OTHER if case.header.clock else role  # `2H30`
         return priors.HEADERS[role] * _odds_of_periods(dates, grains[0], worded, lookalike, case.now)
     leading = dates.reading["YMD".index(dates.order[0])]
     is_clock = role is Role.TIME and case.header.clock and lookalike is Lookalike.TRIPLE and leading.max() <= 24
@@ -82,6 +83,8 @@ def _odds_of_written(case: Case, plan: Plan, lookalike: Lookalike, role: Role) -
 
 def _doubt_about_plain(case: Case, plan: Plan) -> str | None:
     """Even `1/03/2023` may be an invoice's number, and `02.09.5100` an account's."""
+    if case.header.notes and 2 * sum(cells for (layout, _), cells in plan.dated.items() if layout.drops) > plan.dates:
+        return _NAME_SAYS_NO
     numeric = all(layout.family.separator and not (layout.clock or layout.named_month) for layout, _ in plan.dated)
     if not numeric or case.header.role is Role.DATE:
         return None

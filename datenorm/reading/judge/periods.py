@@ -52,7 +52,7 @@ def _turns(last: int, year: np.ndarray, number: np.ndarray) -> int:
 
 
 def _header(case: Case, grains: list[Grain], numbers: set[int], padded: bool) -> Witness:
-    if (named := case.header.grain) not in grains:
+    if (named := Grain.MONTH if case.header.month else case.header.grain) not in grains:
         return Witness(Reason.HEADER, {})
     logs = {str(grain): 0.0 if grain is named else math.log(priors.AGAINST_PERIOD) for grain in grains}
     if named is Grain.QUARTER and padded and any(numbers <= months for months in _QUARTER_MONTHS):

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from datenorm.reading.calendars import gregorian_days
+from datenorm.reading.evidence.headers import Lean
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.case import Case, Values, values_of
 from datenorm.reading.judge.centuries import likeliest_window
@@ -36,7 +37,7 @@ def _months_or_days(case: Case, values: Values) -> Scale:
         scale.hear(Witness(Reason.REGULARITY, {_AS_MONTHS: float(as_months), _AS_DAYS: as_days}))
     if Family(Form.YEARLESS) in case.families:
         scale.hear(Witness(Reason.OTHER_LAYOUT, {_AS_MONTHS: math.log(priors.BESIDE_YEARLESS), _AS_DAYS: 0.0}))
-    elif case.options.has_reference and not case.header.month:
+    elif case.options.has_reference and not case.header.month and case.header.lean is not Lean.FUTURE:
         # A reference is often stated for a whole file, so it says less of several months that share their number.
         sharing = len(set(zip(*reading[:2], strict=True))) / len(set(reading.year.tolist()))
         scale.hear(Witness(Reason.OPTION, {_AS_MONTHS: math.log(priors.BESIDE_YEARLESS) / sharing**2, _AS_DAYS: 0.0}))

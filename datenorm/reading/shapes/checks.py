@@ -7,7 +7,7 @@ import zoneinfo
 from enum import Enum, auto
 
 from datenorm.model.fields import DATE_FIELDS, LAST_FIELDS, RELATIVE
-from datenorm.model.lexicon import COMMON, fold
+from datenorm.model.lexicon import COMMON, Sense, fold
 from datenorm.model.tokens import Token, asides_of, is_spaced, label_end
 
 Spans = dict[str, range]  # the tokens of each written field
@@ -38,7 +38,7 @@ _WRAPPED = re.compile(
     r"""@?N|'N'?|=?"N"|\\?/date\(N([-+]0000)?\)\\?/|(new)?date\(N\)"""
     r"""|\{"\$date":(N|\{"\$numberlong":"N"\})\}""".replace("N", "-?0+(?:[.,]0+)?")
 )
-_SOMETHING_ELSE = re.compile(r"[-+]?0+[.,]0+[eE][-+]?0+|(new )?(?i:date)\(0000, ?0.*")
+_SOMETHING_ELSE = re.compile(r"[-+]?0+[.,]0+[eE][-+]?0+|(new )?(?i:date)\(0000, ?0.*|.*/PT?0.*")
 
 
 class Leftover(Enum):
@@ -56,8 +56,12 @@ def are_digits(tokens: list[Token], span: range) -> bool:
     return last.end - first.start == len(span) and all(tokens[index].text == "0" for index in span)
 
 
+def senses_of(token: Token, kind: str) -> tuple[Sense, ...]:
+    return token.word.senses.get(kind, ()) if token.word else ()
+
+
 def means(token: Token, kind: str, rank: int = 99) -> bool:
-    return bool(token.word and any(sense.rank <= rank for sense in token.word.senses.get(kind, ())))
+    return any(sense.rank <= rank for sense in senses_of(token, kind))
 
 
 def is_idle(token: Token) -> bool:
@@ -102,12 +106,13 @@ def _is_clock(tokens: list[Token], spans: Spans) -> bool:
 
 
 def is_something_else(tokens: list[Token], spans: Spans) -> bool:
-    """Whether other text has these fields: the number `7.29E-07`, the id `I052893`, the two months `2018-03/05`.
+    """Whether other text has these fields: the number `7.29E-07`, the id `I052893`, the two months `2018-03/05`,
+    the Swedish week `v.10 2021`, the interval `2021-05-03/P3D`.
 
     In `Date(2021,2,14)` JavaScript counts months from 0, and other programs from 1.
     """
     text = "".join(" " * is_spaced(token) + token.text for token in tokens[1:])
-    lettered = spans.get("month") == range(1, 2) and re.match("[A-Za-z]000", text)
+    lettered = spans.get("month") == range(1, 2) and re.match(r"[A-Za-z]000|[Vv]\W*00?\W+0000", text)
     return bool(lettered or ("day" in spans and text == "0000-00/00") or _SOMETHING_ELSE.fullmatch(text))
 
 
@@ -170,6 +175,9 @@ def _harmless_aside(tokens: list[Token], aside: list[int], spans: Spans) -> bool
     digits = sum(tokens[index].text == "0" for index in aside)
     lone_word = len(aside) == 3 and len(tokens[aside[1]].text) > 1
     kinds = ["era"] * lone_word
+    bounds = (tokens[index] for index in aside if means(tokens[index], "bound"))
+    if len(aside) <= 4 and any(not is_idle(token) and not means(token, "circa") for token in bounds):
+        return False  # `1920 (before)`
     if "hour" not in spans and any(tokens[index].name in _DOUBTS or means(tokens[index], "circa") for index in aside):
         return False
     if "hour" in spans:
@@ -213,11 +221,23 @@ def _changes_a_number(tokens: list[Token], index: int, spans: Spans) -> bool:
     # In `H26/7/15` the letter is an era, though elsewhere it may be a unit.
     if 0 < len(year) < 4 and index + 1 == year[0] and tokens[index - 1].text != "0" and means(token, "era", COMMON):
         return True
-    if "day" in spans or "period" in spans or not year or (month and tokens[month[0]].word):
+    if "day" in spans or not year:
         return False
-    # `W10 2021` is not October, and `1930s` no single year.
+    # `1930s` is no single year.
+    if index == year.stop and any(sense.value == "decade" for sense in senses_of(token, "period")):
+        return "period" in spans or not month
+    if token.text == "un":  # French for the first day, where `UN` is an unknown one
+        return True
+    if "period" in spans or (month and tokens[month[0]].word):
+        return False
+    # `W10 2021` is not October, nor `2021-B2` February.
     beside = month or year
-    return index in (beside.start - 1, beside.stop) and means(token, "period", COMMON)
+    coded = (
+        index + 1 == month.start and len(token.text) == 1 and token.text.isascii() and not is_spaced(tokens[index + 1])
+    )
+    return (coded and token.name != "m") or (
+        index in (beside.start - 1, beside.stop) and means(token, "period", COMMON)
+    )
 
 
 def _hides_the_month(tokens: list[Token], spans: Spans) -> bool:

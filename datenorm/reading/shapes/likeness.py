@@ -84,12 +84,19 @@ def _numeric_lookalike(spans: Spans, family: Family) -> Lookalike | None:
 
 
 def phrase_lookalike(tokens: list[Token], spans: Spans) -> Lookalike | None:
-    """Of periods and spans. `T1-2021`, `C1860` and `2014-2018` are as likely codes, and `Q1 2021` is not."""
-    words = [token for token in tokens if token.word]
-    if any(len(token.text) > 1 or not token.text.isascii() or token.name == "q" for token in words):
+    """Of periods and spans. `H1-21`, `C1860` and `2014-2018` are more often codes, and `Q1 2021` only now and then."""
+    words, marks = [token for token in tokens if token.word], {token.name for token in tokens}
+    if "day" in spans or "–" in marks or any(len(token.text) > 2 or not token.text.isascii() for token in words):
         return None
-    marks = {token.name for token in tokens}
-    iso_week = "w" in marks and order_of(spans) == "YM"
-    if iso_week or "day" in spans or "–" in marks or ("circa" in spans and words and "." in marks):
-        return None
-    return Lookalike.MONTH if words and "circa" not in spans else Lookalike.CODE
+    if "period" not in spans or "month" not in spans:
+        return (
+            None
+            if "period" in spans or (words and "." in marks) or any(len(each.text) > 1 for each in words)
+            else Lookalike.CODE
+        )
+    word, year_first = tokens[spans["period"][0]].name, order_of(spans) == "YM"
+    if len(spans["year"]) < 4:
+        return Lookalike.CODE
+    if word == "q" or len(word) > 1 or (word == "w" and year_first):
+        return Lookalike.LABEL
+    return Lookalike.MONTH if year_first else Lookalike.CODE

@@ -112,6 +112,8 @@ def _single(
         return Reason.LEFTOVER
     (parsed, sources), (order, spans, *_) = found, readings[0]
     if grains := parsed.layout.grains:
+        if drops:  # such as `(FY)`
+            return Reason.LEFTOVER
         word = tokens[spans["period"][0]].name if "period" in spans else ""
         # The numbers of `S10` show what `S1` is.
         family = Family(Form.PERIOD, word) if len(grains) > 1 or (word and Grain.WEEK in grains) else Family()
@@ -151,7 +153,9 @@ def _relative(tokens: list[Token], reading: Reading, drops: bool, language: str 
     if len(steps) != 1:
         return Reason.OPEN_WORD if steps else Reason.NO_DATE
     (unit, size, count), (parsed, clock) = steps.pop(), _clock(tokens, [reading], spans, drops)
-    return _changed(parsed._replace(step=size), {"count": count, **clock}, unit=unit)
+    # `Morgen` and `Hoy` are surnames too.
+    lookalike = Lookalike.PROSE if len(spans) == 1 and not others else None
+    return _changed(parsed._replace(step=size), {"count": count, **clock}, unit=unit, lookalike=lookalike)
 
 
 def _written(tokens: list[Token], readings: list[Reading], drops: bool, language: str | None) -> ParsedShape | Reason:

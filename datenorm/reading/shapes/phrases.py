@@ -3,10 +3,10 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from datenorm.model.lexicon import COMMON, Sense
+from datenorm.model.lexicon import COMMON
 from datenorm.model.tokens import Token
 from datenorm.reading.periods import Grain
-from datenorm.reading.shapes.checks import Spans, is_idle, means
+from datenorm.reading.shapes.checks import Spans, is_idle, means, senses_of
 
 
 class Unit(StrEnum):
@@ -31,17 +31,13 @@ _SIZES = {
 _USUAL_FIRST = (Grain.HALF, Grain.WEEK, Grain.QUARTER, Grain.MONTH, Grain.DECADE)
 
 
-def _senses(token: Token, kind: str) -> tuple[Sense, ...]:
-    return token.word.senses.get(kind, ()) if token.word else ()
-
-
 def _values(token: Token, kind: str, language: str) -> set[str]:
-    return {sense.value for sense in _senses(token, kind) if language in sense.languages or not sense.languages}
+    return {sense.value for sense in senses_of(token, kind) if language in sense.languages or not sense.languages}
 
 
 def _period_senses(token: Token, language: str | None) -> list[list[str]]:
     """Each is a grain, and its number if the word holds one. A rare language's letter or two count only if stated."""
-    senses = _senses(token, "period")
+    senses = senses_of(token, "period")
     usual = [sense for sense in senses if sense.rank <= COMMON]
     stated = [sense for sense in senses if language in sense.languages]
     return [
@@ -51,8 +47,15 @@ def _period_senses(token: Token, language: str | None) -> list[list[str]]:
 
 def _number(token: Token, language: str | None) -> int | None:
     kind = next((kind for kind in ("roman", "number", "count") if means(token, kind)), "")
-    values = _values(token, kind, language or "") or {sense.value for sense in _senses(token, kind)}
+    values = _values(token, kind, language or "") or {sense.value for sense in senses_of(token, kind)}
     return int(values.pop()) if len(values) == 1 else None
+
+
+def _is_no_period(tokens: list[Token], spans: Spans) -> bool:
+    """The time `2h30`, the age `12w3`, the decades `1920-30s`, the power `11 kW`, or four months in Iberia."""
+    word = tokens[spans["period"][0]]
+    unit = word.text in ("h", "w", "s") and (len(spans["year"]) < 4 or spans["period"][0] == spans["month"].stop)
+    return unit or word.text == "kW" or word.name.startswith(("quadrimest", "cuatrimest"))
 
 
 def period_of(tokens: list[Token], spans: Spans, language: str | None) -> tuple[tuple[Grain, ...], int | None] | None:
@@ -65,6 +68,8 @@ def period_of(tokens: list[Token], spans: Spans, language: str | None) -> tuple[
     grains = tuple(grain for grain in _USUAL_FIRST if grain in named and (grain is Grain.DECADE) == (month is None))
     if month is None:
         return (grains, None) if grains else None
+    if _is_no_period(tokens, spans):
+        return None
     # Nobody pads a half, or numbers a week in Roman numerals. `3 kw.` is a Polish quarter, and `3. KW` a German week.
     word, unlikely = tokens[spans["period"][0]], {Grain.HALF} if len(spans["month"]) == 2 else set()
     if Grain.QUARTER in grains and (month.word or (word.text.islower() and month.start < word.start)):
@@ -94,7 +99,8 @@ def _steps_in(language: str, tokens: list[Token], spans: Spans, others: list[Tok
         if "count" in spans:
             word = tokens[spans["count"][0]]
             spelled = _values(word, "count", language) or _values(word, "number", language)
-            counts = set(map(int, spelled)) if word.word else {spans["count"]}
+            # `半` is a half, and counts 30 only as minutes.
+            counts = {int(each) for each in spelled if word.name != "半"} if word.word else {spans["count"]}
         steps |= {Step(_SIZES[name][0], _SIZES[name][1] * sign, count) for sign in signs for count in counts}
     return {step for step in steps if step.unit is Unit.DAYS or not timed}
 
@@ -106,7 +112,7 @@ def steps_of(tokens: list[Token], spans: Spans, others: list[Token], language: s
     """
     ranks: dict[str, int] = {}
     for token in (tokens[spans["unit"][0]], *others):
-        for sense in (sense for kind in ("unit", "named_day", "direction") for sense in _senses(token, kind)):
+        for sense in (sense for kind in ("unit", "named_day", "direction") for sense in senses_of(token, kind)):
             ranks |= {each: min(max(sense.rank, COMMON), ranks.get(each, sense.rank + 1)) for each in sense.languages}
     if language:
         ranks[language] = 0

@@ -14,6 +14,7 @@ REGIONS |= {"SGT": "Asia/Singapore", "MYT": "Asia/Kuala_Lumpur", "NPT": "Asia/Ka
 # Abbreviations whose offset has changed, and the zone whose history in tzdata gives it.
 HOMES = {"MSK": "Europe/Moscow", "KST": "Asia/Seoul", "HST": "Pacific/Honolulu", "NZST": "Pacific/Auckland"}
 HOMES |= {"WIB": "Asia/Jakarta"}
+_KEYS = ("tz", "tzinfo")  # `tz='UTC'`, as Python prints it
 _IN_LATIN = {"МСК": "MSK"}
 
 
@@ -107,7 +108,8 @@ def zone_of(tokens: list[Token], spans: Spans) -> Zone | None:
         return _named(tokens[span.start : span.stop], [])
     digits = [index for index in span if tokens[index].text == "0"]
     if not digits:
-        return _named(tokens[span.start : span.stop], [tokens[index] for index in span if tokens[index].word])
+        words = (tokens[index] for index in span if tokens[index].word)
+        return _named(tokens[span.start : span.stop], [each for each in words if each.name not in _KEYS])
     signs, offsets, before = set(), list[range | int](), tokens[digits[0] - 2]
     while digits:
         signs.add({"+": 1, "-": -1, "–": -1}.get(tokens[digits[0] - 1].name, 0))

@@ -16,6 +16,7 @@ from datenorm.reading.values.part import Part
 from datenorm.reading.values.relative import read_relative
 from datenorm.reading.values.row import ROW_ORDERS, Row
 from datenorm.reading.values.written import read_assignment
+from datenorm.reading.values.zones import move_to_zone
 
 
 def _choices(group: Group, plan: Plan, row: Row) -> tuple[np.ndarray, dict[int, Choice]]:
@@ -108,6 +109,8 @@ def _read_relative(group: Group, plan: Plan, row: Row) -> Part:
     part = read_relative(group, row.reference)
     if group.layout.clock:
         read_clock(part, group, _timezone(group, plan, row))
+    elif part.offsets is not None and plan.timezone and not row.zones:
+        move_to_zone(part, plan.timezone)  # the clocks may have changed since the reference
     return part
 
 

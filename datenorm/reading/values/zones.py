@@ -14,7 +14,7 @@ from datenorm.reading.calendars import SECOND, years_of
 from datenorm.reading.kernels.iso import NO_OFFSET
 from datenorm.reading.shapes.groups import Group, Places
 from datenorm.reading.shapes.zones import ZoneForm, ZoneName
-from datenorm.reading.statuses import Reason
+from datenorm.reading.statuses import FIRST_UNREAD, Reason
 from datenorm.reading.values.part import Part
 
 _DAY = 86_400
@@ -97,6 +97,17 @@ def offsets_at(name: str, days: np.ndarray, nanos: np.ndarray) -> np.ndarray:
     """The offset of a zone at each of these moments of UTC."""
     instants, offsets = np.array([(at, clocks.minutes) for at, clocks in _changes_around(name, days)]).T
     return offsets.take(np.searchsorted(instants[1:], days.astype(np.int64) * _DAY + nanos // SECOND, side="right"))
+
+
+def move_to_zone(part: Part, name: str) -> None:
+    """Show the instants by the clocks of an IANA zone."""
+    assert part.nanos is not None and part.offsets is not None
+    rows = np.flatnonzero((part.offsets != NO_OFFSET) & (part.reasons < FIRST_UNREAD))
+    if len(rows):
+        utc = part.nanos[rows] - part.offsets[rows] * np.int64(60 * SECOND)
+        part.offsets[rows] = offsets_at(name, part.days[rows], utc)
+        steps, part.nanos[rows] = np.divmod(utc + part.offsets[rows] * np.int64(60 * SECOND), _DAY * SECOND)
+        part.days[rows] += steps
 
 
 def local_offsets(part: Part, name: str, rows: Places, summer: bool | None = None) -> tuple[np.ndarray, np.ndarray]:

@@ -46,6 +46,17 @@ def test_what_is_no_period_gets_no_value(text):
     assert (rows([text])[0]["iso"], rows([text])[0]["last"]) == (None, None)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2h30", "12w3", "11 kW 2019", "1920-30s", "2nd half of the 1930s", "Q1 2021 (FY)", "2021-B2", "v.10 2021"),
+        *("2º quadrimestre de 2021", "un août 2017", "2021-05-03/P3D", "1920 (before)"),
+    ],
+)
+def test_text_that_is_like_a_period_gets_no_value(text):
+    assert rows([text], spans=True)[0]["iso"] is None
+
+
 @given(st.dates(dt.date(1960, 1, 1), dt.date(2035, 1, 1)), st.sampled_from(["{}-W{:02}", "{}W{:02}", "KW {1} {0}"]))
 def test_a_week_is_the_iso_calendar_s(day, layout):
     year, week, weekday = day.isocalendar()
@@ -100,6 +111,8 @@ def cleaned(header, cells):
     [
         ("quarter", ["2023-3", "2023-4", "2024-1"], "2023-07-01"),
         ("quarter", ["202303", "202306", "202309"], "2023-03-01"),
+        ("month", [f"{year}-0{month}" for year in (2022, 2023, 2024) for month in (2, 3, 4, 1)], "2022-02-01"),
+        ("period", ["3Q22", "4Q22", "1Q23"], "2022-07-01"),
         ("KW", ["03/2024", "04/2024"], "2024-01-15"),
         ("hafta", ["2023-01", "2023-02"], "2023-01-02"),
         ("yearweek", [202101, 202102, 202103], "2021-01-04"),
@@ -122,6 +135,16 @@ def test_periods_are_found(header, cells, first):
         ("part", ["W10-2021", "W12-2044", "W33-1987"]),
         ("room", ["H1-2021", "H2-2019"]),
         ("week", ["1", "2", "3"]),
+        ("room", ["H1-21", "H2-14", "H1-05", "H2-12"]),
+        ("seat", ["3Q16", "1Q17", "2Q18", "4Q19"]),
+        ("lot", ["2021W14", "2021W15"]),
+        ("episode", ["S1 2015", "S2 2016", "S1 2017", "S2 2018", "S1 2019"]),
+        ("model", ["Q3 2023", "Q5 2021", "Q7 2022", "Q2 2020"]),
+        ("heure", ["2H30", "1H15", "2H45", "1H20"]),
+        ("Geschäftsquartal", ["Q1 2021", "Q2 2021"]),
+        ("epiweek", ["2021-01", "2021-02"]),
+        ("bimestre", [f"2021-{number}" for number in range(1, 7)]),
+        ("comment", ["2021-03-25 (refund)", "2021-03-26 (late)"]),
         ("notes", ["Called the customer on 14 March 2021", "Paid in full on 15 March 2021"]),
     ],
 )

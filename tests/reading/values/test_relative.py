@@ -1,5 +1,6 @@
 import datetime as dt
 
+import pyarrow as pa
 import pytest
 from babel.dates import format_timedelta
 from hypothesis import given
@@ -53,6 +54,7 @@ def test_months_and_years_ago_are_partial():
         "1.5 hours ago",
         "2 hours ago at 14:05",
         "May",
+        "半年前",
         "कल",
     ],
 )
@@ -84,6 +86,14 @@ def test_hours_need_a_reference_with_a_time():
 def test_hours_pass_evenly_while_the_clocks_change():
     result = datenorm.normalize(["5 hours ago"], reference="2024-03-31T04:00", timezone="Europe/Berlin")
     assert result.values == [dt.datetime(2024, 3, 30, 21, tzinfo=dt.UTC)]
+    assert result.to_arrow()["iso"].to_pylist() == ["2024-03-30T22:00:00+01:00"]
+
+
+def test_a_reference_for_a_whole_table_leaves_names_and_expiries():
+    table = pa.table({"surname": ["Morgen", "Hoy"], "expiry": ["Jan-27", "Mar-29"], "posted": ["today", "3 days ago"]})
+    first = datenorm.clean_frame(table, reference=NOW, max_unresolved=1).to_pylist()[0]
+    assert (first["surname"], first["posted"]) == ("Morgen", NOW.date())
+    assert first["expiry"] in (None, dt.date(2027, 1, 1))
 
 
 def test_the_stated_zone_says_which_day_it_is():
