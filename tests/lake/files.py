@@ -17,6 +17,8 @@ NAMED = ["14 Mar 2021", "15 Mar 2021"]
 ISO = ["2021-03-14", "2021-03-15"]
 # An output folder and its inputs, with one file in quarantine.
 RELEASED = Path(__file__).parent / "outputs/written_by_0.1.0"
+# With another model, a file with unresolved cells would be tried again.
+RELEASED_MODEL = Path(__file__).parents[1] / "model/written_by_0.1.0"
 
 
 def part(number, write, suffix="csv"):

@@ -18,7 +18,19 @@ import datenorm
 from datenorm import cli
 from datenorm.lake.outputs.layout import find_folders
 from datenorm.lake.storage import place
-from tests.lake.files import DAY_FIRST, NAMED, OPEN, RELEASED, clean, dated, outcomes, part, put, snapshot
+from tests.lake.files import (
+    DAY_FIRST,
+    NAMED,
+    OPEN,
+    RELEASED,
+    RELEASED_MODEL,
+    clean,
+    dated,
+    outcomes,
+    part,
+    put,
+    snapshot,
+)
 
 READERS = {
     "duckdb": lambda: duckdb.sql("FROM 'out/**/*.parquet'").pl()["d"].to_list(),
@@ -50,8 +62,7 @@ def test_a_folder_of_release_0_1_0_opens_and_is_migrated_without_a_rewrite(capsy
         assert cli.run(["explain", output, "--column", "day", "--row", "0"]) == 0
     assert "2021-03-25" in capsys.readouterr().out
     assert snapshot("out") == before
-    # With another model, a file with unresolved cells would be tried again.
-    good, held = clean(quarantine=True, model=Path(__file__).parents[2] / "model/written_by_0.1.0").files
+    good, held = clean(quarantine=True, model=RELEASED_MODEL).files
     assert (good.outcome, held.output, held.fresh) == ("unchanged", "out.datenorm/_quarantine/eu/open.csv", False)
     assert list(Path("out").rglob("*")) == [Path("out/eu"), Path("out/eu/good.csv")]
     moved = {name.removeprefix("_datenorm/"): content for name, content in before.items() if "_ledger" not in name}

@@ -13,7 +13,19 @@ import datenorm
 from datenorm import lake
 from datenorm.lake.storage import lock
 from datenorm.lake.storage.place import Place
-from tests.lake.files import DAY_FIRST, ISO, NAMED, OPEN, RELEASED, clean, dated, outcomes, part, snapshot
+from tests.lake.files import (
+    DAY_FIRST,
+    ISO,
+    NAMED,
+    OPEN,
+    RELEASED,
+    RELEASED_MODEL,
+    clean,
+    dated,
+    outcomes,
+    part,
+    snapshot,
+)
 from tests.lake.storage.servers import CONFINED, KEY, SECRET, moto, seaweedfs
 
 
@@ -164,7 +176,7 @@ def test_a_prefix_of_release_0_1_0_is_migrated(fs, bucket, options):
     for name, content in snapshot(RELEASED / "out").items():
         fs.pipe_file(f"{bucket}/out/{name.replace('_lock', '_lock/1')}", content or b"free")
     assert lake.open_output(f"{bucket}/out/eu/good.csv", options).report.format_version == 1
-    run = clean(RELEASED / "in", f"{bucket}/out", storage_options=options, quarantine=True)
+    run = clean(RELEASED / "in", f"{bucket}/out", storage_options=options, quarantine=True, model=RELEASED_MODEL)
     assert [(file.outcome, file.fresh) for file in run.files] == [("unchanged", False), ("quarantined", False)]
     assert objects(fs, f"{bucket}/out").keys() == {"eu/good.csv"}
 
