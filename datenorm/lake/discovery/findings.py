@@ -208,7 +208,7 @@ def _finding(scanner: Scanner, context: Context, plan: Plan) -> ColumnProfile:
     proven = (
         {} if plan.options.order_by else proven_orders(evidence, plan)
     )  # a file may have the rows of one value only
-    finding = ColumnProfile(found, plan.dates, plan.column_type, evidence.proofs, proven, why)
+    finding = ColumnProfile(found, plan.dates + evidence.half_converted, plan.column_type, evidence.proofs, proven, why)
     if found or why:
         statuses = np.empty(0, np.uint8)
         if len(cells):

@@ -14,7 +14,7 @@ from datenorm.reading.shapes.family import Family, Form
 from datenorm.reading.shapes.groups import Group, Places
 from datenorm.reading.shapes.layouts import Layout
 from datenorm.reading.shapes.reader import Chunk
-from datenorm.reading.statuses import Status
+from datenorm.reading.statuses import Reason, Status
 
 LAST_YEAR = 2800  # later years share one bin
 DECISIVE = 3  # distinct values that tell day from month. With so many, nothing else need be weighed
@@ -48,9 +48,11 @@ class Evidence:
     magnitudes: dict[int, np.ndarray] = field(default_factory=dict)
     with_decimals: dict[int, int] = field(default_factory=dict)
     words: dict[tuple[str, str], Word] = field(default_factory=dict)  # names, by their field and their key
+    half_converted: int = 0  # a workbook's date cells that may be swapped: surely dates, and of no class
 
     def __add__(self, later: "Evidence") -> "Evidence":
         total = Evidence(self.cells + later.cells, self.empty + later.empty, words=self.words | later.words)
+        total.half_converted = self.half_converted + later.half_converted
         for name in ("classes", "years", "magnitudes", "with_decimals"):
             merged = getattr(total, name)
             for key, value in (*getattr(self, name).items(), *getattr(later, name).items()):
@@ -71,7 +73,7 @@ class Evidence:
     @property
     def dated(self) -> int:
         """The cells that could be dates."""
-        return sum(self.classes.values())
+        return sum(self.classes.values()) + self.half_converted
 
     def votes(self, family: Family) -> Counter[Orders]:
         """How many distinct values of a family fit each set of orders, up to `KEPT`."""
@@ -191,6 +193,7 @@ def profile(chunk: Chunk, *, samples: bool = True) -> Evidence:
         evidence.cells += group.count()
         if layout.refusal is not None:
             evidence.empty += group.count() * (layout.refusal.status is Status.EMPTY)
+            evidence.half_converted += group.count() * (layout.refusal is Reason.HALF_CONVERTED)
             continue
         filled = None if (placeholders := group.placeholders()) is None else ~placeholders
         evidence.empty += 0 if placeholders is None else group.count(placeholders)

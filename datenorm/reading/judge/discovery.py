@@ -136,8 +136,8 @@ def _wanted(plan: Plan, filled: int, role: Role) -> Reason | None:
 
 def qualify(evidence: Evidence, plan: Plan, context: Context) -> Qualification:
     case = case_of(evidence, plan.options, context)
-    filled, dates, role = evidence.filled, plan.dates, _role(case, plan)
-    written = Counter[Lookalike | None]()
+    filled, dates, role = evidence.filled, plan.dates + evidence.half_converted, _role(case, plan)
+    written = Counter[Lookalike | None]({None: evidence.half_converted})
     for (layout, _), cells in plan.telling.items():
         written[layout.lookalike] += cells * (layout.family.form is not Form.YEAR)
     if dates <= filled * priors.DATE_SHARE:
@@ -179,7 +179,7 @@ def qualify(evidence: Evidence, plan: Plan, context: Context) -> Qualification:
 
 def is_promising(sample: Evidence, header: str, options: Options) -> bool:
     """Whether a column with this sample is worth reading in full. It is quick, and errs towards yes."""
-    role, written, fitting = read_header(header).role, 0, Counter[tuple[int, str]]()
+    role, written, fitting = read_header(header).role, sample.half_converted, Counter[tuple[int, str]]()
     for (layout, orders), cells in sample.classes.items():
         if not layout.digits:
             written += cells * bool(orders or layout.unit or layout.grains)

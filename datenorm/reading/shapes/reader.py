@@ -37,6 +37,7 @@ _NOTHING = frozenset(
     "없음".split("|")
 )
 _SPREADSHEET_ERROR = re.compile(r"\s*(#+|#[¡¿]?[^\W\d]{2,12}(/0)?[!?]|#N/?V|Err:000)\s*")
+_HALF_CONVERTED = re.compile(r"[-0T:.]+ or, swapped back, [-0T:.]+")  # how a sheet gives a date cell that is in doubt
 _WORD, _MOST_WORDS = re.compile("[a-z]+"), 7
 _FILL = " -–—./?_:\u200b\u200e\u200f\ufeff"
 
@@ -148,6 +149,8 @@ class Reader:
                 shapes[key] = REFUSED[Reason.BLANK]
             elif _SPREADSHEET_ERROR.fullmatch(text):
                 shapes[key] = REFUSED[Reason.PLACEHOLDER]
+            elif _HALF_CONVERTED.fullmatch(text):
+                shapes[key] = REFUSED[Reason.HALF_CONVERTED]
             elif self._may_be_a_date(raw) and worth_reading(tokens := self.model.tokenize(text)):
                 asked.append((key, tokens, model_input_of(tokens, self.model.lexicon)))
         for answers in self.model.answer(

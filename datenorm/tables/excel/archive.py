@@ -1,4 +1,4 @@
-"""What calamine does not tell of a zipped workbook: its date system, and whether a sheet is safe to load."""
+"""What calamine does not tell of a zipped workbook: its date system, negative serials, and what is safe to load."""
 
 import posixpath
 import re
@@ -16,6 +16,10 @@ _BLOCK = 1 << 20
 _FROM_1904 = re.compile(rb"""date1904=["'](?:1|true)|null-date table:date-value=["']1904""")
 _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED = re.compile(rb'\br="([A-Z]{1,3})(\d{1,9})"[^<>]{0,200}(?<!/)>\s{0,99}<(?!/)')
+_NEGATIVE = re.compile(
+    rb'\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>(?:\s*<(?:\w+:)?f\b[^<>]*>(?:[^<>]*</[^<>]*f>)?)?'
+    rb"\s*<(?:\w+:)?v>(-\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)<"
+)
 _ODS, _ODS_ROW, _ODS_VALUE = "content.xml", b"<table:table-row", b"office:value"
 _ODS_SHEET = re.compile(rb"""<table:table\s(?:[^<>]*?table:name=(["'])(.*?)\1)?""")
 _ODS_ROWS = re.compile(rb"""[^<>]*?table:number-rows-repeated=["'](\d{1,18})""")
@@ -78,6 +82,16 @@ def far_cell(archive: ZipFile, member: str) -> str | None:
     if not _is_sparse(height, width, filled):
         return None
     return b"".join(lowest if height > filled else rightmost).decode()
+
+
+def negative_numbers(archive: ZipFile, member: str) -> Iterator[tuple[int, int, float]]:
+    """The row, the column and the value of each in a sheet of an .xlsx file. They count from 1."""
+    with archive.open(member) as file:
+        rest = b""
+        while block := file.read(max(_BLOCK, len(rest))):
+            rows, _, rest = (rest + block).rpartition(b"row>")
+            for letters, row, value in _NEGATIVE.findall(rows) if b"v>-" in rows else ():
+                yield int(row), _column_number(letters), float(value)
 
 
 def _ods_rows(archive: ZipFile) -> Iterator[bytes]:

@@ -6,10 +6,11 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datenorm.tables.excel.swaps import Swap, find_swap, swapped
+from datenorm.tables.excel.swaps import Swap, find_swap, swapped, turns
 
 EXACT = 2**53  # past it, a float no longer holds every whole number
 SERIALS = (10_000, 80_000)  # the numbers that may be dates with no date format: 1931 to 2123
@@ -23,6 +24,7 @@ class Column(NamedTuple):
     stored: pa.Array  # as it is written if it is no date column
     read: pa.Array  # as dates are looked for in it: a date cell is ISO text
     swap: Swap | None = None
+    turned: np.ndarray | None = None  # the rows that the swap bears on
 
 
 def _duration_text(duration: dt.timedelta) -> str:
@@ -133,7 +135,7 @@ class Gathered:
         return column if data_type == pa.string() else _narrowed(column)
 
 
-def column_of(cells: Sequence[Any], *, from_1904: bool, names_a_date: bool) -> Column:
+def column_of(cells: Sequence[Any], *, from_1904: bool, names_a_date: bool, is_xls: bool) -> Column:
     kinds = _kinds(cells)
     if str in kinds and len(kinds) > 1:
         # A formula's `""` must not make text of a column of numbers.
@@ -143,19 +145,22 @@ def column_of(cells: Sequence[Any], *, from_1904: bool, names_a_date: bool) -> C
     if dt.time in kinds and kinds & _MOMENTS:
         cells = _with_long_clocks(cells, _DAY_0_OF_1904 if from_1904 else _DAY_0_OF_1900)
         kinds = _kinds(cells)
+    if is_xls and dt.time in kinds and kinds & _MOMENTS:
+        # Calamine gives a negative serial as its time of day, and in this format nothing else tells the two apart.
+        cells = [f"{cell}, or a date before the first day" if type(cell) is dt.time else cell for cell in cells]
+        kinds = _kinds(cells)
     stored = _stored(cells, kinds)
     swap = find_swap(cells) if str in kinds and kinds & _MOMENTS else None
+    turned = np.fromiter(map(turns, cells), bool) if swap else None
     if swap:
-        cells = [swapped(cell, swap) if isinstance(cell, dt.date) else cell for cell in cells]
+        cells = [swapped(cell, swap) if turns(cell) else cell for cell in cells]
     if from_1904 and kinds & _NUMBERS and (names_a_date or kinds & _MOMENTS):
         cells = _with_1904_serials(cells)
         kinds = _kinds(cells)
-    if kinds.isdisjoint(_MOMENTS):
+    if kinds.isdisjoint(_MOMENTS) and not swap:
         return Column(stored, stored)
     if stored.type == pa.date32():
         return Column(stored, stored.cast(pa.string()))
     if dt.datetime in kinds:  # calamine gives midnight as a plain date
         cells = [_moment(cell) if type(cell) is dt.date else cell for cell in cells]
-    read = texts_of(cells)
-    # Too much doubt keeps a column from being taken for dates, and must show even then.
-    return Column(read if swap and not swap.layout else stored, read, swap)
+    return Column(stored, texts_of(cells), swap, turned)

@@ -2,20 +2,27 @@
 
 An American Excel that opens `03/02/2021, 25/02/2021` makes 2 March of the first and leaves the second as text. So every
 date cell has a day up to 12, every text has one over 12, and the date cells have their day and month swapped.
+
+The rival is a sound column in which some dates were typed as text. Each explanation has a cost, the negative logarithm
+of its chance to give just these cells. A regular series is cheap, so twelve monthly bills are not twelve coincidences.
 """
 
 import datetime as dt
+import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from itertools import groupby
 from typing import Any, NamedTuple
 
-# The odds that a column is half converted. Each factor is how much likelier a sign is there than in a sound column.
-PRIOR = 0.5
-LOW_DAY = 2.5  # each different day of the date cells, as only 12 of 30 are up to 12
-HIGH_TEXT, MOST_TEXTS = 1.6, 10  # each different text, as 18 of 30 are over 12; in a run of days they are no more news
-IN_RANGE = 20.0  # each date cell that lies within the texts' months only when swapped; the reverse counts against
-SURE = 99
-MOST_LATE_DAYS = 0.1  # the share of date cells with a day over 12 that may have been typed in afterwards
+# The odds of a swap. A wrong date is far worse than an open one, so the doubt between these two is wide.
+SURE, DOUBTFUL = 20_000, 1 / 10
+EDITED = 1 / 50  # the chance that a half-converted column has cells that were typed or mended afterwards
+PASTED = 1 / 300  # that only one run of a column's rows is half converted
+ORDERED_TEXTS = 5  # so many different texts are not in order by chance
+STRAY_GAPS = 5  # a date that is so many of the texts' mean gaps beyond them is not of their series
+TYPED_ON = 14  # days after the last of the series, in which a date may be its next one, typed in by hand
 _FIELDS = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 
 
@@ -26,52 +33,125 @@ class Swap(NamedTuple):
         return "swapped back" if self.layout else "in doubt"
 
 
+class _Entry(NamedTuple):
+    date: dt.date
+    is_text: bool
+
+    @property
+    def is_edit(self) -> bool:
+        """Whether half converting could not have left it so."""
+        return self.is_text != (self.date.day > 12)
+
+    @property
+    def restored(self) -> dt.date:
+        return self.date if self.is_text else _turned(self.date)
+
+
 def _turned(date: dt.date) -> dt.date:
     return date.replace(month=date.day, day=date.month) if date.day <= 12 else date
 
 
-def swapped(date: dt.date, swap: Swap) -> dt.date | str:
-    """The text that Excel converted. In doubt it is both dates, which stays unresolved."""
+def turns(cell: Any) -> bool:
+    return isinstance(cell, dt.date) and cell.month != cell.day <= 12
+
+
+def swapped(date: dt.date, swap: Swap) -> str:
+    """The text that Excel converted. In doubt it is both dates, in words that the reader knows as `half_converted`."""
     turned = _turned(date)
-    if swap.layout:
-        clock = f" {date.time()}" if isinstance(date, dt.datetime) else ""
-        return turned.strftime(swap.layout) + clock
-    if turned == date:
-        return date
-    return f"either {date.isoformat()} or {turned.isoformat()}"
+    if not swap.layout:
+        return f"{date.isoformat()} or, swapped back, {turned.isoformat()}"
+    return turned.strftime(swap.layout) + (f" {date.time()}" if isinstance(date, dt.datetime) else "")
 
 
-def _left_as_text(texts: set[str], near: int) -> tuple[list[tuple[int, int]], set[str]]:
-    """The year and month of each text of three numbers, and their layouts. Nothing if Excel could convert one."""
-    months, layouts = [], set()
-    for one, mark, other, digits in {found.groups() for text in texts if (found := _FIELDS.match(text))}:
-        (month, day), year = sorted((int(one), int(other))), int(digits)
-        if 0 < month <= day <= 12:
-            return [], set()
-        if 0 < month <= 12 and day <= 31:
-            months.append((year if year > 99 else near + (year - near + 50) % 100 - 50, month))
-            fields = ("%d", "%m") if int(one) == day else ("%m", "%d")
-            layouts.add(mark.join([*fields, "%Y" if year > 99 else "%y"]))
-    return months, layouts
+def _text_dates(texts: Collection[str], near: int) -> tuple[dict[str, dt.date], set[str]]:
+    """The date of each text of three numbers, and the layouts of those that Excel could not have converted."""
+    fields = {text: found.groups() for text in texts if (found := _FIELDS.match(text))}
+    layouts = Counter(
+        mark.join([*(("%d", "%m") if int(one) > 12 else ("%m", "%d")), "%Y" if len(year) == 4 else "%y"])
+        for one, mark, other, year in fields.values()
+        if 0 < min(int(one), int(other)) <= 12 < max(int(one), int(other)) <= 31
+    )
+    dates, day_first = {}, max(sorted(layouts), key=layouts.__getitem__, default="").startswith("%d")
+    for text, (one, _, other, digits) in fields.items():
+        day, month = (int(one), int(other)) if day_first else (int(other), int(one))
+        year = int(digits) if len(digits) == 4 else near + (int(digits) - near + 50) % 100 - 50
+        with suppress(ValueError):
+            dates[text] = dt.date(year, month, day) if month <= 12 else dt.date(year, day, month)
+    return dates, set(layouts)
+
+
+def _cost_of_choice(among: int, chosen: int) -> float:
+    """Of saying how many are chosen, and which."""
+    return math.lgamma(among + 2) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)
+
+
+def _cost_of_dates(dates: set[dt.date]) -> float:
+    """As any days between two ends or, if that is cheaper, as a few fixed days of each month."""
+    first, last, days = min(dates), max(dates), len({date.day for date in dates})
+    if first == last:
+        return math.log(3 * 365)  # a lone date may be of another year too
+    months = 12 * (last.year - first.year) + last.month - first.month + 1
+    any_days = 2 * math.log(365) + _cost_of_choice((last - first).days - 1, len(dates) - 2)
+    fixed_days = 2 * math.log(12) + _cost_of_choice(31, days) + _cost_of_choice(days * months, len(dates))
+    return min(any_days, fixed_days)
+
+
+def _log_odds(entries: set[_Entry]) -> float:
+    """Of a swap. In a sound column the texts are some of one series, or a series of their own."""
+    cells, texts = ({each.date for each in entries if each.is_text == kind} for kind in (False, True))
+    if not texts or not any(map(turns, cells)):
+        return -math.inf
+    one_series = _cost_of_dates(cells | texts) + _cost_of_choice(len(entries), len(texts))
+    sound = min(one_series, _cost_of_dates(cells) + _cost_of_dates(texts))
+    converted = _cost_of_dates({each.restored for each in entries})
+    if edits := sum(each.is_edit for each in entries):
+        if 2 * edits >= len(entries):
+            return -math.inf
+        converted += _cost_of_choice(len(entries), edits) - math.log(EDITED)
+    return sound - converted
+
+
+def _log_odds_of_a_run(entries: list[_Entry]) -> float:
+    """That the longest run of rows with no edit is half converted. The date cells at its ends may be sound."""
+    runs = [list(run) for is_edit, run in groupby(entries, lambda each: each.is_edit) if not is_edit]
+    longest = max((run for run in runs if any(each.is_text for each in run)), key=len)
+    texts = [row for row, each in enumerate(longest) if each.is_text]
+    parts = (longest[start:end] for start in (0, texts[0]) for end in (texts[-1] + 1, None))
+    return max(_log_odds(set(part)) for part in parts) + math.log(PASTED / len(runs))
+
+
+def _is_ordered(dates: list[dt.date]) -> bool:
+    return sorted(dates) in (dates, dates[::-1])
+
+
+def _all_fit(entries: list[_Entry]) -> bool:
+    """Whether every cell joins the texts' series when swapped back. One that was typed in later may not."""
+    texts, restored = [each.date for each in entries if each.is_text], [each.restored for each in entries]
+    first, last, distinct = min(texts), max(texts), len(set(texts))
+    if distinct >= ORDERED_TEXTS and _is_ordered(texts) and not _is_ordered(restored):
+        return False
+    latest, end = dt.date.min, max(row for row, each in enumerate(entries) if each.is_text)
+    for row, each in enumerate(entries):
+        if row > end and turns(each.date) and 0 < (each.date - latest).days <= TYPED_ON:
+            return False
+        latest = max(latest, each.restored)
+    reach = 12 + STRAY_GAPS * (last - first).days / distinct
+    return max((first - min(restored)).days, (max(restored) - last).days) <= reach
 
 
 def find_swap(cells: Sequence[Any]) -> Swap | None:
-    dates = {dt.date(cell.year, cell.month, cell.day) for cell in cells if isinstance(cell, dt.date)}
-    turning = [date for date in dates if _turned(date) != date]
-    late = sum(date.day > 12 for date in dates)
-    if not turning or late > MOST_LATE_DAYS * len(dates):
+    distinct = set(cells)
+    dates = {cell: dt.date(cell.year, cell.month, cell.day) for cell in distinct if isinstance(cell, dt.date)}
+    if not any(map(turns, dates)):
         return None
-    months, layouts = _left_as_text({cell for cell in cells if isinstance(cell, str)}, max(dates).year)
-    if not months:
+    texts, layouts = _text_dates([cell for cell in distinct if isinstance(cell, str)], max(dates.values()).year)
+    if not any(date.day > 12 for date in texts.values()):
         return None
-    first, last = min(months), max(months)
-
-    def in_range(date: dt.date) -> bool:
-        return first <= (date.year, date.month) <= last
-
-    gained = sum(in_range(_turned(date)) - in_range(date) for date in turning)
-    odds = PRIOR * LOW_DAY ** len({date.day for date in turning}) * HIGH_TEXT ** min(len(months), MOST_TEXTS)
-    odds *= IN_RANGE ** max(min(gained, 99), -99)
-    if odds >= SURE and len(months) > 1 and len(layouts) == 1 and not late:
+    known = {cell: _Entry(date, isinstance(cell, str)) for cell, date in [*dates.items(), *texts.items()]}
+    entries = [known[cell] for cell in cells if cell in known]
+    odds = _log_odds(set(known.values()))
+    if any(each.is_edit for each in known.values()):
+        odds = max(odds, _log_odds_of_a_run(entries))
+    elif odds >= math.log(SURE) and len(layouts) == 1 and _all_fit(entries):
         return Swap(layouts.pop())
-    return Swap(None) if odds > 1 else None
+    return Swap(None) if odds > math.log(DOUBTFUL) else None

@@ -83,7 +83,9 @@ class SheetTable:
             if not (from_1904 and names_a_date) and (plain := column.plain()) is not None:
                 self.columns[path] = Column(plain, plain)
             else:
-                self.columns[path] = column_of(list(column), from_1904=from_1904, names_a_date=names_a_date)
+                self.columns[path] = column_of(
+                    list(column), from_1904=from_1904, names_a_date=names_a_date, is_xls=book.is_xls
+                )
         self._system = 1904 if book.counts_from_1904 else 1900
         self.types = {path: column.read.type for path, column in self.columns.items()}
         self.readable = [path for path in self.names if is_readable(self.types[path])]

@@ -1,21 +1,25 @@
 """Open a workbook, or say in one line why not, and read the cells of one sheet."""
 
+import datetime as dt
 import io
 import re
+import sys
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from datenorm.errors import DatenormError, FileError, require_extra
 from datenorm.tables.content import START_BYTES, as_text, other_kind
-from datenorm.tables.excel.archive import counts_from_1904, far_cell, far_ods_cell, sheet_members
+from datenorm.tables.excel.archive import counts_from_1904, far_cell, far_ods_cell, negative_numbers, sheet_members
 from datenorm.tables.protocol import Opener
 
 MAX_UNPACKED_BYTES = 2 << 30  # a full sheet of 1,048,576 rows and 40 columns takes less
 _ZIP, _COMPOUND = b"PK", b"\xd0\xcf\x11\xe0"
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _DATE_MODE = re.compile(rb"\x22\x00\x02\x00([\x00\x01])\x00")  # the record of an .xls file that names its system
+_DAY_0_BACKWARDS = {False: dt.datetime(1899, 12, 30), True: dt.datetime(1904, 1, 1)}  # by whether it counts from 1904
+_LONGEST_CLOCK = 31  # days
 _FAR = "so far from the rest that the sheet would not fit in memory: delete it"
 
 
@@ -70,6 +74,17 @@ def is_blank(cell: Any) -> bool:
     return cell is None or (type(cell) is str and not cell.strip())
 
 
+def _before_day_0(serial: float, from_1904: bool) -> dt.date | dt.timedelta | str:
+    """A small one with a fraction is a time that was subtracted from an earlier one."""
+    with suppress(OverflowError):
+        span = dt.timedelta(milliseconds=round(serial * 86_400_000))
+        if serial % 1 and -serial < _LONGEST_CLOCK:
+            return span
+        moment = _DAY_0_BACKWARDS[from_1904] + span
+        return moment if serial % 1 else moment.date()
+    return repr(serial)
+
+
 def _rows(sheet: Any, name: str) -> Iterator[Numbered]:
     with _refusing_damage(name):
         empty = [None] * sheet.width
@@ -90,6 +105,10 @@ class Workbook:
             else:
                 mode = _DATE_MODE.search(self._content)
                 self.counts_from_1904, self._members = bool(mode and mode[1] == b"\x01"), {}
+
+    @property
+    def is_xls(self) -> bool:
+        return self._archive is None
 
     def _open(self) -> Any:
         """It reads the text of all sheets at once, and of an .ods file all their cells."""
@@ -114,6 +133,20 @@ class Workbook:
                 about = {each.name: each for each in book.sheets_metadata}[title]
                 has_cells = about.typ == SheetTypeEnum.WorkSheet
                 sheet = book.get_sheet_by_name(title, load_merged_cells=False) if has_cells else None
-        return Grid(
-            _rows(sheet, name) if sheet and sheet.start else iter(()), about.visible != SheetVisibleEnum.Visible
-        )
+        rows = _rows(sheet, name) if sheet and sheet.start else iter(())
+        if sheet and sheet.start and title in self._members:
+            rows = self._with_negative_serials(rows, self._members[title], sheet.start[1], name)
+        return Grid(rows, about.visible != SheetVisibleEnum.Visible)
+
+    def _with_negative_serials(self, rows: Iterator[Numbered], member: str, left: int, name: str) -> Iterator[Numbered]:
+        """Calamine gives such a date as its time of day. Only a sheet that has times is searched for them."""
+        assert self._archive  # it has members
+        negatives, found = negative_numbers(self._archive, member), (0, 0, 0.0)
+        with _refusing_damage(name):
+            for number, row in rows:
+                while found[0] <= number and dt.time in map(type, row):
+                    at, serial = found[1] - left - 1, found[2]
+                    if found[0] == number and 0 <= at < len(row) and type(row[at]) is dt.time and serial < 0:
+                        row[at] = _before_day_0(serial, self.counts_from_1904)
+                    found = next(negatives, (sys.maxsize, 0, 0.0))
+                yield number, row

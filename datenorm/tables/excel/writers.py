@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from datenorm.tables.arrow import new_columns
@@ -20,7 +21,12 @@ _DICTIONARY_BYTES = 1 << 15  # a column of ids or amounts gives up its dictionar
 class _SheetWriter(Writer[SheetTable]):
     def _columns(self, batch: SheetBatch, replacements: Sequence[Replacement]) -> list[pa.Array]:
         stored = {path: each.stored.slice(batch.first, batch.rows) for path, each in self._table.columns.items()}
-        return list((stored | new_columns(batch, self._changes, replacements)).values())
+        new = new_columns(batch, self._changes, replacements)
+        for path, _, raw, _ in self._changes:
+            # The original of a cell that may be swapped is the workbook's value, and not the text that was read.
+            if raw and (turned := self._table.columns[path].turned) is not None:
+                new[raw] = pc.if_else(turned[batch.first : batch.first + batch.rows], stored[path], new[raw])
+        return list((stored | new).values())
 
 
 class SheetToParquet(_SheetWriter):

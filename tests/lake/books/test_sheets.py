@@ -146,13 +146,50 @@ def test_a_half_converted_column_is_swapped_back(first, step, layout):
     assert "! ordered: Excel had swapped day and month" in summary(clean().files[0].typed_report)
 
 
-def test_with_little_evidence_its_date_cells_stay_open():
-    result = cleaned(column([date(2021, 3, 2), "25/01/2021", date(2021, 5, 4), "13/06/2021", date(2021, 4, 4)]))
-    assert result["ordered"] == [None, date(2021, 1, 25), None, date(2021, 6, 13), date(2021, 4, 4)]
-    assert result["ordered_raw"][0] == "either 2021-03-02 or 2021-02-03"
-    assert "! ordered: Excel may have swapped day and month" in summary(clean().files[0].typed_report)
-    result = cleaned(column([*(date(2021, month, 2) for month in (3, 4, 5, 6)), "25/01/2021", "13/06/2021"], "x"))
-    assert result["x"][0] == "either 2021-03-02 or 2021-02-03"
+def test_a_cell_that_is_swapped_back_keeps_the_workbooks_value():
+    result = cleaned(column(half_converted(days(date(2021, 2, 1), 28), "%d/%m/%Y")))
+    assert result["ordered_raw"][:3] == ["2021-01-02", None, "2021-03-02"]
+    assert result["ordered_raw"][12:] == [None] * 16
+
+
+def days(first, count):
+    return [first + dt.timedelta(number) for number in range(count)]
+
+
+def firsts(count):
+    return [date(2024, month, 1) for month in range(1, count + 1)]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [date(2021, 3, 2), "25/02/2021"],
+        [dt.datetime(2021, 3, 2, 10, 30), "25/02/2021 11:00"],
+        [date(2021, 3, 2), "25/01/2021", date(2021, 5, 4), "13/06/2021", date(2021, 4, 4)],
+        [*firsts(12), "15/01/2024"],
+        [*firsts(6), "15/01/2024", "20/01/2024"],
+        [*half_converted(days(date(2024, 2, 3), 26), "%d/%m/%Y"), "05/02/2024 "],
+        [*half_converted(days(date(2024, 1, 1), 347), "%d/%m/%Y"), *days(date(2024, 12, 13), 19)],
+        [*half_converted(days(date(2024, 1, 1), 60), "%d/%m/%Y"), date(2024, 3, 1)],
+        [*days(date(2023, 1, 1), 365), *half_converted(days(date(2024, 1, 1), 60), "%d/%m/%Y")],
+    ],
+)
+def test_date_cells_in_doubt_are_ambiguous_and_keep_their_values(cells):
+    book("in/a.xlsx", {"S": column(cells, "paid")})
+    run, doubted = clean(), [isinstance(cell, date) and cell.month != cell.day <= 12 for cell in cells]
+    result, outcomes = got(OUT), got(f"{run.files[0].sidecars}/cells.parquet")
+    assert [each is None for each in result["paid"]] == doubted
+    assert result["paid_raw"] == [
+        cell.isoformat() if doubt else None for cell, doubt in zip(cells, doubted, strict=True)
+    ]
+    assert [each == "half_converted" for each in outcomes["reason"]] == doubted
+    assert run.exit_code == 3
+
+
+def test_date_cells_among_notes_stay_as_they_are():
+    notes = ["call back", "see the file", "ask Ann", "no reply", "left"]
+    result = cleaned(column([date(2021, 3, 2), "25/02/2021", *notes], "note"))
+    assert result["note"] == ["2021-03-02", "25/02/2021", *notes]
 
 
 @pytest.mark.parametrize(
@@ -160,27 +197,49 @@ def test_with_little_evidence_its_date_cells_stay_open():
     [
         [*(date(2021, 3, day) for day in range(1, 13)), *(f"{day}/03/2021" for day in range(13, 32))],
         [*(date(2021, month, 1) for month in range(1, 13)), "15/03/2021", "20/06/2021"],
-        [date(2021, 3, 4), "25/03/2021"],
         [date(2021, 3, 4), date(2021, 5, 20), "25/01/2021", "26/09/2021"],
         [date(2021, 3, 4), date(2021, 5, 2), "25/01/2021", "06/09/2021"],
+        [date(2021, 3, 4), "31/02/2021"],
     ],
 )
 def test_sound_date_cells_are_not_swapped(cells):
     assert find_swap(cells) is None
 
 
-def test_swapping_is_rarely_missed_or_invented():
-    rng, missed, invented = random.Random(0), 0, 0
+def test_swapping_is_not_missed_or_invented():
+    rng, doubted = random.Random(0), 0
     for _ in range(1000):
         first, span = date(2020, 1, 1) + dt.timedelta(rng.randrange(365)), rng.choice([30, 90, 365, 1000])
         dates = [first + dt.timedelta(rng.randrange(span)) for _ in range(rng.choice([10, 20, 100]))]
         damaged = half_converted(dates, "%d/%m/%Y")
         is_mixed = any(type(a) is date and a != b for a, b in zip(damaged, dates, strict=True))
-        missed += is_mixed and str in map(type, damaged) and find_swap(damaged) is None
-        typed = [day.strftime("%d/%m/%Y") if rng.random() < 0.3 else day for day in dates]
-        invented += str(find_swap([date(2020, 1, 1), *typed])) == "swapped back"
-    assert missed <= 10
-    assert invented <= 1
+        assert find_swap(damaged) or not (is_mixed and str in map(type, damaged))
+        typed = find_swap([day.strftime("%d/%m/%Y") if rng.random() < 0.3 else day for day in dates])
+        billed = find_swap([*firsts(rng.randint(3, 12)), *(f"{rng.randint(13, 31)}/01/2024" for _ in range(4))])
+        assert "swapped back" not in (str(typed), str(billed))
+        doubted += typed is not None
+    assert doubted <= 30
+
+
+@pytest.mark.parametrize(("from_1904", "day_0"), [(False, date(1899, 12, 30)), (True, date(1904, 1, 1))])
+def test_a_negative_serial_is_a_date_before_the_workbooks_first(from_1904, day_0):
+    born, seen = date(1850, 6, 15), dt.datetime(1851, 6, 15, 18)
+    old, timed = ((born - day_0).days, "dd/mm/yyyy"), ((seen.date() - day_0).days + 0.75, "dd/mm/yyyy hh:mm")
+    rows = [[], [None, "id", "born", "seen", "opens"], [None, -1, old, timed, dt.time(0)]]
+    book("in/a.xlsx", {"S": [*rows, [None, -2, date(1950, 6, 15), timed, (-0.25, "hh:mm")]]}, date_1904=from_1904)
+    clean()
+    result = got(OUT)
+    assert (result["id"], result["born"], result["seen"]) == ([-1, -2], [born, date(1950, 6, 15)], [seen] * 2)
+    assert result["opens"] == ["00:00:00", "-6:00:00"]
+
+
+def test_in_xls_a_negative_serial_is_given_no_false_original():
+    old = xlwt.Workbook()
+    sheet = old.add_sheet("S")
+    for row, cell in enumerate(["born", 18_429, 18_430, -18_095]):
+        sheet.write(row, 0, cell, xlwt.easyxf(num_format_str="DD/MM/YYYY"))
+    old.save("a.xls")
+    assert got(clean("a.xls").files[0].output)["born_raw"] == [None, None, "00:00:00, or a date before the first day"]
 
 
 @pytest.mark.parametrize("from_1904", [False, True])
