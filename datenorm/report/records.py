@@ -142,6 +142,7 @@ class Dataset(Struct, frozen=True):
     year: int
     glob: str
     file_glob: str
+    table_glob: str | None = None  # of the Delta table that the file is in
 
 
 class Drift(Struct, frozen=True):

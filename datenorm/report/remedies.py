@@ -189,6 +189,8 @@ def drift_rule(report: Report, drift: Drift) -> list[str]:
     """A type belongs to the whole dataset; any other drift is accepted for this one file."""
     settles = drift.settles
     column = None if "allow_drift" in settles else drift.column
+    if "type" in settles and report.dataset.table_glob:
+        return [*head_lines(report.dataset.table_glob, column), *toml_lines(settles)]
     return [*rule_head(report, column, this_file="type" not in settles), *toml_lines(settles)]
 
 

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 
 START_BYTES = 1 << 16
+JSON_REMEDY = "if it has one object on each line, name it .jsonl"
 BOMS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",

@@ -110,3 +110,13 @@ def test_the_summary_quotes_a_header_that_could_be_a_row(first, in_doubt):
     line = f'line 1 is taken as the header, "{first.replace(",", ", ")}"'
     assert (line in clean().files[0].summary()) == in_doubt
     assert "taken as the header" not in clean(header=1).files[0].summary()
+
+
+def test_words_over_every_column_of_numbers_and_dates_are_a_sure_header():
+    put("in/t.csv", "order,refunded\n1,14 Mar 2021\n2,15 Mar 2021\n")
+    assert "taken as the header" not in clean().files[0].summary()
+
+
+def test_an_encrypted_parquet_footer_is_named():
+    put("in/t.parquet", b"PARE" + bytes(40) + b"\x10\0\0\0PARE")
+    assert clean().files[0].error.endswith("it is encrypted: decrypt the file first")

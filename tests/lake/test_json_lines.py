@@ -184,3 +184,24 @@ def test_a_pipe_is_told_by_its_content():
     with spooled(io.BytesIO(USUAL.encode())) as piped:
         lake.stream([piped], sink, model=load_model())
     assert sink.getvalue().decode() == USUAL.replace("14 Mar 2021", "2021-03-14")
+
+
+def test_typed_wrappers_are_left_valid():
+    rows = [
+        {
+            "created": {"$date": "2024-01-14T10:00:00.123Z" if number % 5 else {"$numberLong": "-1705226700"}},
+            "updated_at": {"$date": {"$numberLong": str(1_705_226_700_000 + number * 86_400_000)}},
+            "ts": {"$timestamp": {"t": 1_705_226_700 + number * 86_400, "i": 1}},
+            "Item": {"paid_at": {"N": str(1_705_226_700 + number * 86_400)}, "seen": {"SS": ["14 Mar 2021"]}},
+            "d": "14 Mar 2021",
+        }
+        for number in range(20)
+    ]
+    assert Path(cleaned(lines(rows)).output).read_text() == lines(row | {"d": "2021-03-14"} for row in rows)
+
+
+def test_json_lines_named_json_is_told_its_suffix():
+    put("in/a.csv", "d\n14 Mar 2021\n")
+    given = put("in/api.json", USUAL)
+    assert clean().skipped[0].reason.endswith("name it .jsonl")
+    assert clean(given).files[0].error.endswith("name it .jsonl")

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from datenorm.lake.datasets.ledger import Record
-from datenorm.lake.discovery.findings import ColumnProfile, TableProfile, date_type
+from datenorm.lake.datasets.ledger import Legacy, Record
+from datenorm.lake.discovery.findings import ENOUGH_DATES, ColumnProfile, TableProfile, date_type
 from datenorm.lake.settings.config import Settings
-from datenorm.lake.settings.paths import dataset_pattern, series_glob, table_pattern
+from datenorm.lake.settings.paths import dataset_pattern, table_pattern
 from datenorm.lake.storage.place import digest
 from datenorm.reading import Proofs, conclusions, merge_proofs, widest
 from datenorm.report.records import Drift
@@ -108,6 +108,20 @@ def _shared_types(files: list[DatasetFile]) -> dict[str, str]:
         if shared := published or date_type(name, [file.facts for file in files]):
             types[name] = shared
     return types
+
+
+def _inherited_types(files: list[DatasetFile], shared: dict[str, str], legacy: Legacy) -> dict[str, str]:
+    """The types that a Delta table keeps when its rows no longer show them, unless they clearly show something else."""
+    published = {name for file in files for name in file.published or ()}
+
+    def stays(name: str) -> bool:
+        if name in shared:
+            return shared[name] == "date"  # which fits any type
+        filled = sum(file.facts.filled.get(name, 0) for file in files)
+        dates = sum(file.facts.findings[name].dates for file in files if name in file.facts.findings)
+        return filled < ENOUGH_DATES or 2 * dates > filled
+
+    return {name: each for name, each in legacy.types.items() if name not in published and stays(name)}
 
 
 def _unread(files: list[DatasetFile], shared: dict[str, str]) -> set[str]:
@@ -208,17 +222,21 @@ def _best_witnesses(series: list[DatasetFile], name: str) -> dict[str, list[tupl
     return {family: heapq.nlargest(2, each, key=lambda witness: witness[0]) for family, each in witnesses.items()}
 
 
-def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[str, Decision]]:
+def _decide_dataset(pattern: str, files: list[DatasetFile], legacy: Legacy) -> Iterator[tuple[str, Decision]]:
     shared, year = _shared_types(files), min(file.record.year for file in files)
+    inherited = _inherited_types(files, shared, legacy)
+    shared |= inherited
     identity = digest([pattern, files[0].header])
     earlier = [file.published for file in files if file.settings is None and file.published is not None]
     as_text = {name for name in shared if earlier and not any(name in (file.published or ()) for file in files)}
-    unread, found = _unread(files, shared), {name for file in files for name in file.facts.findings}
+    unread, found = _unread(files, shared) - inherited.keys(), {name for file in files for name in file.facts.findings}
     for series in _grouped(files, lambda file: file.series):
         totals = {
             name: merge_proofs(each.facts.findings[name].proofs for each in series if name in each.facts.findings)
             for name in shared
         }
+        for name, proofs in legacy.proofs.get(series[0].series, {}).items():
+            totals[name] = merge_proofs([totals.get(name, {}), proofs])
         together = SeriesProofs(totals, {name: _best_witnesses(series, name) for name in shared})
         for file in series:
             if (settings := file.settings) is None:
@@ -237,10 +255,6 @@ def _decide_dataset(pattern: str, files: list[DatasetFile]) -> Iterator[tuple[st
             yield file.relative, decision
 
 
-def _series(record: Record) -> str:
-    return series_glob(record.member.partition if record.member else record.source)
-
-
 def _table(record: Record) -> str:
     """A Delta table is one dataset, whatever its files are named, and shares it with nothing."""
     return f"{record.member.table}/" if record.member else table_pattern(record.source)
@@ -250,19 +264,23 @@ def _alike(record: Record) -> str:
     return "" if record.member else dataset_pattern(record.source)
 
 
-def decide_datasets(ledger: Mapping[str, Record], settings: dict[str, Settings]) -> dict[str, Decision]:
+def decide_datasets(
+    ledger: Mapping[str, Record], settings: dict[str, Settings], legacies: Mapping[str, Legacy] = {}
+) -> dict[str, Decision]:
     """A decision for each readable file of this run, which are those in `settings`."""
     current = {ledger[relative].source for relative in settings}
     files = [
-        DatasetFile(relative, record, record.facts, settings.get(relative), _series(record))
+        DatasetFile(relative, record, record.facts, settings.get(relative), record.series)
         for relative, record in sorted(ledger.items(), key=lambda item: item[1].source)
         if record.facts and (relative in settings or not (record.source in current or record.replaced_by))
     ]
     decisions: dict[str, Decision] = {}
     for table in _grouped(files, lambda file: (_table(file.record), file.record.format)):
         if any(file.settings for file in table):
+            member = table[0].record.member
+            legacy = (member and legacies.get(member.table)) or Legacy({}, {})
             for dataset in _grouped(table, lambda file: tuple(file.header)):
-                decisions.update(_decide_dataset(_table(dataset[0].record), dataset))
+                decisions.update(_decide_dataset(_table(dataset[0].record), dataset, legacy))
             # Files with other names in one partition may be other tables, so their headers are not compared.
             for alike in _grouped(table, lambda file: _alike(file.record)):
                 _find_drift(alike, decisions)

@@ -1,5 +1,6 @@
 """What an output folder remembers of its files, so that a rerun need not read them and a dataset has a history."""
 
+import copy
 import datetime as dt
 import json
 from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
@@ -10,8 +11,9 @@ import msgspec
 from msgspec.structs import replace
 
 from datenorm.lake.discovery.findings import ColumnProfile, TableProfile
+from datenorm.lake.settings.paths import series_glob
 from datenorm.lake.storage.place import FORMAT_VERSION, Place
-from datenorm.reading import ARROW_TYPES
+from datenorm.reading import ARROW_TYPES, Proofs
 from datenorm.report.records import BrokenRule, Drift
 
 
@@ -38,6 +40,13 @@ class Membership(msgspec.Struct, frozen=True):
     partition: str
 
 
+class Legacy(msgspec.Struct, frozen=True):
+    """What the files that have left a Delta table showed. Their rows may live on in files that show less."""
+
+    types: dict[str, str]
+    proofs: dict[str, dict[str, Proofs]]  # by series and column
+
+
 class Contents(msgspec.Struct, frozen=True):
     """The titles of a workbook's sheets, or why they cannot be read."""
 
@@ -61,6 +70,11 @@ class Record(msgspec.Struct, frozen=True):
     replaced_by: str | None = None  # what must be published before its output is retired
     member: Membership | None = None  # of a Delta table
 
+    @property
+    def series(self) -> str:
+        """The pattern of the paths whose files lend each other their proofs."""
+        return series_glob(self.member.partition if self.member else self.source)
+
 
 class _Stored(msgspec.Struct):
     format_version: int
@@ -68,6 +82,7 @@ class _Stored(msgspec.Struct):
     skipped: dict[str, str]
     workbooks: dict[str, Contents]
     tables: dict[str, str]
+    legacies: dict[str, Legacy]
 
     def __post_init__(self) -> None:
         for relative, record in self.files.items():
@@ -77,6 +92,9 @@ class _Stored(msgspec.Struct):
             for published in record.publication.types.values() if record.publication else ():
                 if published not in ARROW_TYPES:
                     raise ValueError(f"`types` of {relative!r} has the unknown type {published!r}")
+        for table, legacy in self.legacies.items():
+            if unknown := set(legacy.types.values()) - set(ARROW_TYPES):
+                raise ValueError(f"`types` of {table!r} has the unknown type {min(unknown)!r}")
 
 
 def _check_complete(record: dict[str, Any]) -> None:
@@ -92,7 +110,7 @@ def _check_complete(record: dict[str, Any]) -> None:
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
     """Version 1 knew nothing of skipped or replaced files, of workbooks and Delta tables, or of the judge's odds."""
     if document["format_version"] == 1 and isinstance(document.get("files"), dict):
-        document |= {"skipped": {}, "workbooks": {}, "tables": {}}
+        document |= {"skipped": {}, "workbooks": {}, "tables": {}, "legacies": {}}
         for record in document["files"].values():
             if isinstance(record, dict):
                 record |= {"replaced_by": None, "member": None}
@@ -129,11 +147,13 @@ class Ledger(Mapping[str, Record]):
         skipped: Mapping[str, str] | None = None,
         workbooks: Mapping[str, Contents] | None = None,
         tables: Mapping[str, str] | None = None,
+        legacies: Mapping[str, Legacy] | None = None,
     ) -> None:
         self._records = dict(records or {})
         self.skipped = dict(skipped or {})  # the stamps of inputs that held no table, by source
         self.workbooks = dict(workbooks or {})  # by source
         self.tables = dict(tables or {})  # the source of each Delta table, by its output's relative path
+        self.legacies = dict(legacies or {})  # by the table's source
 
     @classmethod
     def read(cls, place: Place, warn: Callable[[str], None]) -> "Ledger":
@@ -145,7 +165,7 @@ class Ledger(Mapping[str, Record]):
         except ValueError as error:
             warn(f"the ledger {place.name} is damaged ({error}): the inputs are read again")
             return cls()
-        return cls(stored.files, stored.skipped, stored.workbooks, stored.tables)
+        return cls(stored.files, stored.skipped, stored.workbooks, stored.tables, stored.legacies)
 
     def __getitem__(self, relative: str) -> Record:
         return self._records[relative]
@@ -170,7 +190,7 @@ class Ledger(Mapping[str, Record]):
         return isinstance(other, Ledger) and vars(self) == vars(other)
 
     def copy(self) -> "Ledger":
-        return Ledger(self._records, self.skipped, self.workbooks, self.tables)
+        return Ledger(self._records, self.skipped, self.workbooks, self.tables, self.legacies)
 
     def add(self, relative: str, **fields: Any) -> None:
         """Start a new record. A file keeps the year of its first, so that its centuries never shift."""
@@ -193,14 +213,29 @@ class Ledger(Mapping[str, Record]):
     def forget(self, relative: str) -> None:
         del self._records[relative]
 
+    def bequeath(self, relative: str) -> None:
+        """Forget a file that has left its Delta table, but for the types and the proofs that it was published with."""
+        record = self._records.pop(relative)
+        if not (record.member and record.facts and record.publication) or record.publication.quarantined:
+            return
+        legacy, types = self.legacies.get(record.member.table, Legacy({}, {})), record.publication.types
+        proofs = copy.deepcopy(legacy.proofs)
+        for name in sorted(types.keys() & record.facts.findings.keys()):
+            for family, votes in record.facts.findings[name].proofs.items():
+                kept = proofs.setdefault(record.series, {}).setdefault(name, {}).setdefault(family, {})
+                # Not the sum: a row that is rewritten ten times is still one witness.
+                kept |= {orders: max(count, kept.get(orders, 0)) for orders, count in votes.items()}
+        self.legacies[record.member.table] = Legacy(legacy.types | types, proofs)
+
     def forget_table(self, relative: str) -> None:
         source = self.tables.pop(relative)
+        self.legacies.pop(source, None)
         self._records = {key: each for key, each in self.items() if not (each.member and each.member.table == source)}
 
     def to_bytes(self) -> bytes:
         files = dict(sorted(self._records.items()))
         stored = {"format_version": FORMAT_VERSION, "files": files, "skipped": self.skipped}
-        stored |= {"workbooks": self.workbooks, "tables": self.tables}
+        stored |= {"workbooks": self.workbooks, "tables": self.tables, "legacies": self.legacies}
         try:
             return msgspec.json.encode(stored)
         except UnicodeEncodeError:  # a file name that is not Unicode, which only the slower encoder can escape

@@ -44,7 +44,8 @@ from datenorm.reading import (
 from datenorm.reading.containers import as_text
 from datenorm.reading.values.beside import row_columns, row_of
 from datenorm.tables import Batch, Table
-from datenorm.tables.formats import output_format
+from datenorm.tables.formats import JSONL, output_format
+from datenorm.tables.jsonl.wrappers import wrapped
 from datenorm.tables.nesting import FlatView, NestedTable, beside, levels
 
 ENOUGH_DATES = 5  # fewer may be strays
@@ -225,11 +226,12 @@ def _finding(scanner: Scanner, context: Context, plan: Plan) -> ColumnProfile:
     return finding
 
 
-def _candidates(scanner: Scanner, added: set[str]) -> Iterator[str]:
+def _candidates(scanner: Scanner, spared: set[str]) -> Iterator[str]:
+    """`spared` are candidates only if they are stated to be dates."""
     readable = set(scanner.table.readable)
     for path, data_type in scanner.table.types.items():
         date = scanner.settings.column(path).date
-        if path in readable and (date or (date is None and path not in added)):
+        if path in readable and (date or (date is None and path not in spared)):
             yield path
         elif date and not pa.types.is_temporal(data_type):
             raise FileError(f"column {path!r} holds {data_type}: name a column of text or numbers")
@@ -246,7 +248,8 @@ def find_dates(scanner: Scanner, progress: Progress | None = None, url: str = ""
     normalised, added = find_normalised(
         table, scanner.settings, lambda cells: scanner.screen(table.names[0]).statuses(cells)
     )
-    candidates = list(_candidates(scanner, added))
+    wrappers = wrapped(table.routes) if table.format is JSONL and isinstance(table, NestedTable) else set()
+    candidates = list(_candidates(scanner, added | wrappers))
     scanner.discover([path for path in candidates if path not in normalised], progress)
     filled = {path: scan.samples[path].filled if path in scan.samples else 0 for path in candidates}
     paths = list(dict.fromkeys([*table.names, *table.types]))

@@ -152,6 +152,8 @@ def open_output(
     """Find a cleaned file's sidecars, and check that they and the file belong together."""
     place = Place.of(output, storage_options)
     try:
+        if place.is_folder():
+            raise UsageError(f"{place.name} is a folder or a Delta table: give one of its data files")
         place.stat()
         target = _find_files(place, Place.of(records, storage_options) if records else None)
         report = read_report(target[REPORT])

@@ -16,6 +16,7 @@ from datenorm.lake.discovery.findings import TableProfile
 from datenorm.lake.outputs.columns import DateColumn
 from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.paths import rule_path, series_glob
+from datenorm.lake.storage.parts import DataFile
 from datenorm.lake.storage.place import FORMAT_VERSION, Place
 from datenorm.report.explanation import alternatives_of, decisions_of
 from datenorm.report.records import BrokenRule, Column, Dataset, FileVerdict, Input, NearMiss, Report
@@ -92,7 +93,9 @@ def build_report(
         "unresolved": any(column.unresolved for column in columns),
         "clean": True,
     }
-    path = rule_path(source, Path(options["config"] or "").parent)
+    folder = Path(options["config"] or "").parent
+    path = rule_path(source, folder)
+    table = glob.escape(rule_path(source.table, folder)) if isinstance(source, DataFile) else None
     return Report(
         format_version=FORMAT_VERSION,
         datenorm=__version__,
@@ -106,7 +109,7 @@ def build_report(
         options=options,
         output=None,
         sidecars={},
-        dataset=Dataset(decision.dataset, decision.files, decision.year, series_glob(path), glob.escape(path)),
+        dataset=Dataset(decision.dataset, decision.files, decision.year, series_glob(path), glob.escape(path), table),
         drift=decision.drift,
         near_misses=_near_misses(facts, decision),
         left_alone=[name for name in facts.left_alone if name not in decision.types],

@@ -136,7 +136,8 @@ class Committer:
                 outcome = min((file.outcome for file in held), key=_HOLDING.index)
                 error = f"{name}: nothing is committed to {output}, as it would lack {counted(len(held), 'file')}"
                 fresh, passing = any(file.fresh for file in files), any(file.passing for file in held)
-                yield FileResult(name, outcome, fresh=fresh, error=f"{error}: see {held[0].input}", passing=passing)
+                error += f": see {held[0].input}"
+                yield FileResult(name, outcome, fresh=fresh, error=error, passing=passing, sums_up=True)
                 continue
             try:
                 committed = self._commit(table)

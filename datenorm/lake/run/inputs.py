@@ -20,7 +20,8 @@ from datenorm.lake.run.results import Fault, FileResult, Skipped
 from datenorm.lake.storage.listing import Entry, Tree
 from datenorm.lake.storage.parts import Sheet, file_name
 from datenorm.lake.storage.place import Place, Stat
-from datenorm.tables.formats import format_of, identify, is_blank, is_workbook
+from datenorm.tables.content import JSON_REMEDY
+from datenorm.tables.formats import format_of, identify, is_blank, is_workbook, without_compression
 
 Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Piped]
 Patterns = set[tuple[str, ...]]  # what is left of a pattern below a folder, name by name; `()` takes everything
@@ -295,7 +296,8 @@ def find_tables(
             else:
                 refused[name] = stamp
                 reason = "it holds no text" if format_of(place.name) else "it is no table in a format that is read"
-                skipped.append(Skipped(place.name, reason))
+                is_json = without_compression(place.name).lower().endswith(".json")
+                skipped.append(Skipped(place.name, f"{reason}: {JSON_REMEDY}" if is_json else reason))
         except Exception:  # reading it fails in the same way, and says why
             tables.append((source, name))
     ledger.skipped = refused

@@ -115,6 +115,8 @@ class Publisher:
 
         Removing the whole output folder starts its datasets afresh.
         """
+        if self._folder.was_missing:
+            self._ledger.legacies.clear()
         for relative, record in list(self._ledger.items()):
             unpublished = not record.publication or record.publication.quarantined
             dropped = relative not in present if unpublished else self._folder.was_missing

@@ -35,6 +35,7 @@ class FileResult:
     drift: list[dict[str, Any]] = field(default_factory=list)
     broken_rules: list[dict[str, Any]] = field(default_factory=list)
     stored_report: Report | Place | None = field(default=None, repr=False)
+    sums_up: bool = field(default=False, repr=False)  # it is a table's, whose files have results of their own
 
     @classmethod
     def failed(cls, place: Place, error: BaseException) -> "FileResult":
@@ -138,11 +139,11 @@ class Run:
         return 3 if held or any(file.over_limit or file.broken_rules for file in self.files) else 0
 
     def totals(self) -> str:
-        outcomes = Counter(file.outcome for file in self.files).most_common()
-        parts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes)
+        outcomes = Counter(file.outcome for file in self.files if not file.sums_up)
+        parts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
         others = {"skipped": len(self.skipped), "retired": len(self.retired), "kept with no input": len(self.orphans)}
         counts = "".join(f"; {count:,} {what}" for what, count in others.items() if count)
-        return f"{counted(len(self.files), 'file')}: {parts or 'nothing to do'}{counts}"
+        return f"{counted(outcomes.total(), 'file')}: {parts or 'nothing to do'}{counts}"
 
     def notes(self) -> list[str]:
         """Lines on what is not among `files`."""

@@ -55,7 +55,7 @@ class Retirer:
             if record.member and any(
                 relative.startswith(posixpath.join(each, record.member.partition, "part-")) for each in folders
             ):
-                self._ledger.forget(relative)
+                self._ledger.bequeath(relative)
                 self._dead.append(relative)
 
     def _mark_loose_files(self) -> None:

@@ -125,7 +125,8 @@ class Runner:
         if missing := sorted(named.difference(*(each.names for each in facts))):
             names = ", ".join(map(repr, facts[0].names[:20]))
             raise UsageError(f"no input has a column {missing[0]!r}: use one of {names}")
-        return decide_datasets(self.ledger, {relative: file.settings for relative, file in self.pending.items()})
+        settings = {relative: file.settings for relative, file in self.pending.items()}
+        return decide_datasets(self.ledger, settings, self.ledger.legacies)
 
     def write(
         self, decisions: dict[str, Decision], destination: Destination | Stream | None

@@ -51,12 +51,13 @@ class Sheet(Place):
 class DataFile(Place):
     """A live file of a Delta table."""
 
+    table: Place = field(kw_only=True, repr=False, compare=False)
     live: "LiveFile" = field(kw_only=True, repr=False, compare=False)
 
     @classmethod
     def within(cls, table: Place, live: "LiveFile") -> "DataFile":
         place = table / live.path
-        return cls(place.remote, place.path, place.name, place.options, live=live)
+        return cls(place.remote, place.path, place.name, place.options, table=table, live=live)
 
     def fingerprint(self) -> str:
         """The bytes alone do not give the rows of a file that has a deletion vector or mapped columns."""

@@ -15,7 +15,7 @@ _SWAPS = {
 }
 
 
-def _column_lines(column: Column) -> Iterator[str]:
+def _column_lines(column: Column, *, typed: bool = False) -> Iterator[str]:
     yield f"  {clipped(column.name)} ({TYPES[column.type]}): {wording.tally(column.counts)}"
     if not column.changed:
         yield "    ! Nothing of it could be read, so it is left as it was."
@@ -24,7 +24,9 @@ def _column_lines(column: Column) -> Iterator[str]:
     # One example of each layout shows more than three of the commonest.
     ranked = [(rank, example) for layout in layouts(column) for rank, example in enumerate(layout.examples[:2])]
     for _, example in sorted(ranked, key=lambda pair: pair[0])[:MOST_EXAMPLES]:
-        yield f"    {clipped(example.text)} → {example.iso}"
+        # A typed column of dates has no room for a time.
+        written = example.iso.partition("T")[0] if example.iso and typed and column.type == "date" else example.iso
+        yield f"    {clipped(example.text)} → {written}"
     for cause in [cause for cause in column.causes if is_unresolved(cause.status)][:MOST_CAUSES]:
         shown = wording.texts_of(cause)[: MOST_EXAMPLES if cause.texts else 2]
         texts = wording.commonest(shown, cause.distinct - len(shown), cause.exact)
@@ -40,8 +42,9 @@ def _column_lines(column: Column) -> Iterator[str]:
 def _lines(report: Report) -> Iterator[str]:
     output = f" → {report.output.path}" if report.output else ""
     yield f"{report.input.path}{output}: {wording.verdict(report)}"
+    typed = bool(report.output and report.output.path.lower().endswith((".parquet", ".parq", ".pq")))
     for column in wording.worst_columns(report, MOST_COLUMNS):
-        yield from _column_lines(column)
+        yield from _column_lines(column, typed=typed)
     if (more := len(report.columns) - MOST_COLUMNS) > 0:
         yield f"  and {counted(more, 'more column')}, in the report"
     for miss in report.near_misses[:MOST_COLUMNS]:

@@ -157,7 +157,9 @@ def could_be_data(header: Row, body: Body) -> bool:
     if _is_our_header(header) or _names_a_date(header, body):
         return False
     labels = (body.dated | body.numeric).intersection(body.labels(header))
-    return len(labels) < SURE_LABELS or any(map(body.cells.is_empty, header[1:]))
+    # With words over every column, as in `order,refunded`, nothing is left that a row would have.
+    is_sure = len(labels) >= SURE_LABELS or len(labels) == len(header) > 1
+    return not is_sure or any(map(body.cells.is_empty, header[1:]))
 
 
 def _is_our_header(row: Row) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, TypeVar, cast
 
 from datenorm.errors import FileError
 from datenorm.tables.compression import DamagedError, Decompressed, compress, compression_of, zip_member
-from datenorm.tables.content import BOMS, as_text, other_kind, wide_encoding
+from datenorm.tables.content import BOMS, JSON_REMEDY, as_text, other_kind, wide_encoding
 from datenorm.tables.csv.encoding import scannable
 from datenorm.tables.formats import CSV
 from datenorm.tables.protocol import Change, Format, Opener, Table, Writer
@@ -151,7 +151,8 @@ def find_wrapping(
     if kind and expected is not CSV and not kind.startswith("JSON"):
         raise FileError(f"{name}: this is {kind}, not JSON Lines: correct its name")
     if kind and expected is CSV:
-        raise FileError(f"{name}: this is {kind}, not a table of delimited text: save it as CSV, or correct its name")
+        remedy = JSON_REMEDY if kind.startswith("JSON") else "save it as CSV, or correct its name"
+        raise FileError(f"{name}: this is {kind}, not a table of delimited text: {remedy}")
     if encoding and not scannable(encoding):
         return Wrapping(compression, text.source.member, bom, transcoded=encoding), "utf-8"
     return Wrapping(compression, text.source.member, bom), encoding

@@ -25,6 +25,7 @@ APPLICATION = "datenorm"  # the id in each commit, by which an output is known f
 # The others change what a data file means in ways that `files` does not follow.
 READ_FEATURES = {"columnMapping", "deletionVectors", "timestampNtz", "typeWidening", "v2Checkpoint"}
 READ_FEATURES |= {"typeWidening-preview", "vacuumProtocolCheck", "variantType", "variantType-preview"}
+_BACKTRACE = re.compile(r"(?i)(?:stack backtrace:)?\n\W*0: ")  # its first frame, when RUST_BACKTRACE is set
 Partition = dict[str, str | None]
 
 
@@ -48,7 +49,8 @@ def _refusing_damage(name: str) -> Iterator[None]:
     except (DatenormError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException as error:  # a panic in the library is no `Exception`
-        cause = " ".join(re.sub(r"\x1b\[[\d;]*m", "", str(error)).split())[:300]
+        text = _BACKTRACE.split(re.sub(r"\x1b\[[\d;]*m", "", str(error)))[0]
+        cause = " ".join(text.split())[:300]
         raise FileError(f"{name}: its Delta log cannot be used ({cause}): repair it, or export its rows") from None
 
 

@@ -40,6 +40,13 @@ def _lines(rows: list[Cells]) -> str:
     return "\n".join("\t".join(map(text_of, row)).strip("\t") for row in rows)
 
 
+def _labels_typed_cells(header: Cells, rows: list[Cells]) -> bool:
+    """Whether a line is all text, and stands above a column of numbers or date cells."""
+    below = ({type(cell) for cell in column if not is_blank(cell)} for column in zip(*rows, strict=True))
+    is_text = all(isinstance(cell, str) or cell is None for cell in header)
+    return is_text and any(label and kinds and str not in kinds for label, kinds in zip(header, below, strict=False))
+
+
 def _is_notes(rows: list[Cells], kinds: CellKinds) -> bool:
     if len(rows) > DEPTH or any(sum(not is_blank(cell) for cell in row) > 1 for row in rows):
         return False
@@ -101,7 +108,11 @@ class SheetTable:
         has_header, self._header_in_doubt = bool(stated), False
         if stated is None and any(map(count_filled, head)):
             start, has_header = find_header(head, _gaps(numbers[:DEPTH]), body)
-            self._header_in_doubt = has_header and could_be_data(head[start], body)
+            self._header_in_doubt = (
+                has_header
+                and not _labels_typed_cells(rows[start], rows[start + 1 :])
+                and could_be_data(head[start], body)
+            )
         header = rows[start] if has_header else [None] * len(rows[0])
         self._header_row = has_header and numbers[start]
         self.margins = {"title": _lines(rows[:start])} if start else {}

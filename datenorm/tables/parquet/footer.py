@@ -39,6 +39,11 @@ def refusing_damage(name: str) -> Iterator[None]:
         raise FileError(f"{name}: not a whole Parquet file ({cause}); copy or export it again") from error
 
 
+def has_encrypted_footer(file: IO[bytes]) -> bool:
+    file.seek(max(file.seek(0, 2) - 4, 0))
+    return file.read(4) == b"PARE"
+
+
 def read_footer(file: IO[bytes]) -> Struct:
     end = file.seek(0, 2)
     file.seek(end - 8)

@@ -17,7 +17,7 @@ from datenorm.tables.nesting import MAX_DEPTH, NestedTable, path_of
 from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet.batches import KeptNesting, ParquetBatch, Sampler
 from datenorm.tables.parquet.decoding import Cursor, GroupDecoder, SharedFile
-from datenorm.tables.parquet.footer import first_page, framed, read_footer, refusing_damage
+from datenorm.tables.parquet.footer import first_page, framed, has_encrypted_footer, read_footer, refusing_damage
 from datenorm.tables.parquet.int128 import WideInteger, narrowed
 from datenorm.tables.parquet.likeness import ChunkSummary, summary_of
 from datenorm.tables.parquet.nested import Field, nested_fields
@@ -106,6 +106,8 @@ class ParquetTable(NestedTable):
     def __init__(self, opener: Opener, name: str, stated: CsvOptions, hints: Hints) -> None:
         self.name, self.opener, self._kept = name, opener, KeptNesting()
         with opener() as source, refusing_damage(name):
+            if has_encrypted_footer(source):
+                raise FileError(f"{name}: it is encrypted: decrypt the file first")
             self._metadata, wide = _read_metadata(source)
             self.schema = pq.ParquetFile(source, metadata=self._metadata, **_OPTIONS).schema_arrow
             self.names = unique_names(name, self.schema.names)

@@ -4,9 +4,12 @@ import base64
 import datetime as dt
 import io
 import json
+import os
 import random
 import shutil
 import struct
+import subprocess
+import sys
 import uuid
 import zlib
 from contextlib import ExitStack
@@ -440,3 +443,70 @@ def test_on_s3(tmp_path):
         [part] = clean("s3://lake/in/sales/shop=b", "s3://lake/out", storage_options=options).files
         assert "as a whole" in part.error
     assert pq.read_table("out/a.xlsx/S.parquet")["ordered"].to_pylist() == [day(0)]
+
+
+@pytest.mark.parametrize(
+    ("last", "value", "raw"), [("03/02/2024", date(2024, 2, 3), None), (None, None, None), ("soon", None, "soon")]
+)
+def test_a_delete_keeps_the_tables_type_and_its_proven_order(last, value, raw):
+    write(range(-1, 4), columns={"ordered": ["24/02/2024", "25/02/2024", "26/02/2024", last, last]})
+    clean()
+    for number in (2, 3):
+        DeltaTable(IN).delete(f"id < {number}")
+        for force in (False, True):
+            clean(force=force)
+            assert rows(OUT)[-1] == {"id": 3, "ordered": value, "ordered_raw": raw}
+            assert pa.schema(DeltaTable(OUT).schema().to_arrow()).field("ordered").type == pa.date32()
+
+
+def test_rows_that_lost_their_proof_do_not_take_another_files_order():
+    write(range(3), columns={"ordered": ["25/02/2024", "26/02/2024", "03/02/2024"]})
+    write(range(3, 6), columns={"ordered": ["02/25/2024", "02/26/2024", "02/27/2024"]})
+    clean(allow_drift=True)
+    DeltaTable(IN).delete("id < 2")
+    clean(allow_drift=True)
+    assert rows(OUT)[0] == {"id": 2, "ordered": None, "ordered_raw": "03/02/2024"}
+
+
+def test_compacting_two_orders_leaves_open_what_fits_both():
+    write(range(3), columns={"ordered": ["25/02/2024", "26/02/2024", "03/02/2024"]})
+    write(range(3, 6), columns={"ordered": ["02/25/2024", "02/26/2024", "02/04/2024"]})
+    clean(allow_drift=True)
+    assert [row["ordered"].day for row in rows(OUT)] == [25, 26, 3, 25, 26, 4]
+    DeltaTable(IN).optimize.compact()
+    clean(allow_drift=True)
+    assert [row["ordered"] and row["ordered"].day for row in rows(OUT)] == [25, 26, None, 25, 26, None]
+
+
+def test_an_overwrite_may_change_the_order_or_end_the_dates():
+    write(range(9))
+    synced()
+    write(range(9), "overwrite", columns={"ordered": [f"02/{each:02}/2024" for each in range(10, 19)]})
+    clean()
+    assert [row["ordered"] for row in rows(OUT)] == [date(2024, 2, each) for each in range(10, 19)]
+    write(range(9), "overwrite", columns={"ordered": ["by post"] * 9})
+    clean()
+    assert rows(OUT) == rows(IN)
+
+
+def test_a_held_table_is_not_counted_as_a_file_and_its_drift_names_it():
+    write(range(4), columns={"shop": ["a"] * 4}, partition_by=["shop"])
+    clean()
+    write([4], columns={"ordered": ["25/02/2024 10:30"], "shop": ["b"]})
+    run = clean(quarantine=True)
+    assert run.totals() == "2 files: 1 unchanged, 1 quarantined"
+    lines = [line.strip() for line in run.files[-1].summary().splitlines()]
+    assert {'path = "./in/sales"', "25/02/2024 10:30 → 2024-02-25"} <= set(lines)
+    with pytest.raises(UsageError, match="give one of its data files"):
+        open_output(OUT)
+
+
+def test_a_damaged_log_shows_no_stack_frames():
+    write(range(4))
+    put(f"{IN}/_delta_log/{1:020}.json", '{"add": {"path": 1')
+    command = [sys.executable, "-m", "datenorm", "clean", IN, "-o", OUT]
+    lines = {
+        subprocess.run(command, env=os.environ | {"RUST_BACKTRACE": on}, capture_output=True, check=False).stderr
+        for on in "01"
+    }
+    assert [b"its Delta log cannot be used" in line for line in lines] == [True]

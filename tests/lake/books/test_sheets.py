@@ -383,3 +383,8 @@ def test_a_missing_extra_is_named(monkeypatch):
         patch.setitem(errors.EXTRAS, "excel", ("not_installed",))
         assert "install datenorm[excel]" in clean().files[0].error
     assert outcomes(clean()) == {"S": "cleaned"}
+
+
+def test_text_above_typed_cells_is_a_sure_header():
+    book("in/a.xlsx", {"S": [["shop", "paid"], ["Acme", date(2021, 3, 14)], ["Bolt", date(2021, 3, 15)]]})
+    assert "taken as the header" not in clean().files[0].summary()
