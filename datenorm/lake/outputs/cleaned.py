@@ -111,7 +111,10 @@ class Cleaned:
         if not 0 <= row < self.report.rows:
             raise UsageError(f"{output.name} has no row {row}: it has {self.report.rows:,}, counted from 0")
         outcome, (value, raw) = self._outcome(column, row, item), self._written(columns[column], row, item)
-        return outcome | {"value": value, "raw": raw, "text": raw or self._original(columns[column], row, item)}
+        # In a half-converted column, `_raw` has the workbook's value and not the text that was read.
+        is_text = raw and column not in self.report.input.format.get("half_converted", {})
+        text = raw if is_text else self._original(columns[column], row, item) or raw
+        return outcome | {"value": value, "raw": raw, "text": text}
 
 
 def _is_there(place: Place) -> bool:

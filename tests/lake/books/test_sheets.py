@@ -15,6 +15,7 @@ from odf.table import Table, TableCell, TableRow
 from odf.text import P
 
 from datenorm import errors
+from datenorm.lake.outputs.cleaned import open_output
 from datenorm.report.terminal.summary import summary
 from datenorm.tables.excel import workbook
 from datenorm.tables.excel.swaps import find_swap
@@ -184,6 +185,13 @@ def test_date_cells_in_doubt_are_ambiguous_and_keep_their_values(cells):
     ]
     assert [each == "half_converted" for each in outcomes["reason"]] == doubted
     assert run.exit_code == 3
+
+
+def test_a_cell_in_doubt_is_settled_by_correcting_the_text_that_explain_shows():
+    cleaned(column([date(2021, 3, 2), "25/02/2021"]))
+    text = open_output(OUT).cell("ordered", 0)["text"]
+    clean(config=put("rules.toml", f'[[rule]]\ncolumn = "ordered"\ncorrections."{text}" = "2021-02-03"\n'))
+    assert (got(OUT)["ordered"][0], got(OUT)["ordered_raw"][0]) == (date(2021, 2, 3), "2021-03-02")
 
 
 def test_date_cells_among_notes_stay_as_they_are():
