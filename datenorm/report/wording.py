@@ -69,9 +69,15 @@ def cells_read(read: int, partial: int, unresolved: int) -> str:
     return counts + f", {unresolved:,} unresolved" * bool(unresolved)
 
 
+def _kept_broken(report: Report) -> list[str]:
+    count = report.input.format.get("set_aside", {}).get("broken", 0)
+    return [f"{counted(count, 'broken line')} could not be read"] if count else []
+
+
 def verdict(report: Report) -> str:
     columns, misses = report.columns, len(report.near_misses)
     left = f", {counted(misses, 'possible date column')} left alone" * bool(misses)
+    left = ", ".join([left, *_kept_broken(report)])
     if not columns:
         return ("already normalised" if report.left_alone else "no date column found") + left
     read, partial = sum(each.cells_read for each in columns), sum(each.counts["partial"] for each in columns)
@@ -89,7 +95,7 @@ def reservations(report: Report) -> list[str]:
     found = [f"most dates of {_named(partial)} are partial"] if partial else []
     if missed:
         found.append(f"{_named(missed)} may hold dates and {'was' if len(missed) == 1 else 'were'} left as text")
-    return found
+    return found + _kept_broken(report)
 
 
 def headline(report: Report) -> tuple[str, str]:

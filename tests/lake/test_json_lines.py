@@ -13,6 +13,7 @@ from datenorm import lake
 from datenorm.errors import UsageError
 from datenorm.lake.run.pipes import spooled
 from datenorm.model import load_model
+from datenorm.report import wording
 from datenorm.tables.jsonl import table as jsonl_table
 from tests.lake.files import clean, outcomes, put
 
@@ -87,6 +88,12 @@ def test_lists_have_their_originals_beside_them_and_their_cells_lead_to_the_row(
         assert opened.cell(path, 10, 1).items() >= {"value": None, "raw": "soon", "item": 1}.items()
     with pytest.raises(UsageError, match="row 9 has no item 0"):
         opened.cell("seen[][]", 9)
+
+
+def test_a_file_that_was_cut_short_is_to_be_reviewed():
+    report = lake.open_output(cleaned(lines([{"d": "14 Mar 2021"}] * 3) + '{"d": "14 M').output).report
+    assert wording.headline(report) == ("Cleaned, but 1 broken line could not be read", "ambiguous")
+    assert wording.verdict(report).endswith("cells read, 1 broken line could not be read")
 
 
 def test_epochs_keys_with_dots_and_a_key_on_the_last_line():

@@ -9,6 +9,7 @@ from datenorm.reading.evidence.headers import Lean
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.odds import log_sum
 
+_LAST_EARLY_DAY = 12
 _OTHER_MONTH_STEPS = 11  # bins that double, up to 170 years
 
 
@@ -109,8 +110,23 @@ def events_log(days: np.ndarray, sorted_as_text: bool) -> float:
     return _arranged(in_order, as_set, len(days), sorted_as_text) - math.log(365)
 
 
+def _early_days_log(days: np.ndarray, months: np.ndarray, of_month: np.ndarray, sorted_as_text: bool) -> float:
+    """Of days that are scattered over the first few of each month, as those of bills and wages are."""
+    size, span, gaps = len(days), int(np.ptp(months)) + 1, np.diff(days)
+    choices = {width: width * span for width in range(max(int(of_month.max()), 2), _LAST_EARLY_DAY + 1)}
+    if span == 1 or not choices or size > min(choices.values()):
+        return -math.inf
+    # A set is one of all that the days allow. A window of twice the width is half as common, and so is a span.
+    sets = (
+        math.lgamma(size + 1) + math.lgamma(n - size + 1) - math.lgamma(n + 1) - math.log(2 * width)
+        for width, n in choices.items()
+    )
+    as_set = log_sum(sets) - math.log(12 * priors.WIDTHS * span)
+    return _arranged(as_set if (gaps > 0).all() or (gaps < 0).all() else -math.inf, as_set, size, sorted_as_text)
+
+
 def dates_log(days: np.ndarray, sorted_as_text: bool, *, weekdays: bool = True) -> float:
-    """Of distinct days in the order of their rows, as events or as a series. No year is paid for."""
+    """Of distinct days in the order of their rows, as events, a series, or early days. No year is paid for."""
     dates = days.astype("M8[D]")
     months = dates.astype("M8[M]")
     is_last = (days + 1).astype("M8[D]").astype("M8[M]") != months
@@ -118,4 +134,5 @@ def dates_log(days: np.ndarray, sorted_as_text: bool, *, weekdays: bool = True) 
     chances = [priors.MONTH_DAYS.get(day, priors.MONTH_DAYS[0]) for day in range(32)]
     series = months_log(months.astype(np.int64), sorted_as_text) + _recurring(of_month, chances, priors.DAY_WEIGHT)
     events = events_log(days, sorted_as_text) + (weekdays_log(days) if weekdays else 0)
-    return log_sum([events, math.log(priors.MONTHLY) + series])
+    early = _early_days_log(days, months.astype(np.int64), of_month, sorted_as_text)
+    return log_sum([events, math.log(priors.MONTHLY) + series, math.log(priors.EARLY_DAYS) + early])

@@ -301,3 +301,12 @@ def test_each_alternative_is_what_its_option_gives(text):
     assert len({answer.iso for answer in found}) > 1
     for answer in found:
         assert answers([text], **answer.settles) == [answer.iso]
+
+
+@pytest.mark.parametrize("rows", [6, 12, 100])
+@pytest.mark.parametrize("seed", range(5))
+def test_shuffled_days_from_the_start_of_each_month_are_not_swapped(rows, seed):
+    rng = random.Random(seed)
+    days = [dt.date(2023, rng.randint(1, 12), rng.randint(1, 3)) for _ in range(rows)]
+    found = answers([f"{day:%d/%m/%Y}" for day in days])
+    assert all(each in (str(day), "ambiguous") for each, day in zip(found, days, strict=True))
