@@ -37,6 +37,5 @@ EXTRAS = {
 def require_extra(extra: str, purpose: str) -> None:
     """Say which extra to install, before an import fails with a traceback."""
     if not all(find_spec(module) for module in EXTRAS[extra]):
-        raise UsageError(
-            f"{purpose} needs the '{extra}' extra: install datenorm[{extra}], as with pip install '.[{extra}]' in a clone"
-        )
+        remedy = f"install datenorm[{extra}], which in a clone is pip install '.[{extra}]'"
+        raise UsageError(f"{purpose} needs the '{extra}' extra: {remedy}")
