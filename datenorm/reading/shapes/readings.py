@@ -29,9 +29,10 @@ from datenorm.reading.shapes.checks import (
     means,
     order_of,
     overlap,
+    senses_of,
 )
 from datenorm.reading.shapes.ranges import End, ends_of, is_range, is_whole_range
-from datenorm.reading.shapes.zones import with_windows_zone, zone_of
+from datenorm.reading.shapes.zones import with_whole_zone, with_windows_zone, zone_of
 
 LIKELY = 0.01  # an order less probable than this is not proposed
 SURE = 0.5  # the confidence below which the network's answer is not used
@@ -56,8 +57,10 @@ def proposals(answers: Answers) -> Iterator[list[Reading]]:
         for order, probability in zip(ORDERS[1:], probabilities[1:], strict=False):
             if probability >= LIKELY and dated >= SURE:
                 pointers = {field: p for field, p in _POINTERS[order].items() if p < len(at)}
-                spans = {field: range(at[p], at[p + 1] + 1) for field, p in pointers.items() if at[p]}
-                confidence = dated * min(min(weight[p], weight[p + 1]) for p in pointers.values())
+                spans = {field: range(at[p], (at[p + 1] or at[p]) + 1) for field, p in pointers.items() if at[p]}
+                # Where a zone's name ends is for the checks to settle.
+                ends = (weight[p + 1] for field, p in pointers.items() if field != "zone")
+                confidence = dated * min(*(weight[p] for p in pointers.values()), *ends)
                 if confidence >= SURE and all(spans.values()):
                     # The rarer fields would only swell the stored attention where they are absent.
                     pointers = {field: p for field, p in pointers.items() if field in spans or field in USUAL_FIELDS}
@@ -172,6 +175,15 @@ def _without_fillers(tokens: list[Token], reading: Reading) -> Reading:
     return reading._replace(spans=spans)
 
 
+def _as_decade(tokens: list[Token], reading: Reading) -> Reading:
+    """The network may take a rare word for a decade, such as `er Jahre`, for one that names a half."""
+    month = reading.spans.get("month", range(0))
+    if len(month) != 1 or {sense.value for sense in senses_of(tokens[month[0]], "period")} != {"decade"}:
+        return reading
+    moved = _moved(reading, "Y", {"period": "month"})
+    return moved._replace(probability=reading.probability) if len(reading.order) == 2 else reading
+
+
 def _fits(tokens: list[Token], reading: Reading) -> bool:
     spans = reading.spans
     if reading.order == RANGE:
@@ -183,8 +195,9 @@ def standing(tokens: list[Token], proposed: list[Reading]) -> tuple[list[Reading
     """The readings that pass the checks, with their rivals; and what they drop."""
     found: dict[str, Reading] = {}
     drops = Leftover.NOTHING
-    for reading in (_without_fillers(tokens, reading) for reading in proposed):
-        spans = with_windows_zone(tokens, reading.spans)
+    proposed = [_as_decade(tokens, _without_fillers(tokens, reading)) for reading in proposed]
+    for reading in proposed:
+        spans = with_windows_zone(tokens, with_whole_zone(tokens, reading.spans))
         reading = reading._replace(spans=spans)
         if (
             reading.order in found
@@ -202,7 +215,7 @@ def standing(tokens: list[Token], proposed: list[Reading]) -> tuple[list[Reading
         found = {other.order: other for other in (*_rivals(tokens, reading), reading)} | found
         if not is_compact(tokens, spans):  # only a run of digits can be cut in other places
             break
-    probabilities = {reading.order: reading.probability for reading in proposed}
-    if sum(probabilities.get(order, 0) for order in found) < SURE:
+    probabilities = {order: sum(each.probability for each in proposed if each.order == order) for order in found}
+    if sum(probabilities.values()) < SURE:
         return [], drops
-    return [found[o]._replace(probability=probabilities.get(o, 0.0)) for o in ORDERS if o in found], drops
+    return [found[o]._replace(probability=probabilities[o]) for o in ORDERS if o in found], drops

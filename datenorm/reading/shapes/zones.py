@@ -1,6 +1,7 @@
 """What the zone of a cell says: an offset, a name, or an offset from a name."""
 
 import functools
+import itertools
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -57,6 +58,18 @@ def _windows_name(tokens: list[Token]) -> ZoneName | None:
     standard = key.replace("daylighttime", "standardtime")
     region = _windows_zones().get(standard) if "standardtime" in standard else None
     return ZoneName(region=region, summer=key != standard) if region else None
+
+
+def with_whole_zone(tokens: list[Token], spans: Spans) -> Spans:
+    """A zone's name runs on to its last word, as in `Brazil (Manaus) Time`."""
+    if not (zone := spans.get("zone")):
+        return spans
+    later = [span.start for span in spans.values() if span.start >= zone.stop]
+    following = itertools.takewhile(
+        lambda at: tokens[at].text != "0", range(zone.stop, min(later, default=len(tokens)))
+    )
+    last = max((at for at in following if means(tokens[at], "zone_word")), default=zone[-1])
+    return spans | {"zone": range(zone.start, last + 1)} if tokens[zone[-1]].word else spans
 
 
 def with_windows_zone(tokens: list[Token], spans: Spans) -> Spans:
