@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 # Quicker work than this shows no bar, and so never pays for importing one.
-PATIENCE = 0.7
+BAR_DELAY_SECONDS = 0.7
 
 
 class Exit(IntEnum):
@@ -44,7 +44,7 @@ class Bar:
     """A progress bar that appears once work has proved long, and only on a terminal."""
 
     def __init__(self) -> None:
-        self._due = time.monotonic() + PATIENCE
+        self._due = time.monotonic() + BAR_DELAY_SECONDS
         self._progress: Progress | None = None
 
     def update(self, label: object, done: float, total: float) -> None:

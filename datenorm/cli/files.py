@@ -36,10 +36,9 @@ def _progress(bar: Bar) -> Callable[[str, str, int, int], None]:
 
 
 def _settings(arguments: Namespace, *names: str) -> dict[str, Any]:
-    """They are checked here, before stdin is waited for."""
-    given = {name: getattr(arguments, name) for name in (*CSV_OPTIONS, *ROW_OPTIONS, *names)} | stated_options(
-        arguments
-    )
+    """The flags and datenorm.toml, checked now so that a mistake is reported before stdin is read."""
+    given = {name: getattr(arguments, name) for name in (*CSV_OPTIONS, *ROW_OPTIONS, *names)}
+    given |= stated_options(arguments)
     if None in (required := given.get("required") or ()):
         if any(required):
             raise UsageError("--required is given with a name and without: name each column")
@@ -66,7 +65,7 @@ def _inputs(arguments: Namespace) -> Iterator[list[Any]]:
             yield [*(each for each in arguments.inputs if each != PIPE), piped]
 
 
-def _check_found(run: Run, arguments: Namespace) -> None:
+def _warn_if_no_files(run: Run, arguments: Namespace) -> None:
     if not run.files:
         say(f"no data file found in {', '.join(arguments.inputs)}")
 
@@ -118,7 +117,7 @@ def clean(arguments: Namespace) -> int:
     with _inputs(arguments) as inputs, Bar() as bar:
         printer = Printer(bar, arguments)
         run = api.clean(inputs, arguments.output, **settings, progress=_progress(bar), on_file=printer.add, warn=say)
-    _check_found(run, arguments)
+    _warn_if_no_files(run, arguments)
     printer.finish(run)
     if over := [result for result in run.files if result.over_limit]:
         say(f"too many unresolved cells in {_where(over)}: the report shows the lines that settle them")
@@ -137,7 +136,7 @@ def check(arguments: Namespace) -> int:
         run = lake.check(
             inputs, arguments.output, model=_model(arguments), records=arguments.records, warn=say, **settings
         )
-    _check_found(run, arguments)
+    _warn_if_no_files(run, arguments)
     printer.finish(run)
     return run.exit_code
 
@@ -146,7 +145,7 @@ def plan(arguments: Namespace) -> int:
     settings = _settings(arguments)
     with _inputs(arguments) as inputs, Bar() as bar:
         run = lake.survey(inputs, model=_model(arguments), progress=_progress(bar), **settings)
-    _check_found(run, arguments)
+    _warn_if_no_files(run, arguments)
     failed = [result for result in run.files if result.typed_report is None]
     is_brief = len(run.files) > FEW_FILES and not (arguments.verbose or arguments.json)
     for line in (*errors(failed, brief=is_brief), *(brief_notes(run) if is_brief else run.notes())):

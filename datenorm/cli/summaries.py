@@ -35,7 +35,7 @@ def brief_notes(run: Run) -> list[str]:
 
 
 def _summaries(run: Run) -> list[FileSummary]:
-    """Those of the index. A check has none, but it has every report at hand."""
+    """The file summaries of the index. `check` writes no index, so there they are made from the reports."""
     if run.index:
         return run.summaries
     reports = (result.typed_report for result in run.files if result.outcome in ("passed", "rejected"))
@@ -43,7 +43,7 @@ def _summaries(run: Run) -> list[FileSummary]:
 
 
 class Printer:
-    """How many files a run has is known only at its end, so nothing is printed earlier unless all of it is wanted."""
+    """Prints at the end of a run, when the number of files is known. With --verbose or --json it does not wait."""
 
     def __init__(self, bar: Bar, arguments: Namespace) -> None:
         self._bar, self._json = bar, arguments.json

@@ -25,7 +25,6 @@ def configured(arguments: Namespace) -> tuple[Options, dict[str, str]]:
 
 
 def _explained(arguments: Namespace, columns: list[list[str]]) -> list[Explanation]:
-
     # Bytes that the locale cannot decode arrive as lone surrogates, which Arrow refuses.
     columns = [[text.encode(errors="replace").decode() for text in column] for column in columns]
     options, corrections = configured(arguments)
@@ -59,7 +58,6 @@ def parse(arguments: Namespace) -> int:
 
 
 def _subject(arguments: Namespace) -> Explanation:
-
     subject, cell = arguments.subject, (arguments.column, arguments.row)
     if cell == (None, None) and not format_of(subject):
         return _explained(arguments, [[subject]])[0]

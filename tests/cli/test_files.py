@@ -145,7 +145,7 @@ def test_a_terminal_that_lacks_a_script_still_gets_its_answer(tmp_path):
 
 def test_long_work_shows_a_bar_on_a_terminal_only(datenorm, write, monkeypatch):
     write("a.csv", {"booked": PROVEN})
-    monkeypatch.setattr(console, "PATIENCE", 0)
+    monkeypatch.setattr(console, "BAR_DELAY_SECONDS", 0)
     assert datenorm("clean", "a.csv").err == ""
     screen, terminal = pty.openpty()
     with os.fdopen(terminal, "w") as stream, monkeypatch.context() as patch:

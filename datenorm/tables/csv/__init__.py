@@ -1,1 +1,1 @@
-"""Delimited text. It may touch `protocol`, `formats` and `buffers`."""
+"""Delimited text. It may touch `kernels` and the loose modules of `tables`."""

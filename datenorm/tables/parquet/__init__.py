@@ -1,1 +1,1 @@
-"""Parquet. It may touch `protocol`, `formats` and `arrow`."""
+"""Parquet. It may touch the loose modules of `tables`."""
