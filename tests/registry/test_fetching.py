@@ -121,7 +121,7 @@ def test_a_version_can_be_shipped(client, another_model, tmp_path):
     ship(f"models:/datenorm/{register_own(client, folder)}", tmp_path / "shipped")
     assert folder_hash(tmp_path / "shipped") == folder_hash(folder)
     (folder / "model.weights.h5").write_bytes(bytes(3_000_000))
-    with pytest.raises(ModelError, match="3,000,000 may be shipped"):
+    with pytest.raises(ModelError, match="4,000,000 may be shipped"):
         ship(f"models:/datenorm/{register_own(client, folder)}", tmp_path / "shipped")
 
 

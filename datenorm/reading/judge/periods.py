@@ -19,13 +19,21 @@ _TERMS = 3  # in a school year, which are written `T1` as quarters are
 _QUARTER_MONTHS = ({3, 6, 9, 12}, {1, 4, 7, 10})  # by which a quarter is often named
 
 
+def _have_one_digit(values: Values) -> np.ndarray:
+    """Nobody pads a half, so a layout may be one just if its number has one digit."""
+    return np.array([Grain.HALF in layout.grains for layout, _ in values.classes])[values.class_ids]
+
+
 def _length(year: np.ndarray, number: np.ndarray, one_digit: np.ndarray) -> np.ndarray:
-    """Of each range of years."""
+    """How many years each value lasts, if its number is the end of a year."""
     return (number - year) % np.where(one_digit, 10, 100)
 
 
 def _chances(grain: Grain, year: np.ndarray, number: np.ndarray, one_digit: np.ndarray) -> np.ndarray:
-    """Of each value, or 0. Low numbers are as likely of months as of quarters, and of weeks in a year just begun."""
+    """The chance of each value under a grain, or 0 if it does not fit.
+
+    Low numbers are as likely of months as of quarters, and of weeks in a year that has just begun.
+    """
     if grain is Grain.YEARS:
         length = _length(year, number, one_digit)
         ranged = priors.ONE_MORE_YEAR ** (length - 1.0) * (1 - priors.ONE_MORE_YEAR)
@@ -63,7 +71,7 @@ def _header(case: Case, grains: list[Grain], numbers: set[int], padded: bool) ->
 def _scale(case: Case, values: Values, family: Family) -> Scale:
     reading = values.readings["YM"] if family.digits else values.as_first()
     layouts = [layout for layout, _ in values.classes]
-    one_digit = np.array([Grain.HALF in layout.grains for layout in layouts])[values.class_ids]  # nobody pads a half
+    one_digit = _have_one_digit(values)
     grains = list(dict.fromkeys(grain for layout in layouts for grain in layout.grains))
     usual = max((layout.grains for layout in layouts), key=len)[0]
     prior = {str(grain): 1.0 if grain is usual else priors.PERIODS[grain] for grain in grains}
@@ -101,11 +109,11 @@ def _may_be_periods(case: Case, values: Values) -> bool:
 
 
 def _are_seasons(family: Family, values: Values, winner: str | None) -> bool:
-    """Pairs of years are if they have a slash, or if several each end in the next year."""
+    """Whether these are school terms, or pairs of years that have a slash or that all end in the next year."""
     reading = values.as_first()
     if winner == Grain.QUARTER and family.form is Form.PERIOD:
         return reading.month.max() == _TERMS and _turns(_TERMS, reading.year, reading.month) > 0
-    following = _length(reading.year, reading.month, reading.month < 10) == 1
+    following = _length(reading.year, reading.month, _have_one_digit(values)) == 1
     return winner == Grain.YEARS and (
         family.separator == "/" or (len(values) > 2 and following.mean() > priors.AGREEING)
     )

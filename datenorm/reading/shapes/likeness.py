@@ -84,16 +84,15 @@ def _numeric_lookalike(spans: Spans, family: Family) -> Lookalike | None:
 
 
 def phrase_lookalike(tokens: list[Token], spans: Spans) -> Lookalike | None:
-    """Of periods and spans. `H1-21`, `C1860` and `2014-2018` are more often codes, and `Q1 2021` only now and then."""
+    """What a period or a span also looks like. `H1-21` and `C1860` are more often codes, `Q1 2021` only seldom."""
     words, marks = [token for token in tokens if token.word], {token.name for token in tokens}
     if "day" in spans or "–" in marks or any(len(token.text) > 2 or not token.text.isascii() for token in words):
         return None
-    if "period" not in spans or "month" not in spans:
-        return (
-            None
-            if "period" in spans or (words and "." in marks) or any(len(each.text) > 1 for each in words)
-            else Lookalike.CODE
-        )
+    if "period" not in spans:
+        spelled_out = any(len(token.text) > 1 for token in words) or (words and "." in marks)  # `c. 1860`
+        return None if spelled_out else Lookalike.CODE
+    if "month" not in spans:
+        return None  # a decade
     word, year_first = tokens[spans["period"][0]].name, order_of(spans) == "YM"
     if len(spans["year"]) < 4:
         return Lookalike.CODE

@@ -178,7 +178,7 @@ def parse_shape(tokens: list[Token], proposed: list[Reading], language: str | No
     drops = dropped is not Leftover.NOTHING
     if not number:
         if not readings:
-            return Reason.LEFTOVER if proposed else Reason.NO_DATE
+            return Reason.LEFTOVER if proposed and any(token.text == "0" for token in tokens) else Reason.NO_DATE
         parsed = _written(tokens, readings, drops, language)
         if dropped is not Leftover.REMARK or isinstance(parsed, Reason):
             return parsed

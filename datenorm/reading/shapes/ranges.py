@@ -21,15 +21,19 @@ def is_range(spans: Spans) -> bool:
     return not spans.keys().isdisjoint(LAST_FIELDS)
 
 
-def _completed(own: Spans, other: Spans) -> End:
-    wanted = ["year", "era", *["month"] * ("day" in own), *["period"] * ("month" in own and "month" in other)]
+def _with_borrowed(own: Spans, other: Spans) -> End:
+    wanted = ["year", "era"]
+    if "day" in own:
+        wanted.append("month")
+    if "month" in own and "month" in other:
+        wanted.append("period")
     return End(own, {field: other[field] for field in wanted if field in other} | own)
 
 
 def ends_of(spans: Spans) -> tuple[End, End]:
     first = {field: span for field, span in spans.items() if field not in LAST_FIELDS}
     last = {LAST_FIELDS[field]: span for field, span in spans.items() if field in LAST_FIELDS}
-    return _completed(first, last), _completed(last, first)
+    return _with_borrowed(first, last), _with_borrowed(last, first)
 
 
 def _roles(tokens: list[Token]) -> set[str]:

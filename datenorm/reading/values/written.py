@@ -65,7 +65,7 @@ def _first_days(
     return days
 
 
-def _completed(part: Part, first: np.ndarray, short: np.ndarray, digits: np.ndarray) -> np.ndarray:
+def _end_year(part: Part, first: np.ndarray, short: np.ndarray, digits: np.ndarray) -> np.ndarray:
     """The year that ends `1771-76` or `1799–1`."""
     cycle = 10 ** digits.astype(np.int32)
     length = (short - first.astype(np.int32)) % cycle
@@ -77,28 +77,28 @@ def _read_years(part: Part, group: Group, plan: Plan, assignment: FieldAssignmen
     """A range of years that has the looks of a month."""
     (year, short, ones), alone = group.fields(assignment), assignment._replace(month=None)
     part.refuse((year < _YEARS.start) | (year >= _YEARS.stop), Reason.NO_DATE)
-    years = year, _completed(part, year, short, group.widths(str(assignment.month)))
+    years = year, _end_year(part, year, short, group.widths(str(assignment.month)))
     part.days, last = (_first_days(part, group, plan, alone, (each, ones, ones), Grain.YEAR, row) for each in years)
     part.refuse(last == part.days, Reason.BACKWARDS)
     part.grain, part.last = GRAINS.index(Grain.YEAR), (last, Grain.YEAR)
 
 
-def _read_range(part: Part, group: Group, plan: Plan, ours: FieldAssignment, row: Row) -> None:
+def _read_range(part: Part, group: Group, plan: Plan, first: FieldAssignment, row: Row) -> None:
     end = group.last_end()
-    theirs = end.layout.assignments[group.layout.assignments.index(ours)]
+    second = end.layout.assignments[group.layout.assignments.index(first)]
     (year, month, day), (last_year, last_month, last_day) = (
-        _fields(part, group, plan, ours),
-        _fields(part, end, plan, theirs),
+        _fields(part, group, plan, first),
+        _fields(part, end, plan, second),
     )
-    if ours.year == theirs.year and ours.month != theirs.month:  # `Nov-Feb 2017` begins in 2016
-        turn, cycle = (month > last_month).astype(np.int32), 10**ours.year_width
+    if first.year == second.year and first.month != second.month:  # `Nov-Feb 2017` begins in 2016
+        turn, cycle = (month > last_month).astype(np.int32), 10**first.year_width
         year, last_year = ((year - turn) % cycle, year) if group.layout.borrows_year else (year, (year + turn) % cycle)
-    elif theirs.year_width < ours.year_width:
-        last_year = _completed(part, year, last_year, group.widths(theirs.year))
-        theirs = theirs._replace(year_width=ours.year_width)
-    grain, last_grain = plan.grain(group.layout, ours), plan.grain(end.layout, theirs)
-    part.days = _first_days(part, group, plan, ours, (year, month, day), grain, row)
-    last = _first_days(part, end, plan, theirs, (last_year, last_month, last_day), last_grain, row)
+    elif second.year_width < first.year_width:
+        last_year = _end_year(part, year, last_year, group.widths(second.year))
+        second = second._replace(year_width=first.year_width)
+    grain, last_grain = plan.grain(group.layout, first), plan.grain(end.layout, second)
+    part.days = _first_days(part, group, plan, first, (year, month, day), grain, row)
+    last = _first_days(part, end, plan, second, (last_year, last_month, last_day), last_grain, row)
     part.refuse(last_days(last, last_grain) < part.days, Reason.BACKWARDS)
     part.grain, part.last = GRAINS.index(grain), (last, last_grain)
 
@@ -106,7 +106,8 @@ def _read_range(part: Part, group: Group, plan: Plan, ours: FieldAssignment, row
 def read_assignment(part: Part, group: Group, plan: Plan, assignment: FieldAssignment, row: Row) -> None:
     layout, grain = group.layout, plan.grain(group.layout, assignment)
     if layout.last or grain is Grain.YEARS:
-        (_read_range if layout.last else _read_years)(part, group, plan, assignment, row)
+        read = _read_range if layout.last else _read_years
+        read(part, group, plan, assignment, row)
         part.qualify(True, Reason.RANGE)
         return
     part.days = _first_days(part, group, plan, assignment, _fields(part, group, plan, assignment), grain, row)

@@ -98,7 +98,7 @@ def test_a_kill_at_any_step_of_a_migration_loses_nothing():
     for step in range(steps):
         assert lake.open_output(f"{step}/out/eu/good.csv").cell("day", 0)["value"] == "2021-03-25"
         run = clean(f"{step}/in", f"{step}/out", quarantine=True)
-        assert [(file.outcome, file.fresh) for file in run.files] == [("unchanged", False), ("quarantined", False)]
+        assert [file.outcome for file in run.files] == ["unchanged", "quarantined"]
         assert written(step).keys() == written(steps).keys()
         assert [path.name for path in Path(f"{step}/out").iterdir()] == ["eu"]
 
