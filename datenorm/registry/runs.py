@@ -53,8 +53,9 @@ def _log_findings(client: MlflowClient, run_id: str, fitted: Fitted, folder: Pat
         "plots/accuracy": plots.accuracy_curves(fitted.history),
         "plots/attention": plots.attention_maps(fitted.card["recipe"], folder),
     }
-    by_kind = {f"accuracy/{each['family']}": each["accuracy"] for each in tally_by(fitted.test_rows, "family")}
-    log_values(client, run_id, by_kind)
+    if fitted.card["recipe"] == "pointer":  # the baseline's families are patterns, which make no metric's name
+        kinds = tally_by(fitted.test_rows, "family")
+        log_values(client, run_id, {f"accuracy/{each['family']}": each["accuracy"] for each in kinds})
     for key in ("family", "language"):
         tallies = tally_by(fitted.test_rows, key)
         _log_table(client, run_id, tallies, f"by_{key}")

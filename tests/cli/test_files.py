@@ -1,5 +1,6 @@
 import os
 import pty
+import select
 import shlex
 import signal
 import subprocess
@@ -152,5 +153,8 @@ def test_long_work_shows_a_bar_on_a_terminal_only(datenorm, write, monkeypatch):
         patch.setenv("TERM", "xterm")
         patch.setattr(sys, "stderr", stream)
         assert "4 of 4 cells read" in datenorm("clean", "a.csv", "--force").out
-        assert b"writing a.csv" in os.read(screen, 1 << 16)
+        shown = b""
+        while select.select([screen], [], [], 0.2)[0]:
+            shown += os.read(screen, 1 << 16)
+        assert b"writing a.csv" in shown
     os.close(screen)

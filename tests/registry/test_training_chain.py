@@ -132,6 +132,7 @@ def test_the_run_records_what_was_done(recipe, output, request, client):
     for curve in ("loss", "val_loss", f"{output}_accuracy", f"val_{output}_accuracy"):
         steps = [each.step for each in client.get_metric_history(run.info.run_id, curve)]
         assert sorted(steps) == list(range(1, int(run.data.params["epochs"]) + 1))
+    assert ({"accuracy/range", "accuracy/relative"} <= run.data.metrics.keys()) == (recipe == "pointer")
     assert len(run.inputs.dataset_inputs) == 3
     for folder, names in ARTIFACTS.items():
         assert {Path(each.path).name for each in client.list_artifacts(run.info.run_id, folder)} == names

@@ -10,7 +10,8 @@ from datenorm.lake.storage.logs import LOG, local_log
 from datenorm.lake.storage.parts import DataFile, Sheet
 from datenorm.lake.storage.place import Place
 from datenorm.model import load_model
-from datenorm.reading import Reader, Reason, Status, names_a_date, shared_reader
+from datenorm.reading import Reader, Status, names_a_date, shared_reader
+from datenorm.reading.shapes.layouts import Layout
 from datenorm.report.records import Input
 from datenorm.tables.buffers import strings
 from datenorm.tables.formats import open_table
@@ -33,16 +34,17 @@ def _classify(cells: list[str]) -> list[CellKind]:
     kinds = {text: _known.get(text) for text in masked}
     if new := [text for text, kind in kinds.items() if kind is None]:
         for group in _reader().read(strings(new)).groups:
-            kinds.update(dict.fromkeys(np.array(new, object)[group.rows], _kind_of(group.layout.refusal)))
+            kinds.update(dict.fromkeys(np.array(new, object)[group.rows], _kind_of(group.layout)))
         if len(_known) > KEPT_ANSWERS:
             _known.clear()
         _known.update(kinds)
     return [kinds[text] or CellKind.OTHER for text in masked]
 
 
-def _kind_of(refusal: Reason | None) -> CellKind:
-    if refusal is None:
-        return CellKind.DATE
+def _kind_of(layout: Layout) -> CellKind:
+    if (refusal := layout.refusal) is None:
+        # `Q1 2021` and `Today` head columns as often as they fill them, and `May 2021,c` is two cells.
+        return CellKind.OTHER if layout.is_phrase else CellKind.DATE
     return {Status.EMPTY: CellKind.EMPTY, Status.NOT_A_DATE: CellKind.OTHER}.get(refusal.status, CellKind.DATE)
 
 

@@ -64,6 +64,13 @@ class Layout(NamedTuple):
         return self.family.form is Form.YEAR or Grain.DECADE in self.grains
 
     @property
+    def is_phrase(self) -> bool:
+        """Whether it is a named period, a span, or a date that needs a reference or stands in a remark."""
+        worded = bool(self.grains) and self.grains[0] is not Grain.MONTH
+        counted = self.unit is not None or self.family.form is Form.YEARLESS
+        return worded or counted or self.is_span or self.lookalike is Lookalike.PROSE
+
+    @property
     def is_span(self) -> bool:
         return self.circa or self.last is not None
 

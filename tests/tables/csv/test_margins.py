@@ -64,6 +64,7 @@ EXPORTS = {
     "no header, a word later": ("Al,14 Mar 2021\nBo,soon\nCy,15 Mar 2021\nDi,16 Mar 2021\n", 2, 4),
     "no header, a full last row": ("13 July 2021,\n27 April 2019,\n18 May 2020,\nsoon,note\n", 2, 4),
     "no header, months": ("March 2021,a\nApril 2021,b\nMay 2021,c\n", 2, 3),
+    "quarters as names": ("region,Q1 2021,Q2 2021\nnorth,1,2\nsouth,3,4\n", "region/Q1 2021/Q2 2021", 2),
     "no header, a title": ("Statement\n14/03/2021,Shop,-1.50\n15/03/2021,Cafe,-2.00\n", 3, 2),
     "no header, a list in a cell": ("1,a|b|c,14/03/2021\n2,d|e|f,15/03/2021\n", 3, 2),
     "lists in a cell": ("id,tags,d\n1,a;b;c;d,14/03/2021\n2,e;f;g;h,15/03/2021\n", "id/tags/d", 2),
