@@ -37,7 +37,7 @@ def normalize(
 
     Args:
         values: A list, a NumPy array, a pandas or Polars series, or an Arrow array.
-        order: `DMY`, `MDY` or `YMD`, for all-numeric layouts that leave it open.
+        order: `DMY`, `MDY` or `YMD`, for layouts that leave it open. `YMD` also reads `14-Mar-21` as 2014-03-21.
         locale: Such as `de` or `en-GB`: a preference for words, order and calendar.
         calendar: Such as `gregorian`, `buddhist`, `persian` or `islamic`, for years without an era.
         timezone: An IANA name, for times written without a zone.

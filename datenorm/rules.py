@@ -75,7 +75,7 @@ class Rules:
         return list(self._fitted.columns)
 
     def apply(self, batch: Any) -> Any:
-        """The same kind of container, with the same schema for any rows.
+        """Clean a batch. It keeps its kind of container, and the output schema does not depend on its rows.
 
         A table comes back with its date columns typed, each with its `_raw`, and a column as its typed values.
         A lazy frame stays lazy, and a stream of batches is read as it is consumed.

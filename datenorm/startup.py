@@ -33,7 +33,7 @@ def _import_arrow_without_pandas() -> None:
 
 
 def _reuse_memory() -> None:
-    """A page that the process has not touched before costs more than most work on it.
+    """Make malloc reuse freed memory, because page faults on new memory cost more than most of the work.
 
     glibc would map each large block anew, and keep a heap for each thread, whose free blocks the others cannot use.
     """

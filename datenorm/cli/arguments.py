@@ -1,4 +1,4 @@
-"""Every command's arguments and help. A handler is named, not imported, so that `--help` loads nothing heavy."""
+"""Every command's arguments and help. Handlers are given as strings, so that `--help` imports nothing heavy."""
 
 import argparse
 import textwrap

@@ -17,7 +17,7 @@ def register(connection: duckdb.DuckDBPyConnection, name: str, function: ColumnF
             raise UsageError(f"{name} was given {len(columns)} columns: call {name}({', '.join(function.inputs)})")
         return function.call(pa.table(list(columns), function.inputs))
 
-    with suppress(duckdb.InvalidInputException):  # there is none yet. One of rules that were fitted earlier gives way
+    with suppress(duckdb.InvalidInputException):  # raised if there is no earlier function to replace
         connection.remove_function(name)
     # With no parameters declared it takes text and numbers alike. "special" lets it answer with null.
     returns = connection.sqltype(_TYPES[function.type])

@@ -19,7 +19,7 @@ from datenorm.startup import runs_on_python
 # Seconds that the kernels would have taken as Python, the call at hand included.
 WORTH_LOADING = 0.03  # about what it takes to load LLVM
 WORTH_COMPILING = 0.5  # less than compiling takes, since every later process gains too
-_FOLLOWERS = 2  # a large call never comes alone: at least so many of its size follow
+_FOLLOWERS = 2  # a call is assumed to be followed by this many of the same size
 
 _BYTE = np.dtype(np.uint8)
 

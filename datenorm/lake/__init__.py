@@ -1,6 +1,6 @@
 """Clean files: find their date columns, decide with their dataset, and publish them with their sidecars.
 
-It may touch `report`, `tables`, `reading` and `model`.
+It may import `report`, `tables`, `reading` and `model`.
 """
 
 from datenorm.lake.outputs.cleaned import Cleaned, open_output

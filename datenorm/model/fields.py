@@ -1,6 +1,6 @@
 """The questions that the network answers: which order, and where each field starts and ends.
 
-A later format of model only appends to them, so the outputs of an earlier one are the first of today's.
+A later format of model only appends to them, so an earlier model's outputs are a prefix of today's.
 """
 
 NO_DATE, RELATIVE, RANGE = "none", "relative", "range"

@@ -13,7 +13,7 @@ UNKNOWN = "<unknown>"
 LONGEST_RUN = 20
 DIGIT_NAMES = [[f"{place + 1}/{run}" for place in range(run)] for run in range(LONGEST_RUN + 1)]
 FLAGS = (*KINDS, *(f"rare {kind}" for kind in KINDS[:4]), "typo", "large", "spaced", "capitals", "unknown word")
-FLAGS += PHRASE_KINDS  # last, so that a model of format 1 sees the first of them
+FLAGS += PHRASE_KINDS  # last, because a model of format 1 takes only the flags before these
 _BIT = {name: 1 << index for index, name in enumerate(FLAGS)}
 
 # Marks that may stand inside one name: `a.m.`, `sexta-feira`, `America/New_York`.

@@ -1,7 +1,7 @@
 """Read columns of dates: arrays in, arrays out.
 
 A `Reader` turns cells into a chunk, `profile` a chunk into evidence, `decide` evidence into a plan, and `apply` a
-chunk and the plan into cells. It may touch the model, and no file.
+chunk and the plan into cells. It may import `model`, and opens no data files.
 """
 
 from datenorm.reading.alternatives import Alternative, alternatives

@@ -72,10 +72,10 @@ def alternatives(reader: Reader, text: str, options: Options, plan: Plan | None 
     layout, possible = group.layout, group.orders(int(group.possible[0]))
     if layout.refusal is not None:
         return []
-    # After a leading year the month is never in doubt, unless the column casts it.
+    # A year-first date is YMD, unless other cells of the column suggest YDM.
     year_first = layout.family.form is Form.YEAR_FIRST
     plain = year_first and chosen.reason not in (Reason.HALF_CONVERTED, Reason.COLUMN)
-    plain |= chosen.reason is Reason.OPEN_CENTURY  # the order is decided, or it would be the doubt
+    plain |= chosen.reason is Reason.OPEN_CENTURY  # an open order would have been reported first
     if plain or chosen.order is None or len(layout.assignments) == 1 or not possible:
         return _answers(chunk, plan, {})
     found = []

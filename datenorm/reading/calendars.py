@@ -5,7 +5,7 @@ import functools
 
 import numpy as np
 
-# The Gregorian year before each era's first, and the last year that is written with it.
+# For each era: the Gregorian year before its year 1, and the highest era year that is accepted.
 JAPANESE_ERAS = {
     "meiji": (1867, 45),
     "taisho": (1911, 15),

@@ -44,7 +44,7 @@ class Result:
 
 
 def chunks_of(column: pa.ChunkedArray) -> Iterator[pa.Array]:
-    """Equal chunks, and always at least one. The column's own may be of any size."""
+    """Split a column into at least one chunk. Large Arrow chunks are kept, and small ones merged."""
     if column.num_chunks == 1 and len(column) <= CHUNK // 8:
         yield column.chunk(0)
         return

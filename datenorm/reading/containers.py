@@ -14,7 +14,7 @@ from datenorm.errors import UsageError
 
 
 def library_of(values: Any) -> str:
-    """Told by name, so that neither pandas nor Polars is ever imported for nothing."""
+    """The library that a container comes from, by its module's name, so that pandas and Polars need no import."""
     return _library_of_class(values.__class__)
 
 

@@ -29,7 +29,10 @@ def _iso_reference(reference: object) -> str:
 
 @dataclass(frozen=True)
 class Options:
-    """Stated facts, which outrank all other evidence. A wrong one raises UsageError."""
+    """The user's options for a column. An invalid one raises UsageError.
+
+    They outrank what is inferred, except that `locale` is a preference, and a zone in the header outranks `timezone`.
+    """
 
     order: str | None = None
     locale: str | None = None

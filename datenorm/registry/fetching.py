@@ -56,7 +56,7 @@ def _find_version(client: MlflowClient, uri: re.Match[str]) -> ModelVersion:
 
 
 def _cached(uri: str, location: str, expected: str | None) -> Path:
-    """A pyfunc's model folder, downloaded once. Its location never gets other content, so it names the copy."""
+    """A pyfunc's model folder, downloaded once. The cache key is its immutable location and its hash."""
     folder = home() / "cache" / hashlib.sha256(f"{location} {expected}".encode()).hexdigest()[:16]
 
     def is_whole(path: Path) -> bool:

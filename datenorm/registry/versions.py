@@ -17,7 +17,7 @@ from datenorm.training.cards import README
 from datenorm.training.recipes import MODEL_NAMES
 
 CHAMPION, CHALLENGER = "champion", "challenger"
-# The version that datenorm last made champion. If the alias is anywhere else, a person has moved it.
+# The tag for the version that datenorm last made champion. If the alias is anywhere else, a person has moved it.
 APPOINTED = "appointed"
 DESCRIPTION = "mlflow.note.content"
 

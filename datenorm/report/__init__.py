@@ -1,1 +1,1 @@
-"""The typed report and its views for people. It may touch `reading` and `model`, and reads no file of a lake."""
+"""The typed report and its views for people. It may import `reading` and `model`, and reads no file of a lake."""

@@ -71,7 +71,7 @@ class Explanation:
         return [reading for reading in self.readings if reading.iso] if is_open else []
 
     def reading_lines(self) -> Iterator[tuple[bool, str]]:
-        """A line for each reading, and whether it still stands."""
+        """For each reading: whether it is chosen or still possible, and its line."""
         for each in self.readings:
             standing = each in self.choices
             mark = "✓" if each.chosen else "?" if standing else "·" if each.fields and not self.iso else "✗"
@@ -99,7 +99,7 @@ def _heat(rows: AttentionRows, reading_id: int | None, text: str | None) -> Heat
 def _rivals(
     rows: AttentionRows, reading_id: int | None, text: str | None, reason: str, found: Sequence[PossibleAnswer]
 ) -> list[HeatMap]:
-    """A heat map for each order that stands, or for every order of the shape if the answers were not stored."""
+    """A heat map for each possible order, or for every order of the shape if the answers were not stored."""
     shape = next((row["shape"] for row in rows if row["reading_id"] == reading_id), None)
     standing = {each.order for each in found if each.iso}
     readings = {row["reading_id"]: row["order"] for row in rows if row["shape"] == shape and reason in OPEN_ORDERS}

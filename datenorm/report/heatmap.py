@@ -30,7 +30,7 @@ COLOURS |= {last: COLOURS[field] for last, field in LAST_FIELDS.items()}
 NO_FIELD = "#7a8594"
 # Fainter attention than this would not show.
 FAINTEST = 0.02
-OPEN_ORDERS = ("open_order", "mixed_orders", "half_converted")  # the reasons for which no one order may be drawn alone
+OPEN_ORDERS = ("open_order", "mixed_orders", "half_converted")  # order undecided: draw every possible order
 LEGEND = "Each row is a field. The stronger a square, the more the model attends to the text above it."
 AttentionRows = list[dict[str, Any]]  # of attention.parquet
 

@@ -27,9 +27,9 @@ STATES: dict[State, tuple[str, str]] = {
 }
 # How far an answer may be shared: with no other file, with the files that differ only in their dates, or with any.
 Reach = Literal["file", "series", "any"]
-DRIFT, BROKEN_RULE, NEAR_MISS, LIMIT = "drift", "broken_rule", "near_miss", "over_limit"  # doubts that are no `Reason`
+DRIFT, BROKEN_RULE, NEAR_MISS, LIMIT = "drift", "broken_rule", "near_miss", "over_limit"  # kinds besides `Reason`s
 SEVERAL = "several"  # as a decided value: any one answer would contradict some cell
-# Reasons for an order that rest on no cell's proof, so that what a user states of the dataset may overrule them.
+# Reasons for an order that is inferred, not proven by a cell. A user's rule for the dataset may override it.
 _INFERRED = ("regularity", "path", "header", "convention")
 _USUAL_LIMIT = 0.05  # a column with more unresolved cells has had its limit raised, and another answer may lower it
 
@@ -61,8 +61,8 @@ class FileSummary(Struct, frozen=True, array_like=True, gc=False):
     read: int = 0
     partial: int = 0
     unresolved: int = 0
-    path: str = ""  # as a rule names this file
-    series: str = ""  # as a rule names it and the files that differ only in their dates
+    path: str = ""  # the `path` glob of a rule for this file alone
+    series: str = ""  # the `path` glob for it and the files whose paths differ only in their dates
     dataset: str = ""
     # By date column, the options that bear on it, each with the value that was proven or stated, or else None.
     columns: dict[str, dict[str, Any]] = {}
@@ -88,7 +88,7 @@ class Question(Struct, frozen=True):
 
     @property
     def is_consequence(self) -> bool:
-        """Whether it is a limit that only open options exceed. Raising it would hide cells that can be read."""
+        """True if the limit is exceeded only for lack of an option. Raising it would hide cells that can be read."""
         beside = (doubt for file in self.files for doubt in file.doubts if doubt.column == self.doubt.column)
         return self.doubt.kind == LIMIT and not any(doubt.correctable for doubt in beside)
 
@@ -222,7 +222,7 @@ def severity(doubt: Doubt) -> tuple[int, int]:
 
 
 def in_turns(questions: list[Question], most: int) -> list[Question]:
-    """So many of them, in their order. Each kind has a turn before any has a second, so that none hides the others."""
+    """Pick up to `most` questions round-robin by kind, so that no kind crowds out the rest. Keeps their order."""
     turns, seen = [], Counter[tuple[str, ...]]()
     for place, question in enumerate(questions):
         kind = (question.doubt.kind, *(() if question.doubt.reach == "file" else question.columns))

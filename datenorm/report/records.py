@@ -54,7 +54,7 @@ class Cause(Struct, frozen=True):
     remedy: str | None
     count: int
     examples: list[CauseExample]
-    texts: list[TextCount] = []  # the commonest. They are not counted where one option settles them all
+    texts: list[TextCount] = []  # the commonest; empty where one option resolves all the cells
     distinct: int = 0  # how many texts there are
     exact: bool = True  # False: there were too many texts to keep, so these figures are lower bounds
     offers: list[Stated] = []  # settings that name another column, and would settle them
@@ -108,9 +108,9 @@ class Column(Struct, frozen=True):
     layout_count: int
     layouts: list[LayoutCount]
     causes: list[Cause]
-    changed: bool = True  # False: nothing of it is read, so it is written as it came
+    changed: bool = True  # False: no cell could be read, so the column is written unchanged
     last_column: str | None = None
-    offers: list[Stated] = []  # settings that name a likely column of the row
+    offers: list[Stated] = []  # suggested settings that name another column, such as `time_column`
 
     @property
     def cells_read(self) -> int:
@@ -156,8 +156,8 @@ class BrokenRule(Struct, frozen=True):
     rule: Literal["required", "earliest", "latest"]
     column: str | None
     message: str
-    remedy: str  # if the file is at fault
-    settles: Stated  # if the rule is
+    remedy: str  # what to do if the file is wrong
+    settles: Stated  # the settings that accept the file, if the rule is wrong
     count: int = 0  # of the cells outside a bound
     examples: list[Example] = []
     by_argument: bool = False  # a flag or an argument set the rule, so datenorm.toml cannot lift it
@@ -170,7 +170,7 @@ class NearMiss(Struct, frozen=True):
     flag: str
     verdict: Verdict | None = None
     answers: dict[str, str] = {}  # the example's date under each value of `numbers`
-    offers: list[Stated] = []  # settings, each of which would have it read
+    offers: list[Stated] = []  # settings, any of which would make it a date column
 
 
 class Report(Struct, frozen=True):
@@ -192,7 +192,7 @@ class Report(Struct, frozen=True):
     left_alone: list[str]
     columns: list[Column]
     broken_rules: list[BrokenRule] = []
-    outdated: str | None = None  # what has become of the input since, if this no longer describes it
+    outdated: str | None = None  # how the input has changed since, if this report no longer describes it
 
     @property
     def unresolved(self) -> int:

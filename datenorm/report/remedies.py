@@ -55,7 +55,7 @@ def _stating(name: str, value: Any, effect: str, caption: str = "To settle it") 
 
 
 def _rival(name: str, value: Any, effect: str) -> Remedy:
-    """Rivals have captions of one form, so that none reads as the usual answer."""
+    """One of several competing answers. All are captioned "If ...", so that none looks like the default."""
     answer = ORDERS[value] if name == "order" else NUMBERS[value] if name == "numbers" else f"{name} is {value}"
     return _stating(name, value, effect, f"If {answer[0].lower() + answer[1:] if name == 'order' else answer}")
 
@@ -69,7 +69,7 @@ def offered(settings: Stated) -> Remedy:
 
 
 def row_offers(columns: Mapping[str, list[str]]) -> list[Stated]:
-    """`columns` are by the option that would name them."""
+    """One setting for each candidate. `columns` maps an option, such as `time_column`, to its candidate columns."""
     return [{name: column} for name, each in columns.items() for column in each]
 
 
@@ -78,7 +78,7 @@ def with_offers(column: Column, columns: Mapping[str, list[str]]) -> Column:
     offers = row_offers(columns) + [{"timezone_column": ""}] * bool(column.decisions.rival_zones)
 
     def settling(cause: Cause) -> list[Stated]:
-        # An order that is taken by a column already leaves these cells open.
+        # Do not offer the `order_by` that is already in force: it did not resolve these cells.
         useful = (each for each in offers if each != {"order_by": column.decisions.order_by})
         return [each for each in useful if cause.reason in ROW_OFFERS[next(iter(each))][1]]
 
@@ -86,7 +86,7 @@ def with_offers(column: Column, columns: Mapping[str, list[str]]) -> Column:
 
 
 def miss_offers(wants: str | None, columns: Mapping[str, list[str]]) -> list[Stated]:
-    """For a column that is left alone for want of this option."""
+    """The settings to offer for a column that was skipped because the option `wants` is not set."""
     return [*row_offers(columns if wants == "reference" else {}), {wants: OFFERS[wants][0]}] if wants else []
 
 
@@ -104,7 +104,7 @@ def _value_form(text: str, reason: str) -> str:
 
 
 def corrections(texts: Iterable[str], reason: str, answers: Mapping[str, list[str]] = {}) -> list[Remedy]:
-    """Any text may stand for a date or for nothing. These are two rules, as TOML takes a key once."""
+    """Two remedies: map each text to a date, or to empty. They are separate, as TOML forbids duplicate keys."""
     values, blanks = [], []
     # The report cuts a very long text short, and a correction needs all of it.
     for text in [text for text in texts if not text.endswith("…")][:MOST_CORRECTIONS]:
@@ -130,7 +130,7 @@ def _number_choices(examples: list[CauseExample]) -> Iterator[Remedy]:
 
 
 def _option_choices(cause: Cause, name: str) -> Iterator[Remedy]:
-    """One line for each value of the option. Never two lines: pasting only one could give a wrong date."""
+    """A remedy for each value of the option. Each is one line, as pasting half of a pair could give a wrong date."""
     answers: dict[Any, tuple[str, list[PossibleAnswer]]] = {}
     for example in cause.examples:
         readings = [each for each in example.alternatives if each.iso and name in each.settles]
@@ -200,7 +200,7 @@ def other_flag(broken: BrokenRule) -> str:
 
 
 def waiver_settings(report: Report, broken: BrokenRule) -> dict[str, Any]:
-    """They say `date = false` where naming the column would make it a date column."""
+    """The settings that waive a broken rule, with `date = false` if naming the column would make it a date column."""
     others = broken.column and broken.rule == "required" and all(each.name != broken.column for each in report.columns)
     return broken.settles | ({"date": False} if others else {})
 
@@ -220,7 +220,7 @@ def column_head(report: Report, column: str) -> list[str]:
 
 
 def commented(options: list[Remedy]) -> list[str]:
-    """A list of corrections is named in its lines, as there is no caption above them."""
+    """The remedies as commented-out TOML. A correction carries its caption at the end of its line."""
     return [
         f"# {line}" + f"  # {choice.caption.lower()}" * (not choice.settings and line.endswith('"'))
         for choice in options

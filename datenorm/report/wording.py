@@ -1,4 +1,4 @@
-"""What a report says, in words. The summary, the page, the plan and the explanation all speak through this."""
+"""What a report says, in words. The summary, the page, the plan and the explanation all take their text from here."""
 
 import re
 from collections import defaultdict
@@ -25,7 +25,7 @@ NUMBERS = {name: origin.meaning for name, origin in ORIGINS.items()}
 _QUESTIONS = {"dates": "Dates or not", "order": "Order", "split": "Rows of each order", "century": "Century"}
 _QUESTIONS |= {"calendar": "Calendar", "numbers": "Kind of number", "months": "Months or not"}
 _QUESTIONS |= {"period": "Kind of period"}
-# What spoke against a rival. `{}` is the cell, column or file.
+# The evidence against a competing answer, by reason. `{}` is the cell, column or file.
 _WITNESSES = {
     "convention": "how rarely it is written",
     "locale": "the stated locale",
@@ -89,7 +89,7 @@ def _named(names: list[str]) -> str:
 
 
 def reservations(report: Report) -> list[str]:
-    """What keeps a file from being wholly read, though no cell of it need be unresolved."""
+    """Caveats other than unresolved cells: mostly partial dates, possible date columns, and broken lines."""
     partial = [column.name for column in report.columns if column.is_mostly_partial]
     missed = [miss.name for miss in report.near_misses]
     found = [f"most dates of {_named(partial)} are partial"] if partial else []
@@ -190,7 +190,7 @@ def _orders(plan: Decisions) -> list[str]:
 
 
 def odds(probability: float) -> str:
-    """Never rounded to a certainty."""
+    """A probability as a percentage that is never rounded to 0% or 100%."""
     if not 0.0001 <= probability <= 0.9999:
         return "over 99.99%" if probability > 0.5 else "under 0.01%"
     return f"{probability * 100:.4g}%" if probability > 0.99 else f"{probability * 100:.2g}%"
@@ -203,7 +203,7 @@ def question(verdict: Verdict) -> str:
 
 
 def witness(rival: Rival) -> str:
-    """What did most against it."""
+    """The strongest evidence against a competing answer, in words."""
     if rival.reason is None:
         return ""
     return (

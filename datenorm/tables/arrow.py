@@ -75,7 +75,7 @@ def is_readable(data_type: pa.DataType) -> bool:
 
 
 def new_columns(batch: Batch, changes: Sequence[Change], replacements: Sequence[Replacement]) -> dict[str, pa.Array]:
-    """The replaced columns, then the added ones, by path."""
+    """The replaced columns, then the added `_last` and `_raw` columns, by path."""
     columns = {change.path: new.values for change, new in zip(changes, replacements, strict=True)}
     for change, (values, keep, last) in zip(changes, replacements, strict=True):
         if change.last:

@@ -17,7 +17,7 @@ def indices(rows: np.ndarray, valid: np.ndarray | None = None) -> pa.Array:
 
 
 def flags(array: pa.Array) -> np.ndarray:
-    """A boolean array without nulls."""
+    """Convert an Arrow boolean array, which must have no nulls, to NumPy."""
     bits = np.unpackbits(np.frombuffer(array.buffers()[1] or b"", np.uint8), bitorder="little")
     return bits[array.offset : array.offset + len(array)].view(bool)
 

@@ -60,7 +60,7 @@ class Decompressed:
 
     @contextmanager
     def _noticing_damage(self) -> Iterator[None]:
-        """Each codec has errors of its own. Those of the system, which have a number, pass."""
+        """Turn each codec's own errors into `DamagedError`. OS errors, which have an errno, propagate unchanged."""
         import lzma
         import zipfile
         import zlib
@@ -89,7 +89,7 @@ def _only_member(archive: "ZipFile", name: str) -> "ZipInfo":
 
 
 def compress(data: bytes, compression: str) -> bytes:
-    """One block. Blocks may simply be joined, so any thread can do this. A ZIP archive needs `zip_member`."""
+    """Compress one block. The results can be concatenated, so any thread can do this. For ZIP, use `zip_member`."""
     if compression == "xz":
         import lzma
 

@@ -43,7 +43,7 @@ _LOG_LINE = re.compile(r"\W?\d\S+[ T]\d\d:\d\d:\d\d[,.]\d+\W? .*\b(?:DEBUG|INFO|
 
 
 def wide_encoding(start: bytes) -> str | None:
-    """UTF-16 or UTF-32 with no byte order mark: the one in which zero bytes are parts of characters, with line ends."""
+    """Detect UTF-16 or UTF-32 with no byte order mark: the variant that decodes to no NUL and the most ASCII."""
     if start.count(0) <= len(start) // 16:
         return None
     texts = {name: start[:4096].decode(name, "replace") for name in BOMS.values() if name != "utf-8"}
@@ -53,13 +53,13 @@ def wide_encoding(start: bytes) -> str | None:
 
 
 def as_text(start: bytes, encoding: str | None = None) -> str:
-    """Good enough to see the structure in: only wide encodings are decoded."""
+    """Decode well enough to see the structure: by byte order mark, `encoding`, UTF-16/32 detection, or as Latin-1."""
     bom = next((bom for bom in BOMS if start.startswith(bom)), b"")
     return start[len(bom) :].decode(BOMS.get(bom) or encoding or wide_encoding(start) or "latin-1", "replace")
 
 
 def other_kind(start: bytes, text: str) -> str | None:
-    """What the content is, if it is clearly no delimited text."""
+    """A description such as "a PDF document" if the content is clearly not delimited text, or else None."""
     if kind := next((kind for mark, kind in _BINARY_KINDS.items() if re.match(mark, start)), None):
         return kind
     if text.lstrip()[:1] in "[{<#BIiCc-" and (

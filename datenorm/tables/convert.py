@@ -1,4 +1,4 @@
-"""Write a table in the other format."""
+"""Convert CSV to Parquet, and Parquet to CSV."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,10 @@ GROUP_BYTES = 64 << 20
 
 
 class RowsToParquet(Writer[AnyTable]):
-    """For a `prepare` that gives a record batch, and texts for the file's metadata. Every pass has a batch."""
+    """Base class of writers whose `prepare` returns a record batch and a dict of texts for the file's metadata.
+
+    The first batch opens the file, so the table must yield at least one, even if it has no rows.
+    """
 
     def __init__(self, table: AnyTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         super().__init__(table, sink, changes)
@@ -83,11 +86,11 @@ class CsvToParquet(RowsToParquet[CsvTable]):
         return pa.RecordBatch.from_arrays(list(columns.values()), schema=self._schema), margins
 
     def _refuse_long_rows(self, batch: CsvBatch) -> None:
-        """A column for their surplus cells would be in this file alone, and readers would refuse its folder."""
+        """Raise if a row has extra cells. An extra column would make this file's schema differ from its folder's."""
         long = batch.records[np.flatnonzero(batch.records.widths > self._width)]
         starts, ends = long.end_of(self._width), long.spans()[1]
         blank = f' \t"{batch.dialect.delimiter}'.encode()
-        for row in np.flatnonzero(ends - starts > long.widths - self._width):  # more than closing delimiters
+        for row in np.flatnonzero(ends - starts > long.widths - self._width):  # not just trailing delimiters
             if surplus := batch.block[starts[row] : ends[row]].strip(blank):
                 line = self._table.line_at(batch.offset + int(long.end_of(0)[row]))
                 raise FileError(
@@ -97,7 +100,7 @@ class CsvToParquet(RowsToParquet[CsvTable]):
                 )
 
     def _refuse_guessed_text(self, texts: dict[str, pa.Array], guessed: str) -> None:
-        """Parquet holds decoded text, so a wrong guess would change it for good."""
+        """Raise on non-ASCII text if the encoding is uncertain: Parquet would store a wrong decoding permanently."""
         likely = self._table.likely_encoding or guessed
         for place, cells in texts.items():
             if len(unsure := cells.filter(pc.invert(pc.string_is_ascii(cells)))):
@@ -128,7 +131,7 @@ class ParquetToCsv(Writer[ParquetTable]):
     def __init__(self, table: ParquetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         super().__init__(table, sink, changes)
         self._binary = _binary_columns(table)
-        # A list or map at the top has its `_raw` in a column. That of any other nested field is inside its struct.
+        # A top-level column, list or map gets its `_raw` as a new column. A struct's field gets it in that struct.
         self._appended = {
             added: added if len(route) == 1 else f"{route[0]}{added_suffix(added)}"
             for change in changes

@@ -1,4 +1,4 @@
-"""The registry of file formats. Their code is imported on first use, as a small file's run is mostly imports."""
+"""The registry of file formats. Their code is imported on first use, as imports dominate a small file's run time."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from datenorm.tables.content import START_BYTES, as_text, looks_like_rows, other
 from datenorm.tables.protocol import Change, CsvOptions, Format, Hints, Opener, Table, Writer
 
 _COMPRESSED = r"(\.(gz|zstd?|bz2|xz|zip))"
-_MOST_BLANK_BYTES = 256  # a ZIP archive of an empty file is the largest
+_MOST_BLANK_BYTES = 256  # the largest file with no text is a ZIP archive of an empty file
 CSV = Format(
     "csv",
     typed=False,
@@ -35,7 +35,7 @@ JSONL = Format(
     writers={"jsonl": "jsonl.writer:JsonlWriter", "parquet": "jsonl.convert:JsonlToParquet"},
 )
 FORMATS = {each.name: each for each in (CSV, PARQUET, JSONL)}
-# It is only ever read, and a sheet at a time, so it is not among the formats that a file is opened or written as.
+# Not in FORMATS: a workbook is opened one sheet at a time, and is never an output.
 EXCEL = Format(
     "excel",
     typed=True,
@@ -43,7 +43,7 @@ EXCEL = Format(
     writers={"parquet": "excel.writers:SheetToParquet", "csv": "excel.writers:SheetToCsv"},
 )
 _SUFFIX = re.compile("|".join(rf"\.(?P<{name}>{each.suffixes})\Z" for name, each in FORMATS.items()), re.IGNORECASE)
-# Names that say a file is no table, so that it need not be opened.
+# File names that `identify` rejects without opening the file. Workbooks are among them: see `is_workbook`.
 _OTHER_NAME = (
     r"(?i)(\.(xls[xmb]?|od[st]|docx?|pptx?|pdf|rtf|md|rst|html?|xml|json|ya?ml|toml|ini|cfg|sql|py|sh|js"
     r"|ipynb|png|jpe?g|gif|svg|webp|tiff?|mp[34]|avro|orc|db|sqlite|tar|tgz|7z|rar|crc|md5|sha\d+|log([.-][\d.-]+)?"
@@ -67,7 +67,7 @@ def format_of(name: str) -> str | None:
 
 
 def identify(name: str, opener: Opener) -> str | None:
-    """The name of a file's format, or None if it is no table. It is opened only if its name does not tell."""
+    """The name of a file's format, or None if it is not a table. It is opened only if its name is no guide."""
     if (known := format_of(name)) or re.search(_OTHER_NAME, name):
         return known
     with opener() as file:
@@ -109,7 +109,7 @@ def output_format(table: Table, to: str | None) -> Format:
 
 
 def open_table(opener: Opener, name: str, stated: CsvOptions, hints: Hints) -> Table:
-    """Look at the start of a file. The CSV reader takes what `identify` does not know, and refuses other content."""
+    """Open a file with its format's reader. An unidentified file goes to the CSV reader, which rejects non-CSV."""
     make = resolve_name(f"datenorm.tables.{FORMATS[identify(name, opener) or CSV.name].table}")
     return make(opener, name, stated, hints)
 

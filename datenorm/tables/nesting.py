@@ -41,7 +41,7 @@ class NestedBatch(ABC):
     def owners(self, path: str, level: int) -> np.ndarray | None:
         """For each cell, the number of its row (level 0), or of its item in the n-th list or map of its route.
 
-        None if those are the cells' own numbers.
+        None if the mapping is one to one: cell `i` is in row or item `i`.
         """
 
 
@@ -55,7 +55,7 @@ def levels(route: Route) -> int:
 
 
 def holder_of(route: Route) -> Route:
-    """Up to the last key, beside which the `_raw` goes: `a[].b` for `a[].b[][]`. Empty if there is no key."""
+    """The route up to its last key, where `_raw` is added: `a[].b` for `a[].b[][]`. Empty if there is no key."""
     return route[: max((at + 1 for at, step in enumerate(route) if isinstance(step, str)), default=0)]
 
 
@@ -79,12 +79,12 @@ def added_path(table: Table, path: str, suffix: str, taken: Collection[str]) -> 
 
 
 def added_suffix(added: str) -> str:
-    """What `added_path` added to the key."""
+    """The suffix that `added_path` put on the key, such as `_raw` or `_raw_2`."""
     return re.findall(rf"(?:{RAW}|{LAST})(?:_\d+)?", added)[-1]
 
 
 def added_pairs(table: Table, suffix: str) -> Iterator[tuple[str, str]]:
-    """Each field that is named as the `_raw` or `_last` of another, and that other."""
+    """Pairs such as `("paid_raw", "paid")`: a field that is named with this suffix, and its source field."""
     pattern = re.compile(rf"(.*){suffix}(?:_\d+)?", re.DOTALL)
     paths = {route: path for path, route in routes_of(table).items()}
     for route, added in paths.items():
@@ -109,7 +109,7 @@ class CellRows:
         return self._first + (cells if self._rows is None else self._rows[cells].astype(np.int64))
 
     def items(self, count: int) -> np.ndarray:
-        """Each cell's number among those of its row."""
+        """Each cell's index within its row, from 0."""
         if self._rows is None:
             return np.zeros(count, np.int32)
         cells = np.arange(count, dtype=np.int32)
@@ -165,7 +165,10 @@ class _FlatBatch:
 
 
 class FlatView:
-    """A nested table as a flat one: a row for each cell of `path`, or its own rows, and the fields that fit those."""
+    """A nested table, flattened: a row for each cell of `path` (with None, for each row).
+
+    It has only the fields that have one value for each such row.
+    """
 
     def __init__(self, table: Table, path: str | None) -> None:
         self._table, self._path, routes = table, path, routes_of(table)

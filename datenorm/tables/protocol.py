@@ -23,7 +23,7 @@ Opener = Callable[[], BinaryIO]
 
 @dataclass(frozen=True)
 class Format:
-    """`table` and `writers` name classes, as `module:Class`. The table's takes the arguments of `open_table`."""
+    """`table` and `writers` name classes, as `module:Class`. The table class is called as `open_table` is."""
 
     name: str
     typed: bool  # it stores dates as dates, not as text
@@ -33,8 +33,8 @@ class Format:
 
 
 class CellKind(Enum):
-    DATE = auto()  # written as one, even if it is ambiguous or no such day exists
-    EMPTY = auto()  # blank, or a word for nothing
+    DATE = auto()  # written as a date, even if it is ambiguous or no such day exists
+    EMPTY = auto()  # blank, or a null marker such as `n/a`
     OTHER = auto()
 
 
@@ -128,7 +128,7 @@ class Writer(ABC, Generic[AnyTable]):
         self._added = {name: each for change in changes for name, each in change.added.items()}
 
     def batches(self, paths: Sequence[str] = ()) -> Iterator[Batch]:
-        """With the fields that it needs, and these."""
+        """The input's batches, with the fields that this writer needs and also `paths`."""
         return self._table.batches([*(change.path for change in self._changes), *paths])
 
     @abstractmethod
@@ -136,7 +136,7 @@ class Writer(ABC, Generic[AnyTable]):
         """Encode a batch, on any thread. By default the result is a list of buffers."""
 
     def write(self, prepared: Any) -> None:
-        """Take what `prepare` gave, in the order of `batches`."""
+        """Write one result of `prepare`. Call it in the order of `batches`."""
         for buffer in prepared:
             self._sink.write(buffer)
 
@@ -144,7 +144,7 @@ class Writer(ABC, Generic[AnyTable]):
         """Write what follows the last row."""
 
     def close(self) -> None:
-        """Let go of whatever is held open, finished or not."""
+        """Release open resources, whether or not `finish` was called."""
 
 
 def unique_names(file: str, headers: Iterable[str]) -> list[str]:
@@ -163,13 +163,13 @@ def unique_names(file: str, headers: Iterable[str]) -> list[str]:
 
 
 def sample_ranks(count: int, size: int) -> np.ndarray:
-    """Which `size` of so many things to take, in rising order."""
+    """Up to `size` indices, spread over `range(count)`, in ascending order."""
     return (_golden_steps(size) * count).astype(np.intp) if count > size else np.arange(count)
 
 
 @functools.cache
 def _golden_steps(size: int) -> np.ndarray:
-    """They cover the rows evenly. A fixed stride could keep hitting one phase of a repeating pattern."""
+    """Fractions spread evenly over [0, 1). A fixed stride could keep hitting one phase of a repeating pattern."""
     return np.sort(np.arange(size) * 0.6180339887498949 % 1)
 
 

@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 GENERATED, SHARDS = Path("data/generated"), Path("data/shards")
 PACKAGE = Path(datenorm.__file__).parent
-# Listed the safe way round: a parameter that is not named here makes a new dataset.
+# Parameters that do not affect the data. Changing any other makes a new dataset.
 _FIT_ONLY = ("epochs", "batch_size", "learning_rate", "decay", "clip_norm", "width")
 _DATA_LIBRARIES = ("babel", "faker", "hijridate", "persiantools", "tzdata", "unicode-rbnf")
 
@@ -38,7 +38,7 @@ def _contents(folder: Path) -> dict[str, str]:
 
 
 def source_hash(recipe: str, package: Path = PACKAGE) -> str:
-    """A hash of the code that a recipe's data can depend on."""
+    """A hash of the recipe's own code, `shards.py` and `model`. What they import from `reading` is not covered."""
     patterns = (f"training/{recipe}/**/*.py", "training/shards.py", "model/*.py")
     paths = (path for pattern in patterns for path in package.glob(pattern) if path.name != "network.py")
     return _hash(_file_hashes(paths, package))
@@ -76,7 +76,7 @@ def generate_dataset(recipe: str, parameters: Any, corrections: dict[str, str], 
         package_of(recipe).generate(parameters, lessons, folder)
         return {"counts": {path.stem: pq.read_metadata(path).num_rows for path in sorted(folder.glob("*.parquet"))}}
 
-    # A word for nothing has no layout to learn, and the baseline learns none.
+    # A correction to an empty value has no layout to learn, and seq2seq takes no corrections.
     lessons = {text: iso for text, iso in corrections.items() if iso and recipe == "pointer"}
     origin = {
         "recipe": recipe,

@@ -1,1 +1,4 @@
-"""What files share, and the ledger that remembers them. It may touch `discovery` and the rooms below it."""
+"""What the files of a dataset share, and the ledger that remembers them.
+
+Within `lake`, it may import `discovery`, `settings` and `storage`.
+"""

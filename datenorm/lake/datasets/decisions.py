@@ -44,13 +44,13 @@ class Decision:
 
     @functools.cached_property
     def proofs(self) -> dict[str, Proofs]:
-        """Of the other files, by column. Most files of a rerun never ask."""
+        """The order proofs of the series' other files, by column. Lazy, as most files of a rerun never need them."""
         names = (name for name in self.types if name in self.findings)
         return {name: _proofs_of_others(self.series.totals[name], self.findings[name].proofs) for name in names}
 
     @functools.cached_property
     def proof_sources(self) -> dict[str, str]:
-        """By column, the name of the file that proves most."""
+        """By column, the name of the other file with the most cells that prove an order."""
         sources = {}
         for name, lent in self.proofs.items():
             best = (each for family in lent for each in self.series.witnesses[name].get(family, ()))
@@ -69,7 +69,7 @@ class DatasetFile(NamedTuple):
     record: Record
     facts: TableProfile
     settings: Settings | None  # None: a file of an earlier run, which this one cannot write again
-    series: str  # the pattern of the paths whose files lend each other their proofs
+    series: str  # a path pattern for the files that share their evidence of day/month order
 
     @property
     def header(self) -> list[str]:
@@ -125,7 +125,7 @@ def _inherited_types(files: list[DatasetFile], shared: dict[str, str], legacy: L
 
 
 def _unread(files: list[DatasetFile], shared: dict[str, str]) -> set[str]:
-    """The columns that typing would only empty."""
+    """The date columns in which no file has a readable cell. Converting them would give only nulls."""
     findings = [
         (name, finding)
         for file in files
@@ -149,7 +149,7 @@ def _type_drift(file: DatasetFile, settings: Settings, types: dict[str, str], as
 
 
 def _header_drift(names: list[str], known: list[list[str]]) -> Iterator[Drift]:
-    """Files that share under half their columns are other tables with similar names."""
+    """Drift from the closest known header. One that shares under half its columns is taken for another table's."""
     nearest = max(known, key=lambda other: len(set(other) & set(names)), default=names)
     unrelated = 2 * len(set(nearest) & set(names)) < min(len(names), len(nearest))
     if not names or names in known or names == nearest or unrelated:
@@ -256,7 +256,7 @@ def _decide_dataset(pattern: str, files: list[DatasetFile], legacy: Legacy) -> I
 
 
 def _table(record: Record) -> str:
-    """A Delta table is one dataset, whatever its files are named, and shares it with nothing."""
+    """The key that groups files into tables. A Delta table's files form their own group, whatever their names."""
     return f"{record.member.table}/" if record.member else table_pattern(record.source)
 
 

@@ -34,14 +34,17 @@ class Publication(msgspec.Struct, frozen=True, rename={"proofs_key": "lent"}):
 
 
 class Membership(msgspec.Struct, frozen=True):
-    """Where a data file belongs."""
+    """The Delta table and the partition that a data file belongs to."""
 
-    table: str  # named as a source is
+    table: str  # its path, in the same form as `Record.source`
     partition: str
 
 
 class Legacy(msgspec.Struct, frozen=True):
-    """What the files that have left a Delta table showed. Their rows may live on in files that show less."""
+    """The column types and order proofs of files that have left a Delta table.
+
+    They are kept because the rows may have been rewritten into files that hold less evidence.
+    """
 
     types: dict[str, str]
     proofs: dict[str, dict[str, Proofs]]  # by series and column
@@ -72,7 +75,7 @@ class Record(msgspec.Struct, frozen=True):
 
     @property
     def series(self) -> str:
-        """The pattern of the paths whose files lend each other their proofs."""
+        """A path pattern for the files that share their evidence of day/month order with this one."""
         return series_glob(self.member.partition if self.member else self.source)
 
 
@@ -108,7 +111,7 @@ def _check_complete(record: dict[str, Any]) -> None:
 
 
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 knew nothing of skipped or replaced files, of workbooks and Delta tables, or of the judge's odds."""
+    """Upgrade a version 1 ledger, by filling in the fields that version 2 added."""
     if document["format_version"] == 1 and isinstance(document.get("files"), dict):
         document |= {"skipped": {}, "workbooks": {}, "tables": {}, "legacies": {}}
         for record in document["files"].values():
@@ -123,7 +126,7 @@ def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _as_written(data: bytes) -> _Stored | None:
-    """Bytes that this release would write again just so lack no field, which is far quicker than `_checked`."""
+    """The fast path: a ledger that encodes back to the same bytes lacks no field. None if it needs `_checked`."""
     with suppress(msgspec.DecodeError, UnicodeError):
         stored = msgspec.json.decode(data, type=_Stored)
         if stored.format_version == FORMAT_VERSION and msgspec.json.encode(stored) == data:
@@ -139,7 +142,7 @@ def _checked(document: dict[str, Any]) -> _Stored:
 
 
 class Ledger(Mapping[str, Record]):
-    """Records by their output's relative path. They are frozen, and change only through these methods."""
+    """Records by their output's relative path. A record is frozen, and is replaced only through these methods."""
 
     def __init__(
         self,
@@ -193,7 +196,7 @@ class Ledger(Mapping[str, Record]):
         return Ledger(self._records, self.skipped, self.workbooks, self.tables, self.legacies)
 
     def add(self, relative: str, **fields: Any) -> None:
-        """Start a new record. A file keeps the year of its first, so that its centuries never shift."""
+        """Start a new record. It keeps the year of the file's first record, so two-digit years keep their century."""
         year = self[relative].year if relative in self else dt.datetime.now(dt.UTC).year
         self._records[relative] = Record(year=year, **fields)
 
@@ -214,7 +217,7 @@ class Ledger(Mapping[str, Record]):
         del self._records[relative]
 
     def bequeath(self, relative: str) -> None:
-        """Forget a file that has left its Delta table, but for the types and the proofs that it was published with."""
+        """Forget a file that has left its Delta table, keeping its published types and proofs in `legacies`."""
         record = self._records.pop(relative)
         if not (record.member and record.facts and record.publication) or record.publication.quarantined:
             return
@@ -223,7 +226,7 @@ class Ledger(Mapping[str, Record]):
         for name in sorted(types.keys() & record.facts.findings.keys()):
             for family, votes in record.facts.findings[name].proofs.items():
                 kept = proofs.setdefault(record.series, {}).setdefault(name, {}).setdefault(family, {})
-                # Not the sum: a row that is rewritten ten times is still one witness.
+                # The maximum, not the sum: a row that is rewritten ten times must still count once.
                 kept |= {orders: max(count, kept.get(orders, 0)) for orders, count in votes.items()}
         self.legacies[record.member.table] = Legacy(legacy.types | types, proofs)
 

@@ -1,6 +1,6 @@
 """Which outputs have been replaced by others: those of renamed or compressed files, and of an overwritten table.
 
-An input that is merely gone replaces nothing, because landing folders are emptied. No file is read here.
+An output is not replaced just because its input is gone, since landing folders are emptied. No file is read here.
 """
 
 import posixpath
@@ -25,24 +25,27 @@ def _parts_folder(record: Record) -> str | None:
 
 
 def _write_id(record: Record) -> str | None:
-    """What the parts of one write share, if their names hold it."""
+    """The UUID in a part file's name, which all the parts of one write share. None if it has none."""
     found = re.search(_ID, posixpath.basename(record.source))
     return found[0] if found and _parts_folder(record) else None
 
 
 def _modified(record: Record) -> str | None:
-    """Only a local file's stamp has the time that a rename keeps."""
+    """The modification time in a local file's stamp, which a rename keeps. None for a remote file."""
     found = re.fullmatch(r"\d+:(-?\d+):\d+", record.stamp)
     return found[1] if found else None
 
 
 def succeeds(record: Record) -> set[str]:
-    """The values of `replaced_by` that this file fulfils once it is published. A sheet fulfils its workbook."""
+    """The values of `replaced_by` that this file satisfies once it is published. Any sheet satisfies its workbook."""
     return {record.fingerprint, record.source, _parts_folder(record) or record.source, posixpath.dirname(record.source)}
 
 
 def renamed(gone: Records, arrived: Records) -> Iterator[tuple[str, str]]:
-    """Pairs of old and new. The next file of a series may repeat the last one's bytes, but not its time as well."""
+    """The old and new output paths of each renamed input.
+
+    The content must be equal. Within one series the modification time must be too, as two deliveries may be identical.
+    """
     by_content: dict[str, dict[str, Record]] = defaultdict(dict)
     for relative, record in gone.items():
         by_content[record.fingerprint][relative] = record
@@ -56,7 +59,7 @@ def renamed(gone: Records, arrived: Records) -> Iterator[tuple[str, str]]:
 
 
 def recompressed(gone: Records, arrived: Records) -> Iterator[tuple[str, str]]:
-    """Each gone file with the new one that has its name but for compression, as `gzip a.csv` leaves it."""
+    """Pair each missing file with a new one whose name differs only in compression, as after `gzip a.csv`."""
     sources = {without_compression(record.source): record.source for record in arrived.values()}
     for relative, record in gone.items():
         if source := sources.get(without_compression(record.source)):
@@ -85,7 +88,7 @@ def overwritten(gone: Records, before: Records, present: Records) -> Iterator[tu
         if folder and folder not in survived and folder in (new_writes if write else rewritten):
             replaced_writes[write] = folder
             yield relative, folder
-    # A partition that the new write lacks goes with the rest of its own write.
+    # A partition that the new write lacks is retired along with the other parts of the old write.
     for relative, record in gone.items():
         write, folder = _write_id(record), _parts_folder(record)
         if write and write in replaced_writes and write not in live_ids and folder not in new_writes:

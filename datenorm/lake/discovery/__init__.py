@@ -1,1 +1,1 @@
-"""Profile a table and find its date columns. It may touch `settings`."""
+"""Profile a table and find its date columns. Within `lake`, it may import `settings`."""

@@ -1,4 +1,4 @@
-"""Fit a plan to the columns that its options name: how its times, its zones and its reference are written."""
+"""Extend a date column's plan with the columns that its options name: its time, time zone and reference date."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def require_beside(table: Table, path: str, other: str, missing: str) -> None:
 
 
 def require_named(scanner: Scanner, path: str) -> None:
-    """The columns that a date column's options name."""
+    """Raise unless each column that this date column's options name exists and can be read alongside it."""
     options, known = scanner.settings.column(path).options, ", ".join(map(repr, list(scanner.table.types)[:20]))
     for key in ROW_OPTIONS:
         if other := getattr(options, key):
@@ -50,7 +50,10 @@ def require_named(scanner: Scanner, path: str) -> None:
 
 
 def _may_own_the_time(scanner: Scanner, path: str) -> bool:
-    """A date column that is blank, typed or left out counts too, or its time would go to another."""
+    """Whether a file-wide `time_column` could belong to this column.
+
+    Blank, typed and excluded date columns count too. Otherwise their time would be added to another column.
+    """
     stated, evidence = scanner.settings.column(path), scanner.scan.evidence.get(path)
     if is_typed_date(scanner.table.types[path]) or stated.date:
         return True
@@ -74,7 +77,7 @@ def give_time(scanner: Scanner, left_alone: list[str]) -> None:
 
 
 def refuse_typed(scanner: Scanner) -> None:
-    """A column that is typed already is never rewritten, so its time would be lost without a word."""
+    """Raise if a column of a date type has a `time_column`: it is never rewritten, so the time would be ignored."""
     for path, data_type in scanner.table.types.items():
         if pa.types.is_date(data_type) and (time := scanner.settings.column(path).options.time_column):
             raise FileError(f"column {path!r} is typed already, so {time!r} cannot be added to it: give it as text")
@@ -85,7 +88,7 @@ def _distinct(table: Table, path: str) -> Iterator[pa.Array]:
 
 
 def _with_times(scanner: Scanner, plan: Plan, path: str) -> tuple[Plan, bool]:
-    """Also whether most of the times have a zone of their own."""
+    """The plan fitted to the time column `path`, and whether most of those times have a zone of their own."""
     numbers, zoned, timed, reader = set[str](), 0, 0, reader_for(scanner.readers)(plan.options.locale, {})
     for texts in _distinct(scanner.table, path):
         digits = bare_digits(texts)
@@ -97,7 +100,7 @@ def _with_times(scanner: Scanner, plan: Plan, path: str) -> tuple[Plan, bool]:
 
 
 def holds_zones(scanner: Scanner, path: str, texts: list[str]) -> bool:
-    """Whether a column with this sample of non-empty cells is evidently one of zones."""
+    """Whether a column holds time zones, judged by its header and this sample of its non-empty cells."""
     if not texts or 2 * sum(map(names_a_region, texts)) > len(texts):
         return bool(texts)
     if not names_zones(path):
@@ -107,7 +110,7 @@ def holds_zones(scanner: Scanner, path: str, texts: list[str]) -> bool:
 
 
 def _rival_zones(scanner: Scanner, path: str, timezone: str, samples: dict[str, list[str]]) -> str | None:
-    """A column of zones that names another than the stated one."""
+    """The name of a column of time zones that has a zone other than the stated `timezone`, if there is one."""
     table, reader = scanner.table, reader_for(scanner.readers)(None, {})
     for other, texts in samples.items():
         if other != path and is_beside(table, path, other) and holds_zones(scanner, other, texts):
@@ -118,7 +121,7 @@ def _rival_zones(scanner: Scanner, path: str, timezone: str, samples: dict[str, 
 
 
 def reference_rules(scanner: Scanner, path: str, plan: Plan) -> ReferenceRules:
-    """`plan` is that of the reference's own column."""
+    """The rules for reading the reference column `path`. `plan` is that column's own plan."""
     data_type, rules = scanner.table.types[path], plan.rules
     if pa.types.is_timestamp(data_type):
         rules = replace(rules, type=ColumnType.TIMESTAMP_UTC if data_type.tz else ColumnType.TIMESTAMP)
@@ -128,7 +131,7 @@ def reference_rules(scanner: Scanner, path: str, plan: Plan) -> ReferenceRules:
 
 
 def with_row(scanner: Scanner, plan: Plan, context: Context, reference: ReferenceRules | None) -> Plan:
-    """Given rules gain only a reference that they lack."""
+    """Add what the time, zone and reference columns imply to a plan. Saved rules gain only a missing reference."""
     if reference:
         plan = dataclasses.replace(plan, rules=replace(plan.rules, reference=reference))
     if context.decided:
@@ -147,7 +150,7 @@ def with_row(scanner: Scanner, plan: Plan, context: Context, reference: Referenc
 
 
 def _has_wall_clocks(plan: Plan) -> bool:
-    """Whether it is the stated zone that makes instants of some of its times."""
+    """Whether some of the column's times have no zone of their own, and so depend on the stated `timezone`."""
     written = any(layout.clock and not layout.zone for layout, _ in plan.dated)
     alone = dataclasses.replace(plan, options=dataclasses.replace(plan.options, timezone=None))
     return written or bool(plan.options.time_column) or column_type(alone) is ColumnType.TIMESTAMP

@@ -1,4 +1,4 @@
-"""Which columns of one table are date columns: by their values, with the header only as support."""
+"""Find the date columns of one table. Their values decide, and a header is only supporting evidence."""
 
 import dataclasses
 import datetime as dt
@@ -63,8 +63,8 @@ class ColumnProfile:
     why: str | None = None  # why it is a near miss
     example: str = ""
     is_read: bool = True  # some cell is read without help from other files, or there is none to read
-    verdict: Verdict | None = None  # dates against look-alikes, where that was a question
-    answers: dict[str, str] = field(default_factory=dict)  # the example's date for each origin that it may count from
+    verdict: Verdict | None = None  # whether it holds dates or look-alikes such as ids, if that was in doubt
+    answers: dict[str, str] = field(default_factory=dict)  # the example's date under each possible `numbers` origin
     wants: str | None = None  # the option that would make a date column of a near miss
     offers: Offers = field(default_factory=dict)
 
@@ -80,7 +80,7 @@ class TableProfile:
 
 
 def date_type(name: str, tables: Sequence[TableProfile]) -> str | None:
-    """The type that a column of these tables needs, or None if over them all it is no date column."""
+    """The type that a column needs across these tables, or None if, taken together, it is not a date column."""
     findings = [facts.findings[name] for facts in tables if name in facts.findings]
     qualified = [finding for finding in findings if finding.found]
     dates, filled = sum(each.dates for each in qualified), sum(facts.filled.get(name, 0) for facts in tables)
@@ -96,7 +96,7 @@ def date_type(name: str, tables: Sequence[TableProfile]) -> str | None:
 
 
 def _witnesses(scanner: Scanner, dated: list[str]) -> dict[str, Witnesses]:
-    """Witnesses go by rows. For a field in a list, a row is one item with what stands around that list."""
+    """The `Witnesses` of each date column. For a field in a list, a row is one item plus the fields outside it."""
     table = scanner.table
     if not isinstance(table, NestedTable):
         return dict.fromkeys(dated, Witnesses(scanner, dated))
@@ -111,7 +111,7 @@ def _witnesses(scanner: Scanner, dated: list[str]) -> dict[str, Witnesses]:
 
 
 def contexts(scanner: Scanner, paths: list[str], url: str = "", year: int | None = None) -> dict[str, Context]:
-    """What each of these columns, whose evidence is complete, knows from the rest of its table."""
+    """The `Context` of each column: what the rest of its table shows. The columns must have been read in full."""
     proofs, witnesses = {path: scanner.scan.evidence[path].proofs for path in paths}, _witnesses(scanner, paths)
     return {
         path: Context(
@@ -127,7 +127,7 @@ def contexts(scanner: Scanner, paths: list[str], url: str = "", year: int | None
 
 
 class _Lent(Mapping[str, dict[str, int]]):
-    """The proofs of other files, and whether the judge has looked at them."""
+    """The order proofs from the dataset's other files. It records whether the judge has read them."""
 
     def __init__(self, proofs: Mapping[str, dict[str, int]]) -> None:
         self._proofs, self.were_heard = proofs, False
@@ -147,7 +147,7 @@ class _Lent(Mapping[str, dict[str, int]]):
 
 
 def _judged(scanner: Scanner, context: Context) -> Plan:
-    """A column is judged alone and then with its dataset. Most settle themselves, and keep their first plan."""
+    """Decide a column's plan. One that did not consult other files is cached, and reused in the write pass."""
     path, year = context.header, context.year or dt.datetime.now(dt.UTC).year
     key = (path, context.path, year, scanner.settings.column(path).options.time_column, *context.neighbours)
     if (plan := scanner.scan.plans.get(key)) is None:
@@ -174,7 +174,7 @@ def plan_of(scanner: Scanner, context: Context, others: Mapping[str, Context] | 
 
 
 def read_cells(scanner: Scanner, path: str, plan: Plan, batch: Batch, number: int | None = None) -> Cells:
-    """`number` is the batch's in its pass, by which the first pass's reading is found again."""
+    """Apply a plan to a batch. `number`, the batch's index, lets it reuse what the first pass parsed."""
     others = {name: beside(batch, path, name) for name in row_columns(plan)}
     chunk = None if number is None else scanner.take_chunk(number, batch, path)
     if chunk is None or (others and chunk.indices is not None):
@@ -183,7 +183,7 @@ def read_cells(scanner: Scanner, path: str, plan: Plan, batch: Batch, number: in
 
 
 def _is_read(scanner: Scanner, path: str, plan: Plan, sampled: np.ndarray) -> bool:
-    """`sampled` are the statuses of the column's sample. Only if none is read is the whole column searched."""
+    """Whether any cell is read, or all are empty. The column is searched only if its sample, `sampled`, has none."""
     batches = scanner.table.batches([path, *row_columns(plan)])
     statuses = chain([sampled], (read_cells(scanner, path, plan, batch).status for batch in batches))
     return not scanner.scan.evidence[path].filled or any((each <= int(Status.PARTIAL)).any() for each in statuses)
@@ -208,7 +208,7 @@ def _finding(scanner: Scanner, context: Context, plan: Plan) -> ColumnProfile:
     found, why, verdict = ("stated", None, None) if scanner.settings.column(path).date else (found, why, verdict)
     proven = (
         {} if plan.options.order_by else proven_orders(evidence, plan)
-    )  # a file may have the rows of one value only
+    )  # with `order_by` the order varies by row, so a file proves none for the whole column
     finding = ColumnProfile(found, plan.dates + evidence.half_converted, plan.column_type, evidence.proofs, proven, why)
     if found or why:
         statuses = np.empty(0, np.uint8)
@@ -227,7 +227,7 @@ def _finding(scanner: Scanner, context: Context, plan: Plan) -> ColumnProfile:
 
 
 def _candidates(scanner: Scanner, spared: set[str]) -> Iterator[str]:
-    """`spared` are candidates only if they are stated to be dates."""
+    """The columns to screen for dates. Those in `spared` are included only if the user states that they are dates."""
     readable = set(scanner.table.readable)
     for path, data_type in scanner.table.types.items():
         date = scanner.settings.column(path).date

@@ -40,7 +40,7 @@ def _holds_last_days(batch: Batch, path: str, last: str) -> bool:
 
 
 def _last_pairs(table: Table, settings: Settings) -> dict[str, str]:
-    """Each `_last` column of text, and the column that it is of. By its name, `seen_last` may be the user's."""
+    """Map each `_last` column to its date column. Values are checked too, as `seen_last` may be the user's own."""
     pairs = list(added_pairs(table, LAST))
     if not table.has_header:
         spanning = (pair for pair in enumerate(table.names) if settings.column(pair[1]).options.spans)
@@ -76,7 +76,7 @@ def _pairs_by_content(table: Table, names: list[str], statuses: Callable[[pa.Arr
 def find_normalised(
     table: Table, settings: Settings, statuses: Callable[[pa.Array], np.ndarray]
 ) -> tuple[set[str], set[str]]:
-    """The columns that are normalised already and have their `_raw`, and all the added columns."""
+    """The columns that an earlier run normalised, and the `_raw` and `_last` columns that it added."""
     lasts = _last_pairs(table, settings)
     own = [name for name in table.names if name not in lasts]
     pairs = dict(added_pairs(table, RAW)) if table.has_header else _pairs_by_content(table, own, statuses)

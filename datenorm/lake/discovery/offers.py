@@ -1,4 +1,4 @@
-"""Find the columns that a row option might name, so that a report can offer them. Nothing here changes a value."""
+"""Find columns that a report can suggest for options such as `time_column`. Nothing here changes a value."""
 
 import functools
 from collections.abc import Iterator, Mapping
@@ -24,7 +24,7 @@ Offers = dict[str, list[str]]  # columns, by the option that would name them
 
 @dataclass
 class Offerer:
-    """For one table, from the samples that discovery has taken."""
+    """Makes the suggestions for one table, from the samples that discovery has taken."""
 
     scanner: Scanner
     dated: Mapping[str, str | None]  # its date columns, and the type of each
@@ -60,7 +60,7 @@ class Offerer:
         ]
 
     def _splitting(self, plan: Plan, context: Context) -> Iterator[str]:
-        """Columns of marks, none of whose values proves both orders."""
+        """Candidates for `order_by`: category columns, such as a country, with no value that has both DMY and MDY."""
         rules, rows = plan.rules.orders, context.rows
         assert rows
         families = {each.layout.family for each in plan.dated if each.layout.family.label in rules}
@@ -72,7 +72,7 @@ class Offerer:
                     yield path
 
     def _references(self, plan: Plan) -> list[str]:
-        """Timestamps first."""
+        """Candidates for `reference_column`, timestamps first. Empty unless some cell lacks a reference or a year."""
         reasons = {plan.choose(layout, orders, orders).reason for layout, orders in plan.classes}
         if reasons.isdisjoint((Reason.NO_REFERENCE, Reason.NO_YEAR)):
             return []

@@ -1,4 +1,4 @@
-"""Show the judge the other columns of a table. Nothing is read until it asks."""
+"""Give the judge evidence from the other columns of a table. They are read only when it asks."""
 
 import functools
 import math
@@ -51,12 +51,12 @@ class _Proof(NamedTuple):
 
 
 def texts_of(cells: pa.Array) -> list[str]:
-    """A stray byte in another column must not fail the file."""
+    """Decode cells, replacing invalid UTF-8, so that a stray byte in another column does not fail the file."""
     return [each.decode(errors="replace") for each in as_text(cells).cast(pa.large_binary()).to_pylist()]
 
 
 def _marks(cells: pa.Array) -> list[str]:
-    """A column's distinct values; none if they are too many to be marks."""
+    """A column's distinct values, or an empty list if there are too many for a category such as a country."""
     values = pc.unique(cells)
     return [text.strip() for text in texts_of(values)] if len(values) <= MOST_GROUPS else []
 
@@ -66,7 +66,7 @@ def _sides(marks: Iterable[str]) -> set[bool]:
 
 
 class Witnesses:
-    """What the columns of one table could witness."""
+    """Facts about a table's columns that may help to read its dates. Each is computed once, on first use."""
 
     def __init__(self, scanner: Scanner, dated: list[str]) -> None:
         """`dated` are the columns that hold dates."""
@@ -106,7 +106,7 @@ class Witnesses:
 
 @dataclass
 class TableRows:
-    """The rows around one column."""
+    """The other columns of a table, as evidence for one date column. It implements the `Rows` protocol."""
 
     witnesses: Witnesses
     path: str
@@ -121,7 +121,7 @@ class TableRows:
         return [path for path in dated[max(at - NEAR_COLUMNS, 0) : at + NEAR_COLUMNS + 1] if path != self.path]
 
     def _dates(self, path: str, cells: pa.Array) -> RowColumn:
-        """As that column reads them by itself."""
+        """The dates of another column, read with that column's own evidence only."""
         scanner = self.witnesses.scanner
         screen = scanner.screen(path)
         plan = screen.plan(scanner.scan.evidence[path])
@@ -167,7 +167,7 @@ class TableRows:
 
     def unproven_side(self, family: Family, order: str) -> tuple[str, list[str]] | None:
         witnesses, evidence = self.witnesses, self.witnesses.scanner.scan.evidence
-        # A column that proves nothing has its order from those that do, so it is their rows that count.
+        # A column with no proof of its own borrows its order from other date columns, so check their rows.
         provers = [path for path in witnesses.dated if proving(evidence[path].votes(family), order, SWAPPED[order])]
         provers = [self.path] if self.path in provers else provers
         if not (provers and (unproven := [path for path in witnesses.two_sided if path != self.path])):

@@ -40,7 +40,7 @@ class Scan:
     samples: dict[str, ColumnSample] = field(default_factory=dict)
     chunks: dict[tuple[Any, ...], Chunk] = field(default_factory=dict)
     chunk_bytes: int = 0
-    plans: dict[tuple[Any, ...], Plan] = field(default_factory=dict)  # those that no other file could change
+    plans: dict[tuple[Any, ...], Plan] = field(default_factory=dict)  # cached plans that use no other file
 
 
 def _key(number: int, batch: Batch, path: str) -> tuple[Any, ...]:

@@ -30,7 +30,7 @@ _TEXT = pa.large_string()
 
 class ColumnSample(NamedTuple):
     cells: pa.Array
-    filled: int  # the non-empty cells that it stands for
+    filled: int  # the number of non-empty cells that the sample was drawn from
 
 
 def merge_samples(samples: list[ColumnSample]) -> ColumnSample:

@@ -34,7 +34,7 @@ def shared_readers(model: Model) -> Readers:
 
 
 class _RememberingPlan(Plan):
-    """Every batch asks a plan the same few questions, and a small one would spend most of its time on them."""
+    """A plan that caches its lookups. Every batch repeats them, and they would take most of a small batch's time."""
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
@@ -53,7 +53,7 @@ class FittedColumn:
         self.arrow_type, self.beside = ARROW_TYPES[self.type], row_columns(self.plan)
 
     def change(self, name: str, taken: Sequence[str]) -> Change:
-        """What becomes of it under this name, in a table with the columns `taken`."""
+        """The column's new type and its added `_raw` and `_last` columns, whose names avoid those in `taken`."""
         raw = None if self.settings.raw == "none" else added_name(name, RAW, taken)
         last = added_name(name, LAST, taken) if self.settings.options.spans else None
         return Change(name, self.arrow_type, raw, last)
@@ -112,7 +112,7 @@ class Fitted:
         self.columns = {name: FittedColumn(name, settings) for name, settings in columns.items()}
 
     def column(self, name: str | None) -> FittedColumn:
-        """With no name, the only one."""
+        """The rules for this column. `name` may be None if the rules cover just one column."""
         if name is None and len(self.columns) == 1:
             return next(iter(self.columns.values()))
         if found := self.columns.get(name) or self.columns.get(None):
@@ -142,7 +142,7 @@ class Fitted:
         return changes
 
     def apply(self, data: Any, readers: Readers) -> Any:
-        """To one table or one column."""
+        """Clean one table or one column."""
         if not is_frame(data):
             return self.alone(data).read(data, None, readers).values
         frame = given = Frame(data)

@@ -47,7 +47,7 @@ def plan_columns(scanner: Scanner) -> list[DateColumn]:
     return date_columns(scanner, facts, Decision("", 1, dt.datetime.now(dt.UTC).year, types))
 
 
-Read = Callable[[int, Batch], Cells]  # a batch and its number
+Read = Callable[[int, Batch], Cells]  # reads a column's cells, given a batch's number and the batch
 
 
 def scanned(scanner: Scanner, column: DateColumn) -> Read:

@@ -29,7 +29,7 @@ def is_lazy(data: Any) -> bool:
 
 
 def _is_column(data: Any) -> bool:
-    """These libraries have readers too, such as that of `pd.read_csv` with a `chunksize`, which have no length."""
+    """The length check excludes these libraries' chunked readers, such as `pd.read_csv(chunksize=...)`."""
     return bool(library_of(data)) and isinstance(data, Sized) and getattr(data, "ndim", 1) == 1
 
 

@@ -58,7 +58,7 @@ def _table(data: Any) -> FrameTable:
 
 
 def _spooled(first: FrameTable, rest: Iterator[Any], beside: set[str]) -> SpooledTable:
-    """As text, because a column's type may change from batch to batch, as in the chunks of a CSV file."""
+    """Spool a stream's batches as text, because a column's type may change between batches, as in CSV chunks."""
     # A typed column is never cleaned, but may be another's time or reference.
     names = [name for name in first.types if name in first.readable or name in beside]
 
@@ -87,7 +87,7 @@ def _opened(data: Any, beside: set[str]) -> Iterator[tuple[Table, bool]]:
 
 
 def _already_typed(table: Table, settings: Settings) -> Iterator[tuple[str, ColumnSettings]]:
-    """A column that the caller names keeps its place in the rules though it is typed, as it may come as text later."""
+    """Rules for named date columns that already have a date type, since a later batch may have them as text."""
     for name, data_type in table.types.items():
         stated = settings.column(name)
         if stated.date and (pa.types.is_date(data_type) or pa.types.is_timestamp(data_type)):

@@ -1,1 +1,4 @@
-"""Write an output and its sidecars, and open them again. It may touch `datasets` and the rooms below it."""
+"""Write an output and its sidecars, and open them again.
+
+Within `lake`, it may import `datasets`, `discovery`, `settings` and `storage`.
+"""

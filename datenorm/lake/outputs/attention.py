@@ -44,7 +44,7 @@ def _make(shapes: Shapes) -> Attention:
 
 
 def attention_of(columns: list[DateColumn], readers: Readers) -> Attention:
-    """It is kept no longer than the run's readers are."""
+    """The attention table for these columns' shapes. It is cached for as long as `readers` lives, or until full."""
     shapes, kept = _shapes_of(columns), _kept.setdefault(readers, {})
     if (attention := kept.get(shapes)) is None:
         attention = kept[shapes] = _make(shapes)

@@ -1,4 +1,4 @@
-"""Hold a table to `required`, `earliest` and `latest`, once its date columns have been read."""
+"""Check a table against `required`, `earliest` and `latest`, once its date columns have been read."""
 
 import functools
 from collections.abc import Iterator
@@ -58,7 +58,7 @@ def _add_normalised(bounds: Bounds, places: CellRows, scanner: Scanner, batch: B
 
 
 def _read_finished(scanner: Scanner, paths: list[str]) -> Iterator[tuple[str, tuple[Bounds, Content]]]:
-    """Columns that need no cleaning, as they are typed or normalised already, are held to the rules too."""
+    """Read columns that are not being cleaned, such as typed or normalised ones, so that they are checked too."""
     stated = {path: scanner.settings.column(path) for path in paths}
     bounds = {path: Bounds(each) for path, each in stated.items() if each.required or each.earliest or each.latest}
     statuses, rows = {path: set[Status]() for path in bounds}, 0
@@ -126,7 +126,7 @@ def _is_by_argument(broken: BrokenRule, settings: Settings) -> bool:
 
 
 def broken_rules(scanner: Scanner, facts: TableProfile, columns: list[DateColumn], rows: int) -> list[BrokenRule]:
-    """A file with no rows must have its required columns, but has no cell that could be blank."""
+    """The checks that a table fails. A file with no rows must have its required columns, but they may be empty."""
     settings, types = scanner.settings, scanner.table.types
     found = {each.name: (each.bounds, _content({one.status for one in each.tally.outcomes})) for each in columns}
     finished = [
@@ -151,7 +151,7 @@ def broken_rules(scanner: Scanner, facts: TableProfile, columns: list[DateColumn
             message = f"column {name!r} is required, and {fault}"
             broken.append(BrokenRule("required", name, message, remedy, {"required": False}))
         broken += _outside(name, bounds)
-    # Years so wild that they keep a column from being found are what the bounds are there to catch.
+    # A column that was rejected for implausible years is still checked against `earliest` and `latest`.
     wild = [path for path, each in facts.findings.items() if each.why == IMPLAUSIBLE_YEARS and path not in dated]
     for name, (bounds, _) in _read_finished(scanner, wild):
         broken += _outside(name, bounds)

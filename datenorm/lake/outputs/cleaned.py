@@ -56,7 +56,7 @@ class Cleaned:
         return found.slice(item, 1).to_pylist()[0]
 
     def _reopen(self, place: Place) -> tuple[Table, int]:
-        """The input or the output in the input's dialect, and which of its rows is row 0."""
+        """Open the input or the output in the input's CSV dialect. Also returns the index of its first data row."""
         written = self.report.input.format
         if written["format"] != "csv" or identify(place.name, place.open) == "parquet":
             return open_place(place, CsvOptions()), 0
@@ -67,11 +67,11 @@ class Cleaned:
         # Once it is stated that there is no header, title lines are read as rows.
         if "set_aside" in written:
             return table, written["set_aside"]["title"] - table.describe()["set_aside"]["title"]
-        # Release 0.1.0 did not count them, but they are the rows too many.
+        # Release 0.1.0 did not record the title lines, so infer them from the rows beyond the report's count.
         return table, max(sum(batch.rows for batch in table.batches([])) - self.report.rows, 0)
 
     def _path(self, table: Table, column: Column) -> str:
-        """A column of a CSV file goes by its place, as it may have no name."""
+        """The column's name in `table`. A CSV column is found by position, as it may have no name."""
         return (
             column.name
             if self.report.input.format["format"] != "csv" and column.name in table.types
@@ -124,7 +124,7 @@ def _is_there(place: Place) -> bool:
 
 
 def _find_files(output: Place, records: Place | None) -> Files:
-    """Any folder above may be the output folder. A move of the records that was cut short has parts in two places."""
+    """Find an output's sidecars, trying each parent as the output folder. An interrupted move may have split them."""
     root, mismatched = output, None
     while (parent := root.parent).path not in (root.path, ""):
         root = parent
@@ -133,7 +133,7 @@ def _find_files(output: Place, records: Place | None) -> Files:
         if any(_is_there(folder / REPORT) for folder in folders):
             places = {part: [folder / part for folder in folders] for part in SIDECARS}
             files = {part: next(filter(_is_there, each), each[0]) for part, each in places.items()} | {OUTPUT: output}
-            # Stated records have no folder to vouch for them, and may hold another file of this name.
+            # Records that the caller names may be of another output with the same name, so check the fingerprints.
             if not records or not _is_there(records / relative / REPORT) or _is_of(files):
                 return files
             mismatched = files

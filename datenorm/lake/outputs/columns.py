@@ -1,4 +1,4 @@
-"""A date column on its way out: its plan, its values and originals for each batch."""
+"""A date column that is ready to be written: its plan, and its new values and originals for each batch."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -59,7 +59,7 @@ class DateColumn:
         return self.in_type(cells) if typed else cells
 
     def in_type(self, cells: Cells) -> Cells:
-        # One who asks for plain timestamps wants the wall clock of zoned times too.
+        # If the user states `type = "timestamp"`, a time with a zone keeps its local time instead of being refused.
         misfit = None if self.settings.type == "timestamp" else Reason.MIXED_ZONES
         return cells.for_type(self.type, self.plan.timezone, misfit)
 

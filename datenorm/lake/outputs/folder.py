@@ -27,9 +27,9 @@ from datenorm.lake.storage.access import Access
 from datenorm.lake.storage.lock import locked
 from datenorm.lake.storage.place import Place, local_stamp, sync
 
-# Sidecars go first and claim the output's name. The report goes last and marks a finished file.
+# cells.parquet goes first and marks the output's name as ours. The report goes last and marks a finished file.
 PUBLISHING_ORDER = (CELLS, ATTENTION, PAGE, OUTPUT, REPORT)
-# Likewise the claim is given up last, so that a killed run's successor still knows the output for its own.
+# cells.parquet is removed last, so that after a killed run the next one still recognises the output as ours.
 LEAVING_ORDER = (OUTPUT, REPORT, PAGE, ATTENTION, CELLS)
 
 
@@ -60,7 +60,7 @@ class OutputFolder:
             return None
 
     def stamps(self, target: Target, parts: Collection[str]) -> dict[str, str]:
-        """Blank for a part that is missing. A rerun asks this of every file, so it makes no places if it can."""
+        """The stamp of each part, or "" if it is missing. Local paths skip `Place`, as a rerun checks every file."""
         if target.output.local and target.sidecars.local:
             with suppress(FileNotFoundError, NotADirectoryError):
                 paths = {
@@ -70,7 +70,7 @@ class OutputFolder:
         return {part: self.stamp(target[part]) or "" for part in parts}
 
     def save_ledger(self, data: bytes, access: Access) -> None:
-        """All that it records reaches the disk before it does."""
+        """Sync the published files to disk, then replace the ledger, so that it never names a file that was lost."""
         self.check_lock()
         staged = self.staging / uuid.uuid4().hex
         with staged.create(access) as file:
@@ -111,7 +111,7 @@ class OutputFolder:
             self._vacate(target)
 
     def drop_sidecars(self, target: Target) -> None:
-        """Of a data file that has left its Delta table. The file itself stays, for readers of earlier versions."""
+        """Delete the sidecars of a file that has left its Delta table. The file stays, for earlier table versions."""
         for part in LEAVING_ORDER[1:]:
             target[part].remove()
         target.sidecars.remove_if_empty(up_to=self.records)
@@ -121,7 +121,7 @@ class OutputFolder:
         return map(self._folders.aside, names)
 
     def retire_table(self, relative: str, files: list[str]) -> Place:
-        """Move these files of a Delta table, in their order, to the first shelf that lacks its name."""
+        """Move these files of a Delta table, in order, to the first of `_retired/`, `_retired/_2/`... that is free."""
         shelf = next(each for each in self._shelves() if not (each.root / relative).folder_exists())
         for name in files:
             self._move(self.target(f"{relative}/{name}"), shelf.target(f"{relative}/{name}"))

@@ -33,7 +33,7 @@ class _Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class _Stored(msgspec.Struct):
-    """It holds nothing that the reports lack, so one that is damaged, or of another release, is made afresh."""
+    """The content of `_index.json`. It is a cache of the reports, rebuilt if it is damaged or of another release."""
 
     format_version: int = SUMMARIES_VERSION
     datenorm: str = __version__
@@ -89,7 +89,7 @@ def _mark(folder: OutputFolder, target: Target, report: Report, outdated: str | 
 
 
 def _mark_earlier(folder: OutputFolder, targets: Iterable[Target], outdated: str) -> str | None:
-    """Returns the link to one of the pages, if there is any."""
+    """Mark the existing reports of these targets as outdated. Returns the link to one of their pages, if any."""
     link = None
     for target in targets:
         # One that is damaged is replaced when its input is mended.
@@ -150,7 +150,7 @@ def update_index(folder: OutputFolder, ledger: Ledger, news: News) -> dict[str, 
         raise FileError(f"{page.name} is not datenorm's: move it")
     files = [*summaries.values(), *others]
     html = render_index(folder.root.name, __version__, files, datasets_of(files), questions_of(files))
-    # They quote cells of every file, as the ledger does.
+    # The index quotes cells of every file, as the ledger does, so it gets the ledger's permissions.
     access = folder.ledger.stat().access if folder.ledger.exists() else Access()
     folder.replace(page, html.encode(errors="replace"), access)
     folder.replace(folder.records / SUMMARIES, _to_bytes(stored), access)

@@ -48,7 +48,10 @@ class Folders:
 
 
 def _sibling(root: Place, prefix: str) -> Place | None:
-    """None for the top of a disk or a bucket. A link shares the records, and so the lock, of its folder."""
+    """The path `<prefix><name>.datenorm` beside an output folder. None for the top of a disk or a bucket.
+
+    A symlink is resolved first, so that it shares the records and the lock of the folder that it points to.
+    """
     if root.local and os.path.islink(root.path):  # noqa: PTH114
         root = Place.of(root.real)
     above, name = posixpath.split(root.path)
@@ -63,7 +66,7 @@ def _has_room_beside(root: Place) -> bool:
     if root.local and root.exists():
         return not os.path.ismount(root.real) and os.access(posixpath.dirname(root.real), os.W_OK)
     if beside := _sibling(root, ""):
-        with suppress(PermissionError):  # the keys in use may open the output's prefix and no other
+        with suppress(PermissionError):  # the credentials may give access to the output's prefix only
             beside.folder_exists()
             return True
     return False
@@ -75,7 +78,7 @@ def pointer_of(root: Place) -> Place | None:
 
 
 def follow(pointer: Place | None, base: Place) -> Place | None:
-    """The place that a file names, as seen from `base`."""
+    """The path that a pointer file holds, resolved against `base`. None if the file is missing, empty or private."""
     with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
         if pointer and (text := os.fsdecode(pointer.read()).rstrip("\n")):
             return base.resolve(text)
@@ -90,7 +93,7 @@ def possible_records(root: Place) -> Iterator[Place]:
 
 
 def are_records(place: Place) -> bool:
-    """A place that may not be looked at holds none of ours."""
+    """Whether a folder holds datenorm's records. False if there is no permission to look."""
     with suppress(PermissionError):
         return (place / LOCK).exists() or (place / LEDGER).exists()
     return False

@@ -1,6 +1,6 @@
-"""Bring an output folder's records to where they now belong: out of a folder of 0.1.0, or to a new `records`.
+"""Move an output folder's records to their current location, from the 0.1.0 layout or after `records` changes.
 
-Files move one at a time and the old lock goes last, so a run that is killed leaves the rest for the next.
+Files move one at a time and the old lock is removed last, so the next run can finish a move that was killed.
 """
 
 import os
@@ -33,7 +33,7 @@ from datenorm.lake.storage.place import Place, sync
 
 
 def _records_in(old: Place, new: Place) -> list[tuple[str, Place]]:
-    """Records that the user placed may share their folder with other files, which stay."""
+    """The files in `old` that are records. A folder that the user chose may hold other files, which stay."""
 
     def is_record(relative: str) -> bool:
         folder, name = posixpath.split(relative)
@@ -68,7 +68,7 @@ def _leave(old: Place, folders: Folders, on_wait: Callable[[], None], check_lock
 
 
 def _claim(folders: Folders) -> None:
-    """Records serve one output folder: two would overwrite each other's sidecars."""
+    """Mark the records as this output folder's, or raise: two folders would overwrite each other's sidecars."""
     owner = follow(folders.records / OWNER, folders.records)
     if owner and owner.real == folders.root.real:
         return

@@ -1,4 +1,7 @@
-"""Ask each question once: find the path that covers the files which share a doubt, and none that its answer harms."""
+"""Merge the doubts that files share into one question, with a path pattern for the rule that would answer it.
+
+The pattern covers the files that share the doubt, and avoids other files that the answer could change.
+"""
 
 import functools
 import posixpath
@@ -26,7 +29,7 @@ from datenorm.report.overview import (
 )
 from datenorm.report.text import counted
 
-MOST_PATHS = 3  # for one doubt. Past that, one path is offered with the answer that the files between have proven
+MOST_PATHS = 3  # for one doubt. Past that, a wider path is offered, with the answer its other files have proven
 MOST_DATASETS = 8
 _WHOLE_FILE_OPTIONS = ("order", "century_start")  # a source mostly writes all its columns alike
 Item = TypeVar("Item")
@@ -64,7 +67,7 @@ def _common_name(names: set[str]) -> str:
 
 
 def _root(path: str) -> str:
-    """What no pattern may stand for: `.`, `../..`, a bucket, or the top folder of a disk."""
+    """The start of a path, which is never made a wildcard: `.`, `../..`, a bucket, or the top folder of a disk."""
     return found[0] if (found := re.match(r"\w+://[^/]*|(\.\./)*\.\.(?=/)|/?[^/]*", path)) else ""
 
 
@@ -106,7 +109,7 @@ def _option(doubt: Doubt) -> str | None:
 def _at_risk(askers: list[_Asker], files: _Files) -> AtRisk:
     """The other files that an answer, or the mere naming of the column, could change."""
     doubt = askers[0].doubt
-    # A type is the whole series' own, and with no answer there is no rule.
+    # A drift rule cannot harm other files, as a series shares its type. A doubt with no answer gives no rule.
     has_rule = doubt.kind != DRIFT and bool(doubt.answers or doubt.correctable or doubt.kind == NEAR_MISS)
     column, option = askers[0].doubt.column or "", _option(askers[0].doubt) or ""
     asking, datasets = {id(each.file) for each in askers}, {each.file.dataset for each in askers}
@@ -122,7 +125,7 @@ def _at_risk(askers: list[_Asker], files: _Files) -> AtRisk:
 
 
 def _shared_doubt(askers: list[_Asker]) -> Doubt | None:
-    """With the answers that settle every file. None if there is no such answer."""
+    """The files' doubts merged, keeping only the answers that settle all of them. None if they share no answer."""
     doubt = summed([each.doubt for each in askers])
     if _option(doubt) == "max_unresolved":
         return doubt
@@ -153,7 +156,10 @@ def _parts(askers: list[_Asker]) -> list[list[_Asker]]:
 
 
 def _covering(askers: list[_Asker], at_risk: AtRisk, *, lenient: bool) -> Iterator[Question]:
-    """If `lenient`, a path may take in files that have proven an answer. It is then the only one offered."""
+    """Questions whose paths cover these files and no file at risk.
+
+    If `lenient`, a path may also cover files that have proven one answer. Only that answer is then offered.
+    """
     path, doubt = common_path({each.file.series for each in askers}), _shared_doubt(askers)
     if doubt and not any(at_risk(path)):
         yield _question(path, askers, doubt)
@@ -241,7 +247,7 @@ def questions_of(files: list[FileSummary], *, across_columns: bool = True) -> li
 
 
 def datasets_of(files: list[FileSummary]) -> list[Dataset]:
-    """Files with the same date columns and like paths. The more there are, the less alike the paths need be."""
+    """Group files that have the same date columns and similar paths, more loosely if there are too many groups."""
     series = _grouped((file for file in files if file.path), lambda file: (file.series, tuple(file.columns)))
     keys: list[Callable[[FileSummary], Hashable]] = [
         lambda file: (_pattern(posixpath.dirname(file.series)), _first_word(file.series), frozenset(file.columns)),

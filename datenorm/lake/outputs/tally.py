@@ -17,7 +17,7 @@ from datenorm.tables.nesting import CellRows
 
 LAYOUT_EXAMPLES, CAUSE_EXAMPLES = 3, 5
 MOST_LAYOUTS, MOST_BINS = 12, 100
-# A group of one repeated text never fills up, so it is searched in a few batches only.
+# A group with few distinct texts never gets all its examples, so only a few batches are searched for them.
 _SEARCHES, _GROUPS_SEARCHED = 3, 200
 
 

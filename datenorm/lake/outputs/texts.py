@@ -15,13 +15,13 @@ LONGEST_EXAMPLE, MOST_SHOWN, MOST_KEPT = 200, 10, 1000
 
 
 def quoted(written: bytes) -> str:
-    """A cell as a report holds it."""
+    """A cell's text for a report: decoded, and cut to `LONGEST_EXAMPLE` characters."""
     text = written.decode(errors="replace")
     return text if len(text) <= LONGEST_EXAMPLE else f"{text[:LONGEST_EXAMPLE]}…"
 
 
 def is_counted(reason: Reason) -> bool:
-    """Where one option settles every cell, it matters little which text is commonest."""
+    """Whether to count the texts with this reason. Ambiguous cells that one option would settle are not counted."""
     return reason.status.unresolved and not (reason.status is Status.AMBIGUOUS and reason.remedy)
 
 

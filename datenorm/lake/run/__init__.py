@@ -1,1 +1,1 @@
-"""Sequence a run: list, profile, decide, write and publish. It may touch every other room of `lake`."""
+"""Sequence a run: list, profile, decide, write and publish. It may import every other package of `lake`."""

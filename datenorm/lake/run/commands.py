@@ -42,7 +42,7 @@ def input_file(source: Source, name: str, config: Config, model: Readers | Share
 
 
 def _folder_at(url: str | os.PathLike[str], storage_options: dict[str, Any] | None) -> Place:
-    """Without `//`, which an object store would keep in every key and readers would trip over."""
+    """The folder, with `//` collapsed in an S3 URL: S3 would keep it in every key, which breaks readers."""
     text = os.fspath(url)
     return Place.of(re.sub("(?<=[^:/])//+", "/", text) if text.startswith("s3") else text, storage_options)
 

@@ -99,7 +99,7 @@ class Committer:
         return pa.schema(pa.field(name, each, metadata=comments.get(name)) for name, each in types.items())
 
     def _commit(self, table: DeltaInput) -> bool:
-        """Whether there was anything to commit."""
+        """Commit the table's cleaned files. Returns whether there was anything to commit."""
         from datenorm.tables.delta.log import Log
 
         output, wanted = self._output(table.relative), {}
@@ -112,7 +112,7 @@ class Committer:
             log = Log(folder, output.name)
             if wanted and log.files == wanted.keys():
                 return False
-            # One file that stays stands for all those that do.
+            # The files that stay share a schema, so only one of them is opened.
             looked_at = [*(wanted.keys() - log.files), *sorted(wanted.keys() & log.files)[:1]]
             described = {path: _described(output / path, wanted[path]) for path in looked_at}
             schema = self._schema(table, {path: stored for path, (_, stored) in described.items()}, log)
@@ -127,7 +127,7 @@ class Committer:
         return True
 
     def commit(self, results: list[FileResult]) -> Iterator[FileResult]:
-        """A table has a result of its own only if those of its files do not tell what became of it."""
+        """Commit each table. Yields a result for a table only if its files' results do not show its outcome."""
         by_input = {result.input: result for result in results}
         for table in self._admitted.values():
             name, output = table.place.name, self._output(table.relative).name

@@ -33,7 +33,7 @@ class Source(NamedTuple):
     relative: str  # its path under the output folder, but for a change of format
     stat: Stat
     named: bool = False  # given by name, so never skipped
-    fault: Fault | None = None  # what reading it is to give, as it could not even be looked at
+    fault: Fault | None = None  # an error from opening its workbook, to be reported when the file is profiled
 
 
 class InputFolder(NamedTuple):
@@ -59,7 +59,7 @@ class Listing:
         self.files[source.place.url] = source
 
     def add_table(self, table: DeltaInput) -> None:
-        """Likewise a table."""
+        """Add a Delta table and its live files. One that is given twice keeps the longer relative path."""
         if (other := self.tables.get(table.place.url)) and len(other.relative) >= len(table.relative):
             return
         try:
@@ -84,7 +84,7 @@ class Listing:
             self.files.pop(place.url, None)
 
     def holds_input(self, folder: Place) -> bool:
-        """An empty folder may be a disk that is not mounted."""
+        """Whether any input lies in this folder. An empty one may be an unmounted disk, so it retires nothing."""
         places = (each.place for group in (self.files, self.tables) for each in group.values())
         return any(place.path.startswith(f"{folder.path}/") for place in places)
 
@@ -238,7 +238,7 @@ def _is_table(source: Source) -> bool:
 
 
 def skip_stamp(source: Source) -> str:
-    """With the release, so that a new one looks again at what was no table."""
+    """The file's stamp plus datenorm's version, so that a new release looks again at skipped files."""
     return f"{source.stat.stamp} {__version__}"
 
 

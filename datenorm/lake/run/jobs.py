@@ -169,7 +169,7 @@ def _profile(job: ProfileJob, progress: Progress | None) -> ProfiledFile | None:
 
 
 class _Stage:
-    """Files with no suffix, so that no reader's pattern finds them."""
+    """One job's staged files. They have no suffix, so that a glob such as `*.parquet` does not find them."""
 
     def __init__(self, staging: Place, access: Access) -> None:
         self._staging, self._access = staging, access

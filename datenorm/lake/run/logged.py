@@ -45,7 +45,7 @@ def _kind(has_folder: Callable[[str], bool], metadata: Callable[[], Collection[t
 
 
 def logged_table(entries: Mapping[str, Entry], tree: Tree) -> Logged | None:
-    """The table that a folder with these entries is."""
+    """The Delta, Hudi or Iceberg table that a folder with these entries is, or None for a plain folder."""
     folders = {name: entry.place for name, entry in entries.items() if entry.is_folder}
     kind = _kind(folders.__contains__, lambda: tree.entries(folders["metadata"]))
     return Logged(kind, next(iter(folders.values())).parent) if kind else None
@@ -72,7 +72,7 @@ def table_around(place: Place, known: dict[str, Logged | None]) -> Logged | None
 
 
 def partition_folder(file: "LiveFile") -> str:
-    """As Hive names it."""
+    """The file's partition as a Hive path, such as `year=2021/month=3`."""
     values = {key: "__HIVE_DEFAULT_PARTITION__" if value is None else value for key, value in file.partition.items()}
     return "/".join(f"{quote(key, '')}={quote(value, '')}"[:_LONGEST_FOLDER] for key, value in values.items())
 
@@ -91,7 +91,7 @@ class DeltaInput(NamedTuple):
             return cls(place, relative, read_snapshot(folder, place.name))
 
     def files(self) -> Iterator[tuple[DataFile, str]]:
-        """Each live file, and its path under the output folder but for the end that `versioned` adds."""
+        """Each live file, and its path under the output folder, without the suffix that `versioned` adds."""
         for live in self.snapshot.files:
             relative = posixpath.join(self.relative, partition_folder(live), f"part-{live.key}.parquet")
             yield DataFile.within(self.place, live), relative

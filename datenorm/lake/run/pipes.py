@@ -25,7 +25,7 @@ _SUFFIXES = {None: "", "gzip": ".gz", "zstd": ".zst", "bz2": ".bz2", "xz": ".xz"
 
 @dataclass
 class _Copy:
-    """A temporary file has no name to be opened by, so its readers share it."""
+    """The stream's copy on disk. It has no name to reopen it by, so its readers share one handle and a lock."""
 
     file: IO[bytes]
     stat: Stat
@@ -57,7 +57,7 @@ class _Cursor(io.RawIOBase):
 
 @dataclass(frozen=True)
 class Piped(Place):
-    """What came through a pipe, in the place of the file that it stands for. With no such file it is `stdin`."""
+    """Piped input. It has the path of the file that the caller says it stands for, or else the path `stdin`."""
 
     copy: _Copy = field(kw_only=True, repr=False, compare=False)
 
@@ -107,7 +107,7 @@ def _drain(stream: IO[bytes], sink: Fingerprinter) -> None:
 
 
 def _holds_json_lines(copy: _Copy) -> bool:
-    """A file says so by its name. Other formats are told by their content when they are opened."""
+    """Whether the content looks like JSON Lines. That format is normally known by a suffix, which stdin lacks."""
     with suppress(FileError, DamagedError), io.BufferedReader(_Cursor(copy)) as file:
         return looks_like_json_lines(as_text(Decompressed(file, STDIN, compression_of(file)).read(START_BYTES)))
     return False
@@ -115,7 +115,7 @@ def _holds_json_lines(copy: _Copy) -> bool:
 
 @contextmanager
 def spooled(stream: IO[bytes], name: str | None = None) -> Iterator[Piped]:
-    """Keep a stream on disk, since its last row may decide its first.
+    """Copy a stream to disk, since its last row may decide how its first is read.
 
     The file is in no folder, so nobody else can open it, and it goes with the process however that ends.
     """

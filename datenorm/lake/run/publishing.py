@@ -165,7 +165,7 @@ class Publisher:
         return False
 
     def _stands(self, published: Publication, decision: Decision) -> bool:
-        """Whether writing the file again would give the same."""
+        """Whether the published output is still valid under this decision, so that it need not be written again."""
         if published.quarantined and not self._destination.quarantine:
             return False
         same = (published.types, published.drift) == (decision.types, decision.drift)
@@ -235,7 +235,7 @@ class Publisher:
         self._save()  # before any output, so that the ledger knows each output's input even if the run is killed
         try:
             self._write(decisions)
-            self._save()  # which puts the data files on disk before a log names them
+            self._save()  # this syncs the data files to disk before a Delta log names them
             for result in committer.commit(runner.results):
                 runner.finish(None, result)
             with storage_faults(self._folder.root):

@@ -35,7 +35,7 @@ class FileResult:
     drift: list[dict[str, Any]] = field(default_factory=list)
     broken_rules: list[dict[str, Any]] = field(default_factory=list)
     stored_report: Report | Place | None = field(default=None, repr=False)
-    sums_up: bool = field(default=False, repr=False)  # it is a table's, whose files have results of their own
+    sums_up: bool = field(default=False, repr=False)  # for a whole Delta table, whose files have their own results
 
     @classmethod
     def failed(cls, place: Place, error: BaseException) -> "FileResult":
@@ -55,7 +55,7 @@ class FileResult:
 
     @functools.cached_property
     def typed_report(self) -> Report | None:
-        """That of a remembered file is read on first use."""
+        """The report. For a file that this run did not write, it is loaded from storage on first use."""
         return read_report(self.stored_report) if isinstance(self.stored_report, Place) else self.stored_report
 
     @functools.cached_property

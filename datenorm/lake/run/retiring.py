@@ -1,4 +1,4 @@
-"""Take out of an output folder the rows that are no longer live, and count those that may not be."""
+"""Retire outputs whose inputs were replaced, and list those that stay though their inputs are gone."""
 
 import functools
 import posixpath
@@ -13,11 +13,11 @@ from datenorm.lake.run.jobs import File
 from datenorm.lake.run.results import Retired
 from datenorm.tables.formats import is_workbook
 
-_MIRROR = "mirror"  # as `replaced_by`: nothing need be published first
+_MIRROR = "mirror"  # the `replaced_by` of an output that `mirror` retires, with no successor to wait for
 
 
 class Retirer:
-    """It looks only at outputs of the input folders that this run was given as a whole."""
+    """Retires outputs of the folders, workbooks and Delta tables that this run was given as a whole."""
 
     def __init__(self, folder: OutputFolder, ledger: Ledger, listing: Listing, files: Collection[File]) -> None:
         self._folder, self._ledger, self._before = folder, ledger, dict(ledger)
@@ -49,7 +49,7 @@ class Retirer:
                     self._sure.update([relative] * (sure and not hidden))
 
     def _forget_dead_files(self, absent: dict[str, Record]) -> None:
-        """They leave by a commit, and their table's other files must not be held to them."""
+        """Forget files that have left their Delta tables, so that they cause no drift. A commit removes them."""
         folders = [table.relative for table in self._listing.tables.values()]
         for relative, record in absent.items():
             if record.member and any(
@@ -59,7 +59,7 @@ class Retirer:
                 self._dead.append(relative)
 
     def _mark_loose_files(self) -> None:
-        """Those that were cleaned one by one, and are now in a Delta table, whose log says which rows are live."""
+        """Mark as replaced the outputs of Parquet files that were cleaned singly and are now in a Delta table."""
         for table in self._listing.tables.values():
             name = self._folder.root.name_of(table.place)
             for relative, record in list(self._ledger.items()):
@@ -69,7 +69,7 @@ class Retirer:
                     self._ledger.supersede(relative, name)
 
     def _mark_sheets(self) -> None:
-        """A workbook is saved whole, so a sheet that it no longer has, under that name and format, is not live."""
+        """Mark the outputs of sheets that were deleted, renamed or emptied, or that now go to another format."""
         ledger, books = self._ledger, {}
         for source in self._listing.files.values():
             if is_workbook(source.place.name):
@@ -144,7 +144,10 @@ class Retirer:
         return bool(published and published.output == fingerprint)
 
     def retire(self, committed: Collection[str]) -> Iterator[Retired]:
-        """An output leaves only once its successor is in the table. `committed` names the current Delta tables."""
+        """Retire each marked output once a successor is published. One new part, or one other sheet, is enough.
+
+        `committed` names the Delta tables that are up to date. Mirrored outputs and emptied workbooks do not wait.
+        """
         ledger = self._ledger
         for relative in self._dead:
             self._folder.withdraw(self._folder.target(relative, quarantined=True))

@@ -66,7 +66,7 @@ def survey(
 
 
 def _read_ledger(folders: Folders, warn: Callable[[str], None]) -> Ledger:
-    """With no lock, as a ledger is replaced in one step. Records that a run would move are read where they are."""
+    """Read the ledger without a lock, as it is replaced atomically. Records at an old location are not moved."""
     with storage_faults(folders.root):
         kept = next(filter(are_records, (folders.records, *possible_records(folders.root))), None)
         return Ledger.read(kept / LEDGER, warn) if kept and folders.root.folder_exists() else Ledger()

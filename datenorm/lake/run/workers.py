@@ -45,7 +45,7 @@ def _with_readers(job: Job, readers: Any) -> Job:
 
 
 def serve() -> None:
-    """A worker's life, which ends when its caller closes the pipe or dies. It keeps the caches of what it profiles."""
+    """A worker's main loop, until its caller closes the pipe or dies. It caches its profiles for the write stage."""
     requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not get among the replies
     readers = Readers(load_model(pickle.load(requests)))
@@ -169,7 +169,7 @@ class Workers:
 
 
 def _for_travel(job: Job) -> Job:
-    """Without what belongs to this process."""
+    """A copy of the job to send to a worker, without this process's readers and caches."""
     if isinstance(job, WriteJob):
         job = replace(job, profile=ProfiledFile(job.profile.fingerprint, job.profile.facts))
     return _with_readers(job, None)

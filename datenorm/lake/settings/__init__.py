@@ -1,1 +1,1 @@
-"""datenorm.toml, corrections, path patterns, and opening a file under them. It may touch `storage`."""
+"""datenorm.toml, corrections, path patterns, and opening an input file. Within `lake`, it may import `storage`."""

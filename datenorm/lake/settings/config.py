@@ -34,7 +34,7 @@ from datenorm.reading.options import ROW_OPTIONS
 from datenorm.tables import CsvOptions
 
 DEFAULT_FILE = "datenorm.toml"
-# The fields that format version 1 digests. Any other counts only once it is set, so adding one rewrites no output.
+# These fields are always in the settings digest. Others count only when set, so a new setting rewrites no output.
 _ALWAYS_DIGESTED = (
     *("order", "locale", "calendar", "timezone", "century_start", "numbers"),
     *("corrections", "date", "raw", "max_unresolved", "type"),
@@ -123,7 +123,7 @@ class Settings:
         )
 
     def giving_time(self, dated: Iterable[str]) -> "Settings":
-        """For a table with these date columns."""
+        """A copy in which the file-wide `time_column` is assigned to one of these date columns."""
         return dataclasses.replace(self, time_owner=self._owner(dated))
 
     @property
@@ -138,7 +138,7 @@ class Settings:
         return self._owner(self.only or [name for name, date in ruled.items() if date])
 
     def _row_options(self, column: str | None, stated: Stated) -> Stated:
-        """What is stated for a whole file is not for the column that it names."""
+        """Resolve `time_column` for this column, and drop any row option that names the column itself."""
         own = [rule.stated for rule in self.rules if column and rule.column == column and "time_column" in rule.stated]
         shared = self.shared_time if column and column == self._time_owner else None
         stated = stated | {"time_column": own[-1]["time_column"] if own else shared}
@@ -188,7 +188,7 @@ class Settings:
         )
 
     def _is_fitted(self, name: str) -> bool:
-        """Saved rules discover nothing, so a file that renamed their column would pass with its dates unread."""
+        """Whether saved rules make this column required. With discovery off, a renamed column would go unnoticed."""
         column = self._columns[name]
         waived = any(rule.column in (None, name) and rule.stated.get("required") is False for rule in self.rules)
         return bool(column.date and column.decided) and not (self.discover or waived)
@@ -205,7 +205,7 @@ class Settings:
         return self._of_file.get("to", FileOutput.to)
 
     def going_to(self, to: str) -> "Settings":
-        """For an input that cannot go to every format."""
+        """A copy with this output format, for inputs that allow only some formats, such as sheets and Delta files."""
         return self if to == self.to else dataclasses.replace(self, rules=[*self.rules, Rule(stated={"to": to})])
 
     @property
@@ -252,7 +252,7 @@ class Config:
 
     @property
     def corrections(self) -> dict[str, str]:
-        """Those that a model is taught and checked by. It would take the 1 of `2021-Q1` for a month."""
+        """The corrections for training and checking a model. Periods are left out: `2021-Q1` would teach month 1."""
         return {text: iso for text, iso in self.all_corrections.items() if not is_period(iso)}
 
     @property
@@ -279,7 +279,7 @@ class Config:
 
 
 def parse_config(text: str, path: Path | None = None) -> Config:
-    """`path` is the file that the text is from. A text that is from none may name no other file."""
+    """Parse a configuration. `path` is the file that it came from; without one, it may name no corrections file."""
     import tomllib
 
     where, folder, rules = str(path or "the rules"), path.parent if path else Path(), []

@@ -32,7 +32,7 @@ def is_period(iso: str) -> bool:
 
 
 def check_correction(text: str, iso: object) -> str:
-    """The value as text. A blank one makes the text a null marker, like `n/a`."""
+    """Validate a correction and return its value as text. A blank value makes `text` a null marker, like `n/a`."""
     iso = iso.isoformat() if isinstance(iso, dt.date) else iso
     if not text.strip():
         raise UsageError(f"the correction to {iso!r} has no text: add it, or remove the entry")

@@ -24,7 +24,7 @@ _known: dict[str, CellKind | None] = {}
 
 @cache
 def _reader() -> Reader:
-    """The shipped model's, so that a file has the same rows whichever model is in use."""
+    """A reader for the shipped model, so that a file's header and rows are the same whichever model is in use."""
     return shared_reader(load_model(), None)
 
 

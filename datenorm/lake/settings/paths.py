@@ -41,7 +41,7 @@ def _compiled() -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 
 def dataset_pattern(path: str) -> str:
-    """The same for paths that differ only in digits or hex ids."""
+    """The path with each number or hex id replaced by `#`, so that similar paths compare equal."""
     return _compiled()[0].sub("#", path)
 
 
@@ -54,7 +54,7 @@ def table_pattern(path: str) -> str:
 
 
 def series_glob(path: str) -> str:
-    """The same for paths that differ only in dates or part numbers. Other digits may name another source."""
+    """A glob with `#` for the path's dates and part numbers. Other digits stay, as they may name another source."""
     return _compiled()[1].sub(lambda found: found["id"] or dataset_pattern(found[0]), glob.escape(path))
 
 

@@ -58,7 +58,7 @@ def _decided(settings: ColumnSettings) -> dict[str, Any]:
 
 
 def to_toml(columns: Mapping[str | None, ColumnSettings]) -> str:
-    """The rules of a column with no name are for every date column, so those are still to be discovered."""
+    """Fitted rules as TOML. Those of an unnamed column apply to any date column, so discovery stays on for them."""
     lines = [*_lines({"format_version": FORMAT_VERSION} | ({} if None in columns else {"discover": False}))]
     for name, settings in columns.items():
         lines += ["", "[[rule]]", *_lines(({} if name is None else {"column": name}) | _stated(settings))]
@@ -67,7 +67,7 @@ def to_toml(columns: Mapping[str | None, ColumnSettings]) -> str:
 
 
 def completed(name: str | None, settings: ColumnSettings, usual: ColumnType = ColumnType.DATE) -> ColumnSettings:
-    """A rule that only states options reads what they settle, and whatever needs no decision."""
+    """The settings with `decided` filled in. If nothing was fitted, it comes from the stated options alone."""
     rules = settings.decided or decide(Evidence(), settings.options, Context(name or "")).rules
     rules = msgspec.structs.replace(rules, type=ColumnType(settings.fixed_type or usual))
     rules = rules if settings.type else with_row_type(rules, settings.options)

@@ -47,7 +47,7 @@ class ColumnOutput:
 
 @dataclass(frozen=True, kw_only=True)
 class ColumnChecks:
-    """What a column is held to. None of it changes how a cell is read."""
+    """The checks that a column must pass. None of them changes how a cell is read."""
 
     required: Annotated[bool, _REQUIRED] | tuple[_Text, ...] | _Text = False
     earliest: dt.date | None = None

@@ -1,1 +1,1 @@
-"""Paths on any filesystem, and locks. It touches no other room."""
+"""Paths on any filesystem, and locks. It imports no other package of `lake`."""

@@ -25,7 +25,7 @@ class Access(NamedTuple):
         return other if self == Access() else Access(0o600)
 
     def restrict(self, path: str) -> None:
-        """Take from a file what this does not allow. A file that needs no change is not touched."""
+        """Remove the permissions that this access does not allow. A file that needs no change is not touched."""
         if self == Access():
             return
         found = os.stat(path)  # noqa: PTH116

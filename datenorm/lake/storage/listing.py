@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from datenorm.lake.storage.place import Place
 
-MANY_FILES = 100  # of one folder: from then on, one listing is quicker than a look at each
+MANY_FILES = 100  # in one folder. Past this, listing the folder is quicker than checking each file for a link
 
 
 class Entry(NamedTuple):
@@ -44,7 +44,7 @@ def _local_entry(folder: Place, found: os.DirEntry[str]) -> Entry:
 
 
 class Tree:
-    """One listing answers for all of an S3 prefix. `stem` starts every name that is wanted in the root."""
+    """Lists folders. On S3 it makes one listing of the whole prefix, limited to root names that start with `stem`."""
 
     def __init__(self, root: Place, stem: str = "") -> None:
         self._objects = _object_tree(root, stem) if root.is_s3 else None
@@ -67,7 +67,7 @@ class Tree:
 
 
 def _links_in(folder: str) -> set[str] | None:
-    """Their names, in the one case that some disks take all for. None if the folder cannot be listed."""
+    """The symlinks in a folder, casefolded for case-insensitive disks. None if the folder cannot be listed."""
     try:
         with os.scandir(folder) as entries:
             return {entry.name.casefold() for entry in entries if entry.is_symlink()}

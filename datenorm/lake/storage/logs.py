@@ -41,7 +41,7 @@ def _contents(folder: Path) -> dict[str, int]:
 
 @contextmanager
 def local_log(table: Place) -> Iterator[Path]:
-    """What is committed within the block reaches the store at its end."""
+    """A local folder with the table's log. For a remote table it is a copy, and new commits are uploaded on exit."""
     if table.local:
         yield Path(table.path)
         return

@@ -25,7 +25,7 @@ from datenorm.lake.storage.writing import DirectWriter
 
 FORMAT_VERSION = 2  # of report.json and the ledger
 _BLOCK = 1 << 20
-# A file on its way from another filesystem. With one name, what a killed run left is used up by the next.
+# The temporary name of a copy from another filesystem. It is fixed, so the next copy replaces a killed run's leftover.
 _ARRIVING = ".datenorm-arriving"
 _SYNCS_AT_ONCE = 16  # a filesystem commits syncs that wait together in one write
 _SECRET_NAME = re.compile(r"secret|token|password|credential|key(_id)?$|connection_string", re.IGNORECASE)
@@ -68,16 +68,16 @@ def local_stamp(found: os.stat_result) -> str:
 
 
 class Stat(NamedTuple):
-    stamp: str  # differs whenever the content may
+    stamp: str  # changes when the file does, as far as its size and its times or ETag show
     size: int
     modified: float
     access: Access = Access()
-    is_empty: bool = False  # a size of 0 may also be one that a web server did not tell
+    is_empty: bool = False  # not the same as `size == 0`, which may mean that a web server gave no size
 
 
 @dataclass(frozen=True)
 class Place:
-    """A local file is handled without fsspec, whose import would add a tenth to the time of a small job."""
+    """A local or remote path. Local files avoid fsspec, whose import would add a tenth to a small job's time."""
 
     remote: Any = field(repr=False, compare=False)  # its filesystem, or None. Like the path, it may hold secrets
     path: str = field(repr=False)  # absolute, so that it means the same on a worker
@@ -176,7 +176,7 @@ class Place:
         info = listed or self.fs.info(self.path)
         when = next((info[key] for key in ("LastModified", "last_modified", "mtime", "created") if info.get(key)), 0)
         modified = when.timestamp() if hasattr(when, "timestamp") else when if isinstance(when, int | float) else 0
-        # With neither a tag nor a time, nothing but the content shows a change.
+        # With neither an ETag nor a time, use today's date, so that the content is checked again once a day.
         version = info.get("ETag") or info.get("etag") or when or time.strftime("%F")
         return Stat(f"{info['size']}:{version}", info["size"] or 0, modified, is_empty=info["size"] == 0)
 

@@ -24,7 +24,7 @@ def _aligned_buffer() -> np.ndarray:
 
 
 class DirectWriter(io.BufferedIOBase):
-    """The first step is written as usual, so a small file costs nothing more. A thread writes each later one."""
+    """Writes the first `STEP` bytes normally, so small files cost no more. A thread writes the rest with O_DIRECT."""
 
     def __init__(self, file: io.FileIO) -> None:
         self._file, self._size = file, 0
@@ -66,7 +66,7 @@ class DirectWriter(io.BufferedIOBase):
             sent.result()
 
     def _bypass_cache(self, bypass: bool) -> bool:
-        """Whether that changed anything. Only Linux can, and not on every filesystem."""
+        """Turn O_DIRECT on or off, and return whether it changed. Only Linux has it, and not on every filesystem."""
         if hasattr(os, "O_DIRECT"):
             import fcntl
 

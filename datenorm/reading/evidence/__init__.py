@@ -1,1 +1,1 @@
-"""Profile: counts that add up over chunks, and what a header says. It may touch `shapes`, and decides nothing."""
+"""Profile: counts that add up over chunks, and what a header says. It may import `shapes`, and decides nothing."""

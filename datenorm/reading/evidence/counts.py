@@ -17,7 +17,7 @@ from datenorm.reading.shapes.reader import Chunk
 from datenorm.reading.statuses import Reason, Status
 
 LAST_YEAR = 2800  # later years share one bin
-DECISIVE = 3  # distinct values that tell day from month. With so many, nothing else need be weighed
+DECISIVE = 3  # this many distinct values with a day over 12 settle the order without other evidence
 _HEAD = 1 << 14  # cells of a group. Most classes have enough distinct dates among them
 Orders = tuple[str, ...]
 Proofs = dict[str, dict[str, int]]  # family, orders joined by spaces: the distinct values that fit just those orders
@@ -85,7 +85,7 @@ class Evidence:
 
     @property
     def proofs(self) -> Proofs:
-        """What this column can lend. Bare numbers lend nothing: they may not be dates."""
+        """The order evidence that other columns and files may use. Bare numbers give none: they may not be dates."""
         families = {
             layout.family for layout, orders in self.classes if orders and not (layout.digits or layout.corrected)
         } - {Family()}
@@ -142,7 +142,7 @@ def _first_dates(group: Group, bits: int, filled: np.ndarray | None, limit: int 
         found = first_distinct(group.keys, are_members(slice(_HEAD)), min(group.size, _HEAD), limit)
         if len(found) == limit or group.size <= _HEAD:
             return found
-    # Cells that fit no order are rare, and their fields do not tell the placeholders among them.
+    # Cells that fit no order are rare. All are kept, as a placeholder and an invalid date may have equal fields.
     places = group.without_repeats if bits else np.flatnonzero(group.possible == 0)
     places = places[are_members(places)]
     return places[first_places(group.keys(places))[:limit]]

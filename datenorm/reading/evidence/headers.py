@@ -60,7 +60,7 @@ class Header(NamedTuple):
     clock: bool = False  # it names a time of day
     number: bool = False  # it names a document's number
     country: bool = False
-    zone: str | None = None  # an IANA name; or an abbreviation or an offset, which only a stated zone can bear out
+    zone: str | None = None  # an IANA name, an abbreviation or an offset. It applies only if `timezone` is stated
     japanese: bool = False
     side: Side = Side.NEITHER
     subject: frozenset[str] = frozenset()  # its other words: `lease` in `lease_end_date`
@@ -72,7 +72,7 @@ def _script(char: str) -> str:
 
 
 class _Words:
-    """One list of the file."""
+    """One word list of header_words.toml."""
 
     def __init__(self, listed: str) -> None:
         words = fold(listed).split()
@@ -155,7 +155,7 @@ def _zone(name: str, words: list[str]) -> str | None:
         for zone, listed in _tables()[title].items()
         if listed.last_in(words[1:][-1:] if title == "last_abbreviations" else words) >= 0
     }
-    # Beside a zone's name, an offset is only that of its winter: `(UTC-05:00) Eastern Time`.
+    # A zone's name wins over an offset beside it, which is only its standard time: `(UTC-05:00) Eastern Time`.
     if (offset := _OFFSET.search(name.lower())) and not (named := named - {"UTC"}):
         return f"{'+' if offset[1] in ('+', 'plus') else '-'}{int(offset[2]):02}{offset[3] or '00'}"
     return OPEN_ZONE if len(named) > 1 else named.pop() if named else _city(name, words)

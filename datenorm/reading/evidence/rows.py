@@ -94,7 +94,7 @@ class Rows(Protocol):
     def unproven_side(self, family: Family, order: str) -> tuple[str, list[str]] | None:
         """A column that tells American rows from others, and its American values.
 
-        None unless the side whose usual order is not this one proves nothing.
+        None unless the rows that would usually have the other order (American rows, if `order` is DMY) prove no order.
         """
 
     def proofs_by_value(self, family: Family, column: str | None = None) -> dict[str, dict[str, Counter[str]]]:
@@ -109,7 +109,7 @@ def _named(text: str, holds: Holds, lexicon: Lexicon) -> int | None:
 
 
 def holds_of(header: str, texts: list[str], lexicon: Lexicon) -> Holds | None:
-    """What a column with this sample of non-empty cells could witness."""
+    """Whether a column with this sample of non-empty cells holds years, months or weekdays."""
     if not texts:
         return None
     most = len(texts) - len(texts) // 4

@@ -1,1 +1,1 @@
-"""Decide: all policy, from orders and centuries to which columns are dates. It may touch `evidence` and `shapes`."""
+"""Decide: all policy, from orders and centuries to which columns are dates. It may import `evidence` and `shapes`."""

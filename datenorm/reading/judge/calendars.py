@@ -1,4 +1,4 @@
-"""Decide the calendar of years that are written with no era. One that nothing names is never converted."""
+"""Decide the calendar of years that are written with no era. They convert only if the options or the cells name it."""
 
 import math
 from collections import Counter
@@ -50,7 +50,7 @@ def _shown(case: Case) -> Counter[str]:
 
 
 def _validity_log(calendar: str, dates: Written) -> float:
-    """Days that a calendar lacks are slips, and a column with one tends to have more."""
+    """The log-likelihood of the dates that do not exist in a calendar: either rare typos, or a dirty column."""
     fields = dates.year, dates.month.astype(np.uint16), dates.day.astype(np.uint16)
     exists = days_in(calendar, *fields)[1] if calendar in WIDER else gregorian_days(*fields)[1]
     wrong = int(np.count_nonzero(~exists))
@@ -59,7 +59,7 @@ def _validity_log(calendar: str, dates: Written) -> float:
 
 
 def _nepali_logs(case: Case, dates: Written) -> Logs:
-    """Nepali years are those of the Gregorian future, which a real column reaches only from today or as its ends."""
+    """Nepali 2081 or Gregorian 2081? A Gregorian column so far ahead usually starts near today, or holds end dates."""
     lean = case.header.lean or (Lean.FUTURE if case.header.side is Side.END else None)
     early, late = np.quantile(dates.year, [0.1, 0.9], method="nearest").tolist()
     gregorian = late if lean is Lean.PAST else min(max(early, case.now), late)
@@ -121,7 +121,7 @@ def judge_calendar(case: Case, dates: Written | None, written: np.ndarray) -> tu
     if preferred in WIDER and not (verdict and verdict.winner == preferred):
         preferred = None
     long_years = next(iter(shown)) if len(shown) == 1 else preferred
-    # One date of another calendar says nothing of a column's two-digit years. Most of its cells do.
+    # Two-digit years follow another calendar only if over half of the column's dates show it, or the locale does.
     usual = long_years if 2 * shown.total() > case.evidence.dated or not shown else None
     short_years: str | None
     if usual == "buddhist" or (usual == "roc" and "roc" in doubted):

@@ -138,7 +138,7 @@ class Case:
 
     @functools.cached_property
     def families(self) -> dict[Family, dict[CellClass, Sample]]:
-        """The samples of each. A corrected cell is no evidence."""
+        """The samples of each family. Corrected cells are left out, as they are no evidence."""
         found: dict[Family, dict[CellClass, Sample]] = {}
         for cell_class, sample in self.evidence.dates.items():
             if not cell_class.layout.corrected:

@@ -55,7 +55,7 @@ def as_table(ranges: tuple[Years, ...]) -> np.ndarray:
 
 
 def anchors_of(counts: np.ndarray) -> np.ndarray:
-    """The years of a histogram that say when a column's dates lie: no placeholder, and no outlier of many."""
+    """The typical years of a histogram: from 1500 to 2199, without placeholders or the outer 1% at each end."""
     counts = counts.copy()
     counts[:1500] = counts[2200:] = counts[np.minimum(PLACEHOLDER_YEARS, LAST_YEAR)] = 0
     below = np.cumsum(counts)
@@ -78,13 +78,13 @@ class YearCounts:
 
 
 def _range_logs(case: Case, first: np.ndarray, last: np.ndarray, size: int, anchors: np.ndarray) -> np.ndarray:
-    """That `size` distinct two-digit years run from `first` to `last`, beside the column's four-digit ones."""
+    """The log-likelihood that `size` distinct two-digit years span `first` to `last`, given the four-digit ones."""
     lean = case.header.lean
     if len(anchors):
         # Where the column itself goes far back, an old year is no surprise.
         old = np.minimum(short_year_logs(first, case.now, lean) - short_year_logs(anchors[0], case.now, lean), 0)
         first, last, size = np.minimum(first, anchors[0]), np.maximum(last, anchors[-1]), size + len(anchors)
-        # Nor is a recent year any likelier, once the column has shown when it lies.
+        # The four-digit years already date the column, so recent years get no bonus.
         latest = np.where(last > case.now, last, case.now)
     else:
         old, latest = short_year_logs(first, case.now, lean), last
@@ -133,7 +133,7 @@ def placeholder_years(case: Case, counts: np.ndarray, dates: Written) -> list[in
     for year, days in SHORT_PLACEHOLDERS.items():
         usual = np.isin(dates.month * 100 + dates.day, days)
         stands_out = counts[year] > _SPIKE * max(counts[year - 1], counts[(year + 1) % 100])
-        # In a series of New Year's days they are real, and so is a lone one that ends nothing.
+        # They are real dates in a yearly series such as 1 January, or as the only value under no end-date header.
         series = len(usual) > 2 and usual.all() and not np.isin(dates.year, list(SHORT_PLACEHOLDERS)).all()
         lone = counts.sum() == 1 and case.header.side is not Side.END
         among_others = np.count_nonzero(~usual & (dates.year == year)) * _SPIKE >= counts[year]

@@ -262,7 +262,7 @@ def decide(evidence: Evidence, options: Options, context: Context | None = None)
         return dataclasses.replace(plan, short_years=np.flatnonzero(_year_counts(case, plan, {0}).short))
     rules = ColumnRules(case.now, months=_month_names(case), zone=case.header.zone)
     plan = _with_orders(case, Plan(options, rules, classes=evidence.classes))
-    # Under `week`, the 001 of `2024001` is no day of the year.
+    # Under a header such as `week`, the 001 of `2024001` is no day of the year.
     plan = _with(plan, fiscal=case.header.fiscal or bool(case.header.grain and 7 in evidence.numbers))
     years = _year_counts(case, plan, {0})
     plan = _with_centuries(case, _with_calendar(case, plan, years), years)

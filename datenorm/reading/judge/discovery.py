@@ -33,10 +33,10 @@ _NAME_SAYS_NO = "its values could be dates, but its name suggests otherwise"
 
 class Qualification(NamedTuple):
     found: str | None = None  # `values` or `header`, by what did most; None if it is no date column
-    why: str | None = None  # it only nearly is
+    why: str | None = None  # for a near miss: why it was not taken as a date column
     verdict: Verdict | None = None
     origins: tuple[str, ...] = ()  # those that its numbers may count from, if that is the doubt
-    wants: Reason | None = None  # that most of its cells are refused for, if an option would have them read
+    wants: Reason | None = None  # why many of its cells are refused, if an option would have them read
 
 
 def _exp(log: float) -> float:
@@ -44,7 +44,7 @@ def _exp(log: float) -> float:
 
 
 def _odds_of_periods(dates: Dates, grain: Grain, worded: bool, lookalike: Lookalike, now: int) -> float:
-    """`2021-01` to `2021-40` are as like a run of invoices as of weeks, so only a letter's values count."""
+    """The odds against periods. `2021-01` to `2021-40` may be invoices, so only values like `2021-W40` lower them."""
     numbers = dates.reading.month
     valid = lookalikes.plausible(dates, now) & (numbers >= 1) & (numbers <= IN_A_YEAR.get(grain, 99))
     odds, chance, built_from_dates = priors.LOOKALIKES[lookalike]
@@ -54,7 +54,7 @@ def _odds_of_periods(dates: Dates, grain: Grain, worded: bool, lookalike: Lookal
 
 
 def _odds_of_written(case: Case, plan: Plan, lookalike: Lookalike, role: Role) -> float:
-    """Against dates, for cells that have a date's fields."""
+    """The odds against dates, for cells that have a date's fields."""
     classes = [
         each for each in plan.classes if each.layout.lookalike is lookalike and each.layout.family.form is not Form.YEAR
     ]
@@ -98,7 +98,7 @@ def _doubt_about_plain(case: Case, plan: Plan) -> str | None:
 
 
 def _odds_of_counted(numbers: Numbers, digits: int, role: Role) -> float:
-    """Against dates, for numbers that count from an origin. Days are too like durations to be found by `time`."""
+    """The odds against dates, for serials and epochs. A `time` header is ignored for short ones, often durations."""
     role = Role.NOTHING if role is Role.TIME and digits < 9 else role
     return priors.NOT_DATES[role] * _exp(-numbers.support)
 
@@ -112,7 +112,7 @@ def _verdict(odds: float, neutral: float, header: str) -> Verdict:
 
 
 def _role(case: Case, plan: Plan) -> Role:
-    """`week` is a date's name over weeks of a year, and over other numbers it is a count's."""
+    """The header's role. `week` names a date if the cells are like `2021-W10`, and otherwise a count."""
     header = case.header
     if header.grain and any(plan.grains(layout) for layout, _ in plan.dated):
         return Role.DATE

@@ -43,7 +43,7 @@ def _check_orders(rules: ColumnRules) -> None:
     for label, rule in rules.orders.items():
         if not _is_family(label):
             raise UsageError(f"decided.orders has {label!r}: use a separator such as '/', or 'Y-', '8 digits', 'name'")
-        # Half an edit would read 03/04 in one order, and refuse the cells that prove that order.
+        # If only `orders` is edited, 03/04 is read in that order and the cells that prove it are refused.
         if rule.orders in (("DMY",), ("MDY",)) and rule.alone and rule.orders[0] not in rule.alone:
             raise UsageError(f"decided.orders for {label!r} lacks {rule.orders[0]} in alone: add it, or state order")
     if rules.orders_by and not rules.order_by:
@@ -113,7 +113,7 @@ def with_row_type(rules: ColumnRules, options: Options) -> ColumnRules:
 
 
 def overruled(rules: ColumnRules, options: Options) -> ColumnRules:
-    """Without what the stated options contradict. A stated order needs no such step: a plan asks it first."""
+    """Drop the saved rules that stated options contradict. Not for `order`, which a plan checks before its rules."""
     if options.calendar:
         rules = replace(rules, calendar=CalendarRule(options.calendar, options.calendar))
     if options.century_start:

@@ -18,7 +18,7 @@ def _decayed(terms: Sequence[tuple[float, float]], years: np.ndarray) -> np.ndar
 
 
 def year_logs(years: np.ndarray | float, now: int, lean: Lean | None = None) -> np.ndarray:
-    """That a column's latest date lies in each of these years."""
+    """The log-probability that a column's latest date lies in each of these years."""
     distance = np.abs(now - np.asarray(years, float))
     past = _decayed(priors.BIRTH_YEARS if lean is Lean.PAST else priors.PAST_YEARS, distance)
     future = _decayed(priors.EXPIRY_YEARS if lean is Lean.FUTURE else priors.FUTURE_YEARS, distance)
@@ -30,13 +30,13 @@ def year_logs(years: np.ndarray | float, now: int, lean: Lean | None = None) -> 
 
 
 def short_year_logs(years: np.ndarray | float, now: int, lean: Lean | None) -> np.ndarray:
-    """That a column's earliest year is written with two digits, against a recent one's being so."""
+    """A log penalty for writing an old year with two digits. It is 0 for recent years."""
     old = priors.OLD_BIRTH_AGE if lean is Lean.PAST else priors.OLD_AGE
     return -np.maximum(now - np.asarray(years) - old, 0) / priors.AGEING
 
 
 def _recurring(symbols: np.ndarray, chances: Sequence[float], weight: float) -> float:
-    """Of a sequence in which a symbol grows likelier each time that it occurs (a Dirichlet-multinomial)."""
+    """The log-probability of a sequence whose symbols grow likelier as they recur (a Dirichlet-multinomial)."""
     counts, total = np.bincount(symbols).tolist(), sum(chances)
     shares = ((weight * chance / total, count) for chance, count in zip(chances, counts, strict=False) if count)
     each = sum(math.lgamma(share + count) - math.lgamma(share) for share, count in shares)
@@ -44,7 +44,7 @@ def _recurring(symbols: np.ndarray, chances: Sequence[float], weight: float) -> 
 
 
 def _steps(symbols: np.ndarray, chances: Sequence[float], backwards: np.ndarray | None) -> float:
-    """`backwards` is None for the steps of a sorted set, which have no direction to pay for."""
+    """`backwards` is None for the steps of a sorted set, whose direction is not scored."""
     sizes = _recurring(symbols, chances, priors.STEP_WEIGHT)
     if backwards is None:
         return sizes
@@ -56,7 +56,7 @@ def _bins(sizes: np.ndarray, most: int) -> np.ndarray:
 
 
 def gaps_log(gaps: np.ndarray, *, directed: bool = True) -> float:
-    """Of these gaps in days."""
+    """The log-probability of these gaps, in days."""
     bins = _bins(np.abs(gaps), len(priors.GAPS))
     return _steps(bins, priors.GAPS, gaps < 0 if directed else None) - math.log(2) * int(bins.sum())
 
@@ -74,7 +74,7 @@ def _month_steps_log(steps: np.ndarray, *, directed: bool) -> float:
 
 
 def weekdays_log(days: np.ndarray, *, weekly: bool = True) -> float:
-    """That the dates fall on the weekdays that they do, against falling on any."""
+    """The log-likelihood ratio of the dates' weekdays, against all seven being equally likely."""
     counts = np.bincount((days + 3) % 7, minlength=7).tolist()
 
     def favouring(favoured: int, share: float) -> float:
@@ -91,14 +91,14 @@ def _arranged(in_order: float, as_set: float, size: int, sorted_as_text: bool) -
 
 
 def months_log(months: np.ndarray, sorted_as_text: bool) -> float:
-    """Of months, counted from any one, in the order of their rows. The year of the first is not paid for."""
+    """The log-probability of these consecutive month numbers, in row order. `year_logs` scores the year."""
     in_order = _month_steps_log(np.diff(months), directed=True)
     as_set = _month_steps_log(np.diff(np.sort(months)), directed=False)
     return _arranged(in_order, as_set, len(months), sorted_as_text) - math.log(12)
 
 
 def events_log(days: np.ndarray, sorted_as_text: bool) -> float:
-    """Of distinct days in the order of their rows, if they keep to no day of the month. No year is paid for."""
+    """The log-probability of distinct days, in row order, as events on any day of the month. No year is scored."""
     gaps, sorted_gaps = np.diff(days), np.diff(np.sort(days))
     events = math.log(priors.EVENTS)
     in_order, as_set = events + gaps_log(gaps), events + gaps_log(sorted_gaps, directed=False)
@@ -111,12 +111,12 @@ def events_log(days: np.ndarray, sorted_as_text: bool) -> float:
 
 
 def _early_days_log(days: np.ndarray, months: np.ndarray, of_month: np.ndarray, sorted_as_text: bool) -> float:
-    """Of days that are scattered over the first few of each month, as those of bills and wages are."""
+    """The log-probability of days scattered over the start of each month, as those of bills and wages are."""
     size, span, gaps = len(days), int(np.ptp(months)) + 1, np.diff(days)
     choices = {width: width * span for width in range(max(int(of_month.max()), 2), _LAST_EARLY_DAY + 1)}
     if span == 1 or not choices or size > min(choices.values()):
         return -math.inf
-    # A set is one of all that the days allow. A window of twice the width is half as common, and so is a span.
+    # Each set of `size` days among the `n` is equally likely. The priors fall as 1 / width and 1 / span.
     sets = (
         math.lgamma(size + 1) + math.lgamma(n - size + 1) - math.lgamma(n + 1) - math.log(2 * width)
         for width, n in choices.items()
@@ -126,7 +126,7 @@ def _early_days_log(days: np.ndarray, months: np.ndarray, of_month: np.ndarray, 
 
 
 def dates_log(days: np.ndarray, sorted_as_text: bool, *, weekdays: bool = True) -> float:
-    """Of distinct days in the order of their rows, as events, a series, or early days. No year is paid for."""
+    """The log-probability of distinct days, in row order, as events, a series or early days. No year is scored."""
     dates = days.astype("M8[D]")
     months = dates.astype("M8[M]")
     is_last = (days + 1).astype("M8[D]").astype("M8[M]") != months

@@ -22,7 +22,7 @@ def plausible(dates: Dates, now: int) -> np.ndarray:
 
 
 def counts_in_tens(dates: Dates) -> bool:
-    """Ledger accounts and shares do, as in `01.02.2010` and `20/10/70`. A census does too, but keeps its day."""
+    """Whether all years end in 0 while the days vary, as in codes like `20/10/70`. Census dates keep one day."""
     reading = dates.reading
     if (reading.year % 10).any():
         return False
@@ -30,7 +30,7 @@ def counts_in_tens(dates: Dates) -> bool:
 
 
 def _spread_log(width: int, size: int) -> float:
-    """That `size` values come from a range that they show to be this wide, once its place is known.
+    """The log prior of the range that `size` values of this spread come from, given where it starts.
 
     Widths of each order of magnitude are as likely, and the range may reach a little past the values at both ends.
     """
@@ -38,12 +38,12 @@ def _spread_log(width: int, size: int) -> float:
 
 
 def _drawn_log(choices: int, size: int) -> float:
-    """Of one sequence of distinct values among so many."""
+    """The log-probability of one sequence of `size` distinct values drawn from `choices`."""
     return math.lgamma(max(choices - size, 0) + 1) - math.lgamma(choices + 1)
 
 
 def _in_order_log(rows: list[Any]) -> float:
-    """That the rows stand as they do, against their being shuffled."""
+    """The log-likelihood ratio of the rows' order, against a random shuffle."""
     ordered = rows in (sorted(rows), sorted(rows, reverse=True))
     return log_sum([math.log(0.5), math.lgamma(len(rows) + 1) + math.log(0.25)]) if ordered else math.log(0.5)
 
@@ -68,7 +68,7 @@ def _against_counters(dates: Dates, now: int) -> float:
 
 
 def could_be_sort_codes(dates: Dates, cells: int) -> bool:
-    """A few branches may all be valid. Their list repeats, shares a bank's number, or scatters over years."""
+    """Whether these may be bank sort codes (`20-11-15`): few distinct values, or repeated ones, over many years."""
     days = np.unique(dates.reading.days(dates.order, dates.years)[0][dates.exist])
     few, span = len(days) < priors.FEW_CODES, int(np.ptp(days)) if len(days) else 0
     if few and dates.order == "YMD":

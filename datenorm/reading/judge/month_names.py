@@ -22,7 +22,7 @@ def _languages(senses: Iterable[Sense]) -> frozenset[str]:
 
 
 def witnesses_among(words: Iterable[tuple[str, tuple[Sense, ...]]]) -> Witnesses:
-    """A word with two meanings is no witness, and one that a common language has is none for a rare language."""
+    """The words with one meaning, each with its languages: only the common ones, if it belongs to any."""
     return frozenset(
         (key, _languages(sense for sense in senses if sense.rank <= COMMON) or _languages(senses))
         for key, senses in words

@@ -33,8 +33,8 @@ Lengths = tuple[int, ...]  # of numbers that are judged together
 class Answer(NamedTuple):
     """What some numbers are under one rival."""
 
-    log: float  # of their density, and of what else speaks for it
-    years: Years  # of all but the outermost hundredth
+    log: float  # the log-likelihood of the numbers under this rival
+    years: Years  # the 1st and the 99th percentile
     cells: dict[int, int]  # that are dates, by length
     days: np.ndarray  # the first distinct ones, in the order of their rows
 
@@ -111,7 +111,7 @@ def _counted(case: Case, name: str, units: Mapping[int, int], near: Years | None
 
 
 def _quantiles(years: np.ndarray, weights: np.ndarray) -> list[int]:
-    """The first year, the middle one and the last, but for a hundredth at each end."""
+    """The years at the 1st, 50th and 99th percentiles."""
     rising = np.argsort(years)
     return years[rising[np.searchsorted(np.cumsum(weights[rising]) / weights.sum(), [0.01, 0.5, 0.99])]].tolist()
 

@@ -20,7 +20,7 @@ _QUARTER_MONTHS = ({3, 6, 9, 12}, {1, 4, 7, 10})  # by which a quarter is often 
 
 
 def _have_one_digit(values: Values) -> np.ndarray:
-    """Nobody pads a half, so a layout may be one just if its number has one digit."""
+    """Whether each value's number has one digit. Only such layouts list HALF among their grains."""
     return np.array([Grain.HALF in layout.grains for layout, _ in values.classes])[values.class_ids]
 
 
@@ -120,7 +120,7 @@ def _are_seasons(family: Family, values: Values, winner: str | None) -> bool:
 
 
 def judge_period(case: Case, family: Family) -> tuple[Grains, Verdict | None] | None:
-    """The grains that still stand."""
+    """The grains that a family's numbers may still be, and the verdict. None if it needs no rule on periods."""
     samples = {each: sample for each, sample in case.families[family].items() if each.layout.grains}
     if not samples or family.form not in (Form.NUMBERED, Form.PERIOD, Form.COMPACT):
         return None

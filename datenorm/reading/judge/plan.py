@@ -43,7 +43,7 @@ def widest(types: Iterable[str | None]) -> str | None:
 
 
 class Choice(NamedTuple):
-    """One order: the cells are read so. Several: they are ambiguous. None: they are refused."""
+    """How some cells are read: in the one order listed. With several they are ambiguous, and with none refused."""
 
     orders: Orders
     reason: Reason
@@ -67,7 +67,7 @@ class Plan:
 
     @functools.cached_property
     def timezone(self) -> str | None:
-        """Of the times that have none."""
+        """The zone for times that are written without one."""
         return self.rules.zone_under(self.options.timezone)
 
     @functools.cached_property
@@ -78,7 +78,7 @@ class Plan:
 
     @functools.cached_property
     def likely_years(self) -> np.ndarray:
-        """The same, with the last hundred years standing in for those that are open."""
+        """Like `full_years`, with open years placed between 89 years ago and 10 years ahead."""
         return np.where(self.full_years == OPEN, window(self.rules.year - 89), self.full_years)
 
     def number_probability(self, digits: int) -> float:
@@ -223,7 +223,7 @@ class Plan:
         return Month(number, Reason.LANGUAGE if number else Reason.OPEN_WORD)
 
     def number_rule(self, layout: Layout) -> NumberRule | None:
-        """None for strays."""
+        """How bare numbers of this layout are read. None if they are not dates."""
         if layout.corrected or self.grains(layout):
             return NumberRule(WRITTEN)
         if (rule := self.rules.numbers.get(layout.digits)) or layout.digits in self.rules.stray_lengths:

@@ -1,4 +1,4 @@
-"""Every number that the judge assumes, each with its reason.
+"""The judge's priors and main thresholds, each with its reason. A few others stand beside the code that uses them.
 
 A prior is how often something is so before the column is looked at. A factor multiplies a rival's odds.
 They are set on generated columns: `python -m benchmarks.calibration` shows how well they hold.
@@ -37,7 +37,7 @@ MIXED = 0.01
 CLUSTERING = 10
 # Another order is used by: the column's cells with another separator, the file's other columns, the dataset's files.
 OTHER_LAYOUT, OTHER_COLUMN, OTHER_FILE = 0.005, 0.004, 0.004
-# Two separators suggest two sources, the more so where few cells have the other: this, over their count, is added.
+# Two separators suggest two sources, the more so where few cells have the other: OTHER_LAYOUT grows by this / count.
 FEW_OF_LAYOUT = 0.04
 # The factor for dates within a week of one in the file's path. Due dates are not near it, except by chance.
 NEAR_PATH = 20
@@ -49,7 +49,7 @@ HALF_CONVERTED = 1e-3
 # The chance of a year, as sums of (weight, decay a year). Most data is recent, and little of it lies far ahead.
 PAST_YEARS = ((0.056, 0.92), (0.008, 0.97), (2e-5, 0.999))
 FUTURE_YEARS = ((0.04, 0.6), (3e-4, 0.9), (1e-7, 1.0))
-# The same under a header of births or deaths, where any age is usual, and one of expiries. A lean is never a law.
+# The same under a header of births or deaths, where any age is usual, and one of expiries. No year is ruled out.
 BIRTH_YEARS, BIRTH_AHEAD = ((0.02, 0.95), (0.008, 0.99)), 1e-3
 EXPIRY_YEARS, EXPIRY_DECAY = ((0.03, 0.85), (0.002, 0.94), (1e-7, 1.0)), 0.97
 # Years long past are seldom written with two digits: beyond this age, the chance falls by 1/e every so many years.
@@ -83,10 +83,10 @@ ABOUT_THIS_DATE, DISAGREEING = 0.5, 0.01
 AGREEING = 0.9
 # An end follows its start within this many days, as a rule. The most that each row counts for, and all rows.
 SHORTLY, PER_PAIR, MOST_FROM_PAIR = 120, 5, 1e6
-# An end lies in a year before its start's: the share of rows in which that costs nothing, as with those who are hired
-# again; the chance for each further row; and for all of them, as the headers are no pair after all.
+# For an end date in an earlier year than its start date: the share of such rows that is tolerated (rehired staff);
+# the chance of each further such row; and the chance that the two columns are not a start and an end at all.
 OUT_OF_TURN, END_BEFORE_START, NO_PAIR = 0.34, 0.01, 1e-6
-# A column splits the rows by their order. It is small, because any column is tried.
+# The prior that another column tells DMY rows from MDY rows. It is small, because every column is tried.
 SPLITS = 0.005
 
 # --- Months that may be something else ---
@@ -103,7 +103,7 @@ AGAINST_PERIOD = 1e-6
 TURN = 300
 # The odds of a day with no year. Spreadsheets write months as `Jan-24`, and such days as `24-Jan`.
 YEARLESS = {"MY": 0.15, "YM": 5.0}
-# They are months after all, though other cells have no year, or a reference is stated.
+# The factor against `Jan-24` being a month, if other cells have no year or a reference is stated.
 BESIDE_YEARLESS = 1e-4
 
 # --- Calendars ---
@@ -158,7 +158,7 @@ LOOKALIKES = {
     "code": (30.0, 0.2, 1.0),  # 2021-003, 2021-3, 210314 and 14_03_21: too common to convert without a header
     "prose": (1.0, 1.0, 1.0),  # `Called back on 14 March 2021`: a note
 }
-# A header multiplies the first and the last of those.
+# The header's role multiplies both of the odds in LOOKALIKES.
 HEADERS = {"date": 1e-4, "time": 1e-3, "nothing": 1.0, "other": 1000.0}
 # Real days spread over the month, and counters stay low: the factor for each distinct day past the 12th.
 LATE_DAY = 2.0

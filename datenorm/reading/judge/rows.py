@@ -62,7 +62,7 @@ def _agreement(other: RowColumn, rows: np.ndarray, days: Mapping[str, np.ndarray
 
 
 def _pairing(other: RowColumn, rows: np.ndarray, days: Mapping[str, np.ndarray]) -> Logs:
-    """If under some order these dates come shortly after the other column's, or shortly before."""
+    """Score each order by the gaps to another date column. Empty unless one order puts the two close together."""
     gaps = {order: found - other.values[rows] for order, found in days.items()}
     logs = {order: gaps_log(each) for order, each in gaps.items()}
     best = max(logs, key=logs.__getitem__)
@@ -182,7 +182,7 @@ def unproven_country(case: Case, family: Family, orders: Orders) -> tuple[str, d
 def span_witness(
     case: Case, orders: Mapping[Family, str], years: np.ndarray, first: np.ndarray
 ) -> tuple[str, np.ndarray] | None:
-    """The column at the span's other side, and its logs for the windows of these `years` that begin in `first`."""
+    """The paired column (`start` for `end`), and the log factor that it gives each century window in `first`."""
     header, rows = case.header, case.context.rows
     if not (header.side and rows and (sample := rows.sample(Holds.DATE))):
         return None

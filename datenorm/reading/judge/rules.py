@@ -14,7 +14,7 @@ WRITTEN, OPEN_ORIGIN = "written", "open"  # in place of an origin: a date's own 
 OPEN_CALENDAR = "open"
 Years = tuple[int, int]  # the first and the last
 ALL_YEARS = (1, 9999)
-_WHOLE_HOURS = {f"{hours:+03}00": f"Etc/GMT{-hours:+}" for hours in range(-12, 15)}  # these names count the other way
+_WHOLE_HOURS = {f"{hours:+03}00": f"Etc/GMT{-hours:+}" for hours in range(-12, 15)}  # Etc/GMT signs are reversed
 
 
 class ColumnType(StrEnum):
@@ -73,7 +73,7 @@ class ColumnRules(_Rule, frozen=True):
     months: dict[str, int] = {}  # the names that the column reads in its own way; 0 if it leaves one open
     periods: dict[str, tuple[Grain, ...]] = {}  # by family: what a year's number is, or all that it may be
     fiscal: bool = False  # its periods are not the calendar's, and are not read
-    zone: str | None = None  # the one that its header names, which outranks a stated zone
+    zone: str | None = None  # the one that its header names. If a zone is stated, this is used in its place
     year_column: str | None = None  # it gives the century, row by row
     order_by: str | None = None  # it splits the rows by their order
     orders_by: dict[str, str] = {}  # the order for each of its values, if it is known; `*` stands for any other value

@@ -12,7 +12,7 @@ _SCRAMBLE = 0x2545F4914F6CDD1D
 
 def compact(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values of small whole numbers, and each one's place among them."""
-    if len(keys) and keys[0] == keys[-1] and (keys == keys[0]).all():  # to count one value is slowest of all
+    if len(keys) and keys[0] == keys[-1] and (keys == keys[0]).all():  # bincount is slowest when all are equal
         return keys[:1].astype(np.intp), np.zeros(len(keys), np.int32)
     keys = keys.astype(np.intp, copy=False)
     used = np.flatnonzero(counts := np.bincount(keys))
@@ -60,7 +60,7 @@ def count_pairs(kinds: np.ndarray, limit: int, values: np.ndarray, bins: int, we
 def _drop_repeats(
     size: int, kinds: Bytes, years: UInt16s, months: UInt16s, days: UInt16s, last: Int64s, kept: Int32s
 ) -> int:
-    """`last` has the date that came last to each place. Those of a few centuries hardly ever share one."""
+    """`last` is a hash table of the latest date in each slot. A collision only lets a repeat through."""
     count = 0
     for row in range(size):
         year, month, day = int(years[row]), int(months[row]), int(days[row])

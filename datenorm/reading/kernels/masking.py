@@ -96,7 +96,7 @@ def _differs(size: int, data: Bytes, step: int) -> int:
 
 
 def _has_one_shape(text: Text) -> bool:
-    """A quick test, many bytes at a time. It may miss that there is."""
+    """Whether all cells have the same shape. A quick vectorised test, which may give a false negative."""
     if not (spaced := evenly_spaced(text)):
         return False
     data, _, step = spaced

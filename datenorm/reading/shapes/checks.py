@@ -171,7 +171,7 @@ def _zone_cities() -> frozenset[str]:
 
 
 def _harmless_aside(tokens: list[Token], aside: list[int], spans: Spans) -> bool:
-    """An aside may hold anything but what would change the date, or be another."""
+    """Whether a remark in brackets can be dropped: it does not change the date, and is not a second date."""
     digits = sum(tokens[index].text == "0" for index in aside)
     lone_word = len(aside) == 3 and len(tokens[aside[1]].text) > 1
     kinds = ["era"] * lone_word

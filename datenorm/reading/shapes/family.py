@@ -31,7 +31,7 @@ class Family(NamedTuple):
 
     @property
     def has_order(self) -> bool:
-        """Whether its layouts can be read in more than one."""
+        """Whether its layouts can be read in more than one order."""
         return self.form not in (Form.FIXED, Form.YEAR, Form.NUMBERED, Form.PERIOD)
 
     @property

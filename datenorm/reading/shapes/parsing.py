@@ -52,7 +52,7 @@ def _assignment(tokens: list[Token], order: str, spans: Spans, slots: dict[range
 
 
 def _clock(tokens: list[Token], readings: list[Reading], spans: Spans, drops: bool) -> tuple[ParsedShape, Sources]:
-    """All but the date."""
+    """Parse all but the year, month and day: the time, the zone and the names."""
     zone = zone_of(tokens, spans) if "zone" in spans and "hour" in spans else None
     sources: Sources = {name: spans[name][:9] for name in CLOCK_FIELDS if name in spans}
     sources |= dict(zip(_OFFSET_SLOTS, zone.offsets if zone else (), strict=False))
@@ -115,7 +115,7 @@ def _single(
         if drops:  # such as `(FY)`
             return Reason.LEFTOVER
         word = tokens[spans["period"][0]].name if "period" in spans else ""
-        # The numbers of `S10` show what `S1` is.
+        # Cells with the same word share a family, so that `S10` shows `S1` to be a week and not a half.
         family = Family(Form.PERIOD, word) if len(grains) > 1 or (word and Grain.WEEK in grains) else Family()
         return _changed(parsed, sources, family=family, lookalike=phrase_lookalike(tokens, spans))
     family = family_of(tokens, order, spans)
@@ -173,7 +173,7 @@ def _written(tokens: list[Token], readings: list[Reading], drops: bool, language
 
 
 def parse_shape(tokens: list[Token], proposed: list[Reading], language: str | None) -> ParsedShape | Reason:
-    """Or else why the text is not read."""
+    """The parsed shape, or the reason why the text is not read."""
     number, (readings, dropped) = number_spans(tokens), standing(tokens, proposed)
     drops = dropped is not Leftover.NOTHING
     if not number:

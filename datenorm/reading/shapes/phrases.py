@@ -27,7 +27,7 @@ _SIZES = {
     **{"second": (Unit.SECONDS, 1), "minute": (Unit.SECONDS, 60), "hour": (Unit.SECONDS, 3600)},
     **{"day": (Unit.DAYS, 1), "week": (Unit.DAYS, 7), "month": (Unit.MONTHS, 1), "year": (Unit.MONTHS, 12)},
 }
-# Where a word names two, the one that it means if nothing else shows.
+# If a word can name two grains, the earlier in this list is its default.
 _USUAL_FIRST = (Grain.HALF, Grain.WEEK, Grain.QUARTER, Grain.MONTH, Grain.DECADE)
 
 

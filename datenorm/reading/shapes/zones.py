@@ -137,7 +137,7 @@ def zone_of(tokens: list[Token], spans: Spans) -> Zone | None:
         digits = digits[len(hours) + len(minutes) :]
     if signs not in ({1}, {-1}) or len(offsets) > 4:
         return None
-    sign = signs.pop() * (-1 if before.name == "etc gmt" else 1)  # the one family of names that counts the other way
+    sign = signs.pop() * (-1 if before.name == "etc gmt" else 1)  # `Etc/GMT+5` means UTC-5
     # Whole hours straight after a zone's name need not count from UTC.
     is_name = before.word and (means(before, "zone") or could_be_zone(before)) and before.name != "etc gmt"
     if is_name and not offsets[1] and (name := _name_of([before])).minutes != 0 and "/" not in before.text:

@@ -1,1 +1,1 @@
-"""Apply: turn cells into values, as the judge's plan says. It may touch every other room of `reading`."""
+"""Apply: turn cells into values, as the judge's plan says. It may import all the rest of `reading`."""

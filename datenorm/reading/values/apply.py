@@ -68,7 +68,7 @@ def _choose(group: Group, plan: Plan, row: Row) -> tuple[Part, list[int]]:
 
 
 def _timezone(group: Group, plan: Plan, row: Row) -> str | None:
-    """None if the row has its say first."""
+    """The zone to read times in. None if `join_row` will apply it later, after the row's own time and zone."""
     return None if row.bears_on_times and not group.layout.zone else plan.timezone
 
 
@@ -135,7 +135,7 @@ def _read_in_row(group: Group, plan: Plan, row: Row) -> Part:
 
 
 def apply(chunk: Chunk, plan: Plan, row: Row | None = None) -> Cells:
-    """`row` is of the same rows. With one, the chunk must not be a dictionary's."""
+    """Read a chunk's values. `row` holds other columns of the same rows, and needs a non-dictionary chunk."""
     row = row or Row.stated(plan.options)
     groups = [each for group in chunk.groups for each in split_by_fraction(group, plan)]
     groups = [each for group in groups for each in split_by_time(group, row.times)]

@@ -14,7 +14,7 @@ from datenorm.reading.shapes.groups import Group
 from datenorm.reading.statuses import FIRST_UNREAD, REASONS, Reason, Status
 
 UNASSIGNED = 7
-_PLAIN = int(Reason.SAME_DATE)  # reasons up to this one say less than an assumption does
+_PLAIN = int(Reason.SAME_DATE)  # `assume` overwrites only the reasons up to this one
 
 
 class Outcome(NamedTuple):

@@ -55,7 +55,7 @@ def yearless_days(
 
 
 def read_relative(group: Group, reference: References) -> Part:
-    """All but a time of day that is written."""
+    """Count from the reference. A written time, as in `yesterday 14:05`, is left to `read_clock`."""
     part, unit = Part.of(group, Reason.REFERENCE), group.layout.unit
     part.assignments = np.zeros(group.size, np.uint8)
     part.refuse(np.logical_not(reference.known), Reason.NO_REFERENCE)

@@ -74,7 +74,7 @@ def _end_year(part: Part, first: np.ndarray, short: np.ndarray, digits: np.ndarr
 
 
 def _read_years(part: Part, group: Group, plan: Plan, assignment: FieldAssignment, row: Row) -> None:
-    """A range of years that has the looks of a month."""
+    """Read a range of years that is written like a month, such as `2010-11`."""
     (year, short, ones), alone = group.fields(assignment), assignment._replace(month=None)
     part.refuse((year < _YEARS.start) | (year >= _YEARS.stop), Reason.NO_DATE)
     years = year, _end_year(part, year, short, group.widths(str(assignment.month)))

@@ -65,7 +65,7 @@ def _clocks_at(zone: ZoneInfo, second: int) -> _Clocks:
 
 @functools.lru_cache(maxsize=1 << 16)
 def _changes(name: str, year: int) -> list[tuple[int, _Clocks]]:
-    """Each UTC second of a year from which the clocks stand in a new way."""
+    """A zone's state at the start of a year and after each transition in it, by UTC second."""
     zone = ZoneInfo(name)
     first, last = (int((dt.datetime(y, 1, 1, tzinfo=dt.UTC) - _EPOCH).total_seconds()) for y in (year, year + 1))
     changes = [(first, _clocks_at(zone, first))]
@@ -119,7 +119,7 @@ def offsets_of_wall(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The offset of each wall-clock time if it is taken before a change of the clocks, and if after.
 
-    With `summer`, a time at which the clocks stood the other way gets none.
+    If `summer` is given, a time whose daylight saving state differs from it gets NO_OFFSET.
     """
     changes = _changes_around(name, days)
     instants, offsets, summers = np.array([(at, clocks.minutes, clocks.summer) for at, clocks in changes]).T
@@ -212,7 +212,7 @@ def read_row_zones(part: Part, zones: RowZones, timezone: str | None, wanted: np
 
 
 def doubt_zones(part: Part, rivals: RowZones, timezone: str | None, wanted: np.ndarray) -> None:
-    """Take the stated zone's offset from the wanted cells whose own row gives another."""
+    """Remove the offset from the wanted cells whose row's zone disagrees with the stated zone."""
     theirs = dataclasses.replace(part.copy(), offsets=None)
     read_row_zones(theirs, rivals, timezone, wanted)
     differs = wanted & (_offsets(theirs) != _offsets(part))

@@ -1,1 +1,1 @@
-"""report.html and pictures. It may touch the loose modules of `report`, but not `terminal`."""
+"""report.html and pictures. It may import the top-level modules of `report`, but not `terminal`."""

@@ -51,7 +51,7 @@ def heat_grid(heat: HeatMap) -> tuple[int, int, str]:
 
 @functools.lru_cache(maxsize=1 << 8)
 def _squares(widths: tuple[int, ...], rows: tuple[Row, ...]) -> str:
-    """They are the same for all the texts of a shape, and so for most files of a dataset."""
+    """A heat map's squares as SVG. Cached, as all texts of one shape, and so most files of a dataset, share them."""
     lefts, parts = list(accumulate(widths, initial=LABELS)), []
     # A dashed line draws a whole column of empty squares, which keeps a page of heat maps small.
     height = ROW * len(rows)

@@ -11,7 +11,7 @@ from datenorm.report.html.templating import render
 from datenorm.report.overview import Dataset, FileSummary, Question
 from datenorm.report.text import counted, visible
 
-# A browser lays out nothing that is folded away, and still finds text in it, so any number of files stays quick.
+# Browsers do not lay out collapsed sections but still search them, so the page stays fast with many files.
 OPEN_ROWS, FOLDED_ROWS = 5, 500
 MOST_QUESTIONS, MOST_DATASETS, MOST_LINKS = 60, 20, 20
 

@@ -23,7 +23,7 @@ def _is_open(cause: Cause) -> bool:
 
 
 def _drawn_examples(column: Column) -> list[Example]:
-    """The cells whose attention is drawn alone: one for each layout, then one for each doubt that is not of order."""
+    """The examples that get a single heat map: one for each layout, then one for each ambiguity other than order."""
     # Beside an open order, a cell such as 03/03/2024 is read, but its picture would favour one order.
     rivalled = {each.reading_id for cause in column.causes if _is_open(cause) for each in cause.examples}
     firsts = [each for layout in wording.layouts(column) for each in layout.examples[:1]]
@@ -32,7 +32,7 @@ def _drawn_examples(column: Column) -> list[Example]:
 
 
 class _Pictures:
-    """The heat maps of a report's examples. A file may have very many other readings."""
+    """The heat maps of a report's examples. Only their attention rows are converted, as a file may have very many."""
 
     def __init__(self, columns: list[Column], attention: pa.Table) -> None:
         groups: list[Any] = [group for column in columns for group in (*column.layouts, *column.causes)]
@@ -49,7 +49,7 @@ class _Pictures:
         return self._map(example.reading_id, example.text)
 
     def rivals_of(self, cause: Cause) -> list[tuple[str, HeatMap, str]]:
-        """For an open order: a caption, a heat map and its text for each order that stands."""
+        """If the day/month order is undecided: a caption, a heat map and its text for each possible order."""
         example = cause.examples[0] if _is_open(cause) and cause.examples else None
         if not example or not (own := self._readings.get(example.reading_id)):
             return []

@@ -1,1 +1,1 @@
-"""Summaries, the plan and explanations as text. It may touch the loose modules of `report`, but not `html`."""
+"""Summaries, the plan and explanations as text. It may import the top-level modules of `report`, but not `html`."""

@@ -109,5 +109,5 @@ def _parsed_lines(explanations: Sequence[Explanation]) -> Iterator[Text]:
 
 
 def print_parsed(explanations: Sequence[Explanation]) -> None:
-    """A line for each text, and under an ambiguous one a line for each answer that stands."""
+    """A line for each text, and under an ambiguous one a line for each possible answer."""
     _print(_parsed_lines(explanations))

@@ -31,7 +31,7 @@ def _detail(doubt: Doubt, files: list[str]) -> str:
     if doubt.kind == LIMIT:
         return doubt.why
     if doubt.answers and not doubt.correctable and doubt.kind != NEAR_MISS:
-        # Not as flags, which would hold for the other datasets too.
+        # Suggest a rule, not flags: flags would apply to the other datasets too.
         values = " or ".join(toml_value(value) for each in doubt.answers[:3] for value in each.settings.values())
         return f"needs a rule with {next(iter(doubt.answers[0].settings))} = {values}"
     shown = doubt.texts[:MOST_TEXTS]

@@ -27,14 +27,14 @@ def _found_order(columns: list[Column]) -> str | None:
 
 
 class _Rule:
-    """The lines of one `[[rule]]`. TOML takes a key once, so no two of its parts may offer the same."""
+    """The lines of one `[[rule]]`. TOML forbids duplicate keys, so `keys` tracks those already set or offered."""
 
     def __init__(self, head: list[str]) -> None:
         self.head, self.lines, self.keys = head, list(head), set[str]()
 
 
 def _suggestions(columns: list[Column]) -> list[Remedy]:
-    """The likely columns that every file has, and that no question offers."""
+    """Suggested settings such as `time_column` that every file shares and that no question already offers."""
     asked = [each for column in columns for cause in column.causes for each in cause.offers]
     shared = (each for each in columns[0].offers if all(each in column.offers for column in columns))
     return [offered(each) for each in shared if each not in asked and "reference_column" not in each]
@@ -63,7 +63,7 @@ def _statement(head: list[str], columns: list[Column]) -> _Rule:
 
 def _by_head(reports: list[Report]) -> dict[tuple[str, ...], list[Column]]:
     columns: dict[tuple[str, ...], list[Column]] = defaultdict(list)
-    # A later rule wins, so that of a file which drifts comes after its dataset's.
+    # A later rule wins, so a drifting file's rule must come after its dataset's.
     for report in sorted(reports, key=lambda report: bool(report.drift)):
         for column in report.columns:
             columns[tuple(column_head(report, column.name))].append(column)
@@ -100,7 +100,7 @@ def _asking(question: Question, most_texts: int) -> tuple[Block, set[str]]:
 
 
 def _aside(question: Question) -> Block:
-    """A rule whose very opening is an answer, so all of it is commented."""
+    """A rule that is commented out whole, `[[rule]]` line included, as adding it would already answer the question."""
     doubt, files = question.doubt, question.files
     if doubt.kind == NEAR_MISS:
         where = f" in {len(files):,} files" * (len(files) > 1)
@@ -116,7 +116,7 @@ def _is_answerable(question: Question) -> bool:
 
 
 def _blocks(rules: list[_Rule], questions: list[Question], *, brief: bool) -> Iterator[Block]:
-    """Questions join the last rule that has their opening, unless it has their key."""
+    """Add each question to the last rule with the same path and column, or to a new rule if a key would repeat."""
     last, asides = {tuple(rule.head): rule for rule in rules}, []
     for question in questions:
         if question.doubt.kind in (NEAR_MISS, DRIFT, BROKEN_RULE):

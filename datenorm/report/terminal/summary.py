@@ -87,7 +87,7 @@ def _drift_lines(report: Report) -> Iterator[str]:
 
 
 def check_summary(report: Report) -> str:
-    """One line for a file that passes. One that does not gets only what stands in its way."""
+    """One line for a file that passes. A rejected file also gets the reasons for its rejection."""
     lines = [f"{report.input.path}: {'passed' if report.passes else 'rejected'}: {wording.verdict(report)}"]
     for column in [column for column in report.columns if column.over_limit][:MOST_COLUMNS]:
         lines += _column_lines(column)

@@ -1,1 +1,1 @@
-"""Delimited text. It may touch `kernels` and the loose modules of `tables`."""
+"""Delimited text. It may import `kernels` and the top-level modules of `tables`."""

@@ -24,7 +24,7 @@ def count_filled(row: Row) -> int:
 
 
 class CellKinds:
-    """The caller's answers about cells. Each question has a fixed cost, so `learn` asks about many cells at once."""
+    """A cache of `Hints.classify`. Each call has a fixed overhead, so `learn` classifies many cells at once."""
 
     def __init__(self, hints: Hints) -> None:
         self.names_a_date, self._classify = hints.names_a_date, hints.classify
@@ -51,5 +51,5 @@ class CellKinds:
         return has_digit(cell) and self._kind(cell) is CellKind.DATE
 
     def is_empty(self, cell: str) -> bool:
-        """Blank, or a word for nothing such as `n/a`."""
+        """Blank, or a null marker such as `n/a`."""
         return not has_digit(cell) and self._kind(cell) is CellKind.EMPTY

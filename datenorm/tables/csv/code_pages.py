@@ -1,4 +1,4 @@
-"""Whether a guessed code page is sure enough to write decoded text on.
+"""Decide whether a guessed code page is reliable enough for writing decoded text, as Parquet needs.
 
 Counting words is not enough: the detector takes Hungarian and Baltic text for Windows 1252 however long it is. But the
 wrong code page gives letters that no one language uses together, such as `õ` beside `ü` and `á`.
@@ -32,7 +32,7 @@ WORDS_IF_UNRIVALLED = 2  # no other code page makes one language of them
 WORDS_IF_RIVALLED = 20  # another does too, as French `è` is Czech `č`
 # Letters of no one language are usual in Western lists of names, and elsewhere more often a wrong guess.
 WORDS_IF_MIXED_WESTERN, WORDS_IF_MIXED = 4, 15
-# In other scripts, where every letter counts, the bytes beyond ASCII in distinct words.
+# The non-ASCII bytes, in distinct words, that a guess of any other encoding needs.
 BYTES_IN_OTHER_SCRIPTS = 20
 
 
@@ -60,7 +60,7 @@ def doubt(sample: bytes, guessed: str) -> str | None:
 
 
 def _share_of_one_language(text: str, encoding: str) -> float:
-    """The most of the letters beyond ASCII that one alphabet holds."""
+    """The largest share of the non-ASCII letters that belongs to one language's alphabet."""
     letters = {letter: text.count(letter) for letter in _LETTER.findall("".join(set(text)))}
     native = max(sum(letters.get(letter, 0) for letter in set(each + each.upper())) for each in _ALPHABETS[encoding])
     share = native / sum(letters.values()) if letters else 1.0
@@ -74,7 +74,7 @@ def _is_garbled(text: str) -> bool:
 
 
 def telling_example(values: list[bytes], guessed: str, likely: str) -> str:
-    """A value that the nearest rivals of `likely` read differently, so that to confirm it confirms the encoding."""
+    """A value that competing encodings decode differently from `likely`: if it looks right, `likely` is right."""
     rivals = (guessed, *_ALPHABETS)
     texts = {value: value.decode(likely, "replace") for value in values}
     return texts[max(texts, key=lambda value: [value.decode(each, "replace") != texts[value] for each in rivals])]

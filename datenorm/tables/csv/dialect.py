@@ -16,7 +16,7 @@ _WRONGLY_SPLIT = re.compile(
     r"""[\t\x01\x1f]|[;|]\S|[;|]$|^\s*"|^[^"]*\D"$|^'[^']*'?$|\d,\d+[-./]\d+[-./]|[^\d\s],\S|\d,[^\d\s]"""
 )
 _SUSPECT = re.compile(r"""[\t\x01\x1f;|"',]""")  # it is far quicker to see that a cell has none of these
-DATES_ASKED = 20  # lines that show whether the commas are inside dates
+DATES_ASKED = 20  # how many lines are checked for commas that are part of a date
 
 
 def find_dialect(head: bytes, encoding: str, delimiter: str | None, default: str, cells: CellKinds) -> Dialect:
@@ -66,7 +66,7 @@ def _with_best_quoting(head: bytes, usual: Dialect) -> Records:
     """Standard quoting, unless another gives more full rows, or as many where the standard does not parse."""
     mark, standard = usual.delimiter.encode(), _records(head, usual)
     if mark == b"\t" and b'"' in head:
-        # Tab-separated files often know no quoting. Then every line is a full row, and a quote would swallow some.
+        # Tab-separated files often have no quoting. Then every line is a full row, and a quote would swallow some.
         bare = _records(head, replace(usual, quote=""))
         if len(standard) < len(bare) and (bare.widths == bare.widths[0]).all():
             return bare
@@ -81,7 +81,7 @@ def _with_best_quoting(head: bytes, usual: Dialect) -> Records:
     if len(candidates) == 1:
         return standard
     if head.endswith(b"\n"):
-        # This is likely the whole file, and no quote may be left open in that.
+        # This is probably the whole file, so drop any other quoting that leaves a quote unclosed.
         candidates = [each for each in candidates if each is standard or len(each.data) == len(head)]
     return max(candidates, key=lambda records: (_full_rows(records), _parses(head, records)))
 

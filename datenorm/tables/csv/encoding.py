@@ -1,4 +1,4 @@
-"""Text encodings. Only the cells that are read get decoded, so a wrong guess damages no byte of the output."""
+"""Text encodings. Only the cells that are read get decoded, so a wrong guess damages no byte of a CSV output."""
 
 import codecs
 from collections.abc import Iterable
@@ -44,7 +44,7 @@ def guess_encoding(chunks: Iterable[bytes]) -> Guess:
 
 
 def _is_utf8(sample: bytes) -> bool:
-    """A cut or stray byte does not make UTF-8 something else."""
+    """True if at most a third of the non-ASCII bytes are invalid, so that a few stray bytes do not rule UTF-8 out."""
     broken = len(sample) - len(sample.decode(errors="ignore").encode())
     return 3 * broken <= len(sample) - len(sample.decode("ascii", "ignore"))
 
@@ -81,7 +81,7 @@ def decode(cells: pa.BinaryArray, encoding: str, errors: str = "replace") -> pa.
             return cells.cast(pa.string())
         except pa.ArrowInvalid:
             pass
-    # Decode all cells in one call, each followed by a line feed. CellKinds may hold line feeds too, so count them.
+    # Decode all cells in one call, each followed by a line feed. Cells may hold line feeds too, so count them.
     joined = np.insert(data, offsets[1:], 10)
     closing = np.searchsorted(np.flatnonzero(joined == 10), offsets[1:] + np.arange(len(cells)))
     text = np.frombuffer((joined.tobytes() + b"   ").decode(encoding, errors).encode(), np.uint8)

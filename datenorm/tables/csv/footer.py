@@ -1,4 +1,4 @@
-"""Find the totals and notes below a table. When in doubt a line is a row."""
+"""Find the totals and notes below a table. A doubtful line is treated as a data row."""
 
 import math
 import re
@@ -27,7 +27,7 @@ ROUNDING = 0.001  # the share by which a total may miss the sum of its rounded f
 
 
 def may_end_footer(row: Row, body: Body) -> bool:
-    """False for the last row of most files, whose other rows then need no look."""
+    """A quick test of the last row. If it is False, as for most files, there is no footer to search for."""
     return count_filled(row) == 1 or _is_total(row, body, apart=True)
 
 
@@ -48,7 +48,7 @@ def footer_length(rows: list[Row], gaps: list[bool], body: Body, width: int, *, 
         start -= 1
     if start == 0 and len(rows) == DEPTH:
         return 0
-    # Every line below the footer's first is set apart by it. The first has to stand out by itself.
+    # The loop assumed a blank line above each line. The footer's first line must also pass with its real gap.
     return next((len(rows) - n for n in range(start, len(rows)) if closes_table(n, apart=gaps[n])), 0)
 
 
@@ -72,7 +72,7 @@ def _is_total(row: Row, body: Body, *, apart: bool, adds_up: Callable[[int, str]
         return False
     if misplaced:
         return says_total or all(is_number(cell) for _, cell in figures)
-    # Among names, `Total` may be a firm whose date is missing.
+    # In a column of names, `Total` may be a company with no date, so require a blank line above or matching sums.
     sums = bool(figures and adds_up and all(adds_up(index, cell) for index, cell in figures))
     return says_total and (apart or sums)
 
@@ -100,7 +100,7 @@ def _is_note(row: Row, above: list[Row], body: Body, width: int, *, apart: bool)
 
 
 def _table_rows(above: list[Row]) -> list[Row]:
-    """Those above the last line with several cells, and so no part of a run of notes."""
+    """The rows above the last one with several filled cells. They cannot be part of the trailing notes."""
     last = next((number for number in reversed(range(len(above))) if count_filled(above[number]) > 1), 0)
     return above[:last]
 

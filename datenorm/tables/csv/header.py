@@ -12,11 +12,11 @@ from datenorm.tables.csv.cells import CellKinds, Row, count_filled, has_digit, i
 
 # How many records are looked at, at each end of a file, and how many of their columns.
 DEPTH, BREADTH = 200, 100
-# The rows that stand for the table, and the most data rows that a title may hold, as a table of balances does.
+# How many rows are sampled, and how many data-like rows may precede the header (a statement's opening balances).
 SAMPLE_ROWS, MOST_ROWS_ABOVE = 40, 15
 PROBES = 4  # cells that show whether a column may hold dates
-SURE_LABELS = 3  # a row seldom has words in so many columns of dates and numbers
-# The marks for a missing value that no column is named. `Na` and `None` could be names.
+SURE_LABELS = 3  # words above this many date or number columns prove a header: a data row seldom has so many
+# Null markers that are never column names. `Na` and `None` could be names.
 _NO_NAME = re.compile(r"#?n/a|n\.a\.|null|nan|\\N|[-?]+", re.IGNORECASE)
 _DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W\d]+")
 _ZEROS = str.maketrans("123456789", "0" * 9)  # so that few texts are new to the cache of shapes
@@ -105,7 +105,7 @@ class Body:
 
 
 def _columns_with_dates(rows: list[Row], cells: CellKinds) -> set[int]:
-    """Going by a few cells of each, as it is slow to ask about every address and id."""
+    """The columns that may hold dates. Only a few cells of each are tested, as classifying all of them is slow."""
     probes = []
     for column in zip_longest(*rows, fillvalue=""):
         values = list(filter(has_digit, reversed(column)))
@@ -157,7 +157,7 @@ def could_be_data(header: Row, body: Body) -> bool:
     if _is_our_header(header) or _names_a_date(header, body):
         return False
     labels = (body.dated | body.numeric).intersection(body.labels(header))
-    # With words over every column, as in `order,refunded`, nothing is left that a row would have.
+    # Words above every column, as in `order,refunded`, also prove a header: no cell looks like data.
     is_sure = len(labels) >= SURE_LABELS or len(labels) == len(header) > 1
     return not is_sure or any(map(body.cells.is_empty, header[1:]))
 
@@ -172,7 +172,7 @@ def _names_a_date(row: Row, body: Body) -> bool:
 
 
 def _is_odd_row(row: Row, body: Body, recurs: Callable[[int, str], bool]) -> bool:
-    """Whether a line with words over digits is a row even so, as `Acme,pending,n/a` and `A31,,b` are."""
+    """Whether a line is a data row despite words in date or number columns, like `Acme,pending,n/a` or `A31,,b`."""
     if not body.dated or _names_a_date(row, body):
         return False
     labels = body.labels(row)
@@ -187,7 +187,7 @@ def _is_odd_row(row: Row, body: Body, recurs: Callable[[int, str], bool]) -> boo
 
 
 def _could_be_row(row: Row, body: Body, width: int) -> bool:
-    """With no header to end it, a title is shorter than the rows, or starts at the left and has words for digits."""
+    """In a file with no header, False for a title: too short, or with a first cell and words where digits belong."""
     return len(row) >= width and not (row[0].strip() and body.labels(row))
 
 

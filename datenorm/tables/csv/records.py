@@ -1,6 +1,7 @@
 """Find the records and fields in a block of CSV bytes.
 
 A block starts with a line end that belongs to the block before, so that every field has a mark on each side.
+A mark is the offset of a delimiter or a line end outside quotes.
 CR and LF each end a record; the empty record inside a CRLF is skipped like any blank line.
 """
 
@@ -74,11 +75,11 @@ class Records:
         return Records(self.data, self.dialect, self.marks, self.first[rows], self.widths[rows], self.holds, self.heads)
 
     def end_of(self, fields: int) -> np.ndarray:
-        """Where each record's first so many fields end."""
+        """For each record, where its first `fields` fields end. With 0, the line end before the record."""
         return self.bounds(fields - 1)[1] if fields else self.marks.take(self.first)
 
     def bounds(self, index: int) -> tuple[np.ndarray, np.ndarray]:
-        """The start and end of a field, quotes included. A record too short for it has it empty, at its end."""
+        """The start and end of a field, quotes included. A missing field is empty, at the record's end."""
         return find_bounds(self.marks, self.first, self.widths, index)
 
     def _fields(self) -> Fields:
@@ -86,7 +87,7 @@ class Records:
 
     def spliced(self, start: int, width: int, replaced: list[Replace], appended: list[Append | Keep]) -> np.ndarray:
         """The bytes from `start` to the end of the last record, with these edits. `width` is the table's."""
-        written = replace(self.dialect, single_column=False)  # what is appended makes a column
+        written = replace(self.dialect, single_column=False)  # appending to a single column needs the delimiter
         return splice(
             self.data, start, self._fields(), width, _syntax(written), blank_bytes(written), replaced, appended
         )
@@ -95,10 +96,10 @@ class Records:
         return self._cells(*self.bounds(index), errors)
 
     def samples(self, width: int, choose: Callable[[int], np.ndarray]) -> list[tuple[pa.Array, int]]:
-        """For each of the first so many columns: the chosen ones of its filled cells, and how many are filled."""
+        """For each of the first `width` columns: a sample of its non-empty cells, and how many are non-empty."""
         counts, columns, marks = choose_filled(self.data, self._fields(), _syntax(self.dialect).quote, width, choose)
         cells, edges = self._cells(self.marks[marks] + 1, self.marks[marks + 1]), columns.searchsorted(range(width + 1))
-        cells = cells.cast(pa.large_string())  # as samples are kept: it saves a cast for each column
+        cells = cells.cast(pa.large_string())  # the type that samples are stored in: cast once, not per column
         return [
             (cells.slice(start, end - start), n)
             for (start, end), n in zip(pairwise(edges.tolist()), counts, strict=True)
@@ -126,7 +127,7 @@ class Records:
         return self.without(rows[_count_visible(self, starts[rows], ends[rows]) == 0]) if len(rows) else self
 
     def texts(self, width: int) -> list[list[str]]:
-        """The first so many cells of each record. For looking at a few records, not for reading a file."""
+        """The first `width` cells of each record. For looking at a few records, not for reading a file."""
         counts = np.minimum(self.widths, width)
         stops = np.cumsum(counts)
         fields = np.repeat(self.first - stops + counts, counts) + np.arange(counts.sum())

@@ -93,9 +93,9 @@ class TextStream:
         return data
 
     def read_ahead(self, size: int) -> Callable[[bytes], bytes]:
-        """Like `read`, but returns a function that puts the end of the text so far in front of what was read.
+        """Like `read`, but returns a function: call it with the previous block's unused tail to get tail + data.
 
-        A plain local file is read only then, that end included, which saves copying all of it once more.
+        A plain local file is read only at that call, tail included, which saves one copy of the block.
         """
         if self._wrapping.compression or self._decoder or not isinstance(self._file, io.BufferedReader):
             data = self.read(size)

@@ -92,7 +92,10 @@ class CsvBatch:
 
 
 def _header_repeats(records: Records, header: bytes, bom: bytes) -> np.ndarray:
-    """Joined exports repeat the header, each with its byte order mark. In an output they lack the added names."""
+    """The records that repeat the header, as in concatenated exports.
+
+    A repeat may start with a byte order mark. In datenorm's own output it lacks the `_raw` and `_last` names.
+    """
     mark = re.escape(records.dialect.delimiter.encode())
     added, texts = re.compile(rb"%b[^%b]*_(?:raw|last)(?:_\d+)?\W?$" % (mark, mark)), [header]
     # The input's own last column may have such a name too, so each shorter header is tried.
@@ -114,7 +117,7 @@ def _header_repeats(records: Records, header: bytes, bom: bytes) -> np.ndarray:
 
 
 def _overlong_record(block: bytes, end: int, dialect: Dialect) -> int | None:
-    """The line end before the first record that is over the limit, be it whole or not."""
+    """The offset of the line end before the first record, complete or not, that is over MAX_RECORD_BYTES."""
     place = 0
     while len(block) - place > MAX_RECORD_BYTES + 2:
         if place >= end or not (step := last_record_end(block[place : place + MAX_RECORD_BYTES + 2], dialect)):
@@ -130,7 +133,7 @@ def _look_at(block: bytes, records: Records) -> tuple[list[list[str]], list[bool
     between = [block[end:start] for end, start in zip(ends, starts[1:], strict=False)]
     gaps = [False] + [len(_LINE_END.findall(text)) > 1 for text in between]
     if all(gaps[1:]) and len(gaps) > 2:
-        # In a double-spaced file a blank line sets nothing apart.
+        # In a double-spaced file, a blank line does not separate a title or a footer from the rows.
         gaps = [False] * len(gaps)
     return rows, [gap or not any(above) for gap, above in zip(gaps, [["top"], *rows][: len(rows)], strict=False)]
 
@@ -144,7 +147,7 @@ class CsvTable:
         self.likely_encoding: str | None = None  # set if the encoding was guessed on too little evidence
         # What the batches have set aside so far. Repeats are kept by block, so that a second pass adds none.
         self.footer_lines, self.repeated_headers = 0, dict[int, int]()
-        self._ends: dict[tuple[int, int], int] = {}  # of each block's last record, so that only one pass seeks it
+        self._ends: dict[tuple[int, int], int] = {}  # where each block's last record ends, cached for later passes
         head, whole = self._read_head()
         self._whole = head if whole else None
         if not (self._encoding or head.isascii()):
@@ -165,7 +168,7 @@ class CsvTable:
         self._only_batch = CsvBatch(self, self.dialect, block, end, 0, True, 1.0) if whole else None
 
     def _read_head(self) -> tuple[bytes, bool]:
-        """The start of the text as a block, with some records in it even if they are long, and whether it is all."""
+        """The first block, grown to about 20 lines if they are long, and whether it is the whole file."""
         with open_text(self._opener, self.name, self.wrapping) as text:
             head = b"\n" + text.read(HEAD_BYTES)
             while not text.ended and len(head) <= MAX_RECORD_BYTES and (head.count(b"\n") + head.count(b"\r") < 20):

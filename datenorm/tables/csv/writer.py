@@ -40,7 +40,7 @@ class CsvWriter(TextWriter[CsvTable]):
         return dialect.delimiter.join(["", *unnamed, *names]).encode(dialect.encoding, "replace")
 
     def _splice(self, records: Records, replacements: Sequence[Replacement], start: int) -> tuple[Any, int]:
-        """The new bytes from `start` to the end of the last record, and where the block's own go on from there."""
+        """The new bytes from `start` to the end of the last record, and the offset at which the block resumes."""
         if not self._changes or not len(records):
             return b"", start
         replaced, appended = list[Replace](), list[Append | Keep]()

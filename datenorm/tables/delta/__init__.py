@@ -1,4 +1,4 @@
-"""Delta Lake tables. `deltalake` reads and writes the log, and the data files go through the Parquet room.
+"""Delta Lake tables. `deltalake` reads and writes the log, and the data files go through `tables.parquet`.
 
-It may touch `parquet` and the loose modules of `tables`.
+It may import `parquet` and the top-level modules of `tables`.
 """

@@ -27,12 +27,12 @@ class LiveFile:
     partition: dict[str, str | None]
     schema: pa.Schema  # the table's, without its partition columns
     mapping: str  # how its columns are found: `none`, `name` or `id`
-    deleted: bytes  # one bit a row, as far as there are any
-    key: str  # differs whenever the same bytes would give other rows
+    deleted: bytes  # a bitmap of the deleted rows; rows past its end are live
+    key: str  # a hash of the path, partition, schema and deleted rows, for detecting changes
 
 
 def spelled(data_type: pa.DataType) -> list[Any]:
-    """All of a type that decides how a file is read. A column's comment does not."""
+    """The parts of a type that affect reading: names, physical names and leaf types, but not column comments."""
     fields = (data_type.field(index) for index in range(data_type.num_fields))
     inner = [(each.name, (each.metadata or {}).get(_PHYSICAL_NAME), spelled(each.type)) for each in fields]
     return [*inner] if inner else [str(data_type)]
@@ -69,7 +69,7 @@ def _position(wanted: pa.Field, stored: pa.StructType, mapping: str) -> int | No
 
 
 def _conformed(cells: pa.Array, wanted: pa.DataType, mapping: str) -> pa.Array:
-    """A field that was added after the file was written is null."""
+    """Convert stored cells to the table's type. A field that was added after the file was written is null."""
     if pa.types.is_null(cells.type) or not wanted.num_fields:
         return cells.cast(plain(wanted))
     nulls = cells.is_null()
@@ -91,7 +91,7 @@ def _conformed(cells: pa.Array, wanted: pa.DataType, mapping: str) -> pa.Array:
 
 
 def _copy_live_rows(stored: ParquetTable, file: LiveFile, target: Path) -> None:
-    # Spark's marks say in which calendar the old dates are.
+    # Keep Spark's metadata keys, which say whether old dates are Julian or Gregorian.
     marks = {key: value for key, value in (stored.schema.metadata or {}).items() if key in (LEGACY, VERSION)}
     wanted, first = pa.struct(file.schema), 0
     deleted = np.unpackbits(np.frombuffer(file.deleted, np.uint8)).astype(bool)
@@ -124,7 +124,7 @@ def open_live(opener: Opener, name: str, file: LiveFile, hints: Hints) -> Parque
 
 
 class _Scratch:
-    """A temporary file that goes with its last reader."""
+    """A temporary file that is deleted once nothing refers to this object."""
 
     def __init__(self) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="datenorm-")

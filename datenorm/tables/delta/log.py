@@ -21,8 +21,8 @@ from deltalake.transaction import AddAction, RemoveAction, create_table_with_add
 from datenorm.errors import DatenormError, FileError
 from datenorm.tables.delta.files import LiveFile, spelled
 
-APPLICATION = "datenorm"  # the id in each commit, by which an output is known for ours
-# The others change what a data file means in ways that `files` does not follow.
+APPLICATION = "datenorm"  # the application id in each commit, which marks a table as written by datenorm
+# Supported reader features. Any other may change how a data file is read in a way that `files.py` does not handle.
 READ_FEATURES = {"columnMapping", "deletionVectors", "timestampNtz", "typeWidening", "v2Checkpoint"}
 READ_FEATURES |= {"typeWidening-preview", "vacuumProtocolCheck", "variantType", "variantType-preview"}
 _BACKTRACE = re.compile(r"(?i)(?:stack backtrace:)?\n\W*0: ")  # its first frame, when RUST_BACKTRACE is set
@@ -48,14 +48,14 @@ def _refusing_damage(name: str) -> Iterator[None]:
         yield
     except (DatenormError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
-    except BaseException as error:  # a panic in the library is no `Exception`
+    except BaseException as error:  # a Rust panic in deltalake is not an `Exception`
         text = _BACKTRACE.split(re.sub(r"\x1b\[[\d;]*m", "", str(error)))[0]
         cause = " ".join(text.split())[:300]
         raise FileError(f"{name}: its Delta log cannot be used ({cause}): repair it, or export its rows") from None
 
 
 def _partition_text(value: Any) -> str | None:
-    """As the log spells it."""
+    """A partition value as the string that the Delta log stores."""
     match value:
         case None:
             return None
@@ -79,7 +79,7 @@ def _check_features(table: DeltaTable, name: str) -> None:
 
 
 def _deleted_rows(table: DeltaTable) -> dict[str, bytes]:
-    """One bit a row, by the last part of the file's address. The rows past the last bit are live."""
+    """A bitmap of deleted rows for each file, by its full, unquoted URI. The rows past the last bit are live."""
     deleted = {}
     for batch in pa.RecordBatchReader.from_stream(table.deletion_vectors()):
         for address, kept in zip(batch["filepath"].to_pylist(), batch["selection_vector"], strict=True):
@@ -88,7 +88,7 @@ def _deleted_rows(table: DeltaTable) -> dict[str, bytes]:
 
 
 def read_snapshot(folder: Path, name: str) -> Snapshot:
-    """Of the latest version. `folder` need hold only the log and the deletion vectors."""
+    """Read the table's latest version. `folder` need hold only the log and the deletion vectors."""
     with _refusing_damage(name):
         table = DeltaTable(folder)
         _check_features(table, name)
@@ -135,7 +135,7 @@ class Log:
     def commit(
         self, new: Mapping[str, NewFile], gone: Collection[str], schema: pa.Schema, partition_by: list[str]
     ) -> None:
-        """Add and remove files in one step. Only with all of its files can a table change its schema."""
+        """Add and remove files in one commit. `schema` takes effect only if no earlier file remains."""
         now, table = time.time_ns() // 10**6, self._table
         added = [
             AddAction(path, file.size, file.partition, now, True, json.dumps({"numRecords": file.rows}))

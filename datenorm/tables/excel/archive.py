@@ -85,7 +85,7 @@ def far_cell(archive: ZipFile, member: str) -> str | None:
 
 
 def negative_numbers(archive: ZipFile, member: str) -> Iterator[tuple[int, int, float]]:
-    """The row, the column and the value of each in a sheet of an .xlsx file. They count from 1."""
+    """The row, column and value of each negative number in an .xlsx sheet. Rows and columns count from 1."""
     with archive.open(member) as file:
         rest = b""
         while block := file.read(max(_BLOCK, len(rest))):
@@ -105,14 +105,14 @@ def _ods_rows(archive: ZipFile) -> Iterator[bytes]:
 
 
 def _ods_width(row: bytes) -> int:
-    """Up to its last value."""
+    """A row's number of columns, up to its last cell with a value."""
     cells = row[: row.find(b">", row.rfind(_ODS_VALUE))]
     written = cells.count(b"<table:table-cell") + cells.count(b"<table:covered-table-cell")
     return written + sum(int(repeats) - 1 for repeats in _ODS_COLUMNS.findall(cells))
 
 
 def far_ods_cell(archive: ZipFile) -> tuple[str, str] | None:
-    """Likewise for an .ods file, with the title of its sheet. Rows and cells have no address there, but may repeat."""
+    """`far_cell` for an .ods file: the sheet's title and the cell. ODS has repeat counts instead of addresses."""
     if _ODS not in archive.namelist():
         return None
     title, height, filled, lowest, rightmost = b"", 0, 0, (0, 0), (0, 0)

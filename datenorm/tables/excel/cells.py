@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from datenorm.tables.excel.swaps import Swap, find_swap, swapped, turns
 
 EXACT = 2**53  # past it, a float no longer holds every whole number
-SERIALS = (10_000, 80_000)  # the numbers that may be dates with no date format: 1931 to 2123
+SERIALS = (10_000, 80_000)  # the plain numbers taken as dates in a 1904 workbook: 1931 to 2123
 _DAY_0_OF_1900, _DAY_0_OF_1904 = dt.datetime(1899, 12, 31), dt.datetime(1904, 1, 1)
 _LONGEST_CLOCK = dt.timedelta(days=31)
 _NUMBERS, _MOMENTS = {int, float}, {dt.date, dt.datetime}
@@ -21,10 +21,10 @@ _PLAIN = {str: pa.string(), bool: pa.bool_(), dt.time: pa.time64("us"), dt.timed
 
 
 class Column(NamedTuple):
-    stored: pa.Array  # as it is written if it is no date column
-    read: pa.Array  # as dates are looked for in it: a date cell is ISO text
+    stored: pa.Array  # what is written if it is not a date column
+    read: pa.Array  # what the date reader sees: a date cell is ISO text
     swap: Swap | None = None
-    turned: np.ndarray | None = None  # the rows that the swap bears on
+    turned: np.ndarray | None = None  # a mask of the rows whose day and month may be swapped
 
 
 def _duration_text(duration: dt.timedelta) -> str:
@@ -65,7 +65,7 @@ def _narrowed(numbers: pa.Array) -> pa.Array:
 
 
 def _with_long_clocks(cells: Sequence[Any], day_0: dt.datetime) -> Sequence[Any]:
-    """Among times of day, `24:00` or `25:30` comes as one of the calendar's first days, and is no date."""
+    """Turn a column of times into durations if it has `24:00` or `25:30`, which calamine gives as early dates."""
     if any(isinstance(cell, dt.date) and not day_0 <= _moment(cell) <= day_0 + _LONGEST_CLOCK for cell in cells):
         return cells
     moments = (dt.datetime.combine(day_0, cell) if isinstance(cell, dt.time) else cell for cell in cells)
@@ -73,7 +73,7 @@ def _with_long_clocks(cells: Sequence[Any], day_0: dt.datetime) -> Sequence[Any]
 
 
 def _with_1904_serials(cells: Sequence[Any]) -> list[Any]:
-    """A bare serial would be read in the 1900 system, four years early."""
+    """Turn plain serial numbers into dates from 1904. Otherwise they would be read from 1900, four years early."""
 
     def dated(serial: float) -> dt.date:
         moment = _DAY_0_OF_1904 + dt.timedelta(seconds=round(serial * 86_400))
@@ -100,7 +100,7 @@ def _kinds(cells: Sequence[Any]) -> set[type]:
 
 
 def _packed(cells: Sequence[Any]) -> pa.Array | Sequence[Any]:
-    """An array if they are only text, only numbers or all empty. Most are, and need no further look at each cell."""
+    """An Arrow array if the cells are all text, all numbers or all empty (the usual case), or else the cells."""
     if type(cells[0]) is not str:
         if not (kinds := _kinds(cells)):
             return pa.nulls(len(cells))

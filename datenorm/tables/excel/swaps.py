@@ -3,8 +3,9 @@
 An American Excel that opens `03/02/2021, 25/02/2021` makes 2 March of the first and leaves the second as text. So every
 date cell has a day up to 12, every text has one over 12, and the date cells have their day and month swapped.
 
-The rival is a sound column in which some dates were typed as text. Each explanation has a cost, the negative logarithm
-of its chance to give just these cells. A regular series is cheap, so twelve monthly bills are not twelve coincidences.
+The alternative is a correct ("sound") column in which some dates were typed as text. Each hypothesis has a cost: the
+negative log-likelihood of the cells. A regular series costs little, so twelve monthly bills count as one pattern, not
+as twelve independent pieces of evidence.
 """
 
 import datetime as dt
@@ -16,18 +17,19 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
-# The odds of a swap. A wrong date is far worse than an open one, so the doubt between these two is wide.
+# Odds of a swap. From SURE the cells may be swapped back; otherwise, above DOUBTFUL they are left unresolved.
+# The gap is wide because a wrong date is far worse than an unresolved one.
 SURE, DOUBTFUL = 20_000, 1 / 10
 EDITED = 1 / 50  # the chance that a half-converted column has cells that were typed or mended afterwards
-PASTED = 1 / 300  # that only one run of a column's rows is half converted
-ORDERED_TEXTS = 5  # so many different texts are not in order by chance
-STRAY_GAPS = 5  # a date that is so many of the texts' mean gaps beyond them is not of their series
-TYPED_ON = 14  # days after the last of the series, in which a date may be its next one, typed in by hand
+PASTED = 1 / 300  # the chance that only one run of a column's rows is half converted
+ORDERED_TEXTS = 5  # this many distinct text dates are unlikely to be sorted by chance
+STRAY_GAPS = 5  # a date more than this many mean gaps outside the text dates' range is an outlier
+TYPED_ON = 14  # a trailing date up to this many days after the latest one may have been typed in correctly
 _FIELDS = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 
 
 class Swap(NamedTuple):
-    layout: str | None  # in which the cells were written, if it is sure that they are swapped
+    layout: str | None  # the strftime format of the original texts, or None if the swap is in doubt
 
     def __str__(self) -> str:
         return "swapped back" if self.layout else "in doubt"
@@ -39,7 +41,7 @@ class _Entry(NamedTuple):
 
     @property
     def is_edit(self) -> bool:
-        """Whether half converting could not have left it so."""
+        """True for a text with a day up to 12, or a date cell with a later day: half conversion gives neither."""
         return self.is_text != (self.date.day > 12)
 
     @property
@@ -56,7 +58,7 @@ def turns(cell: Any) -> bool:
 
 
 def swapped(date: dt.date, swap: Swap) -> str:
-    """The text that Excel converted. In doubt it is both dates, in words that the reader knows as `half_converted`."""
+    """Rebuild the text that Excel converted. In doubt, give both dates in a phrase that reads as `half_converted`."""
     turned = _turned(date)
     if not swap.layout:
         return f"{date.isoformat()} or, swapped back, {turned.isoformat()}"
@@ -81,12 +83,12 @@ def _text_dates(texts: Collection[str], near: int) -> tuple[dict[str, dt.date], 
 
 
 def _cost_of_choice(among: int, chosen: int) -> float:
-    """Of saying how many are chosen, and which."""
+    """The cost, in nats, of stating how many of `among` items are chosen, and which."""
     return math.lgamma(among + 2) - math.lgamma(chosen + 1) - math.lgamma(among - chosen + 1)
 
 
 def _cost_of_dates(dates: set[dt.date]) -> float:
-    """As any days between two ends or, if that is cheaper, as a few fixed days of each month."""
+    """The cost of a set of dates: as arbitrary days in a range or as fixed days of each month, whichever is less."""
     first, last, days = min(dates), max(dates), len({date.day for date in dates})
     if first == last:
         return math.log(3 * 365)  # a lone date may be of another year too
@@ -97,7 +99,7 @@ def _cost_of_dates(dates: set[dt.date]) -> float:
 
 
 def _log_odds(entries: set[_Entry]) -> float:
-    """Of a swap. In a sound column the texts are some of one series, or a series of their own."""
+    """The log odds of a swap. With no swap, the texts share a series with the date cells or form their own."""
     cells, texts = ({each.date for each in entries if each.is_text == kind} for kind in (False, True))
     if not texts or not any(map(turns, cells)):
         return -math.inf
@@ -112,7 +114,7 @@ def _log_odds(entries: set[_Entry]) -> float:
 
 
 def _log_odds_of_a_run(entries: list[_Entry]) -> float:
-    """That the longest run of rows with no edit is half converted. The date cells at its ends may be sound."""
+    """The log odds that only the longest run with no edit is half converted. Date cells at its ends may be correct."""
     runs = [list(run) for is_edit, run in groupby(entries, lambda each: each.is_edit) if not is_edit]
     longest = max((run for run in runs if any(each.is_text for each in run)), key=len)
     texts = [row for row, each in enumerate(longest) if each.is_text]

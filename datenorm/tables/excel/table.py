@@ -15,8 +15,8 @@ from datenorm.tables.excel.workbook import Numbered, Workbook, is_blank
 from datenorm.tables.formats import EXCEL, NoTable
 from datenorm.tables.protocol import CsvOptions, Hints, unique_names
 
-PROSE_WORDS = 5  # a lone column in which half the cells have so many is a page of notes
-NOTE_LINES = 5  # so are this few lines of several words each, of which one may say when they were written
+PROSE_WORDS = 5  # a single column with no dates is notes if half its cells have at least this many words
+NOTE_LINES = 5  # a single column of up to this many lines of three or more words is notes, even with one date
 BLOCK_ROWS = 1 << 10  # their cells stay in the processor's cache while they are turned into columns
 Cells = list[Any]
 
@@ -31,7 +31,7 @@ def _texts(rows: list[Cells]) -> list[Row]:
 
 
 def _gaps(numbers: list[int]) -> list[bool]:
-    """Which rows follow a blank one. In a double-spaced sheet that sets nothing apart."""
+    """Which rows follow a blank one. All False for a double-spaced sheet, where blank rows mean nothing."""
     gaps = [number > above + 1 for above, number in zip(numbers[:1] + numbers, numbers, strict=False)]
     return [False] * len(gaps) if len(gaps) > 2 and all(gaps[1:]) else gaps
 
@@ -98,7 +98,7 @@ class SheetTable:
         self.readable = [path for path in self.names if is_readable(self.types[path])]
 
     def _find_header(self, top: list[Numbered], stated: int | None) -> tuple[Cells, Body, int]:
-        """The header, blank if there is none, what the rows are like, and how many lines come before them."""
+        """Returns the header (all None if there is none), the rows' `Body`, and the index of the first data row."""
         numbers, rows = [number for number, _ in top], [row for _, row in top]
         if stated and stated not in numbers:
             raise FileError(f"{self.name}: there is no header in row {stated:,}: correct the 'header' setting")

@@ -23,7 +23,7 @@ _LONGEST_CLOCK = 31  # days
 _FAR = "so far from the rest that the sheet would not fit in memory: delete it"
 
 
-Numbered = tuple[int, list[Any]]  # a row, after its number as the sheet shows it
+Numbered = tuple[int, list[Any]]  # a row's number as the sheet shows it, and its cells
 
 
 class Grid(NamedTuple):
@@ -39,7 +39,7 @@ def _refusing_damage(name: str) -> Iterator[None]:
         yield
     except (DatenormError, KeyboardInterrupt, SystemExit, GeneratorExit, MemoryError):
         raise
-    except BaseException as error:  # a panic in calamine is no `Exception`
+    except BaseException as error:  # a Rust panic in calamine is not an `Exception`
         cause = " ".join(str(error).split())[:100]
         if "password" in cause.lower():
             raise FileError(f"{name}: it is encrypted: save a copy with no password") from None
@@ -75,7 +75,7 @@ def is_blank(cell: Any) -> bool:
 
 
 def _before_day_0(serial: float, from_1904: bool) -> dt.date | dt.timedelta | str:
-    """A small one with a fraction is a time that was subtracted from an earlier one."""
+    """Convert a negative serial to a date. A small one with a fraction is a negative duration instead."""
     with suppress(OverflowError):
         span = dt.timedelta(milliseconds=round(serial * 86_400_000))
         if serial % 1 and -serial < _LONGEST_CLOCK:
@@ -111,7 +111,7 @@ class Workbook:
         return self._archive is None
 
     def _open(self) -> Any:
-        """It reads the text of all sheets at once, and of an .ods file all their cells."""
+        """Open it in calamine, which loads every sheet's strings at once, and for an .ods file every cell."""
         from python_calamine import CalamineWorkbook
 
         if self._archive and (far := far_ods_cell(self._archive)):
@@ -139,7 +139,7 @@ class Workbook:
         return Grid(rows, about.visible != SheetVisibleEnum.Visible)
 
     def _with_negative_serials(self, rows: Iterator[Numbered], member: str, left: int, name: str) -> Iterator[Numbered]:
-        """Calamine gives such a date as its time of day. Only a sheet that has times is searched for them."""
+        """Restore negative serials, which calamine gives as times of day. Only a sheet with times is searched."""
         assert self._archive  # it has members
         negatives, found = negative_numbers(self._archive, member), (0, 0, 0.0)
         with _refusing_damage(name):

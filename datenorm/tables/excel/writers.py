@@ -23,7 +23,7 @@ class _SheetWriter(Writer[SheetTable]):
         stored = {path: each.stored.slice(batch.first, batch.rows) for path, each in self._table.columns.items()}
         new = new_columns(batch, self._changes, replacements)
         for path, _, raw, _ in self._changes:
-            # The original of a cell that may be swapped is the workbook's value, and not the text that was read.
+            # Where day and month may be swapped, `_raw` gets the workbook's value, not the text made by `swapped`.
             if raw and (turned := self._table.columns[path].turned) is not None:
                 new[raw] = pc.if_else(turned[batch.first : batch.first + batch.rows], stored[path], new[raw])
         return list((stored | new).values())

@@ -1,1 +1,1 @@
-"""Tables in memory. It may touch `protocol` and `arrow`."""
+"""Dataframes and streams of batches, as tables. It may import `protocol` and `arrow`."""

@@ -14,7 +14,7 @@ BATCH_BYTES = 64 << 20  # wide rows end a batch sooner
 
 
 def _even(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Cut as a table in memory is, so that a fit does not depend on how the stream was cut."""
+    """Rebatch to `FrameTable`'s batch size, so that a fit does not depend on how the stream was chunked."""
     held, rows, size = list[pa.Table](), 0, 0
     for piece in pieces:
         held.append(piece)

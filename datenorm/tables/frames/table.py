@@ -33,7 +33,7 @@ class FrameTable:
 
 def _whole(column: pa.ChunkedArray) -> pa.Array:
     if pa.types.is_dictionary(column.type) and column.type.value_type == pa.string_view():
-        # As Polars stores categories. Few of Arrow's kernels take views.
+        # Polars stores categories as string views, which few of Arrow's kernels accept.
         plain = (
             pa.DictionaryArray.from_arrays(each.indices, each.dictionary.cast(pa.string())) for each in column.chunks
         )

@@ -68,7 +68,7 @@ class _Builder:
         return {suffix: self._new[path].take(chosen) for suffix, path in paths.items()}
 
     def _inside(self, route: Route, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The values at a route whose object or list has a slot, and that slot."""
+        """The values at `route` whose parent is in `slots`, and for each the index of that slot."""
         values, parents = self._values.at(route), self._values.at(route[:-1])
         filled = np.flatnonzero(slots != MISSING)
         slot_of = np.full(len(parents), MISSING)
@@ -125,7 +125,7 @@ class JsonlToParquet(RowsToParquet[JsonlTable]):
             )
 
     def _has_place(self, route: Route) -> bool:
-        """Whether no other date field needs a key above it to be a date, or another kind of container."""
+        """False if an ancestor is itself a date field, or must be both a list and an object to hold date fields."""
         above = [route[:depth] for depth in range(len(route))]
         return all(
             each not in self.changed and (step is Each.ITEM) == (self._to_dates[each] is Each.ITEM)

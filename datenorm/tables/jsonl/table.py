@@ -18,8 +18,8 @@ from datenorm.tables.nesting import MAX_DEPTH, Each, NestedBatch, NestedTable, R
 from datenorm.tables.protocol import CsvOptions, Hints, Opener, sample_rows, unique_names
 
 BLOCK_BYTES, MAX_LINE_BYTES = 8 << 20, 32 << 20
-MOST_MAP_SEARCHES = 32  # each starts the file again
-RARE_SHARE = 0.1  # of the rows. Hundreds of rarer keys, with a cell in every row, would far outgrow the file
+MOST_MAP_SEARCHES = 32  # each newly found map restarts the scan of the file
+RARE_SHARE = 0.1  # a key in a smaller share of the rows gets no MISSING cells, which could far outgrow the file
 CONTAINERS = 1 << OBJECT | 1 << LIST
 
 
@@ -27,7 +27,7 @@ CONTAINERS = 1 << OBJECT | 1 << LIST
 class JsonlBatch(NestedBatch):
     table: "JsonlTable"
     block: memoryview  # it ends with a line feed
-    size: int  # without that one, if the file lacks it
+    size: int  # of the block, less the last line feed if that was added and is not in the file
     offset: int
     progress: float
     _values: Values | None = None
@@ -72,7 +72,7 @@ class JsonlBatch(NestedBatch):
         return self.values.around(cells, route[:depth])
 
     def column(self, path: str) -> pa.Array:
-        """Where text is expected, an object or a list is no cell to read: it is null here, and stays as it is."""
+        """In a text field, an object or a list reads as null. The writer leaves it unchanged."""
         cells = self.cells(path)
         if self.table.kinds[self.routes[path]] & CONTAINERS and self.table.types[path] == pa.string():
             cells = np.where(self.values.kinds(cells) < OBJECT, cells, MISSING)
@@ -87,7 +87,7 @@ class JsonlBatch(NestedBatch):
 
 
 def _type_of(route: Route, kinds: int) -> pa.DataType:
-    """Numbers are read as they are written. A value with no key above it has no place for a `_raw`, so is not read."""
+    """Scalars, numbers too, are read as text. A value with no key above it is not read, as it can have no `_raw`."""
     if holder_of(route) and (kinds & ~(CONTAINERS | 1 << NULL) or not kinds & CONTAINERS):
         return pa.string()
     return pa.list_(pa.null()) if kinds & 1 << LIST else pa.struct([])
@@ -109,7 +109,7 @@ class JsonlTable(NestedTable):
             self.maps = np.append(self.maps, sorted(maps))
         else:
             raise FileError(f"{name}: too many of its objects have keys that keep changing: put such data in lists")
-        # The key `a.b` and the key `b` inside `a` have one path. The first keeps it, whichever the file shows first.
+        # The key `a.b` and the key `b` inside `a` have one path. The former keeps it, in any order of the keys.
         routes = sorted(filter(None, self.kinds), key=lambda route: (path_of(route), len(route)))
         self.names = unique_names(name, map(path_of, routes))
         self.routes.update(zip(self.names, routes, strict=True))

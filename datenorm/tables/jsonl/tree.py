@@ -19,7 +19,7 @@ class Tree:
         self._widths = Counter[Route]()
 
     def add(self, values: Values) -> set[int]:
-        """Take in a block. Returns the hashes of the objects that turn out to be maps, which outdate this tree."""
+        """Add a block. Returns the hashes of any objects that turn out to be maps; the tree must then be rebuilt."""
         nodes, is_full = values.parsed.nodes, values.parsed.fault == TOO_MANY_KEYS
         known = len(self.kinds)
         for route, (code, kinds, count) in zip(values.routes, nodes[:, [HASH, KINDS, COUNT]].tolist(), strict=True):

@@ -1,4 +1,4 @@
-"""The JSON values of a block of lines, by their route. A value goes by its number in the block."""
+"""The JSON values of a block of lines, by their route. A value is identified by its index in the block."""
 
 import functools
 import json
@@ -16,7 +16,7 @@ from datenorm.tables.nesting import MAX_DEPTH, Each, Route
 MISSING = -1  # in place of a value
 LONGEST_KEY = 1 << 10
 _STEPS = {ITEM_KEY: Each.ITEM, VALUE_KEY: Each.VALUE}
-_LONG_KEY = "…"  # its object is about to be found a map
+_LONG_KEY = "…"  # placeholder for an overlong key; `Tree.add` then reclassifies its object as a map
 _NONE = np.empty(0, np.int32)
 
 
@@ -48,14 +48,14 @@ class Values:
         return self._by_route.get(route, _NONE)
 
     def around(self, values: np.ndarray, route: Route) -> np.ndarray:
-        """Which of the values at this shorter route each of these is inside."""
+        """For each of `values`, the index of the value that contains it, among those at the ancestor `route`."""
         outer = self.at(route)
         if len(values) == len(outer) and (values >= outer).all() and (values[:-1] < outer[1:]).all():
             return np.arange(len(values))
         return np.searchsorted(outer, values, "right") - 1
 
     def kinds(self, values: np.ndarray) -> np.ndarray:
-        """One that is missing is null."""
+        """The kind of each value. MISSING gives NULL."""
         return (self.parsed.tags.take(values) & 15) * (values != MISSING)
 
     def spans(self, values: np.ndarray) -> Span:

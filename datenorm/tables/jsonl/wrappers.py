@@ -12,7 +12,7 @@ _DYNAMODB_VALUES = {"S", "N", "SS", "NS"}
 
 
 def wrapped(routes: Mapping[str, Route]) -> set[str]:
-    """The paths of the fields that are inside one."""
+    """The paths of the fields inside a typed wrapper, such as `{"$date": ...}` or `{"S": ...}`."""
     keys = defaultdict(set)
     for route in routes.values():
         keys[route[:-1]].add(route[-1])

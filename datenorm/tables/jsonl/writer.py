@@ -27,12 +27,12 @@ class _Edits(NamedTuple):
 
 
 def _prefixes(text: bytes, sizes: np.ndarray) -> Slices:
-    """So many of the text's first bytes."""
+    """For each row, the slice `text[:size]`."""
     return np.frombuffer(text, np.uint8), np.zeros(len(sizes), np.int32), sizes
 
 
 def _spliced(data: np.ndarray, edits: Sequence[_Edits]) -> np.ndarray:
-    """The spans do not overlap."""
+    """Apply the edits to the data. Their spans must not overlap."""
     # A last, empty edit carries the rest of the block.
     edits = [*edits, _Edits(np.array([len(data)]), np.array([len(data)]), data[:0], np.zeros(2, np.int32))]
     bases = np.cumsum([0, *(len(each.text) for each in edits[:-1])])
@@ -64,7 +64,10 @@ def _literals(iso: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _copies(values: Values, route: Route, holders: np.ndarray, cells: np.ndarray, new: pa.Array | None) -> Slices:
-    """These values, lists or maps, with null for all that is in them but the cells, which become `new` or stay."""
+    """Copies of the `holders`' values, for `_raw` or `_last`.
+
+    The `cells` are replaced by `new`, or kept if that is None. Every other item of a list or map becomes null.
+    """
     if holder_of(route) == route:
         if new is None:
             return values.data, *values.spans(holders)
@@ -86,7 +89,7 @@ def _copies(values: Values, route: Route, holders: np.ndarray, cells: np.ndarray
 
 
 def _members(values: Values, route: Route, cells: np.ndarray, added: str, new: pa.Array | None = None) -> _Edits:
-    """A member after each key that holds one of the cells, spelled and spaced as that key is."""
+    """Insert a `_raw` or `_last` member after each one that holds a cell, with that key's escaping and spacing."""
     holder, suffix = holder_of(route), added_suffix(added).encode()
     holders = cells if holder == route else values.at(holder)[np.unique(values.around(cells, holder))]
     data, (starts, ends) = values.data, values.spans(holders)

@@ -1,4 +1,4 @@
-"""Loops over bytes: find the fields of delimited text and JSON, and join slices. They hold no policy.
+"""Loops over bytes: find the fields of delimited text and JSON, and join slices. They make no decisions.
 
-It may touch `jit`, and nothing else in `tables`.
+It may import `jit`, and nothing else in `tables`.
 """

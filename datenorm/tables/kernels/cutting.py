@@ -7,11 +7,11 @@ from datenorm.jit.primitives import BLOCK, SPAN, copy, lowest_bit, places_of, pr
 from datenorm.tables.kernels.fields import ABSENT, BACKSLASH, SPACE, Syntax
 
 _OUTSIDE = -1
-_AHEAD = 24  # rows. A column lies scattered over a block that is larger than the cache
+_AHEAD = 24  # rows to prefetch ahead: a column is scattered over a block that is larger than the CPU cache
 
 
 def bounds_of(marks: Int32s, mark: int, width: int, index: int) -> tuple[int, int]:
-    """Of a field of the record that follows a mark. A record too short for it has it empty, at its end."""
+    """The start and end of field `index` in the record after `mark`. A missing field is empty, at the record's end."""
     end = marks[mark + min(index + 1, width)]
     return (marks[mark + index] + 1 if index < width else end), end
 
@@ -33,7 +33,7 @@ def find_bounds(marks: np.ndarray, first: np.ndarray, widths: np.ndarray, index:
 
 
 def _copy_quoted(out: Bytes, written: int, data: Bytes, at: int, end: int, quote: int, escape: int) -> int:
-    """Copy from after an opening quote, without escapes and the closing quote. Returns `_OUTSIDE` if there is none."""
+    """Copy a quoted field's text, unescaped. `at` follows the opening quote. Returns `_OUTSIDE` if it never closes."""
     while at < end:
         special = places_of(data, at, quote) | places_of(data, at, escape) | 1 << SPAN - 1
         stop = min(at + lowest_bit(special), end - 1)

@@ -18,7 +18,7 @@ _FULL = -1
 _WHOLE_SPAN, _LAST = (1 << SPAN) - 1, SPAN - 1
 _AHEAD = 2048  # bytes
 _LOOK = 1 << 16  # bytes
-_ROOM = SPAN + 1  # that a span may need in each output
+_ROOM = SPAN + 1  # the most slots that one span can fill in each output array
 
 
 class Syntax(NamedTuple):
@@ -29,7 +29,7 @@ class Syntax(NamedTuple):
     leads: bytes  # each starts a character whose second byte may look like the delimiter
 
 
-# What a text may hold: a field that starts with two quotes; a delimiter with nothing on one side.
+# The flags of `Fields.holds`: some field starts with `""`; some field beside a delimiter is empty.
 TWO_QUOTES, EMPTY_FIELD = 1, 2
 
 
@@ -37,13 +37,13 @@ class Fields(NamedTuple):
     marks: np.ndarray  # the places of the delimiters and line ends
     first: np.ndarray  # for each record that is not empty: the mark before it
     widths: np.ndarray  # and its number of fields
-    holds: int  # a bit for each of the above
+    holds: int  # flags: TWO_QUOTES, EMPTY_FIELD
     heads: np.ndarray  # for each byte, whether some line starts with it
     last_line_end: int  # 0 if there is none
 
 
 def _unescaped(bits: int, data: Bytes, start: int, kinds: Bytes, kind: int) -> int:
-    """Without the bytes that follow an odd run of bytes of this kind."""
+    """Clear the bits of escaped bytes: those that follow an odd number of bytes of this kind."""
     left = bits
     while left:
         place = lowest_bit(left)
@@ -56,7 +56,7 @@ def _unescaped(bits: int, data: Bytes, start: int, kinds: Bytes, kind: int) -> i
 
 
 def _after(bits: int, earlier: int) -> int:
-    """The bytes that follow these. `earlier` are the same bits of the span before."""
+    """The mask of the bytes just after those in `bits`. `earlier` is the previous span's mask, for the carry."""
     return (bits << 1 | earlier >> _LAST) & _WHOLE_SPAN
 
 
@@ -115,7 +115,7 @@ def _find_marks(
             strays = quotes & within & ~(starts | _after(quotes, last_quotes))
             if not strays:
                 break
-            quotes ^= strays & -strays  # the first is text, which changes what the later ones are
+            quotes ^= strays & -strays  # treat the first stray quote as text, then pair the rest again
         last_openers, openers = openers, quotes & within & starts
         two_quotes |= quotes & _after(openers, last_openers)
         inside, bits, ends = within >> _LAST, (lines | delimiters) & ~within, lines & ~within
@@ -132,7 +132,7 @@ def _find_marks(
 
 
 def _rooms(data: np.ndarray, delimiter: int) -> Iterator[tuple[int, int]]:
-    """The marks and records to make room for: a little more than the start suggests, and then all there could be."""
+    """Buffer sizes to try, as (marks, records): an estimate from the start of the data, then the worst case."""
     if len(data) > _LOOK:
         start, scale = data[:_LOOK], 1.25 * len(data) / _LOOK
         lines = np.count_nonzero((start == LF) | (start == CR)) + 16
@@ -141,7 +141,7 @@ def _rooms(data: np.ndarray, delimiter: int) -> Iterator[tuple[int, int]]:
 
 
 def find_fields(data: np.ndarray, syntax: Syntax, *, inside: bool = False) -> Fields:
-    """`data` starts with a line end. `inside` says that it stands inside quotes."""
+    """`data` starts with a line end. `inside` is True if that line end is inside a quoted field."""
     kinds, heads, found = np.zeros(256, np.uint8), np.zeros(256, np.uint8), np.zeros(3, np.int64)
     if syntax.leads:
         kinds[list(syntax.leads)] = _LEAD

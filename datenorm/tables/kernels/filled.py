@@ -9,7 +9,7 @@ from datenorm.tables.kernels.fields import EMPTY_FIELD, TWO_QUOTES, Fields
 
 
 def _is_filled(data: Bytes, marks: Int32s, mark: int, quote: int) -> bool:
-    """Whether the field after a mark is neither empty nor two quotes. `quote` is 0 where it cannot be the latter."""
+    """Whether the field after a mark is neither empty nor two quotes. `quote` is 0 if the block has no `""` field."""
     start, end = marks[mark] + 1, marks[mark + 1]
     if quote and end - start == 2:
         return data[start] != quote or data[start + 1] != quote
@@ -36,7 +36,7 @@ def _find(
     columns: Int64s,
     ranks: Int64s,
 ) -> int:
-    """Turn each rank among a column's filled fields into that field's row. A column's ranks stand together, rising."""
+    """Turn each rank among a column's filled fields into that field's row. Ranks come sorted, column by column."""
     row = seen = 0
     for place in range(len(ranks)):
         column = columns[place]
@@ -64,7 +64,7 @@ def choose_filled(
         counts += len(fields.first)
     chosen = [choose(count) for count in counts.tolist()]
     columns, rows = np.arange(width).repeat([*map(len, chosen)]), np.concatenate(chosen)
-    if (gaps := counts[columns] < len(fields.first)).any():  # in a column without, a rank is a row
+    if (gaps := counts[columns] < len(fields.first)).any():  # with no empty cells, rank equals row
         ranks = rows[gaps]
         _find(np.count_nonzero(counts < len(fields.first)) * len(fields.first), *records, columns[gaps], ranks)
         rows[gaps] = ranks

@@ -14,7 +14,8 @@ from datenorm.jit.primitives import lowest_bit, word_at
 # Kinds of value. A float holds an INTEGER exactly, 64 bits hold a LONG, and only text holds a WIDE number.
 NULL, BOOLEAN, INTEGER, LONG, FLOAT, WIDE, STRING, OBJECT, LIST = range(9)
 KIND_BITS = 4
-# What is known of a node. Its key is a span of the data, quotes included. KINDS has a bit for each kind of its values.
+# The columns of the node table. A node's key is a span of the data, quotes included.
+# KINDS has a bit for each kind of its values.
 PARENT, KEY, KEY_END, HASH, KINDS, COUNT, _NEXT, _FIRST, _ITEM, _VALUE, _IS_MAP, _WIDTH = range(12)
 ITEM_KEY, VALUE_KEY = -1, -2  # in place of the key's end, for a list's items and a map's values
 MOST_NODES = 1 << 15
@@ -70,7 +71,7 @@ def _string_end(data: Bytes, at: int) -> int:
 
 
 def _number(data: Bytes, first: int) -> tuple[int, int]:
-    """Its end and its kind. `first` is its first digit."""
+    """The end and the kind of a number whose first digit is at `first`."""
     at = first + 1 if data[first] == _ZERO else _skip_digits(data, first)
     digits = at - first
     kind = INTEGER if digits <= 15 else LONG if digits < 19 or (digits == 19 and data[first] < _NINE) else WIDE
@@ -89,7 +90,7 @@ def _number(data: Bytes, first: int) -> tuple[int, int]:
 
 
 def _scalar(data: Bytes, at: int) -> tuple[int, int]:
-    """Its end and its kind. Python writes NaN and Infinity, so they pass."""
+    """The end and the kind of a scalar. NaN and Infinity are accepted, as Python's `json` writes them."""
     if data[at] == QUOTE:
         return _string_end(data, at), STRING
     first = at + (data[at] == _MINUS)
@@ -192,7 +193,7 @@ def _line(
     ends: Int32s,
     state: Int64s,
 ) -> int:
-    """Returns the place of the line's end, or a fault. Its values count only if it is whole."""
+    """Parse one line. Returns the offset of its end, or a negative error code, in which case no value is kept."""
     count, depth, node = state[_VALUES], 0, 0
     while node >= 0:
         if count == len(tags):
@@ -245,12 +246,12 @@ def _parse(
     broken: Int32s,
     state: Int64s,
 ) -> int:
-    """Returns 0, or a fault of the line that starts at `state[_LINE]`."""
+    """Returns 0, or the error code of the line that starts at `state[_LINE]`."""
     _add_node(nodes, maps, state, 0, 0, 0, 0)
     at = 0
     while at < size:
         state[_LINE] = at
-        at = _skip_space(data, at + 3 * (word_at(data, at) & 0xFFFFFF == _BOM))  # joined files have a mark each
+        at = _skip_space(data, at + 3 * (word_at(data, at) & 0xFFFFFF == _BOM))  # concatenated files have a BOM each
         if data[at] != LF:
             end = _line(data, at, nodes, slots, maps, stack, tags, starts, ends, state)
             if end == _BROKEN:
@@ -287,7 +288,7 @@ class Parsed(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
     broken: np.ndarray  # where each line that is not JSON starts
-    fault: int  # 0, TOO_DEEP or TOO_MANY_KEYS. With one, only the nodes' keys are of use
+    fault: int  # 0, TOO_DEEP or TOO_MANY_KEYS. After an error, only the nodes' keys are valid
     fault_at: int
 
     def by_node(self) -> list[np.ndarray]:
@@ -304,7 +305,7 @@ def parse(data: np.ndarray, maps: np.ndarray, depth: int) -> Parsed:
         raise ValueError("the last line has no end")
     most_nodes, stack = min(len(data) + 1, MOST_NODES), np.empty(depth, np.int32)
     nodes = np.empty(most_nodes * _WIDTH, np.int64)
-    # Room for the usual file is tried first: memory that the process has not touched before is slow.
+    # Try buffers sized for a typical file first, then larger ones: touching fresh memory is slow.
     for value_bytes, line_bytes in ((10, 1000), (4, 20), (1, 2)):
         tags, starts, ends = np.empty((3, len(data) // value_bytes + 1), np.int32)
         broken, state = np.empty(len(data) // line_bytes + 1, np.int32), np.zeros(4, np.int64)

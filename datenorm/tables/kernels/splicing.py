@@ -34,7 +34,7 @@ class Keep(NamedTuple):
 
 
 def _to_replace(data: Bytes, start: int, end: int, quote: int, spaced: int, emptied: bool) -> tuple[int, int]:
-    """A date stays inside its quotes, and `""` stays as it is. A cell that loses its text loses them too."""
+    """The span to overwrite. A date keeps its quotes and `""` stays as it is, but an emptied cell loses its quotes."""
     opens = start + int(spaced != 0 and data[start] == SPACE)
     if end - opens > 1 and data[opens] == quote and data[end - 1] == quote and (end - opens == 2 or not emptied):
         return opens + 1, end - 1
@@ -79,7 +79,7 @@ def _splice(
             if kind == _REPLACE:
                 start, end = _to_replace(data, start, end, quote, spaced, offsets[place] == offsets[place + 1])
                 written, copied = copy(out, written, data, copied, start), end
-                if filler and number == 0:  # the first changed field is one that even a short row has
+                if filler and number == 0:  # write `""` in the first changed field, which a short row has too
                     out[written], out[written + 1], written = quote, quote, written + 2
             else:
                 stop = marks[mark + min(columns, width)]  # surplus cells follow the appended ones
@@ -117,7 +117,7 @@ def splice(
     `blank` says for each byte whether a blank line may hold it.
     """
     rows, edits, sources, offsets = len(fields.first), list[int](), list[np.ndarray](), list[np.ndarray]()
-    # An original that is kept takes the room that it left, and its quotes may be written twice.
+    # An original only moves to `_raw`, so it needs no more space, except that its quotes may be written twice.
     room = len(data) + rows * (_QUOTES + (1 + _QUOTES) * len(appended)) + BLOCK
     if appended and fields.widths.min() < columns:
         room += int(np.maximum(columns - fields.widths, 0).sum())

@@ -1,1 +1,1 @@
-"""Parquet. It may touch the loose modules of `tables`."""
+"""Parquet. It may import the top-level modules of `tables`."""

@@ -20,7 +20,7 @@ Sample = tuple[pa.Array, int]
 
 
 class KeptNesting:
-    """The hollowed branches of a table's date fields, so that writing them need not decode them again."""
+    """A cache of nested date fields' list offsets and nulls, so that the writer need not decode them again."""
 
     def __init__(self) -> None:
         self.branches: dict[tuple[str, int, int], pa.Array] = {}  # by path, row group and step
@@ -87,14 +87,14 @@ class _Column:
 
 
 class Sampler:
-    """Decodes one row group of each run that `likeness` finds, and deals its cells out among the run's batches."""
+    """Decodes one row group of each run that `likeness` finds, and shares its sample among the run's batches."""
 
     def __init__(
         self,
         summaries: Callable[[str], tuple[list[ChunkSummary | None], int]],
         batches: Callable[[int], Iterator[ParquetBatch]],
     ) -> None:
-        """They give a field's summaries and the number of its leaf, and the batches of a row group."""
+        """`summaries(path)` gives a field's summaries and leaf number. `batches(n)` reads row group `n`."""
         self._summaries, self._batches = summaries, batches
         self._columns: dict[str, _Column] = {}
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 from datenorm.tables.parquet import thrift
 from datenorm.tables.parquet.thrift import BINARY, I32, I64, LIST, STRUCT, Struct
 
-GROUP_ROWS = 1 << 18  # a row group ends with the stretch that brings it to so many
+GROUP_ROWS = 1 << 18  # a row group is written once it has at least this many rows
 _MAGIC = b"PAR1"
 # The numbers are those of parquet.thrift.
 _TYPES = {pa.int32(): 1, pa.int64(): 2, pa.float64(): 5, pa.string(): 6}
@@ -55,7 +55,7 @@ def _width(largest: int) -> int:
 
 
 def _packed(numbers: np.ndarray, width: int) -> np.ndarray:
-    """The bytes of a multiple of eight numbers."""
+    """Bit-pack the numbers at `width` bits each. Their count must be a multiple of eight."""
     packed = numbers.astype(f"<u{max(width // 8, 1)}", copy=False)
     while width < 8:
         pairs = packed.view("<u2")
@@ -64,7 +64,7 @@ def _packed(numbers: np.ndarray, width: int) -> np.ndarray:
 
 
 def _runs(numbers: list[int], codes: np.ndarray, width: int) -> Iterator[Any]:
-    """`numbers[codes]` in the hybrid of repeated and packed runs."""
+    """Encode `numbers[codes]` in Parquet's RLE/bit-packing hybrid."""
     size = max(width // 8, 1)
     if len(set(numbers)) == 1:
         yield _varint(2 * len(codes)) + numbers[0].to_bytes(size, "little")
@@ -146,7 +146,7 @@ def _element(field: pa.Field) -> Struct:
 
 
 class CodedWriter:
-    """A column is always `Coded`, and then may have nulls, or always `Counted`, and then gets statistics."""
+    """Each column keeps one kind throughout: `Coded` (may have nulls) or `Counted` (no nulls, gets statistics)."""
 
     def __init__(self, sink: IO[bytes], schema: pa.Schema, metadata: Mapping[str, str]) -> None:
         self._sink, self._fields, self._metadata = sink, list(schema), metadata

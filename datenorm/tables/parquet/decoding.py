@@ -15,7 +15,7 @@ Start = Callable[[str, int], Iterator[pa.RecordBatch]]
 
 
 class SharedFile:
-    """One open file for all threads. It closes with its last user, as a batch may outlive its pass."""
+    """One open file for all threads. It closes when garbage-collected, as a batch may outlive its iterator."""
 
     def __init__(self, file: IO[bytes]) -> None:
         weakref.finalize(self, file.close)
@@ -53,7 +53,7 @@ class _Stream:
 
 
 class GroupDecoder:
-    """Arrow reads a column only from its start, so a step that is asked for early decodes those before it too."""
+    """Decodes a row group in batches ("steps"). Arrow reads sequentially, so a step decodes earlier ones first."""
 
     def __init__(self, name: str, number: int, rows: int, steps: int, start: Start) -> None:
         self._name, self._number, self._rows, self._start = name, number, rows, start
@@ -77,7 +77,7 @@ class GroupDecoder:
         stream = self._streams.setdefault(path, _Stream())
         with stream.lock, refusing_damage(self._name):
             while stream.step <= step:
-                # After a fault there is no stream, so that each thread meets that fault for itself.
+                # An error leaves `stream.batches` as None, so the next thread starts over and gets the same error.
                 batches, stream.batches = stream.batches, None
                 if batches is None:
                     batches, stream.step = self._start(path, self._size), 0
@@ -91,7 +91,7 @@ class GroupDecoder:
 
 
 class Decoded(Mapping[str, pa.Array]):
-    """The columns of one batch. For a nested field it has the branch."""
+    """The columns of one batch. A nested field maps to its branch, as `nested.py` defines it."""
 
     def __init__(self, decoder: GroupDecoder, step: int, paths: Collection[str]) -> None:
         self._decoder, self._step, self._paths = decoder, step, paths

@@ -29,7 +29,7 @@ CODECS = {0: "none", 1: "snappy", 2: "gzip", 4: "brotli", 5: "lz4", 6: "zstd", 7
 
 @contextmanager
 def refusing_damage(name: str) -> Iterator[None]:
-    """Blame the file for pages that do not decode and for a footer that lacks a part. System errors pass."""
+    """Raise `FileError` for undecodable pages or an incomplete footer. OS and memory errors propagate unchanged."""
     try:
         yield
     except (pa.ArrowException, OSError, ValueError, LookupError, TypeError, RecursionError) as error:
@@ -53,7 +53,7 @@ def read_footer(file: IO[bytes]) -> Struct:
 
 
 def framed(footer: Struct) -> bytes:
-    """A footer as it ends a file."""
+    """A serialised footer, followed by its length and the magic bytes."""
     data = thrift.dumps(footer)
     return data + len(data).to_bytes(4, "little") + MAGIC
 

@@ -14,7 +14,7 @@ from datenorm.tables.parquet.footer import first_page
 from datenorm.tables.parquet.thrift import Struct
 
 LONGEST_RUN = 8  # row groups
-TOLERANCE = 0.01  # random values pack to within a tenth of this, and dates in a tenth of the cells change more
+TOLERANCE = 0.01  # in size. Like row groups differ by about 0.1%; dates in 10% of the cells change it by over 1%
 _NUMBERS = {1: "<i", 2: "<q", 4: "<f", 5: "<d"}  # by physical type
 _MASKED = bytes.maketrans(b"123456789", b"000000000")
 
@@ -52,7 +52,7 @@ def summary_of(chunk: Struct) -> ChunkSummary | None:
 
 
 def runs_of(summaries: Sequence[ChunkSummary | None], leaf: int) -> list[range]:
-    """For each row group, the run that it is in. The first is alone, as its sample decides what is read at once."""
+    """For each row group, the run that it is in. Group 0 is alone: its sample decides what is read at once."""
     runs, end = list[range](), len(summaries)
     while end:
         start, last = end - 1, summaries[end - 1]

@@ -1,4 +1,4 @@
-"""Keep the schemas that Arrow, pandas and Spark store in a Parquet footer true for the changed columns."""
+"""Keep the schemas that Arrow, pandas and Spark store in a Parquet footer in step with the changed columns."""
 
 import base64
 import json

@@ -54,7 +54,7 @@ def nested_fields(
 
 
 def _item_node(node: Node, item_type: pa.DataType, *, is_item: bool) -> Node:
-    """Parquet has had several ways to write a list. Arrow's type tells which one it took this for."""
+    """The node of a list's items. Parquet has several list layouts, and Arrow's type shows which one it assumed."""
     if node.element.get(ids.REPETITION) == REPEATED and not is_item:
         return node
     repeated = node.children[0]
@@ -87,7 +87,7 @@ def _inner_field(data_type: pa.DataType) -> pa.Field:
 
 
 def _with_inner(array: pa.Array, inner: pa.Array, *, nullable: bool) -> pa.Array:
-    """Lists or maps of the same lengths."""
+    """Lists or maps with the lengths and nulls of `array`, and with `inner` as their items."""
     offsets = indices(np.append(0, np.cumsum(_lengths(array))).astype(np.int32))
     mask = array.is_null() if array.null_count else None
     if pa.types.is_map(array.type):
@@ -108,7 +108,7 @@ def cells(branch: pa.Array, route: Route) -> pa.Array:
 
 
 def hollowed(branch: pa.Array, route: Route) -> pa.Array:
-    """A branch with its lists and nulls and no cells, which take most of its memory."""
+    """A branch with only its list offsets and nulls. The cells, which take most of the memory, are dropped."""
     if len(route) == 1:
         return pa.Array.from_buffers(pa.null(), len(branch), [None])
     if isinstance(route[1], Each):
@@ -128,7 +128,7 @@ def owners(branch: pa.Array, route: Route, level: int) -> np.ndarray | None:
 
 
 def refilled(branch: pa.Array, column: pa.Field, field: Field, values: pa.Array, *, added: bool) -> pa.Array:
-    """A branch with other cells. They may be null, as may an `added` list. Other levels stay as `column` has them."""
+    """A branch with `values` as its cells. Those and an `added` list are nullable; other levels follow `column`."""
     last = len(field.route) - 1
     optional = {last, len(holder_of(field.route)) - 1} if added else {last}
     return _refilled(branch, column.type, field.places[1:], values, [depth in optional for depth in range(1, last + 1)])
@@ -137,7 +137,7 @@ def refilled(branch: pa.Array, column: pa.Field, field: Field, values: pa.Array,
 def _refilled(
     array: pa.Array, data_type: pa.DataType, places: Places, values: pa.Array, optional: list[bool]
 ) -> pa.Array:
-    """It is no inner function, as one that calls itself would hold `values` until the garbage is collected."""
+    """Not a closure: a recursive one is a reference cycle, and would hold `values` until garbage collection."""
     if not places:
         return values
     place = places[0]
@@ -155,7 +155,7 @@ def _refilled(
 def changed_column(
     array: pa.Array, places: Places, values: pa.Array, added: dict[str, pa.Array]
 ) -> tuple[pa.Array, dict[str, pa.Array]]:
-    """A whole column with one field replaced, and what is added beside that field, by path, if no struct took it."""
+    """A column with one nested field replaced, and those `added` arrays that have no enclosing struct to go in."""
     if not places:
         return values, added
     if isinstance(place := places[0], Each):

@@ -42,7 +42,7 @@ def read_pages(source: IO[bytes], start: int, size: int) -> Iterator[bytes]:
 
 
 def bloom_filter_size(source: IO[bytes], start: int) -> int:
-    """Older writers leave it out of the footer."""
+    """Read a Bloom filter's size from its header, as older writers leave it out of the footer."""
     header, written = _header_at(source, start)
     return len(written) + header[FILTER_BYTES]
 

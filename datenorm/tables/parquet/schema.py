@@ -19,7 +19,7 @@ class Node:
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
     number: int = -1  # of a leaf, among the columns of the file that it comes from
-    is_new: bool = False  # that file is one of new columns
+    is_new: bool = False  # True if it comes from the file that Arrow encoded for the new columns
 
     @classmethod
     def of(cls, elements: list[Struct], *, is_new: bool = False) -> "Node":
@@ -60,7 +60,7 @@ class Node:
 
     @property
     def levels(self) -> list[int]:
-        """What is optional or repeated on the way down. A leaf's pages are encoded for just this."""
+        """The OPTIONAL and REPEATED steps from the root. They fix the definition and repetition levels of pages."""
         return [kind for node in (*self.ancestors[1:], self) if (kind := node.element.get(ids.REPETITION, REQUIRED))]
 
     @property

@@ -17,7 +17,7 @@ FIRST_UNSHIFTED = {6: -141_427, 9: -2_208_988_800_000, 10: -2_208_988_800_000_00
 
 
 def settle_calendar(name: str, metadata: dict[bytes, bytes], footer: Struct, new: Collection[int]) -> None:
-    """Take the legacy mark out of `metadata` if it would shift one of the `new` leaf columns."""
+    """Remove Spark's legacy flag if it would shift a `new` leaf column. Raise if another column needs the flag."""
     before_spark_3 = metadata.get(VERSION, b"3") < b"3"
     if LEGACY not in metadata and not before_spark_3:
         return

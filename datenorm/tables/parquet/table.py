@@ -26,7 +26,7 @@ from datenorm.tables.parquet.thrift import Struct
 from datenorm.tables.protocol import CsvOptions, Hints, Opener, unique_names
 
 BATCH_BYTES = 32 << 20
-FEW_BATCHES = 4  # a file of no more is quick to sample in every row group
+FEW_BATCHES = 4  # a file of up to this many batches is sampled in every row group, with no `Sampler`
 # A column of bytes whose values are longer than this on average holds documents or images, not dates.
 LONGEST_BYTES = 256
 # Nanoseconds cannot hold an INT96 `9999-12-31`.
@@ -50,7 +50,7 @@ class RowGroup:
 
 
 def _decoded_size(chunk: Struct) -> int:
-    """As far as the footer tells. Only newer writers record what text takes once its repeats are spelled out."""
+    """Estimate a chunk's decoded size from the footer. Only newer writers record the decoded size of text."""
     return max(chunk[ids.SIZE], 4 * chunk[ids.VALUES], chunk.get(ids.SIZE_STATISTICS, {}).get(ids.DECODED_BYTES, 0))
 
 
@@ -111,7 +111,7 @@ class ParquetTable(NestedTable):
             self._metadata, wide = _read_metadata(source)
             self.schema = pq.ParquetFile(source, metadata=self._metadata, **_OPTIONS).schema_arrow
             self.names = unique_names(name, self.schema.names)
-            # Arrow's own view of a damaged column chunk aborts the process.
+            # Parse the footer ourselves: pyarrow aborts the process on a damaged column chunk's metadata.
             footer = read_footer(source)
             if ids.ENCRYPTION in footer:
                 raise FileError(f"{name}: its columns are encrypted: decrypt the file first")
@@ -131,7 +131,7 @@ class ParquetTable(NestedTable):
         self.wide_integers = {self.names[each.path[0]]: each.signed for each in wide if len(each.path) == 1}
 
     def _add_nested_fields(self, tree: Node) -> None:
-        """Each follows its column. A column named `a.b` keeps that name, and the field `b` of `a` is then `a.b_2`."""
+        """List each nested field after its column. If a column is named `a.b`, the field `b` of `a` is `a.b_2`."""
         fields = [
             field
             for index, (path, node) in enumerate(zip(self.names, tree.children, strict=True))

@@ -57,7 +57,7 @@ def _struct(data: bytes, place: int) -> tuple[Struct, int]:
 
 
 def _value(kind: int, data: bytes, place: int) -> tuple[Any, int]:
-    """With the place that follows it."""
+    """Decode one value. Returns it and the offset just after it."""
     if I16 <= kind <= I64:
         number, place = _varint(data, place)
         return (number >> 1) ^ -(number & 1), place

@@ -31,7 +31,7 @@ from datenorm.tables.protocol import Change, Replacement, Writer
 SPOOL_BYTES = 64 << 20
 DICTIONARY_BYTES = (
     16 << 10
-)  # the days of eleven years. With more values, a dictionary costs more time than it saves room
+)  # about eleven years of distinct dates. A larger dictionary costs more time than the space is worth
 
 
 @dataclass
@@ -144,7 +144,7 @@ class ParquetWriter(Writer[ParquetTable]):
                 for span in self._new[leaf.number].spans:
                     self._copy(read_span(self._spool, *span))
                 meta[ids.PATH] = BINARY, leaf.path
-                if leaf.path[-2:] == [b"key_value", b"key"]:  # of any type, whose bounds `extend` cannot order
+                if leaf.path[-2:] == [b"key_value", b"key"]:  # a map key: `extend` cannot order every type
                     meta.drop(ids.STATISTICS)
                 chunk.drop(ids.OFFSET_INDEX, ids.OFFSET_INDEX + 1, ids.COLUMN_INDEX, ids.COLUMN_INDEX + 1)
             else:
@@ -170,7 +170,7 @@ class ParquetWriter(Writer[ParquetTable]):
         """Carry over the Bloom filters and page indexes of the untouched columns."""
         for chunk, _ in self._shifts:
             meta = chunk[ids.META]
-            # Some writers used the number of the size's field for something else, before it had this meaning.
+            # Some older writers used the field id of BLOOM_FILTER_SIZE for other data, so check its type.
             if (start := meta.get(ids.BLOOM_FILTER, 0)) > 0:
                 if meta.kinds.get(ids.BLOOM_FILTER_SIZE) != I32:
                     meta.put(ids.BLOOM_FILTER_SIZE, I32, bloom_filter_size(self._source, start))

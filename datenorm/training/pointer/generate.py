@@ -25,7 +25,7 @@ from datenorm.training.pointer.spellings import COMMON_LANGUAGES, words_in
 from datenorm.training.pointer.words import build_lexicon
 
 LOOKALIKE_SHARE, LESSON_SHARE = 12, 5
-# These turn up in several families, and are scored apart.
+# These layouts turn up in several families, and are scored apart.
 _QUIRKS = {
     "one_digit_year": r"\{y1\}",
     "colon_milliseconds": r":\{SSS\}",

@@ -36,7 +36,7 @@ def _engine(language: str) -> RbnfEngine | None:
 
 @functools.cache
 def spelled(language: str, number: int, ordinal: bool = False) -> list[str]:
-    """In each gender and case."""
+    """A number in words, in each gender and case."""
     if (engine := _engine(language)) is None:
         return []
     try:

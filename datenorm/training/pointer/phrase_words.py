@@ -111,7 +111,7 @@ def _of_any_language() -> Found:
 
 
 def _spelled_days(taken: set[str]) -> Found:
-    """But for those that mean something else, here or there: `on` is Turkish for ten, and `sept` French for seven."""
+    """Days spelled as words, except those with another meaning, such as Turkish `on` (10) and French `sept` (7)."""
     days = defaultdict(set)
     for language in DAY_LANGUAGES:
         for day in range(1, 32):

@@ -41,7 +41,7 @@ def _cut(phrase: Phrase, roles: dict[str, str]) -> list[tuple[str, str]]:
 
 
 def _side(signs: list[int]) -> int:
-    """The side of at least four in five, or 0."""
+    """The sign that at least 80% of these share, or 0."""
     return next((sign for sign in (-1, 1) if signs.count(sign) >= 0.8 * len(signs)), 0)
 
 

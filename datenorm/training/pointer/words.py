@@ -87,7 +87,7 @@ def _from_cldr(locale_style: LocaleStyle) -> Iterator[Entry]:
     yield from _names(locale_style, "month", locale_style.months)
     yield from _names(locale_style, "weekday", locale_style.weekdays)
     halves = [(name, start) for start, names in zip((0, 12), locale_style.am_pm, strict=True) for name in names]
-    # A name for half the day may also name a part of it. The half is the wider claim.
+    # A name for half the day may also name a part of it. It is then read as AM or PM.
     periods = dict(locale_style.day_periods) | dict(halves)
     templates = " ".join(locale_style.dates + locale_style.months_only + locale_style.times + locale_style.joins)
     found: list[tuple[str, str, object]] = [

@@ -48,7 +48,7 @@ def share_of_mix(votes: Votes, cells: Votes, order: str, other: str, prior: floa
 
 
 def is_one_sided(votes: Votes) -> bool:
-    """Whether the values put the day on one side of the month, slips apart."""
+    """Whether the values agree on DMY or on MDY, apart from typos."""
     rarer, commoner = sorted(SWAPPED, key=lambda order: proving(votes, order, SWAPPED[order]))
     if not proving(votes, rarer, commoner):
         return True
@@ -62,7 +62,7 @@ def proven_order(votes: Votes) -> str | None:
 
 
 def conclusions(proofs: Proofs) -> list[object]:
-    """What lent proofs come to. It changes when they would decide otherwise, not with each file that repeats them."""
+    """The rounded odds of each order under shared proofs. More files that prove the same leave it unchanged."""
     votes = {family: votes_in(listed) for family, listed in sorted(proofs.items())}
     odds = {family: probabilities(proof_logs(each, _USUAL)) for family, each in votes.items() if is_one_sided(each)}
     return [[family, *(round(each[order], 2) for order in _USUAL)] for family, each in odds.items()]

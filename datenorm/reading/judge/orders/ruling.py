@@ -134,7 +134,7 @@ def _rule(hearing: Hearing, verdict: Verdict, shares: dict[str, float]) -> Order
     alone = [*(() if contested else orders), *([leader, *mixed] if mixed else ())]
     if set(orders) <= set(SWAPPED):  # with the year's place known, a field over 12 proves its own cell
         alone += [order for order in SWAPPED if proving(hearing.votes, order, SWAPPED[order])]
-    if hearing.family.digits >= 7:  # a long year shows its own place
+    if hearing.family.digits >= 7:  # a four-digit year cannot be mistaken for another field
         alone += hearing.against
     doubt = Reason.MIXED_ORDERS if mixed or contested else Reason.OPEN_ORDER
     return OrderRule(orders, tuple(dict.fromkeys(alone)), doubt.label)

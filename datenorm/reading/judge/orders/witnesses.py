@@ -53,7 +53,7 @@ class Hearing:
 
     @functools.cached_property
     def standing(self) -> Orders:
-        """A rival that leaves many values invalid has lost. After a leading year, only the prior says how many."""
+        """The orders that few enough values contradict. Year-first layouts keep all, and the prior decides."""
         least, total = min(self.against.values()), self.votes.total()
         allowed = min(max(DECISIVE - 1, priors.LOST_SHARE * total), total / 2, KEPT - 1)
         allowed = total if self.family.form is Form.YEAR_FIRST else allowed
