@@ -79,7 +79,7 @@ def as_text(array: pa.Array) -> pa.Array:
         whole = pc.and_(pc.equal(pc.floor(array), array), pc.less(pc.abs(array), 9e18))
         text = pc.if_else(whole, array.cast(pa.int64(), safe=False).cast(pa.string()), array.cast(pa.string()))
         if pa.types.is_float32(array.type):  # it has already rounded 20210403 to 20210404
-            text = pc.if_else(pc.greater(pc.abs(array), 2.0**24), pc.binary_join_element_wise("~", text, ""), text)
+            text = pc.if_else(pc.greater(pc.abs(array), 2.0**24), pc.binary_join_element_wise("≈", text, ""), text)
         array = text
     elif pa.types.is_binary(array.type) or pa.types.is_large_binary(array.type):
         array = array.cast(pa.large_binary()).view(pa.large_string())

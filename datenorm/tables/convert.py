@@ -139,7 +139,7 @@ class ParquetToCsv(Writer[ParquetTable]):
             for added in change.added
         }
         if names := [*table.schema.names, *self._appended.values()]:
-            sink.write(_lines([pa.repeat(constant(name.encode()), 1) for name in names]))
+            sink.write(csv_lines([pa.repeat(constant(name.encode()), 1) for name in names]))
 
     def batches(self, paths: Sequence[str] = ()) -> Iterator[ParquetBatch]:
         return self._table.batches([*self._table.names, *(change.path for change in self._changes), *paths])
@@ -162,7 +162,7 @@ class ParquetToCsv(Writer[ParquetTable]):
             columns[top], outside = changed_column(columns[top], field.places[1:], new[change.path], added)
             new |= outside
         columns |= {path: new[path] for path in self._appended}
-        return [_lines([_as_text(column).view(pa.binary()) for column in columns.values()])]
+        return [csv_lines([_as_text(column).view(pa.binary()) for column in columns.values()])]
 
 
 def _binary_columns(table: ParquetTable) -> set[str]:
@@ -196,7 +196,7 @@ def _as_text(column: pa.Array) -> pa.StringArray:
     return pa.array([None if value is None else text(value) for value in column.to_pylist()], pa.string())
 
 
-def _lines(columns: list[pa.BinaryArray]) -> memoryview:
+def csv_lines(columns: list[pa.BinaryArray]) -> memoryview:
     cells = [quoted(column, ",") for column in columns]
     # A row of nulls or spaces would be a blank line, and be lost. Quotes around its first cell keep it.
     rows = pc.binary_join_element_wise(*cells, constant(b","), null_handling="replace")

@@ -39,7 +39,7 @@ def _contents(folder: Path) -> dict[str, str]:
 
 def source_hash(recipe: str, package: Path = PACKAGE) -> str:
     """A hash of the recipe's own code, `shards.py` and `model`. What they import from `reading` is not covered."""
-    patterns = (f"training/{recipe}/**/*.py", "training/shards.py", "model/*.py")
+    patterns = (f"training/{recipe}/**/*.py", "training/shards.py", "model/*.py", "reading/shapes/zones.py")
     paths = (path for pattern in patterns for path in package.glob(pattern) if path.name != "network.py")
     return _hash(_file_hashes(paths, package))
 

@@ -104,3 +104,7 @@ def test_the_host_s_locale_and_time_zone_change_nothing():
         [sys.executable, "-c", code], input=json.dumps(column), env=host, capture_output=True, text=True, check=True
     )
     assert done.stdout.strip() == ascii(rows(column))
+
+
+def test_a_reason_fits_the_six_bits_that_an_outcome_gives_it():
+    assert len(Reason) <= 64

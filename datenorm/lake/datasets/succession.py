@@ -16,7 +16,9 @@ Records = Mapping[str, Record]  # by their output's relative path
 
 _ID = r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}"
 # As Spark, pyarrow, Dask, Hive and DuckDB name the files of one table.
-_PART = rf"(?:part[-.](?:[rm]-)?\d+(?:-tid-\d+)?(?:-{_ID}[-.\w]*)?|{_ID}-\d+|\d{{6}}_\d+|data_(?:\d+|{_ID}))(?:\..*)?"
+# `data_20240101` and `202401_15` are dated exports, and no parts.
+_PART = rf"(?:part[-.](?:[rm]-)?\d+(?:-tid-\d+)?(?:-{_ID}[-.\w]*)?|{_ID}-\d+|"
+_PART += rf"0\d{{5}}_\d+|data_(?:\d{{1,3}}|{_ID}))(?:\..*)?"
 
 
 def _parts_folder(record: Record) -> str | None:

@@ -27,6 +27,8 @@ PRESENT = {
     "roc": range(60, 150),
 }
 PRESENT |= {"hebrew": YEARS["hebrew"], "nepali": YEARS["nepali"], "ethiopian": range(1900, 2100)}
+# Years that are of a column's calendar, though its table may lack them. Any others are taken for Gregorian.
+_BEYOND_TABLE = dict.fromkeys(("persian", "islamic"), range(1000, 1600)) | dict.fromkeys(WIDER, range(1000, 2300))
 _SHOWA_YEARS = 64
 _LOW_BUDDHIST = 40  # two-digit years below it would be from before 1997, and are as likely Gregorian
 
@@ -158,6 +160,8 @@ def _long_year_bands(rules: ColumnRules, options: Options, layout: Layout, has_d
         calendar, years = BY_SCRIPT[layout.script]
     # Only the Buddhist calendar shares the Gregorian months, and so their names.
     bands = [Band(years, calendar)] if calendar == "buddhist" or not layout.named_month else []
+    if calendar in _BEYOND_TABLE and not layout.named_month:
+        bands.append(Band(_BEYOND_TABLE[calendar], Reason.OPEN_CALENDAR))
     # ISO text and a month's name are taken at their word, unless the whole column says otherwise.
     iso = layout.family == ISO or not has_day
     doubted = {*rules.calendar.doubted, *(() if iso or layout.named_month else ("persian", "buddhist", "hebrew"))}

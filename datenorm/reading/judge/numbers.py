@@ -198,10 +198,10 @@ class _Main(NamedTuple):
         return self.rule.origin == "epoch" and self.years[0] <= _NEAR_1970
 
 
-def _as_stated(case: Case, lengths: Lengths, name: str) -> tuple[dict[int, Numbers], Years]:
+def _as_stated(case: Case, lengths: Lengths, name: str, years: Years) -> tuple[dict[int, Numbers], Years]:
     answer = _counted(case, name, {digits: ORIGINS[name].unit(digits) for digits in lengths}, None)
     support = answer.log - _not_dates_log(case, lengths[0]) if answer else -math.inf
-    rules = {digits: _rule(case, digits, name, ALL_YEARS) for digits in lengths}
+    rules = {digits: _rule(case, digits, name, years) for digits in lengths}
     judged = {digits: Numbers(rule, _total(case, (digits,)), support) for digits, rule in rules.items()}
     return judged, answer.years if answer else (case.now, case.now)
 
@@ -261,7 +261,10 @@ def judge_numbers(case: Case, as_dates: Mapping[int, Dates], near: Years | None)
             found |= {each: Numbers(short, _total(case, (each,))) for each in lengths}
             continue
         if stated and not is_written:
-            judged, years = _as_stated(case, lengths, stated)
+            # `253402300799` among seconds is the last moment of 9999, and no time of 1978 in milliseconds.
+            other_unit = main and main.rule.origin == stated and ORIGINS[stated].unit(digits) != main.rule.unit
+            allowed = (main.years[0] - _MARGIN, main.years[1] + _MARGIN) if main and other_unit else ALL_YEARS
+            judged, years = _as_stated(case, lengths, stated, allowed)
         else:
             judged, years = _judged(case, lengths, written.get(digits), near)
         found |= judged

@@ -35,6 +35,7 @@ ARROW_TYPES: dict[str, pa.DataType] = {
     ColumnType.TIMESTAMP_UTC: pa.timestamp("us", "UTC"),
 }
 _NEARLY = 0.9999  # what rests on other cells is never shown as certain
+_OWN_MONTHS = ("persian", "islamic", "nepali", "hebrew", "ethiopian")
 _UNJUDGED = {Form.SHORT_MONTH: OrderRule(doubt=Reason.NO_YEAR.label), Form.YEARLESS: OrderRule(YEARLESS, YEARLESS)}
 
 
@@ -175,7 +176,8 @@ class Plan:
             return Reason.SEASON
         if layout.is_span and not self.options.spans:
             return Reason.SPAN
-        if set(orders) <= set(YEARLESS) and (layout.calendar or not self.options.has_reference):
+        other_months = layout.calendar or (not layout.named_month and self.options.calendar in _OWN_MONTHS)
+        if set(orders) <= set(YEARLESS) and (other_months or not self.options.has_reference):
             return Reason.NO_YEAR
         return None
 

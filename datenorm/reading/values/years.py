@@ -28,6 +28,8 @@ def days_of(part: Part, assignment: FieldAssignment, fields: Fields, plan: Plan,
     """`part` learns what was assumed, or left open. `row_years` are those of the plan's year column."""
     written, month, day = fields
     if assignment.order in ("YWD", "YD"):
+        for years, _ in plan.year_bands(part.group.layout, assignment):  # only Gregorian years number their days so
+            part.refuse((written >= years.start) & (written < years.stop), Reason.OPEN_CALENDAR)
         return numbered_days(assignment.order, *fields)
     year = plan.full_years.take(written) if assignment.year_width == 2 else written
     if row_years is not None and assignment.year_width == 2:

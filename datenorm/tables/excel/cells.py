@@ -14,6 +14,7 @@ from datenorm.tables.excel.swaps import Swap, find_swap, swapped, turns
 
 EXACT = 2**53  # past it, a float no longer holds every whole number
 SERIALS = (10_000, 80_000)  # the plain numbers taken as dates in a 1904 workbook: 1931 to 2123
+_AFTER_YEARS = 2_200
 _DAY_0_OF_1900, _DAY_0_OF_1904 = dt.datetime(1899, 12, 31), dt.datetime(1904, 1, 1)
 _LONGEST_CLOCK = dt.timedelta(days=31)
 _NUMBERS, _MOMENTS = {int, float}, {dt.date, dt.datetime}
@@ -79,7 +80,12 @@ def _with_1904_serials(cells: Sequence[Any]) -> list[Any]:
         moment = _DAY_0_OF_1904 + dt.timedelta(seconds=round(serial * 86_400))
         return moment if serial % 1 else moment.date()
 
-    return [dated(cell) if type(cell) in _NUMBERS and SERIALS[0] <= cell <= SERIALS[1] else cell for cell in cells]
+    def are_serials(least: int) -> list[bool]:
+        return [type(cell) in _NUMBERS and least <= cell <= SERIALS[1] for cell in cells]
+
+    # Beside other serials, a smaller one is a date too, unless it could be a year.
+    chosen = are_serials(_AFTER_YEARS if any(are_serials(SERIALS[0])) else SERIALS[0])
+    return [dated(cell) if is_serial else cell for cell, is_serial in zip(cells, chosen, strict=True)]
 
 
 def _stored(cells: Sequence[Any], kinds: set[type]) -> pa.Array:

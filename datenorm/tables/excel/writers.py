@@ -1,7 +1,5 @@
 """Write a sheet as Parquet, with its cells' own types, or as CSV."""
 
-import csv
-import io
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
@@ -11,6 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from datenorm.tables.arrow import new_columns
+from datenorm.tables.convert import csv_lines
 from datenorm.tables.excel.cells import text_of
 from datenorm.tables.excel.table import SheetBatch, SheetTable
 from datenorm.tables.protocol import Change, Replacement, Writer
@@ -55,10 +54,8 @@ class SheetToParquet(_SheetWriter):
             self._writer.close()
 
 
-def _csv(rows: Iterable[Iterable[str]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()
+def _csv(columns: Iterable[Iterable[str]]) -> memoryview:
+    return csv_lines([pa.array([text or None for text in column], pa.binary()) for column in columns])
 
 
 class SheetToCsv(_SheetWriter):
@@ -66,8 +63,8 @@ class SheetToCsv(_SheetWriter):
 
     def __init__(self, table: SheetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         super().__init__(table, sink, changes)
-        sink.write(_csv([[*table.names, *self._added]]))
+        sink.write(_csv([name] for name in [*table.names, *self._added]))
 
     def prepare(self, batch: SheetBatch, replacements: Sequence[Replacement]) -> Any:
         texts = (map(text_of, column.to_pylist()) for column in self._columns(batch, replacements))
-        return [_csv(zip(*texts, strict=True))]
+        return [_csv(texts)]

@@ -396,3 +396,10 @@ def test_a_missing_extra_is_named(monkeypatch):
 def test_text_above_typed_cells_is_a_sure_header():
     book("in/a.xlsx", {"S": [["shop", "paid"], ["Acme", date(2021, 3, 14)], ["Bolt", date(2021, 3, 15)]]})
     assert "taken as the header" not in clean().files[0].summary()
+
+
+def test_a_sheet_as_csv_keeps_each_row_whole():
+    rows = [["note", "ordered"], ["a\rb", date(2021, 3, 14)], ["c", date(2021, 3, 15)], [None, "soon"]]
+    book("in/a.xlsx", {"S": rows})
+    written = Path(clean(to="csv", raw="none", max_unresolved=1).files[0].output).read_bytes()
+    assert written == b'note,ordered\n"a\rb",2021-03-14\nc,2021-03-15\n"",\n'

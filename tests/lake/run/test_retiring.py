@@ -169,3 +169,11 @@ def test_a_name_that_is_retired_twice_keeps_both_and_a_foreign_file_is_not_touch
     assert sorted(snapshot("out")) == ["mine.csv", "u.csv"]
     retired = snapshot("out.datenorm/_retired")
     assert b"2021" in retired["t.csv"] and b"2022" in retired["_2/t.csv"]
+
+
+@pytest.mark.parametrize("names", [["data_20240101.csv", "data_20240102.csv"], ["202401_14.csv", "202401_15.csv"]])
+def test_dated_exports_are_no_parts(names):
+    deliver(names, NAMED)
+    clean()
+    deliver(names[1:], DAY_FIRST)
+    assert clean().retired == []

@@ -72,3 +72,11 @@ def test_one_thai_date_does_not_move_the_others():
 
 def test_a_thai_column_s_short_years_are_buddhist():
     assert answers(["14 มีนาคม 2564", "15 มีนาคม 2564", "16 มี.ค. 64"])[2] == "2021-03-16"
+
+
+@pytest.mark.parametrize(
+    ("text", "calendar"),
+    [("1340-05-10", "islamic"), ("1970-05-10", "nepali"), ("2564-073", "buddhist"), ("01/15 10:00", "persian")],
+)
+def test_what_a_stated_calendar_cannot_convert_is_not_taken_for_gregorian(text, calendar):
+    assert answers([text], calendar=calendar, reference="2021-06-01")[0] in ("ambiguous", "not_a_date")

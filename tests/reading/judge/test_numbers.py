@@ -1,5 +1,6 @@
 import datetime as dt
 
+import pyarrow as pa
 import pytest
 
 from tests.reading.helpers import answers, reasons
@@ -70,3 +71,12 @@ def test_a_thirteenth_month_in_every_year_swaps_nothing():
 def test_a_short_epoch_beside_milliseconds_of_the_seventies_may_be_seconds():
     found = answers(["1700000000", "1700000000000", "150000000000"])
     assert [each[:10] for each in found[:2]] == ["ambiguous", "2023-11-14"]
+
+
+def test_the_last_second_of_9999_is_no_time_in_milliseconds():
+    found = answers(["1615716000", "1615802400", "1615888800000", "253402300799"], numbers="epoch")
+    assert found[2:] == ["2021-03-16T10:00:00+00:00", "not_a_date"]
+
+
+def test_a_rounded_float_is_no_approximate_date():
+    assert answers(pa.array([20210403.0], pa.float32()), spans=True) == ["not_a_date"]
