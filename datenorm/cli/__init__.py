@@ -1,4 +1,4 @@
-"""The command line. It may touch every room, but imports a command's module only to run it, so `--help` is quick."""
+"""The command line. It may import every room, but imports a command's module only to run it, so `--help` is quick."""
 
 import io
 import os
