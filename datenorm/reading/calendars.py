@@ -30,8 +30,15 @@ BY_SCRIPT = {
 }
 SECOND = 10**9  # times of day are in nanoseconds
 DAY = 86_400 * SECOND
-_EPOCH, _ETHIOPIAN_START = dt.date(1970, 1, 1), dt.date(8, 8, 27)
-FIRST_DAY, LAST_DAY = (dt.date.min - _EPOCH).days, (dt.date.max - _EPOCH).days
+EPOCH, _ETHIOPIAN_START = dt.date(1970, 1, 1), dt.date(8, 8, 27)
+
+
+def epoch_day(date: dt.date) -> int:
+    """Days since 1970. A datetime counts by the day of its own wall clock."""
+    return date.toordinal() - EPOCH.toordinal()
+
+
+FIRST_DAY, LAST_DAY = epoch_day(dt.date.min), epoch_day(dt.date.max)
 
 
 @functools.cache
@@ -44,7 +51,7 @@ def _months(calendar: str) -> np.ndarray:
         starts = (cycle + 146_097 * np.arange(25, dtype=np.int32)[:, None]).ravel()[: 12 * len(years) + 1]
     else:
         firsts = [(year, month) for year in years for month in range(1, months + 1)] + [(years.stop, 1)]
-        starts = np.array([(_first_day(calendar, *first) - _EPOCH).days for first in firsts], np.int32)
+        starts = np.array([epoch_day(_first_day(calendar, *first)) for first in firsts], np.int32)
     table = np.zeros((years.stop + 1, 13), np.int32)
     table[years.start : years.stop, :months] = ((starts[:-1] - 1) * 64 + np.diff(starts)).reshape(-1, months)
     return np.append(np.int32(0), table)

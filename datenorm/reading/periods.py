@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-_EPOCH = dt.date(1970, 1, 1)
+from datenorm.reading.calendars import EPOCH
 
 
 class Grain(StrEnum):
@@ -42,7 +42,7 @@ def last_days(first: np.ndarray, grain: Grain) -> np.ndarray:
 
 def period_text(first: int, grain: Grain) -> str:
     """Of the period that begins on a day: `2021-W10`, `2021-Q1`, `193X`."""
-    date = _EPOCH + dt.timedelta(first)
+    date = EPOCH + dt.timedelta(first)
     text = date.isoformat()
     if grain is Grain.WEEK:
         return "{:04}-W{:02}".format(*date.isocalendar())

@@ -1,6 +1,5 @@
 """Find the dates of a column that lie outside `earliest` and `latest`, batch by batch."""
 
-import datetime as dt
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -11,6 +10,7 @@ from datenorm.lake.outputs.tally import CAUSE_EXAMPLES
 from datenorm.lake.outputs.texts import LONGEST_EXAMPLE
 from datenorm.lake.settings.schema import ColumnChecks
 from datenorm.reading import Cells, Status
+from datenorm.reading.calendars import epoch_day
 from datenorm.reading.containers import as_text
 from datenorm.report.records import Example
 from datenorm.tables.buffers import indices
@@ -36,10 +36,6 @@ class Outside:
                 self.examples.append(Example(row, shown, iso.decode(), None))
 
 
-def _number(day: dt.date) -> int:
-    return (day - dt.date(1970, 1, 1)).days
-
-
 class Bounds:
     """A period or a range is outside only if all of it is. A time counts by the day of its own wall clock."""
 
@@ -60,9 +56,9 @@ class Bounds:
         self, places: CellRows, read: np.ndarray, first: np.ndarray, last: np.ndarray, texts: Column, values: Column
     ) -> None:
         """`first` and `last` are the days that each value covers, where `read` is true."""
-        if self.earliest and len(rows := np.flatnonzero(read & (last < _number(self.earliest)))):
-            so_far = self.before.farthest if self.before.count else _number(self.earliest)
+        if self.earliest and len(rows := np.flatnonzero(read & (last < epoch_day(self.earliest)))):
+            so_far = self.before.farthest if self.before.count else epoch_day(self.earliest)
             self.before.add(places, rows, min(so_far, int(first[rows].min())), texts, values)
-        if self.latest and len(rows := np.flatnonzero(read & (first > _number(self.latest)))):
-            so_far = self.after.farthest if self.after.count else _number(self.latest)
+        if self.latest and len(rows := np.flatnonzero(read & (first > epoch_day(self.latest)))):
+            so_far = self.after.farthest if self.after.count else epoch_day(self.latest)
             self.after.add(places, rows, max(so_far, int(last[rows].max())), texts, values)

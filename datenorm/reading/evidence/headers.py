@@ -5,12 +5,12 @@ import re
 import tomllib
 import unicodedata
 from enum import IntEnum, StrEnum
-from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
 from datenorm.model.lexicon import fold
 from datenorm.reading.periods import Grain
+from datenorm.reading.shapes.zones import iana_zones
 
 OPEN_ZONE = "open"  # the header names several
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI")
@@ -106,8 +106,8 @@ def _lists() -> dict[str, _Words]:
 @functools.cache
 def _cities() -> dict[str, str]:
     """The IANA name of each city that has one, by the city's words."""
-    names = resources.files("tzdata").joinpath("zones").read_text(encoding="utf-8").split()
-    cities = (name for name in names if "/" in name and not name.startswith(("Etc/", "US/", "Canada/", "Antarctica/")))
+    left_out = ("Etc/", "US/", "Canada/", "Antarctica/")
+    cities = (name for name in iana_zones() if "/" in name and not name.startswith(left_out))
     return {" ".join(_split(name.rpartition("/")[2])): name for name in cities}
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from datenorm.reading.calendars import DAY, FIRST_DAY, LAST_DAY, SECOND, exact_years, gregorian_days
+from datenorm.reading.calendars import DAY, FIRST_DAY, LAST_DAY, SECOND, epoch_day, exact_years, gregorian_days
 from datenorm.reading.kernels.iso import NO_OFFSET
 from datenorm.reading.periods import add_months
 from datenorm.reading.shapes.groups import Group, Places
@@ -27,7 +27,7 @@ class References(NamedTuple):
 
     @classmethod
     def at(cls, moment: dt.date) -> "References":
-        days = moment.toordinal() - dt.date(1970, 1, 1).toordinal()
+        days = epoch_day(moment)
         if not isinstance(moment, dt.datetime):
             return cls(True, days, UNKNOWN, NO_OFFSET)
         nanos = ((moment.hour * 60 + moment.minute) * 60 + moment.second) * SECOND

@@ -7,20 +7,19 @@ import datetime as dt
 import functools
 import re
 from collections.abc import Iterator
-from importlib import resources
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from datenorm.reading.calendars import DAY
+from datenorm.reading.calendars import DAY, epoch_day
 from datenorm.reading.containers import as_text
 from datenorm.reading.judge.plan import Plan
 from datenorm.reading.judge.rules import ColumnRules
 from datenorm.reading.kernels.iso import NO_OFFSET
 from datenorm.reading.options import Options
 from datenorm.reading.shapes.reader import Reader
-from datenorm.reading.shapes.zones import ZoneForm, ZoneName
+from datenorm.reading.shapes.zones import ZoneForm, ZoneName, iana_zones
 from datenorm.reading.statuses import FIRST_UNREAD, Reason, Status
 from datenorm.reading.values.apply import apply
 from datenorm.reading.values.clocks import RowTimes
@@ -28,7 +27,7 @@ from datenorm.reading.values.part import Part
 from datenorm.reading.values.zones import RowZones
 
 _DATE, _NOON = dt.date(2001, 1, 15), "12:00:00"
-_DATE_DAYS = (_DATE - dt.date(1970, 1, 1)).days
+_DATE_DAYS = epoch_day(_DATE)
 _PLAN = Plan(Options(), ColumnRules(_DATE.year))
 # Spreadsheets and databases that have no type for a time of day put it on their first day.
 _FIRST_DAY = r"^(1899-12-3[01]|1900-01-01|1970-01-01|0001-01-01)[T ]"
@@ -120,8 +119,7 @@ def _regions() -> dict[str, str]:
     """The IANA zone of each IANA or Windows name, in lower case. `EST` and the like are left to the reader."""
     from babel.core import get_global
 
-    names = resources.files("tzdata").joinpath("zones").read_text(encoding="utf-8").split()
-    regions = {name: name for name in names if len(name) > 4 and not name.startswith(("GMT", "Factory"))}
+    regions = {name: name for name in iana_zones() if len(name) > 4 and not name.startswith(("GMT", "Factory"))}
     # As a zone's own name, `Pacific Standard Time` holds in summer too.
     return {name.lower(): zone for name, zone in (regions | dict(get_global("windows_zone_mapping"))).items()}
 

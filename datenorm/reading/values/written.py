@@ -90,7 +90,7 @@ def _read_range(part: Part, group: Group, plan: Plan, first: FieldAssignment, ro
         _fields(part, group, plan, first),
         _fields(part, end, plan, second),
     )
-    if first.year == second.year and first.month != second.month:  # `Nov-Feb 2017` begins in 2016
+    if first.year == second.year and first.month != second.month:  # `Oct-Mar 2024` begins in 2023
         turn, cycle = (month > last_month).astype(np.int32), 10**first.year_width
         year, last_year = ((year - turn) % cycle, year) if group.layout.borrows_year else (year, (year + turn) % cycle)
     elif second.year_width < first.year_width:

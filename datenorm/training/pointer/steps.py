@@ -16,7 +16,7 @@ NUMBER = "{0}"
 class Step(NamedTuple):
     phrase: Phrase
     pieces: tuple[tuple[str, str], ...]  # all its text: each stretch, and `unit`, `direction`, `joiner` or ""
-    inflected: bool  # the unit's word itself gives the direction: `3 კვირაში`
+    inflected: bool  # the unit's word itself gives the direction, by a case ending
 
 
 def _stretches(text: str) -> list[str]:

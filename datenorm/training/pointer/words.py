@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 
 from datenorm.model.lexicon import COMMON, ENGLISH, RARE, Lexicon
 from datenorm.model.tokens import DIGIT_NAMES, NOWHERE, UNKNOWN, growing_keys, pieces_of
+from datenorm.reading.shapes.zones import iana_zones
 from datenorm.training.pointer import phrasebook, spellings
 from datenorm.training.pointer.cldr import LocaleStyle, locale_styles
 from datenorm.training.pointer.phrase_words import phrase_entries
@@ -20,8 +20,7 @@ _LITERALS = re.compile(r"\{\w+\}|<date>|<time>|%s")
 
 
 def iana_names() -> list[str]:
-    names = files("tzdata").joinpath("zones").read_text().split()
-    return [name for name in names if "/" in name and not re.search(r"\d", name)]
+    return [name for name in iana_zones() if "/" in name and not re.search(r"\d", name)]
 
 
 def _keys(spelling: str) -> list[str]:
