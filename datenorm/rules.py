@@ -140,7 +140,7 @@ class Rules:
         fitted = self._fitted.column(column)
         if not (name := column or fitted.name):
             raise UsageError("the rules are of a column with no name: say which column to read")
-        return ColumnFunction([name, *fitted.beside], fitted.arrow_type, functools.partial(self._values, name))
+        return ColumnFunction([name, *fitted.companions], fitted.arrow_type, functools.partial(self._values, name))
 
     def _values(self, name: str, table: pa.Table) -> pa.ChunkedArray:
         return self.read(table, name).values

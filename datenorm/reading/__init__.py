@@ -8,9 +8,9 @@ from datenorm.reading.alternatives import Alternative, alternatives
 from datenorm.reading.column import Result, normalize_column
 from datenorm.reading.evidence.counts import Evidence, Proofs, merge_proofs, profile
 from datenorm.reading.evidence.headers import names_a_date
-from datenorm.reading.judge.case import Context
 from datenorm.reading.judge.decide import decide
 from datenorm.reading.judge.discovery import is_promising, proven_orders, qualify
+from datenorm.reading.judge.facts import Context
 from datenorm.reading.judge.odds import Verdict
 from datenorm.reading.judge.orders.proof import conclusions
 from datenorm.reading.judge.plan import ARROW_TYPES, Plan, widest

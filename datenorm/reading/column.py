@@ -9,8 +9,8 @@ import pyarrow as pa
 from datenorm.parallel import THREADS, in_threads
 from datenorm.reading.containers import like, to_arrow
 from datenorm.reading.evidence.counts import Evidence, profile
-from datenorm.reading.judge.case import Context
 from datenorm.reading.judge.decide import decide
+from datenorm.reading.judge.facts import Context
 from datenorm.reading.judge.plan import ARROW_TYPES, Plan
 from datenorm.reading.options import Options
 from datenorm.reading.shapes.reader import Chunk, Reader

@@ -13,10 +13,10 @@ from datenorm.registry.connection import connect, new_run
 from datenorm.registry.versions import log_folder, log_values
 from datenorm.training import plots
 from datenorm.training.datasets import read_manifest
-from datenorm.training.fitting import Fitted, fit_model
+from datenorm.training.fitting import Trained, fit_model
 from datenorm.training.progress import step
 from datenorm.training.recipes import MODEL_NAMES
-from datenorm.training.scores import Row, tally_by, worst_misses
+from datenorm.training.scores import Scored, tally_by, worst_misses
 
 MISSES = 100
 _CONTEXTS = {"train": "training", "validation": "validation", "test": "testing"}
@@ -35,12 +35,12 @@ def _log_lineage(client: MlflowClient, run_id: str, dataset: Path, shards: Path)
     client.log_dict(run_id, read_manifest(shards), "lineage/shards.json")
 
 
-def _log_table(client: MlflowClient, run_id: str, rows: list[Row], name: str) -> None:
+def _log_table(client: MlflowClient, run_id: str, rows: list[Scored], name: str) -> None:
     columns = list(rows[0]) if rows else ["text"]
     client.log_table(run_id, {column: [row[column] for row in rows] for column in columns}, f"tables/{name}.json")
 
 
-def _log_findings(client: MlflowClient, run_id: str, fitted: Fitted, folder: Path) -> None:
+def _log_findings(client: MlflowClient, run_id: str, fitted: Trained, folder: Path) -> None:
     accuracies = {name: values for name, values in fitted.history.items() if name.endswith("_accuracy")}
     for epoch, values in enumerate(zip(*accuracies.values(), strict=True), 1):
         log_values(client, run_id, dict(zip(accuracies, values, strict=True)), epoch)

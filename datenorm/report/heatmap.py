@@ -35,7 +35,7 @@ LEGEND = "Each row is a field. The stronger a square, the more the model attends
 AttentionRows = list[dict[str, Any]]  # of attention.parquet
 
 
-class Row(NamedTuple):
+class HeatRow(NamedTuple):
     label: str
     field: str | None
     weights: tuple[float, ...]
@@ -48,7 +48,7 @@ class Row(NamedTuple):
 
 class HeatMap(Struct, frozen=True):
     tokens: list[str]
-    rows: list[Row]
+    rows: list[HeatRow]
     pieces: list[tuple[str, str | None]]  # the whole text, each stretch with its field
     title: str
 
@@ -88,7 +88,7 @@ def pointer_map(attention: AttentionRows, text: str | None) -> HeatMap:
         span = range(_peak(start), max(_peak(start), _peak(end)) + 1)
         # Beside `Q` or `KW`, the model gives the period's number in the month's place.
         label = field.replace("month", "number") if is_period else field
-        rows.append(Row(label.replace("_", " "), field, tuple(map(max, start, end)), span))
+        rows.append(HeatRow(label.replace("_", " "), field, tuple(map(max, start, end)), span))
     rows.sort(key=lambda row: row.span.start)
 
     candidates = (text or "", attention[0]["shape"], " ".join(tokens))
@@ -112,5 +112,5 @@ def translator_map(characters: Sequence[str], written: str, attention: Sequence[
     rows = []
     for char, field, weights in zip(written, fields, attention, strict=True):
         shown = list(weights[: len(tokens)]) + [sum(weights[len(tokens) :])] * padded
-        rows.append(Row(f"{field or ''} {char}".strip(), field, tuple(shown)))
+        rows.append(HeatRow(f"{field or ''} {char}".strip(), field, tuple(shown)))
     return HeatMap(tokens + ["pad"] * padded, rows, [("".join(tokens), None)], "Attention for each character written")

@@ -89,8 +89,8 @@ class Question(Struct, frozen=True):
     @property
     def is_consequence(self) -> bool:
         """True if the limit is exceeded only for lack of an option. Raising it would hide cells that can be read."""
-        beside = (doubt for file in self.files for doubt in file.doubts if doubt.column == self.doubt.column)
-        return self.doubt.kind == LIMIT and not any(doubt.correctable for doubt in beside)
+        of_column = (doubt for file in self.files for doubt in file.doubts if doubt.column == self.doubt.column)
+        return self.doubt.kind == LIMIT and not any(doubt.correctable for doubt in of_column)
 
     @property
     def choices(self) -> list[Remedy]:
@@ -98,7 +98,7 @@ class Question(Struct, frozen=True):
         return self.doubt.answers + remedies.corrections(texts, self.doubt.kind)
 
 
-class Dataset(Struct, frozen=True):
+class DatasetSummary(Struct, frozen=True):
     path: str
     files: list[FileSummary]
 

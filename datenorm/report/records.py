@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from datenorm.reading import Verdict
+from datenorm.tables.details import FormatDetails
 
 FileVerdict = Literal["over_limit", "broken_rule", "drift", "no_dates", "unresolved", "clean"]
 Stated = dict[str, Any]  # settings, by their names in datenorm.toml
@@ -126,7 +127,7 @@ class Input(Struct, frozen=True):
     url: str
     bytes: int
     fingerprint: str
-    format: dict[str, Any]  # each file format describes itself
+    format: FormatDetails
 
 
 class Output(Struct, frozen=True):

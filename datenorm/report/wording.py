@@ -70,7 +70,7 @@ def cells_read(read: int, partial: int, unresolved: int) -> str:
 
 
 def _kept_broken(report: Report) -> list[str]:
-    count = report.input.format.get("set_aside", {}).get("broken", 0)
+    count = report.input.format.set_aside.get("broken", 0)
     return [f"{counted(count, 'broken line')} could not be read"] if count else []
 
 

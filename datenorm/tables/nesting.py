@@ -10,12 +10,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from datenorm.tables.buffers import indices
+from datenorm.tables.details import FormatDetails
 from datenorm.tables.protocol import Batch, Table
 
 MAX_DEPTH = 64
@@ -132,7 +132,7 @@ def is_beside(table: Table, path: str, other: str) -> bool:
     return not isinstance(table, NestedTable) or _is_beside(table.routes[path], table.routes[other])
 
 
-def beside(batch: Batch, path: str | None, other: str) -> pa.Array:
+def aligned(batch: Batch, path: str | None, other: str) -> pa.Array:
     """For each cell of `path`, or each row, the value of `other` in the same item or row. Null where there is none."""
     cells = batch.column(other)
     if path == other or not isinstance(batch, NestedBatch):
@@ -158,7 +158,7 @@ class _FlatBatch:
         return len(self.batch.column(self.path)) if self.path else self.batch.rows
 
     def column(self, path: str) -> pa.Array:
-        return beside(self.batch, self.path, path)
+        return aligned(self.batch, self.path, path)
 
     def sample(self, path: str, size: int) -> tuple[pa.Array, int]:
         return self.batch.sample(path, size)
@@ -177,7 +177,7 @@ class FlatView:
         self.types = {other: kind for other, kind in table.types.items() if _is_beside(own, routes[other])}
         self.names, self.readable = list(self.types), [other for other in table.readable if other in self.types]
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> FormatDetails:
         return self._table.describe()
 
     def batches(self, paths: Sequence[str] | None = None) -> Iterator[Batch]:

@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import FileError, UsageError
+from datenorm.tables.details import FormatDetails
 
 MAX_COLUMNS = 20_000
 
@@ -113,7 +114,7 @@ class Table(Protocol):
     types: dict[str, pa.DataType]  # by path
     readable: list[str]  # the paths of the fields that hold text or numbers
 
-    def describe(self) -> dict[str, Any]: ...
+    def describe(self) -> FormatDetails: ...
 
     def batches(self, paths: Sequence[str] | None = None) -> Iterator[Batch]:
         """`paths` are those that will be asked for. Every pass is cut into the same batches, whatever they are."""

@@ -13,7 +13,7 @@ from datenorm.lake import read_table
 from datenorm.reading import Options
 from datenorm.reading.containers import as_text
 from datenorm.training.answers import answer_column
-from datenorm.training.scores import Row, tally, verdict_of, worst_misses
+from datenorm.training.scores import Scored, tally, verdict_of, worst_misses
 
 MISSES = 20
 GROUP = "column"
@@ -80,7 +80,7 @@ def each_alone(values: Mapping[str, str | None]) -> Columns:
     return [[(text, iso or None)] for text, iso in values.items()]
 
 
-def judge_columns(folder: Path, columns: Columns, options: Options) -> list[Row]:
+def judge_columns(folder: Path, columns: Columns, options: Options) -> list[Scored]:
     rows = []
     for cells in columns:
         texts = pa.array([text for text, _ in cells], pa.large_string())

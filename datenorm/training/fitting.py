@@ -14,16 +14,16 @@ from typing import Any, NamedTuple
 from datenorm.model.folder import write_card
 from datenorm.training.cards import new_card, write_readme
 from datenorm.training.progress import say, step
-from datenorm.training.scores import Row, judge_test_split, tally
+from datenorm.training.scores import Scored, judge_test_split, tally
 
 OnEpoch = Callable[[dict[str, float], int], None]
 
 
-class Fitted(NamedTuple):
+class Trained(NamedTuple):
     network: Any
     history: dict[str, list[float]]
     card: dict[str, Any]
-    test_rows: list[Row]
+    test_rows: list[Scored]
 
 
 @contextlib.contextmanager
@@ -67,7 +67,7 @@ def _callback(advance: Callable[[float], None], on_epoch: OnEpoch) -> Any:
     return Watcher()
 
 
-def fit_model(parameters: Any, dataset: Path, shards: Path, folder: Path, on_epoch: OnEpoch) -> Fitted:
+def fit_model(parameters: Any, dataset: Path, shards: Path, folder: Path, on_epoch: OnEpoch) -> Trained:
     """`on_epoch` is given each epoch's losses and number as it ends."""
     card = new_card(parameters, dataset, shards)
     module = _network_module(card["recipe"])
@@ -83,4 +83,4 @@ def fit_model(parameters: Any, dataset: Path, shards: Path, folder: Path, on_epo
     card["metrics"] = {"test_exact_match": score["accuracy"], "test_wrong_rate": score["wrong_rate"]}
     write_card(folder, card)
     write_readme(folder, card)
-    return Fitted(network, history, card, rows)
+    return Trained(network, history, card, rows)

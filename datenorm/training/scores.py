@@ -10,20 +10,20 @@ import pyarrow.parquet as pq
 from datenorm.model.folder import read_card
 from datenorm.training.recipes import package_of
 
-Row = dict[str, Any]  # text, expected, iso, status and verdict, at the least
+Scored = dict[str, Any]  # text, expected, iso, status and verdict, at the least
 
 
 def verdict_of(expected: str | None, iso: str | None) -> str:
     return "right" if iso == expected else "refused" if iso is None else "wrong"
 
 
-def tally(rows: Sequence[Row]) -> dict[str, Any]:
+def tally(rows: Sequence[Scored]) -> dict[str, Any]:
     counts, total = Counter(row["verdict"] for row in rows), len(rows)
     shares = {"accuracy": counts["right"] / total, "wrong_rate": counts["wrong"] / total}
     return {"rows": total, **{verdict: counts[verdict] for verdict in ("right", "wrong", "refused")}, **shares}
 
 
-def tally_by(rows: Sequence[Row], key: str) -> list[dict[str, Any]]:
+def tally_by(rows: Sequence[Scored], key: str) -> list[dict[str, Any]]:
     """A tally for each value of `key`, those with the most misses first."""
     groups = defaultdict(list)
     for row in rows:
@@ -32,13 +32,13 @@ def tally_by(rows: Sequence[Row], key: str) -> list[dict[str, Any]]:
     return sorted(tallies, key=lambda each: (each["right"] - each["rows"], -each["rows"]))
 
 
-def worst_misses(rows: Sequence[Row], most: int) -> list[Row]:
+def worst_misses(rows: Sequence[Scored], most: int) -> list[Scored]:
     """Distinct texts that were missed, wrong dates before refusals."""
     misses = {row["text"]: row for row in rows if row["verdict"] != "right"}
     return sorted(misses.values(), key=lambda row: row["verdict"] != "wrong")[:most]
 
 
-def judge_test_split(folder: Path, dataset: Path) -> list[Row]:
+def judge_test_split(folder: Path, dataset: Path) -> list[Scored]:
     """A model's answers to the held-out rows of a generated dataset."""
     table = pq.read_table(dataset / "test.parquet")
     answers = package_of(read_card(folder)["recipe"]).predict(folder, table).to_pylist()

@@ -80,7 +80,8 @@ def test_lists_have_their_originals_beside_them_and_their_cells_lead_to_the_row(
         "seen_raw": [[None, "soon"], None, [], [None]],
     }
     opened = lake.open_output(file.output)
-    assert opened.report.input.format.items() >= {"set_aside": {"broken": 1}, "first_broken_line": 10}.items()
+    details = opened.report.input.format
+    assert (details.set_aside, details.first_broken_line) == ({"broken": 1}, 10)
     assert [each.row for column in opened.report.columns for each in column.causes[0].examples] == [10, 10]
     assert pq.read_metadata(f"{file.sidecars}/cells.parquet").metadata[b"datenorm.format_version"] == b"2"
     for path in ("lines[].due", "seen[][]"):
@@ -124,7 +125,7 @@ def test_an_object_with_thousands_of_keys_is_a_map():
     rows = [{"seen": {f"u{row}": "14 Mar 2021"}, "by": {f"u{row}": {"on": "14 Mar 2021"}}} for row in range(30_000)]
     rows[-1]["seen"]["x"] = "soon"
     file = cleaned(lines(rows))
-    assert lake.open_output(file.output).report.input.format["maps"] == ["seen.*", "by.*"]
+    assert lake.open_output(file.output).report.input.format.maps == ("seen.*", "by.*")
     seen = {"seen": {"u29999": "2021-03-14", "x": None}, "seen_raw": {"u29999": None, "x": "soon"}}
     assert rows_of(file)[-1] == seen | {"by": {"u29999": {"on": "2021-03-14"}}}
     last = pq.read_table(cleaned(lines(rows), to="parquet").output).to_pylist()[-1]

@@ -12,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import FileError
-from datenorm.lake.discovery.beside import (
+from datenorm.lake.discovery.companions import (
     give_time,
     is_typed_date,
     reader_for,
     reference_rules,
     refuse_typed,
-    require_beside,
+    require_companion,
     require_named,
     with_row,
 )
@@ -42,11 +42,11 @@ from datenorm.reading import (
     qualify,
 )
 from datenorm.reading.containers import as_text
-from datenorm.reading.values.beside import row_columns, row_of
+from datenorm.reading.values.companions import row_columns, row_of
 from datenorm.tables import Batch, Table
 from datenorm.tables.formats import JSONL, output_format
 from datenorm.tables.jsonl.wrappers import wrapped
-from datenorm.tables.nesting import FlatView, NestedTable, beside, levels
+from datenorm.tables.nesting import FlatView, NestedTable, aligned, levels
 
 ENOUGH_DATES = 5  # fewer may be strays
 
@@ -130,20 +130,20 @@ class _Lent(Mapping[str, dict[str, int]]):
     """The order proofs from the dataset's other files. It records whether the judge has read them."""
 
     def __init__(self, proofs: Mapping[str, dict[str, int]]) -> None:
-        self._proofs, self.were_heard = proofs, False
+        self._proofs, self.were_used = proofs, False
 
-    def _heard(self) -> Mapping[str, dict[str, int]]:
-        self.were_heard = True
+    def _used(self) -> Mapping[str, dict[str, int]]:
+        self.were_used = True
         return self._proofs
 
     def __getitem__(self, family: str) -> dict[str, int]:
-        return self._heard()[family]
+        return self._used()[family]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._heard())
+        return iter(self._used())
 
     def __len__(self) -> int:
-        return len(self._heard())
+        return len(self._used())
 
 
 def _judged(scanner: Scanner, context: Context) -> Plan:
@@ -155,7 +155,7 @@ def _judged(scanner: Scanner, context: Context) -> Plan:
         plan = decide(
             scanner.scan.evidence.get(path) or Evidence(), options, dataclasses.replace(context, dataset=lent)
         )
-        if not lent.were_heard:
+        if not lent.were_used:
             scanner.scan.plans[key] = plan
     return plan
 
@@ -175,7 +175,7 @@ def plan_of(scanner: Scanner, context: Context, others: Mapping[str, Context] | 
 
 def read_cells(scanner: Scanner, path: str, plan: Plan, batch: Batch, number: int | None = None) -> Cells:
     """Apply a plan to a batch. `number`, the batch's index, lets it reuse what the first pass parsed."""
-    others = {name: beside(batch, path, name) for name in row_columns(plan)}
+    others = {name: aligned(batch, path, name) for name in row_columns(plan)}
     chunk = None if number is None else scanner.take_chunk(number, batch, path)
     if chunk is None or (others and chunk.indices is not None):
         chunk = scanner.screen(path).reader.read(as_text(batch.column(path)))
@@ -203,7 +203,7 @@ def _finding(scanner: Scanner, context: Context, plan: Plan) -> ColumnProfile:
     evidence, cells = scanner.scan.evidence[path], scanner.scan.samples[path].cells
     for name in row_columns(plan):
         missing = f"the rules of column {path!r} need the column {name!r}: add it, or fit them again"
-        require_beside(scanner.table, path, name, missing)
+        require_companion(scanner.table, path, name, missing)
     found, why, verdict, origins, wants = qualify(evidence, plan, context)
     found, why, verdict = ("stated", None, None) if scanner.settings.column(path).date else (found, why, verdict)
     proven = (

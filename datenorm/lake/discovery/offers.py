@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from datenorm.lake.discovery.beside import holds_zones, is_typed_date, reader_for
+from datenorm.lake.discovery.companions import holds_zones, is_typed_date, reader_for
 from datenorm.lake.discovery.rows import texts_of
 from datenorm.lake.discovery.scan import Scanner
 from datenorm.lake.settings.config import owners_of

@@ -7,21 +7,21 @@ from typing import Any
 import pyarrow as pa
 
 from datenorm.errors import UsageError
-from datenorm.lake.discovery.beside import reader_for
+from datenorm.lake.discovery.companions import reader_for
 from datenorm.lake.discovery.normalised import added_name
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.frames.cleaning import Read, read_batches, replace_column, table_of
 from datenorm.lake.frames.containers import Frame, is_frame
 from datenorm.lake.frames.fitting import UNNAMED, column_table, name_of
-from datenorm.lake.outputs.columns import DateColumn
+from datenorm.lake.rewriting.columns import DateColumn
 from datenorm.lake.settings.config import ColumnSettings
 from datenorm.model import Model
 from datenorm.parallel import in_threads
 from datenorm.reading import ARROW_TYPES, Cells, Plan, Result, apply
 from datenorm.reading.column import chunks_of
 from datenorm.reading.containers import as_text, like, to_arrow
-from datenorm.reading.values.beside import row_columns, row_of
-from datenorm.reading.values.row import Row
+from datenorm.reading.values.companions import row_columns, row_of
+from datenorm.reading.values.row import RowContext
 from datenorm.tables import Batch, Change
 from datenorm.tables.arrow import TEXT_TYPES
 from datenorm.tables.nesting import LAST, RAW
@@ -50,7 +50,7 @@ class FittedColumn:
         self.name, self.settings, self.plan = name, settings, Plan(settings.options, settings.decided)
         self._remembering = _RememberingPlan(settings.options, settings.decided)
         self.type = settings.fixed_type or "date"
-        self.arrow_type, self.beside = ARROW_TYPES[self.type], row_columns(self.plan)
+        self.arrow_type, self.companions = ARROW_TYPES[self.type], row_columns(self.plan)
 
     def change(self, name: str, taken: Sequence[str]) -> Change:
         """The column's new type and its added `_raw` and `_last` columns, whose names avoid those in `taken`."""
@@ -61,7 +61,7 @@ class FittedColumn:
     def _column(self, name: str, readers: Readers, change: Change | None = None) -> DateColumn:
         return DateColumn(name, 0, change, self.type, "stated", self.settings, readers.of(self.settings), self.plan, {})
 
-    def _cells(self, column: DateColumn, cells: pa.Array, row: Row | None = None) -> Cells:
+    def _cells(self, column: DateColumn, cells: pa.Array, row: RowContext | None = None) -> Cells:
         chunk = column.reader.read(as_text(cells) if row else cells)
         return column.in_type(apply(chunk, self._remembering, row))
 
@@ -69,20 +69,20 @@ class FittedColumn:
         column = self._column(name, readers, change)
 
         def read(_: int, batch: Batch) -> Cells:
-            beside = {other: batch.column(other) for other in self.beside}
-            row = row_of(self._remembering, beside, reader_for(readers)) if beside else None
+            companions = {other: batch.column(other) for other in self.companions}
+            row = row_of(self._remembering, companions, reader_for(readers)) if companions else None
             return self._cells(column, batch.column(name), row)
 
         return column, read
 
     def _require_beside(self, names: Sequence[str]) -> None:
-        if missing := [name for name in self.beside if name not in names]:
+        if missing := [name for name in self.companions if name not in names]:
             raise UsageError(f"the rules of {self.name!r} need the column {missing[0]!r}: give both in one table")
 
     def replaced(self, frame: Frame, given: Frame, name: str, readers: Readers) -> Frame:
         """`given` is the frame before any column was replaced. The cells are read from there."""
         self._require_beside(given.names)
-        table = table_of(given, [name, *self.beside])
+        table = table_of(given, [name, *self.companions])
         if pa.types.is_nested(table.types[name]):
             raise UsageError(f"column {name!r} holds lists, structs or objects: give it as text or numbers")
         return replace_column(frame, table, *self._bound(name, readers, self.change(name, frame.names)))
@@ -95,11 +95,11 @@ class FittedColumn:
             frame.require([str(name)])
             data = frame.series(str(name))
         array = frame.column(str(name)) if frame else to_arrow(data)
-        if array.type in TEXT_TYPES and len(array) and not self.beside:  # plain text needs no table, and no copy
+        if array.type in TEXT_TYPES and len(array) and not self.companions:  # plain text needs no table, and no copy
             column = self._column(UNNAMED, readers)
             cells = list(in_threads(lambda piece: self._cells(column, piece), chunks_of(array)))
         else:
-            table = table_of(frame, [str(name), *self.beside]) if frame else column_table(UNNAMED, array)
+            table = table_of(frame, [str(name), *self.companions]) if frame else column_table(UNNAMED, array)
             cells = list(read_batches(table, *self._bound(table.names[0], readers)))
         values = pa.chunked_array([each.typed(self.type) for each in cells], self.arrow_type)
         return Result(like(data, values), cells or [Cells([], 0, None)], self.plan)

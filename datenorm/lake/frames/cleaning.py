@@ -14,8 +14,8 @@ from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.findings import date_type, find_dates
 from datenorm.lake.discovery.scan import Readers, Scanner
 from datenorm.lake.frames.containers import Frame, is_frame
-from datenorm.lake.outputs.columns import DateColumn, date_columns
-from datenorm.lake.outputs.rewrite import paths_of
+from datenorm.lake.rewriting.columns import DateColumn, date_columns
+from datenorm.lake.rewriting.rewrite import paths_of
 from datenorm.lake.settings.config import Settings
 from datenorm.parallel import in_threads
 from datenorm.reading import Cells, Reason, Status

@@ -57,10 +57,10 @@ def _table(data: Any) -> FrameTable:
     return column_table(name_of(data) or UNNAMED, data)
 
 
-def _spooled(first: FrameTable, rest: Iterator[Any], beside: set[str]) -> SpooledTable:
+def _spooled(first: FrameTable, rest: Iterator[Any], companions: set[str]) -> SpooledTable:
     """Spool a stream's batches as text, because a column's type may change between batches, as in CSV chunks."""
     # A typed column is never cleaned, but may be another's time or reference.
-    names = [name for name in first.types if name in first.readable or name in beside]
+    names = [name for name in first.types if name in first.readable or name in companions]
 
     def texts() -> Iterator[pa.Table]:
         for number, table in enumerate(chain([first], map(_table, rest)), 1):
@@ -74,7 +74,7 @@ def _spooled(first: FrameTable, rest: Iterator[Any], beside: set[str]) -> Spoole
 
 
 @contextmanager
-def _opened(data: Any, beside: set[str]) -> Iterator[tuple[Table, bool]]:
+def _opened(data: Any, companions: set[str]) -> Iterator[tuple[Table, bool]]:
     """The table, and whether it is one column that was given alone."""
     data, streamed = as_stream(data)
     if not streamed:
@@ -82,7 +82,7 @@ def _opened(data: Any, beside: set[str]) -> Iterator[tuple[Table, bool]]:
         return
     if (first := next(data, None)) is None:
         raise UsageError("the stream has no batch: fit on one that has not been read yet")
-    with closing(_spooled(_table(first), data, beside)) as table:
+    with closing(_spooled(_table(first), data, companions)) as table:
         yield table, not is_frame(first)
 
 

@@ -1,4 +1,4 @@
-"""Write an output and its sidecars, and open them again.
+"""The output folder and its records: where things go, the reports and the index, and how to open them again.
 
-Within `lake`, it may import `datasets`, `discovery`, `settings` and `storage`.
+Within `lake`, it may import `rewriting`, `datasets`, `discovery`, `settings` and `storage`.
 """

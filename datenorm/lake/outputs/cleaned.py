@@ -58,15 +58,15 @@ class Cleaned:
     def _reopen(self, place: Place) -> tuple[Table, int]:
         """Open the input or the output in the input's CSV dialect. Also returns the index of its first data row."""
         written = self.report.input.format
-        if written["format"] != "csv" or identify(place.name, place.open) == "parquet":
+        if written.format != "csv" or identify(place.name, place.open) == "parquet":
             return open_place(place, CsvOptions()), 0
-        dialect = CsvOptions(written["encoding"], written["delimiter"], written["header"])
+        dialect = CsvOptions(written.encoding, written.delimiter or None, written.header)
         table = open_place(place, dialect)
         if dialect.header:
             return table, 0
         # Once it is stated that there is no header, title lines are read as rows.
-        if "set_aside" in written:
-            return table, written["set_aside"]["title"] - table.describe()["set_aside"]["title"]
+        if written.set_aside:
+            return table, written.set_aside["title"] - table.describe().set_aside["title"]
         # Release 0.1.0 did not record the title lines, so infer them from the rows beyond the report's count.
         return table, max(sum(batch.rows for batch in table.batches([])) - self.report.rows, 0)
 
@@ -74,7 +74,7 @@ class Cleaned:
         """The column's name in `table`. A CSV column is found by position, as it may have no name."""
         return (
             column.name
-            if self.report.input.format["format"] != "csv" and column.name in table.types
+            if self.report.input.format.format != "csv" and column.name in table.types
             else table.names[column.index]
         )
 
@@ -82,7 +82,7 @@ class Cleaned:
         """A cell's value and its original, as the output has them."""
         table, first = self._reopen(self.target[OUTPUT])
         raw = column.raw_column
-        if self.report.input.format["format"] == "csv":
+        if self.report.input.format.format == "csv":
             added = [name for each in self.report.columns for name in (each.last_column, each.raw_column) if name]
             raw = raw and table.names[added.index(raw) - len(added)]
         elif column.name not in table.types:  # its list became JSON text in a CSV file, or got another name
@@ -112,7 +112,7 @@ class Cleaned:
             raise UsageError(f"{output.name} has no row {row}: it has {self.report.rows:,}, counted from 0")
         outcome, (value, raw) = self._outcome(column, row, item), self._written(columns[column], row, item)
         # In a half-converted column, `_raw` has the workbook's value and not the text that was read.
-        is_text = raw and column not in self.report.input.format.get("half_converted", {})
+        is_text = raw and column not in self.report.input.format.half_converted
         text = raw if is_text else self._original(columns[column], row, item) or raw
         return outcome | {"value": value, "raw": raw, "text": text}
 

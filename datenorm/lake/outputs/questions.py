@@ -20,7 +20,7 @@ from datenorm.report.overview import (
     BROKEN_RULE,
     DRIFT,
     NEAR_MISS,
-    Dataset,
+    DatasetSummary,
     Doubt,
     FileSummary,
     Question,
@@ -246,7 +246,7 @@ def questions_of(files: list[FileSummary], *, across_columns: bool = True) -> li
     return sorted(questions, key=lambda question: (severity(question.doubt), question.path))
 
 
-def datasets_of(files: list[FileSummary]) -> list[Dataset]:
+def datasets_of(files: list[FileSummary]) -> list[DatasetSummary]:
     """Group files that have the same date columns and similar paths, more loosely if there are too many groups."""
     series = _grouped((file for file in files if file.path), lambda file: (file.series, tuple(file.columns)))
     keys: list[Callable[[FileSummary], Hashable]] = [
@@ -258,7 +258,7 @@ def datasets_of(files: list[FileSummary]) -> list[Dataset]:
         groups = _grouped(series, lambda each: key(each[0]))  # noqa: B023
         if len(groups) <= MOST_DATASETS:
             break
-    return [Dataset(_label(group), [file for each in group for file in each]) for group in groups]
+    return [DatasetSummary(_label(group), [file for each in group for file in each]) for group in groups]
 
 
 def _first_word(path: str) -> str:

@@ -13,7 +13,7 @@ from datenorm import __version__
 from datenorm.errors import FileError
 from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.findings import TableProfile
-from datenorm.lake.outputs.columns import DateColumn
+from datenorm.lake.rewriting.columns import DateColumn
 from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.paths import rule_path, series_glob
 from datenorm.lake.storage.parts import DataFile

@@ -17,12 +17,12 @@ from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.datasets.ledger import Membership
 from datenorm.lake.discovery.findings import TableProfile, find_dates
 from datenorm.lake.discovery.scan import Progress, Readers, Scan, Scanner
-from datenorm.lake.outputs.attention import attention_of
-from datenorm.lake.outputs.checks import broken_rules
-from datenorm.lake.outputs.columns import DateColumn, date_columns
 from datenorm.lake.outputs.layout import ATTENTION, CELLS, OUTPUT, PAGE, REPORT
 from datenorm.lake.outputs.reports import build_report, report_bytes
-from datenorm.lake.outputs.rewrite import dry_run, rewrite
+from datenorm.lake.rewriting.attention import attention_of
+from datenorm.lake.rewriting.checks import broken_rules
+from datenorm.lake.rewriting.columns import DateColumn, date_columns
+from datenorm.lake.rewriting.rewrite import dry_run, rewrite
 from datenorm.lake.run.inputs import Source
 from datenorm.lake.run.logged import partition_folder, versioned
 from datenorm.lake.run.pipes import Outlet
@@ -206,7 +206,7 @@ def _survey(job: WriteJob, scanner: Scanner, progress: Progress | None) -> Repor
 
 def _stream(job: WriteJob, scanner: Scanner, stream: Stream, progress: Progress | None) -> Report:
     table, outlet = scanner.table, stream.outlet
-    packed = not table.format.typed and table.describe().get("compression")
+    packed = not table.format.typed and table.describe().compression
     if outlet.is_terminal and (packed or output_format(table, scanner.settings.to).typed):
         raise UsageError("its output is not text, and stdout is a terminal: redirect it to a file")
     # What has gone down a pipe cannot be taken back, so quarantine costs a pass of its own.

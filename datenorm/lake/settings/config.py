@@ -29,7 +29,7 @@ from datenorm.lake.settings.schema import (
 from datenorm.lake.storage.place import digest
 from datenorm.reading import ColumnRules, Options
 from datenorm.reading.evidence.headers import read_header
-from datenorm.reading.judge.given import overruled, read_rules
+from datenorm.reading.judge.saved_rules import overruled, read_rules
 from datenorm.reading.options import ROW_OPTIONS
 from datenorm.tables import CsvOptions
 

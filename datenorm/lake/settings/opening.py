@@ -68,10 +68,10 @@ def _data_file(place: Place) -> DataFile | None:
 def input_place(given: Input, storage_options: dict[str, Any] | None) -> Place:
     """Where the input of a report is read from."""
     place = Place.of(given.url, storage_options)
-    if "sheet" in given.format:
-        return Sheet.within(place.parent, given.format["sheet"])
+    if given.format.sheet is not None:
+        return Sheet.within(place.parent, given.format.sheet)
     with suppress(PermissionError):  # the search goes through folders that are not ours
-        return (_data_file(place) if given.format["format"] == "parquet" else None) or place
+        return (_data_file(place) if given.format.format == "parquet" else None) or place
     return place
 
 

@@ -12,8 +12,8 @@ from datenorm.errors import UsageError
 from datenorm.lake.settings.config import ColumnSettings, Config
 from datenorm.lake.settings.schema import FORMAT_VERSION
 from datenorm.reading import Context, Evidence, Options, decide
-from datenorm.reading.judge.given import with_row_type
 from datenorm.reading.judge.rules import ColumnRules, ColumnType, OrderRule
+from datenorm.reading.judge.saved_rules import with_row_type
 
 _DEFAULT = ColumnSettings(Options(), {})
 

@@ -9,7 +9,7 @@ import numpy as np
 from datenorm.reading.calendars import BY_SCRIPT, COUNTED_FROM, WIDER, YEARS, days_in, gregorian_days, year_in
 from datenorm.reading.evidence.headers import Lean, Side
 from datenorm.reading.judge import priors
-from datenorm.reading.judge.case import Case, Written
+from datenorm.reading.judge.facts import ColumnFacts, Written
 from datenorm.reading.judge.likelihood import year_logs
 from datenorm.reading.judge.odds import Logs, Scale, Verdict, Witness, log_sum
 from datenorm.reading.judge.rules import OPEN_CALENDAR, CalendarRule, ColumnRules
@@ -40,10 +40,10 @@ class Band(NamedTuple):
     meaning: str | Reason
 
 
-def _shown(case: Case) -> Counter[str]:
+def _shown(facts: ColumnFacts) -> Counter[str]:
     """The cells whose era, month name or script shows each calendar."""
     shown = Counter[str]()
-    for (cell_class, _), years in case.evidence.years.items():
+    for (cell_class, _), years in facts.evidence.years.items():
         by_script, theirs = BY_SCRIPT.get(cell_class.layout.script, (None, range(0)))
         calendar = cell_class.layout.calendar or (by_script if years[theirs.start : theirs.stop].any() else None)
         if calendar in PRESENT:
@@ -60,24 +60,24 @@ def _validity_log(calendar: str, dates: Written) -> float:
     return log_sum([wrong * math.log(priors.NO_SUCH_DAY), dirty])
 
 
-def _nepali_logs(case: Case, dates: Written) -> Logs:
+def _nepali_logs(facts: ColumnFacts, dates: Written) -> Logs:
     """Nepali 2081 or Gregorian 2081? A Gregorian column so far ahead usually starts near today, or holds end dates."""
-    lean = case.header.lean or (Lean.FUTURE if case.header.side is Side.END else None)
+    lean = facts.header.lean or (Lean.FUTURE if facts.header.side is Side.END else None)
     early, late = np.quantile(dates.year, [0.1, 0.9], method="nearest").tolist()
-    gregorian = late if lean is Lean.PAST else min(max(early, case.now), late)
-    logs = year_logs(np.array([gregorian, case.now + late - year_in("nepali", case.now)]), case.now, lean)
+    gregorian = late if lean is Lean.PAST else min(max(early, facts.now), late)
+    logs = year_logs(np.array([gregorian, facts.now + late - year_in("nepali", facts.now)]), facts.now, lean)
     # Projections are dated to the first of a month, and machines that write a zone keep the Gregorian calendar.
-    planned = (dates.day == 1).all() or any(layout.zone for layout, _ in case.evidence.classes)
-    deadline = (len(dates.year) < 3 or planned) and lean is not Lean.PAST and not case.header.calendar
+    planned = (dates.day == 1).all() or any(layout.zone for layout, _ in facts.evidence.classes)
+    deadline = (len(dates.year) < 3 or planned) and lean is not Lean.PAST and not facts.header.calendar
     return {"gregorian": float(logs[0]) + deadline * math.log(priors.FAR_DEADLINE), "nepali": float(logs[1])}
 
 
-def _weigh(case: Case, dates: Written) -> Verdict | None:
-    rising, named = np.sort(dates.year), (case.header.calendar, case.preference.calendar)
-    year, lean = int(rising[len(rising) // 2]), Lean.PAST if case.header.lean is Lean.PAST else None
+def _weigh(facts: ColumnFacts, dates: Written) -> Verdict | None:
+    rising, named = np.sort(dates.year), (facts.header.calendar, facts.preference.calendar)
+    year, lean = int(rising[len(rising) // 2]), Lean.PAST if facts.header.lean is Lean.PAST else None
     # The year of the column's middle date, if it is of each calendar.
-    years = {name: case.now + year - year_in(name, case.now) for name, band in PRESENT.items() if year in band}
-    if (rising[len(rising) * 3 // 4] if lean else year) <= case.now and "nepali" not in named:
+    years = {name: facts.now + year - year_in(name, facts.now) for name, band in PRESENT.items() if year in band}
+    if (rising[len(rising) * 3 // 4] if lean else year) <= facts.now and "nepali" not in named:
         years.pop("nepali", None)
     unusual = ((dates.month == 13) | ((dates.month == 2) & (dates.day > 28))).any()
     if not unusual and "ethiopian" not in named:
@@ -86,35 +86,37 @@ def _weigh(case: Case, dates: Written) -> Verdict | None:
         return None
     scale = Scale({"gregorian": 1.0} | {name: priors.CALENDARS[name] for name in years})
     by_name = {name: math.log(priors.NAMED_CALENDAR / priors.CALENDARS[name]) for name in years if name in named}
-    scale.hear(Witness(Reason.HEADER if named[0] else Reason.LOCALE, dict.fromkeys(scale.logs, 0.0) | by_name))
+    scale.weigh(Witness(Reason.HEADER if named[0] else Reason.LOCALE, dict.fromkeys(scale.logs, 0.0) | by_name))
     years["gregorian"] = year
-    logs = {name: float(year_logs(each, case.now, lean)) for name, each in years.items()}
-    scale.hear(Witness(Reason.REGULARITY, logs | (_nepali_logs(case, dates) if "nepali" in years else {})))
+    logs = {name: float(year_logs(each, facts.now, lean)) for name, each in years.items()}
+    scale.weigh(Witness(Reason.REGULARITY, logs | (_nepali_logs(facts, dates) if "nepali" in years else {})))
     if years.keys() & WIDER:
         valid = dates.take((dates.month >= 1) & (dates.month <= 13) & (dates.day >= 1) & (dates.day <= 32))
-        scale.hear(Witness(Reason.COLUMN, {name: _validity_log(name, valid) for name in years if len(valid.year)}))
+        scale.weigh(Witness(Reason.COLUMN, {name: _validity_log(name, valid) for name in years if len(valid.year)}))
     return scale.verdict("calendar", "years with no era")
 
 
-def _short_years_in_doubt(case: Case, written: np.ndarray) -> bool:
+def _short_years_in_doubt(facts: ColumnFacts, written: np.ndarray) -> bool:
     """Whether the header or the table's other columns suggest that these two-digit years are of another calendar."""
-    if case.header.calendar or case.preference.calendar in WIDER:
+    if facts.header.calendar or facts.preference.calendar in WIDER:
         return True
     if not len(written):
         return False
     # Reiwa's years so far; for births, Showa's.
-    last = _SHOWA_YEARS if case.header.lean is Lean.PAST else case.now + 1 - COUNTED_FROM["reiwa"][0]
-    if case.header.japanese and written[0] > 0 and written[-1] <= last:
+    last = _SHOWA_YEARS if facts.header.lean is Lean.PAST else facts.now + 1 - COUNTED_FROM["reiwa"][0]
+    if facts.header.japanese and written[0] > 0 and written[-1] <= last:
         return True
-    return bool(case.context.rows and case.context.rows.shows_another_calendar())
+    return bool(facts.context.rows and facts.context.rows.shows_another_calendar())
 
 
-def judge_calendar(case: Case, dates: Written | None, written: np.ndarray) -> tuple[CalendarRule, Verdict | None]:
+def judge_calendar(
+    facts: ColumnFacts, dates: Written | None, written: np.ndarray
+) -> tuple[CalendarRule, Verdict | None]:
     """`dates` are the column's values that have a long year and no era, and `written` its two-digit years."""
-    if stated := case.options.calendar:
+    if stated := facts.options.calendar:
         return CalendarRule(stated, stated), None
-    shown, preferred = _shown(case), case.preference.calendar
-    verdict = _weigh(case, dates) if dates is not None and len(dates.year) else None
+    shown, preferred = _shown(facts), facts.preference.calendar
+    verdict = _weigh(facts, dates) if dates is not None and len(dates.year) else None
     odds = verdict.odds if verdict and verdict.winner != "gregorian" else {}
     doubted = tuple(
         name for name, chance in odds.items() if name != "gregorian" and chance * len(odds) > 1 - priors.CERTAIN
@@ -124,12 +126,12 @@ def judge_calendar(case: Case, dates: Written | None, written: np.ndarray) -> tu
         preferred = None
     long_years = next(iter(shown)) if len(shown) == 1 else preferred
     # Two-digit years follow another calendar only if over half of the column's dates show it, or the locale does.
-    usual = long_years if 2 * shown.total() > case.evidence.dated or not shown else None
+    usual = long_years if 2 * shown.total() > facts.evidence.dated or not shown else None
     short_years: str | None
     if usual == "buddhist" or (usual == "roc" and "roc" in doubted):
         short_years = usual
     else:
-        in_doubt = doubted or usual == "persian" or _short_years_in_doubt(case, written)
+        in_doubt = doubted or usual == "persian" or _short_years_in_doubt(facts, written)
         short_years = OPEN_CALENDAR if in_doubt else None
     return CalendarRule(long_years, short_years, doubted), verdict
 

@@ -12,7 +12,7 @@ from datenorm.reading.calendars import ANY_WEEKDAY, PLACEHOLDER_YEARS, gregorian
 from datenorm.reading.evidence.counts import LAST_YEAR
 from datenorm.reading.evidence.headers import Side
 from datenorm.reading.judge import priors
-from datenorm.reading.judge.case import Case, Written
+from datenorm.reading.judge.facts import ColumnFacts, Written
 from datenorm.reading.judge.likelihood import short_year_logs, year_logs
 from datenorm.reading.judge.odds import Scale, Verdict, Witness
 from datenorm.reading.judge.rows import span_witness
@@ -77,37 +77,37 @@ class YearCounts:
         return anchors_of(self.long)
 
 
-def _range_logs(case: Case, first: np.ndarray, last: np.ndarray, size: int, anchors: np.ndarray) -> np.ndarray:
+def _range_logs(facts: ColumnFacts, first: np.ndarray, last: np.ndarray, size: int, anchors: np.ndarray) -> np.ndarray:
     """The log-likelihood that `size` distinct two-digit years span `first` to `last`, given the four-digit ones."""
-    lean = case.header.lean
+    lean = facts.header.lean
     if len(anchors):
         # Where the column itself goes far back, an old year is no surprise.
-        old = np.minimum(short_year_logs(first, case.now, lean) - short_year_logs(anchors[0], case.now, lean), 0)
+        old = np.minimum(short_year_logs(first, facts.now, lean) - short_year_logs(anchors[0], facts.now, lean), 0)
         first, last, size = np.minimum(first, anchors[0]), np.maximum(last, anchors[-1]), size + len(anchors)
         # The four-digit years already date the column, so recent years get no bonus.
-        latest = np.where(last > case.now, last, case.now)
+        latest = np.where(last > facts.now, last, facts.now)
     else:
-        old, latest = short_year_logs(first, case.now, lean), last
+        old, latest = short_year_logs(first, facts.now, lean), last
     spread = priors.SPAN_POWER * np.log(last - first + 3) + max(size - 2, 0) * np.log(last - first + 1)
-    return year_logs(latest, case.now, lean) + old - spread
+    return year_logs(latest, facts.now, lean) + old - spread
 
 
-def _windows(case: Case, written: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _windows(facts: ColumnFacts, written: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each way to place these two-digit years: its first year, its last, and the log of its weight."""
-    earliest = min(case.now - 200, anchors[0] - 100) if len(anchors) else case.now - 200
-    centuries = np.arange(earliest // 100, case.now // 100 + 2)[:, None] * 100
+    earliest = min(facts.now - 200, anchors[0] - 100) if len(anchors) else facts.now - 200
+    centuries = np.arange(earliest // 100, facts.now // 100 + 2)[:, None] * 100
     first = (centuries + written).ravel()
     last = first + np.tile((np.roll(written, 1) - written) % 100, len(centuries))
-    return first, last, _range_logs(case, first, last, len(written), anchors)
+    return first, last, _range_logs(facts, first, last, len(written), anchors)
 
 
-def likeliest_window(case: Case, reading: Written) -> int:
+def likeliest_window(facts: ColumnFacts, reading: Written) -> int:
     """The first year of the window that suits these values best."""
     written = np.flatnonzero(np.bincount(reading.year[reading.fits & reading.short]))
-    if case.options.century_start or not len(written):
-        return case.options.century_start or case.now - 89
+    if facts.options.century_start or not len(written):
+        return facts.options.century_start or facts.now - 89
     long = np.minimum(reading.year[reading.fits & ~reading.short], LAST_YEAR)
-    first, _, logs = _windows(case, written, anchors_of(np.bincount(long, minlength=LAST_YEAR + 1)))
+    first, _, logs = _windows(facts, written, anchors_of(np.bincount(long, minlength=LAST_YEAR + 1)))
     return int(first[logs.argmax()])
 
 
@@ -117,17 +117,17 @@ def wrong_weekdays(reading: Written, weekdays: np.ndarray, years: np.ndarray) ->
     return weekday_bits(gregorian_days(years, month, day)[0]) & weekdays == 0
 
 
-def _verdict(first: np.ndarray, last: np.ndarray, heard: Mapping[tuple[Reason, str], np.ndarray]) -> Verdict:
-    """`heard` holds the logs for each window, by the witness's reason and source."""
-    best = np.argsort(-np.sum(list(heard.values()), axis=0))[:_MOST_RIVALS].tolist()
+def _verdict(first: np.ndarray, last: np.ndarray, witnesses: Mapping[tuple[Reason, str], np.ndarray]) -> Verdict:
+    """`witnesses` holds the logs for each window, by the witness's reason and source."""
+    best = np.argsort(-np.sum(list(witnesses.values()), axis=0))[:_MOST_RIVALS].tolist()
     names = {at: f"{first[at]} to {last[at]}" if last[at] > first[at] else str(first[at]) for at in best}
     scale = Scale(dict.fromkeys(names.values(), 1.0))
-    for (reason, source), logs in heard.items():
-        scale.hear(Witness(reason, {name: logs[at] for at, name in names.items()}, source))
+    for (reason, source), logs in witnesses.items():
+        scale.weigh(Witness(reason, {name: logs[at] for at, name in names.items()}, source))
     return scale.verdict("century", "two-digit years")
 
 
-def placeholder_years(case: Case, counts: np.ndarray, dates: Written) -> list[int]:
+def placeholder_years(facts: ColumnFacts, counts: np.ndarray, dates: Written) -> list[int]:
     """The two-digit years that stand out from their neighbours, and hold a date that may mean "none" or "no end"."""
     dates, found = dates.take(dates.short & dates.fits), []
     for year, days in SHORT_PLACEHOLDERS.items():
@@ -135,7 +135,7 @@ def placeholder_years(case: Case, counts: np.ndarray, dates: Written) -> list[in
         stands_out = counts[year] > _SPIKE * max(counts[year - 1], counts[(year + 1) % 100])
         # They are real dates in a yearly series such as 1 January, or as the only value under no end-date header.
         series = len(usual) > 2 and usual.all() and not np.isin(dates.year, list(SHORT_PLACEHOLDERS)).all()
-        lone = counts.sum() == 1 and case.header.side is not Side.END
+        lone = counts.sum() == 1 and facts.header.side is not Side.END
         among_others = np.count_nonzero(~usual & (dates.year == year)) * _SPIKE >= counts[year]
         if (usual & (dates.year == year)).any() and stands_out and not (series or lone or among_others):
             found.append(year)
@@ -148,38 +148,38 @@ def _shares(logs: np.ndarray, axis: int | None = None) -> np.ndarray:
 
 
 def judge_centuries(
-    case: Case,
+    facts: ColumnFacts,
     written: np.ndarray,
     anchors: np.ndarray,
     dated: list[tuple[Written, np.ndarray]],
     orders: Mapping[Family, str],
 ) -> Centuries:
     """`written` are the column's two-digit years, `anchors` its longer ones, `dated` its values and their weekdays."""
-    if (start := case.options.century_start) is not None:
+    if (start := facts.options.century_start) is not None:
         return Centuries(window(start), np.ones(100))
     # A year that the column does not hold is judged as one more value of it.
     candidates = (
-        _YY + np.arange((anchors[0] if len(anchors) else case.now) // 100 - 1, case.now // 100 + 2)[:, None] * 100
+        _YY + np.arange((anchors[0] if len(anchors) else facts.now) // 100 - 1, facts.now // 100 + 2)[:, None] * 100
     )
     if not len(written):
-        shares = _shares(_range_logs(case, candidates, candidates, 1, anchors), axis=0)
+        shares = _shares(_range_logs(facts, candidates, candidates, 1, anchors), axis=0)
         return Centuries(candidates[shares.argmax(axis=0), _YY], shares.max(axis=0))
-    first, last, by_dates = _windows(case, written, anchors)
+    first, last, by_dates = _windows(facts, written, anchors)
     by_weekdays = np.zeros(len(first))
     for reading, weekdays in dated:
         if (named := reading.short & reading.fits & (weekdays != ANY_WEEKDAY)).any():
             years = first[:, None] + (reading.year[named] - first[:, None]) % 100
             wrong = wrong_weekdays(reading.take(named), weekdays[named], years)
             by_weekdays += wrong.sum(axis=1) * math.log(priors.WRONG_WEEKDAY)
-    of_dates = (Reason.HEADER, case.context.header) if case.header.lean else (Reason.REGULARITY, "")
-    heard = {of_dates: by_dates, (Reason.WEEKDAY, ""): by_weekdays}
-    if span := span_witness(case, orders, written, first):
-        heard[Reason.ROW, span[0]] = span[1]
-    odds = _shares(np.sum(list(heard.values()), axis=0))
+    of_dates = (Reason.HEADER, facts.context.header) if facts.header.lean else (Reason.REGULARITY, "")
+    witnesses = {of_dates: by_dates, (Reason.WEEKDAY, ""): by_weekdays}
+    if span := span_witness(facts, orders, written, first):
+        witnesses[Reason.ROW, span[0]] = span[1]
+    odds = _shares(np.sum(list(witnesses.values()), axis=0))
     best = odds.argmax()
     widened = np.minimum(candidates, first[best]), np.maximum(candidates, last[best])
-    shares = _shares(_range_logs(case, *widened, len(written) + 1, anchors), axis=0)
+    shares = _shares(_range_logs(facts, *widened, len(written) + 1, anchors), axis=0)
     years, chances = candidates[shares.argmax(axis=0), _YY], shares.max(axis=0) * odds[best]
     placed = first[:, None] + (written - first[:, None]) % 100
     years[written], chances[written] = placed[best], odds @ (placed == placed[best])
-    return Centuries(years, np.minimum(chances, 1), _verdict(first, last, heard))
+    return Centuries(years, np.minimum(chances, 1), _verdict(first, last, witnesses))

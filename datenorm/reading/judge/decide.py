@@ -12,7 +12,6 @@ from datenorm.reading.evidence.counts import LAST_YEAR, CellClass, Evidence
 from datenorm.reading.evidence.samples import KEPT
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.calendars import PRESENT, judge_calendar
-from datenorm.reading.judge.case import Case, Context, Dates, Values, Written, values_of
 from datenorm.reading.judge.centuries import (
     OPEN,
     SHORT_PLACEHOLDERS,
@@ -22,16 +21,17 @@ from datenorm.reading.judge.centuries import (
     likeliest_window,
     placeholder_years,
 )
-from datenorm.reading.judge.given import split_rule, with_row_type
+from datenorm.reading.judge.facts import ColumnFacts, Context, Dates, DistinctValues, Written, values_of
 from datenorm.reading.judge.month_names import month_of, witnesses_among
 from datenorm.reading.judge.numbers import judge_numbers
 from datenorm.reading.judge.odds import Verdict
 from datenorm.reading.judge.orders.proof import SWAPPED, Votes, proving
-from datenorm.reading.judge.orders.ruling import judge_order
+from datenorm.reading.judge.orders.weighing import judge_order
 from datenorm.reading.judge.periods import judge_period
 from datenorm.reading.judge.plan import Plan
 from datenorm.reading.judge.rows import proven_by_value, splitting_column, unproven_country, year_column
 from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, OrderRule
+from datenorm.reading.judge.saved_rules import split_rule, with_row_type
 from datenorm.reading.judge.yearless import judge_months, judge_yearless
 from datenorm.reading.options import Options
 from datenorm.reading.origins import ORIGINS
@@ -41,7 +41,7 @@ from datenorm.reading.shapes.phrases import Unit
 from datenorm.reading.shapes.zones import ZoneForm
 from datenorm.reading.statuses import Reason
 
-_JUDGES: dict[Form, Callable[[Case, Family], tuple[OrderRule, Verdict | None]]] = {
+_JUDGES: dict[Form, Callable[[ColumnFacts, Family], tuple[OrderRule, Verdict | None]]] = {
     Form.SHORT_MONTH: judge_months,
     Form.YEARLESS: judge_yearless,
 }
@@ -57,22 +57,22 @@ def _is_used_both_ways(family: Family, votes: Votes) -> bool:
     return family.form is Form.NUMERIC and family != DOTS and any(set(SWAPPED) <= set(each) for each in votes)
 
 
-def _with_orders(case: Case, plan: Plan) -> Plan:
-    if by_column := case.options.order_by:
-        plan = _with(plan, order_by=by_column, orders_by=proven_by_value(case, by_column))
-    for family in case.families:
-        if period := judge_period(case, family):
+def _with_orders(facts: ColumnFacts, plan: Plan) -> Plan:
+    if by_column := facts.options.order_by:
+        plan = _with(plan, order_by=by_column, orders_by=proven_by_value(facts, by_column))
+    for family in facts.families:
+        if period := judge_period(facts, family):
             plan = _with(plan, period[1], periods=plan.rules.periods | {family.label: period[0]})
         if (
             period
             or not family.has_order
             or family == Family(Form.YEARLESS)
-            or (case.options.order and family.form is Form.NUMERIC)
+            or (facts.options.order and family.form is Form.NUMERIC)
         ):
             continue
-        rule, verdict = _JUDGES.get(family.form, judge_order)(case, family)
+        rule, verdict = _JUDGES.get(family.form, judge_order)(facts, family)
         if (
-            case.options.order_by
+            facts.options.order_by
             and (family.is_numeric or family.form is Form.YEARLESS)
             and split_rule(rule) is not rule
         ):
@@ -80,13 +80,13 @@ def _with_orders(case: Case, plan: Plan) -> Plan:
         plan = _with(plan, verdict, orders=plan.rules.orders | {family.label: rule})
         if not (family.is_numeric and set(rule.orders) <= set(SWAPPED) and not plan.rules.order_by):
             continue
-        votes = case.evidence.votes(family)
+        votes = facts.evidence.votes(family)
         orders = plan.rules.orders | {
             family.label: OrderRule(tuple(SWAPPED), tuple(SWAPPED), Reason.MIXED_ORDERS.label)
         }
-        if all(proving(votes, *pair) for pair in SWAPPED.items()) and (split := splitting_column(case, family)):
+        if all(proving(votes, *pair) for pair in SWAPPED.items()) and (split := splitting_column(facts, family)):
             plan = _with(plan, split[2], orders=orders, order_by=split[0], orders_by=split[1])
-        elif _is_used_both_ways(family, votes) and (by := unproven_country(case, family, rule.orders)):
+        elif _is_used_both_ways(family, votes) and (by := unproven_country(facts, family, rule.orders)):
             plan = _with(plan, orders=orders, order_by=by[0], orders_by=by[1])
     return plan
 
@@ -102,7 +102,7 @@ def likeliest_order(plan: Plan, family: Family) -> str | None:
     return next(iter(plan.order_rule(family).orders), None)
 
 
-def _read(plan: Plan, values: Values) -> tuple[Written, str]:
+def _read(plan: Plan, values: DistinctValues) -> tuple[Written, str]:
     """Each value in the likeliest order that its class allows, and the order of the commonest class."""
     orders = []
     for layout, fitting in values.classes:
@@ -115,12 +115,12 @@ def _read(plan: Plan, values: Values) -> tuple[Written, str]:
     return values.as_each(orders), orders[commonest]
 
 
-def dates_of(case: Case, plan: Plan, classes: list[CellClass]) -> Dates | None:
+def dates_of(facts: ColumnFacts, plan: Plan, classes: list[CellClass]) -> Dates | None:
     """The first distinct values of these classes, as they are likeliest to be read."""
-    if not (samples := {each: case.evidence.dates[each] for each in classes if each in case.evidence.dates}):
+    if not (samples := {each: facts.evidence.dates[each] for each in classes if each in facts.evidence.dates}):
         return None
     reading, order = _read(plan, values_of(samples, limit=KEPT))
-    years = reading.full_years(likeliest_window(case, reading))
+    years = reading.full_years(likeliest_window(facts, reading))
     calendars = filter(None, (plan.rules.calendar.long_years, *plan.rules.calendar.doubted, "buddhist", "persian"))
     foreign = any(
         np.isin(reading.year[~reading.short], PRESENT.get(name, ())).sum() * 2 > len(years) for name in calendars
@@ -128,24 +128,24 @@ def dates_of(case: Case, plan: Plan, classes: list[CellClass]) -> Dates | None:
     return Dates(reading, order, years, reading.fits if foreign else reading.days(order, years)[1], foreign)
 
 
-def _with_calendar(case: Case, plan: Plan, years: YearCounts) -> Plan:
+def _with_calendar(facts: ColumnFacts, plan: Plan, years: YearCounts) -> Plan:
     # Values that fit no order count too: they may be what another calendar explains.
     samples = {
         each: sample
-        for each, sample in case.evidence.dates.items()
+        for each, sample in facts.evidence.dates.items()
         if not (each.layout.calendar or each.layout.corrected or NO_YEAR in each.layout.slots)
         if (each.orders or not each.layout.is_bare)
         if each.layout.digits in (0, 7, 8) and any(assignment.year_width > 2 for assignment in each.layout.assignments)
     }
-    dates = _read(plan, values_of(samples, limit=KEPT))[0] if samples and not case.options.calendar else None
-    rule, verdict = judge_calendar(case, dates and dates.take(~dates.short), np.flatnonzero(years.short))
+    dates = _read(plan, values_of(samples, limit=KEPT))[0] if samples and not facts.options.calendar else None
+    rule, verdict = judge_calendar(facts, dates and dates.take(~dates.short), np.flatnonzero(years.short))
     return _with(plan, verdict, calendar=rule)
 
 
-def _year_counts(case: Case, plan: Plan, lengths: set[int]) -> YearCounts:
+def _year_counts(facts: ColumnFacts, plan: Plan, lengths: set[int]) -> YearCounts:
     """Of the bare numbers of these lengths. Length 0 stands for all other cells."""
     short, long = np.zeros(100, np.int64), np.zeros(LAST_YEAR + 1, np.int64)
-    for ((layout, fitting), slot), years in case.evidence.years.items():
+    for ((layout, fitting), slot), years in facts.evidence.years.items():
         if layout.digits in lengths and slot != NO_YEAR and layout.calendar in (None, "gregorian"):
             orders = plan.choose(layout, fitting, fitting).orders
             if {assignment.year for assignment in layout.assignments if assignment.order in orders} == {slot}:
@@ -153,28 +153,28 @@ def _year_counts(case: Case, plan: Plan, lengths: set[int]) -> YearCounts:
     return YearCounts(short, long)
 
 
-def _with_centuries(case: Case, plan: Plan, counts: YearCounts) -> Plan:
+def _with_centuries(facts: ColumnFacts, plan: Plan, counts: YearCounts) -> Plan:
     short = counts.short.copy()
-    dates = dates_of(case, plan, list(plan.dated)) if short[list(SHORT_PLACEHOLDERS)].any() else None
-    doubted = placeholder_years(case, short, dates.reading) if dates else []
+    dates = dates_of(facts, plan, list(plan.dated)) if short[list(SHORT_PLACEHOLDERS)].any() else None
+    doubted = placeholder_years(facts, short, dates.reading) if dates else []
     short[doubted] = 0
     written, dated = np.flatnonzero(short), []
-    whole = {each: sample for each, sample in case.evidence.dates.items() if NO_YEAR not in each.layout.slots}
+    whole = {each: sample for each, sample in facts.evidence.dates.items() if NO_YEAR not in each.layout.slots}
     if named := {each: sample for each, sample in whole.items() if each.layout.weekday and each.orders}:
         values = values_of(named, limit=KEPT)
         dated.append((_read(plan, values)[0], values.weekdays))
     orders = {
         family: likeliest_order(plan, family) or next(iter(classes)).layout.assignments[0].order
-        for family, classes in case.families.items()
+        for family, classes in facts.families.items()
     }
-    years, chances, verdict = judge_centuries(case, written, counts.anchors, dated, orders)
+    years, chances, verdict = judge_centuries(facts, written, counts.anchors, dated, orders)
     # The doubts about the order and about the century add up.
     of_order = min(
         (each.leader.probability for each in plan.verdicts if each.question == "order" and each.winner), default=1
     )
     read, column = chances * of_order >= priors.CERTAIN, None
     read[doubted] = False
-    if (len(written) or doubted) and case.options.century_start is None and (found := year_column(case, orders)):
+    if (len(written) or doubted) and facts.options.century_start is None and (found := year_column(facts, orders)):
         column, theirs = found
         # If the column contradicts the window, nothing is known of a row that lacks its year.
         read &= (years[theirs % 100] == theirs).all()
@@ -183,14 +183,14 @@ def _with_centuries(case: Case, plan: Plan, counts: YearCounts) -> Plan:
     return dataclasses.replace(plan, short_years=written, century_probability=least)
 
 
-def _with_numbers(case: Case, plan: Plan, counts: YearCounts) -> Plan:
+def _with_numbers(facts: ColumnFacts, plan: Plan, counts: YearCounts) -> Plan:
     years = [*counts.anchors.tolist(), *set(plan.full_years[counts.short > 0].tolist()) - {OPEN}]
     classes = {
-        digits: [each for each in case.evidence.classes if each.layout.digits == digits]
-        for digits in case.evidence.numbers
+        digits: [each for each in facts.evidence.classes if each.layout.digits == digits]
+        for digits in facts.evidence.numbers
     }
-    written = {digits: dates for digits, each in classes.items() if (dates := dates_of(case, plan, each))}
-    numbers = judge_numbers(case, written, (min(years), max(years)) if years else None)
+    written = {digits: dates for digits, each in classes.items() if (dates := dates_of(facts, plan, each))}
+    numbers = judge_numbers(facts, written, (min(years), max(years)) if years else None)
     numbers = {digits: each for digits, each in numbers.items() if f"{digits} digits" not in plan.rules.periods}
     rules = {digits: each.rule for digits, each in numbers.items() if each.rule}
     verdicts = dict.fromkeys(each.verdict for each in numbers.values() if each.verdict)
@@ -212,9 +212,9 @@ def _with_numbers(case: Case, plan: Plan, counts: YearCounts) -> Plan:
     )
 
 
-def _month_names(case: Case) -> dict[str, int]:
+def _month_names(facts: ColumnFacts) -> dict[str, int]:
     """The names that the column's other words give another meaning than they have alone."""
-    words, language, found = case.evidence.words, case.preference.language, {}
+    words, language, found = facts.evidence.words, facts.preference.language, {}
     witnesses = witnesses_among((key, word.senses[name]) for (name, key), word in words.items())
     for (name, key), word in sorted(words.items(), key=lambda item: item[0]):
         for has_day in (False, True) if name == "month" else ():
@@ -250,26 +250,26 @@ def column_type(plan: Plan) -> ColumnType | None:
     )
 
 
-def case_of(evidence: Evidence, options: Options, context: Context | None = None) -> Case:
+def facts_of(evidence: Evidence, options: Options, context: Context | None = None) -> ColumnFacts:
     context = context or Context()
-    return Case(evidence, options, context, context.year or dt.datetime.now(dt.UTC).year)
+    return ColumnFacts(evidence, options, context, context.year or dt.datetime.now(dt.UTC).year)
 
 
 def decide(evidence: Evidence, options: Options, context: Context | None = None) -> Plan:
-    case = case_of(evidence, options, context)
-    if given := case.context.decided:
+    facts = facts_of(evidence, options, context)
+    if given := facts.context.decided:
         plan = Plan(options, given, classes=evidence.classes)
-        return dataclasses.replace(plan, short_years=np.flatnonzero(_year_counts(case, plan, {0}).short))
-    rules = ColumnRules(case.now, months=_month_names(case), zone=case.header.zone)
-    plan = _with_orders(case, Plan(options, rules, classes=evidence.classes))
+        return dataclasses.replace(plan, short_years=np.flatnonzero(_year_counts(facts, plan, {0}).short))
+    rules = ColumnRules(facts.now, months=_month_names(facts), zone=facts.header.zone)
+    plan = _with_orders(facts, Plan(options, rules, classes=evidence.classes))
     # Under a header such as `week`, the 001 of `2024001` is no day of the year.
-    plan = _with(plan, fiscal=case.header.fiscal or bool(case.header.grain and 7 in evidence.numbers))
-    years = _year_counts(case, plan, {0})
-    plan = _with_centuries(case, _with_calendar(case, plan, years), years)
+    plan = _with(plan, fiscal=facts.header.fiscal or bool(facts.header.grain and 7 in evidence.numbers))
+    years = _year_counts(facts, plan, {0})
+    plan = _with_centuries(facts, _with_calendar(facts, plan, years), years)
     if evidence.numbers:
-        plan = _with_numbers(case, plan, years)
+        plan = _with_numbers(facts, plan, years)
         if written := {digits for digits, rule in plan.rules.numbers.items() if rule.origin == WRITTEN}:
             others = tuple(each for each in plan.verdicts if each.question != "century")
-            years += _year_counts(case, plan, written)
-            plan = _with_centuries(case, dataclasses.replace(plan, verdicts=others), years)
+            years += _year_counts(facts, plan, written)
+            plan = _with_centuries(facts, dataclasses.replace(plan, verdicts=others), years)
     return dataclasses.replace(plan, rules=with_row_type(replace(plan.rules, type=column_type(plan)), options))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from datenorm.reading.evidence.counts import Evidence
 from datenorm.reading.evidence.headers import Role, read_header
 from datenorm.reading.judge import lookalikes, priors
-from datenorm.reading.judge.case import Case, Context, Dates
-from datenorm.reading.judge.decide import case_of, dates_of
+from datenorm.reading.judge.decide import dates_of, facts_of
+from datenorm.reading.judge.facts import ColumnFacts, Context, Dates
 from datenorm.reading.judge.numbers import NOT_DATES, SELF_EVIDENT, Numbers
 from datenorm.reading.judge.odds import Rival, Verdict
 from datenorm.reading.judge.orders.proof import proven_order
@@ -53,47 +53,47 @@ def _odds_of_periods(dates: Dates, grain: Grain, worded: bool, lookalike: Lookal
     )
 
 
-def _odds_of_written(case: Case, plan: Plan, lookalike: Lookalike, role: Role) -> float:
+def _odds_of_written(facts: ColumnFacts, plan: Plan, lookalike: Lookalike, role: Role) -> float:
     """The odds against dates, for cells that have a date's fields."""
     classes = [
         each for each in plan.classes if each.layout.lookalike is lookalike and each.layout.family.form is not Form.YEAR
     ]
-    if (dates := dates_of(case, plan, classes)) is None:
+    if (dates := dates_of(facts, plan, classes)) is None:
         return priors.HEADERS[role] if any(each.layout.unit for each in classes) else math.inf
     layout = max(classes, key=plan.classes.__getitem__).layout
     if (grains := plan.grains(layout)) and grains != (Grain.MONTH,):
         worded = layout.grains[0] is not Grain.MONTH
-        role = Role.OTHER if case.header.clock else role  # `2H30`
-        return priors.HEADERS[role] * _odds_of_periods(dates, grains[0], worded, lookalike, case.now)
+        role = Role.OTHER if facts.header.clock else role  # `2H30`
+        return priors.HEADERS[role] * _odds_of_periods(dates, grains[0], worded, lookalike, facts.now)
     leading = dates.reading["YMD".index(dates.order[0])]
-    is_clock = role is Role.TIME and case.header.clock and lookalike is Lookalike.TRIPLE and leading.max() <= 24
+    is_clock = role is Role.TIME and facts.header.clock and lookalike is Lookalike.TRIPLE and leading.max() <= 24
     odds, _, built_from_dates = priors.LOOKALIKES[lookalike]
     # Where many cells are no dates, or need another order, the others may be valid by chance.
     orders = {order for each in classes for order in each.orders} or {dates.order}
     fitting = (sum(plan.classes[each] for each in classes if order in each.orders) for order in orders)
-    misfits = case.evidence.filled - plan.dates + sum(plan.dated.get(each, 0) for each in classes) - max(fitting)
-    support = lookalikes.dates_log(dates, lookalike, case.now)
+    misfits = facts.evidence.filled - plan.dates + sum(plan.dated.get(each, 0) for each in classes) - max(fitting)
+    support = lookalikes.dates_log(dates, lookalike, facts.now)
     dashed = lookalike is Lookalike.TRIPLE and all(each.layout.family.separator == "-" for each in classes)
-    if misfits > (1 - priors.AGREEING) * case.evidence.filled or (
+    if misfits > (1 - priors.AGREEING) * facts.evidence.filled or (
         dashed and lookalikes.could_be_sort_codes(dates, plan.dates)
     ):
         support = min(support, 0)
     return priors.HEADERS[Role.OTHER if is_clock else role] * (odds * _exp(-support) + built_from_dates)
 
 
-def _doubt_about_plain(case: Case, plan: Plan) -> str | None:
+def _doubt_about_plain(facts: ColumnFacts, plan: Plan) -> str | None:
     """Even `1/03/2023` may be an invoice's number, and `02.09.5100` an account's."""
-    if case.header.notes and 2 * sum(cells for (layout, _), cells in plan.dated.items() if layout.drops) > plan.dates:
+    if facts.header.notes and 2 * sum(cells for (layout, _), cells in plan.dated.items() if layout.drops) > plan.dates:
         return _NAME_SAYS_NO
     numeric = all(layout.family.separator and not (layout.clock or layout.named_month) for layout, _ in plan.dated)
-    if not numeric or case.header.role is Role.DATE:
+    if not numeric or facts.header.role is Role.DATE:
         return None
-    if case.header.number:
+    if facts.header.number:
         return _NAME_SAYS_NO
-    dates = dates_of(case, plan, list(plan.dated))
+    dates = dates_of(facts, plan, list(plan.dated))
     if dates is None:
         return None
-    odd = lookalikes.plausible(dates, case.now).mean() < 1 - priors.NEAR_SHARE or lookalikes.counts_in_tens(dates)
+    odd = lookalikes.plausible(dates, facts.now).mean() < 1 - priors.NEAR_SHARE or lookalikes.counts_in_tens(dates)
     return IMPLAUSIBLE_YEARS if odd else None
 
 
@@ -111,9 +111,9 @@ def _verdict(odds: float, neutral: float, header: str) -> Verdict:
     return Verdict("dates", "", (Rival(*first), Rival(*second, *witness)))
 
 
-def _role(case: Case, plan: Plan) -> Role:
+def _role(facts: ColumnFacts, plan: Plan) -> Role:
     """The header's role. `week` names a date if the cells are like `2021-W10`, and otherwise a count."""
-    header = case.header
+    header = facts.header
     if header.grain and any(plan.grains(layout) for layout, _ in plan.dated):
         return Role.DATE
     return Role.OTHER if header.fiscal or (header.grain and header.role is not Role.DATE) else header.role
@@ -135,8 +135,8 @@ def _wanted(plan: Plan, filled: int, role: Role) -> Reason | None:
 
 
 def qualify(evidence: Evidence, plan: Plan, context: Context) -> Qualification:
-    case = case_of(evidence, plan.options, context)
-    filled, dates, role = evidence.filled, plan.dates + evidence.half_converted, _role(case, plan)
+    facts = facts_of(evidence, plan.options, context)
+    filled, dates, role = evidence.filled, plan.dates + evidence.half_converted, _role(facts, plan)
     written = Counter[Lookalike | None]({None: evidence.half_converted})
     for (layout, _), cells in plan.telling.items():
         written[layout.lookalike] += cells * (layout.family.form is not Form.YEAR)
@@ -146,17 +146,17 @@ def qualify(evidence: Evidence, plan: Plan, context: Context) -> Qualification:
         near = written[None] >= filled * priors.NEAR_SHARE > 0 or (dates and role is Role.DATE)
         return Qualification(why=f"only {dates:,} of its {filled:,} non-empty cells are dates" if near else None)
     plain = sum(cells for (layout, _), cells in plan.dated.items() if not layout.digits)
-    if case.header.keyed and plain and (evidence.numbers or plain < filled * (1 - priors.OTHER_SLIP)):
+    if facts.header.keyed and plain and (evidence.numbers or plain < filled * (1 - priors.OTHER_SLIP)):
         return Qualification(why=f"{plain:,} of its {filled:,} values are dates, and the others may be anything")
     if written[None] > filled * priors.NEAR_SHARE:
-        doubt = _doubt_about_plain(case, plan)
+        doubt = _doubt_about_plain(facts, plan)
         return Qualification(None if doubt else "values", doubt)
     digits, numbers = max(plan.counted.items(), key=lambda item: item[1].cells, default=(0, None))
     lookalike = max((each for each in written if each), key=written.__getitem__, default=None)
     origins: tuple[str, ...] = ()
     why: str | None
     if lookalike and (numbers is None or written[lookalike] >= numbers.cells):
-        odds, neutral = (_odds_of_written(case, plan, lookalike, each) for each in (role, Role.NOTHING))
+        odds, neutral = (_odds_of_written(facts, plan, lookalike, each) for each in (role, Role.NOTHING))
     elif numbers and numbers.rule:
         odds, neutral = (_odds_of_counted(numbers, digits, each) for each in (role, Role.NOTHING))
         origins = numbers.origins

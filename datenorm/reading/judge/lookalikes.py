@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from datenorm.reading.judge import likelihood, priors
-from datenorm.reading.judge.case import Dates
+from datenorm.reading.judge.facts import Dates
 from datenorm.reading.judge.odds import log_sum
 from datenorm.reading.kernels.counting import first_places
 from datenorm.reading.shapes.layouts import Lookalike

@@ -9,7 +9,7 @@ import numpy as np
 from datenorm.reading.calendars import exact_years
 from datenorm.reading.evidence.counts import leading_unit
 from datenorm.reading.judge import lookalikes, priors
-from datenorm.reading.judge.case import Case, Dates
+from datenorm.reading.judge.facts import ColumnFacts, Dates
 from datenorm.reading.judge.likelihood import dates_log, weekdays_log, year_logs
 from datenorm.reading.judge.odds import Scale, Verdict, Witness, log_sum
 from datenorm.reading.judge.rows import origin_witnesses
@@ -55,8 +55,8 @@ class Numbers(NamedTuple):
         return tuple(rival.answer for rival in rivals if rival.answer in ORIGINS and rival.probability > least)
 
 
-def _year_log(case: Case, years: Years, middle: int, near: Years | None) -> float:
-    usual = float(np.mean(year_logs(np.array([middle, years[1]]), case.now, case.header.lean)))
+def _year_log(facts: ColumnFacts, years: Years, middle: int, near: Years | None) -> float:
+    usual = float(np.mean(year_logs(np.array([middle, years[1]]), facts.now, facts.header.lean)))
     if near is None:
         return usual
     elsewhere = math.log(1 - priors.NEAR_OTHER_DATES) + usual
@@ -72,40 +72,40 @@ def _strays_log(share: float, size: int) -> float:
     return max(share - priors.STRAY, 0) * size * math.log(priors.STRAY)
 
 
-def _total(case: Case, lengths: Lengths) -> int:
-    return sum(int(case.evidence.magnitudes[digits].sum()) for digits in lengths)
+def _total(facts: ColumnFacts, lengths: Lengths) -> int:
+    return sum(int(facts.evidence.magnitudes[digits].sum()) for digits in lengths)
 
 
-def _counted(case: Case, name: str, units: Mapping[int, int], near: Years | None) -> Answer | None:
+def _counted(facts: ColumnFacts, name: str, units: Mapping[int, int], near: Years | None) -> Answer | None:
     """`units` holds the unit of each length, the commonest first."""
     years, weights, days, nanos, cells = [], [], [], [], {}
     # A few numbers among written dates are dates only where those lie, and the others are strays at no cost.
-    few = near is not None and _total(case, tuple(units)) * 2 <= case.evidence.filled
-    earliest, latest = (near[0] - _NEAR, near[1] + _NEAR) if near and few else (_FIRST_YEAR, case.now + _YEARS_AHEAD)
+    few = near is not None and _total(facts, tuple(units)) * 2 <= facts.evidence.filled
+    earliest, latest = (near[0] - _NEAR, near[1] + _NEAR) if near and few else (_FIRST_YEAR, facts.now + _YEARS_AHEAD)
     for digits, unit in units.items():
-        counts, step = case.evidence.magnitudes[digits], leading_unit(digits)
+        counts, step = facts.evidence.magnitudes[digits], leading_unit(digits)
         leading = np.flatnonzero(counts)
         found, _, exist = time_of(name, unit, (leading - len(counts) // 2) * step + (step > 1))
         years.append(exact_years(found))
         weights.append(counts[leading] * (exist & (years[-1] >= earliest) & (years[-1] <= latest)))
-        found, clock, exist = time_of(name, unit, case.evidence.numbers[digits].values[:, 0])
+        found, clock, exist = time_of(name, unit, facts.evidence.numbers[digits].values[:, 0])
         days += found[exist].tolist()
         nanos += clock[exist].tolist()
         cells[digits] = round(weights[-1].sum() * exist.mean())
     if not any(cells.values()):
         return None
     first, middle, last = _quantiles(np.concatenate(years), np.concatenate(weights))
-    origin, share = ORIGINS[name], sum(cells.values()) / _total(case, tuple(units))
+    origin, share = ORIGINS[name], sum(cells.values()) / _total(facts, tuple(units))
     per_year = 365 * (86_400 * 10 ** next(iter(units.values())) if origin.units else 1)
     log = (
-        _year_log(case, (first, last), middle, near) - math.log(per_year) + _strays_log(1 - share - few / 2, len(days))
+        _year_log(facts, (first, last), middle, near) - math.log(per_year) + _strays_log(1 - share - few / 2, len(days))
     )
     distinct = np.array(list(dict.fromkeys(days)), np.int64)
     pattern = weekdays_log(distinct, weekly=False) + bool(origin.units and not any(nanos)) * len(distinct)
     log += min(pattern, math.log(priors.MOST_FROM_PATTERN))
     if name == "jde":  # a counter would pass day 366
         log += (len(set(exact_years(distinct).tolist())) - 1) * -math.log(0.366)
-    if name in priors.CLOCKS and not _DEVICES <= first <= last <= case.now + _NEAR:
+    if name in priors.CLOCKS and not _DEVICES <= first <= last <= facts.now + _NEAR:
         log += math.log(priors.OFF_THE_CLOCK)
     return Answer(log, (first, last), cells, distinct)
 
@@ -116,30 +116,30 @@ def _quantiles(years: np.ndarray, weights: np.ndarray) -> list[int]:
     return years[rising[np.searchsorted(np.cumsum(weights[rising]) / weights.sum(), [0.01, 0.5, 0.99])]].tolist()
 
 
-def _written(case: Case, digits: int, dates: Dates, near: Years | None) -> Answer | None:
+def _written(facts: ColumnFacts, digits: int, dates: Dates, near: Years | None) -> Answer | None:
     if not dates.exist.any():
         return None
     first, middle, last = _quantiles(dates.years, dates.exist)
     # Years of another calendar, and those that stand for "not yet", say nothing against dates.
     if dates.foreign or last == ALL_YEARS[1]:
-        (first, last), log = ALL_YEARS, _year_log(case, (case.now, case.now), case.now, None)
+        (first, last), log = ALL_YEARS, _year_log(facts, (facts.now, facts.now), facts.now, None)
     else:
-        log = _year_log(case, (first, last), middle, near)
+        log = _year_log(facts, (first, last), middle, near)
     if dates.order == "Y":
         log = max(log, math.log(priors.LONE_YEAR)) if near is None else log + math.log(_MARGIN)
     else:
-        log += lookalikes.dates_log(dates, Lookalike.DIGITS if digits in SELF_EVIDENT else Lookalike.CODE, case.now)
+        log += lookalikes.dates_log(dates, Lookalike.DIGITS if digits in SELF_EVIDENT else Lookalike.CODE, facts.now)
         log -= math.log(365 if "D" in dates.order else 12) + max(digits - 8, 0) * math.log(_CLOCK_DIGIT)
-    cells = sum(n for (layout, orders), n in case.evidence.classes.items() if layout.digits == digits and orders)
-    strays = _strays_log(1 - cells / _total(case, (digits,)), len(case.evidence.numbers[digits].rows))
+    cells = sum(n for (layout, orders), n in facts.evidence.classes.items() if layout.digits == digits and orders)
+    strays = _strays_log(1 - cells / _total(facts, (digits,)), len(facts.evidence.numbers[digits].rows))
     return Answer(
         log + strays, (first, last), {digits: cells}, dates.reading.days(dates.order, dates.years)[0][dates.exist]
     )
 
 
-def _not_dates_log(case: Case, digits: int) -> float:
+def _not_dates_log(facts: ColumnFacts, digits: int) -> float:
     """The density of such numbers among amounts, counts and ids."""
-    whole, decimals, widths = case.evidence.numbers[digits].values.T
+    whole, decimals, widths = facts.evidence.numbers[digits].values.T
     sizes = np.abs(whole).astype(float)
     log = math.log(priors.SAME_LENGTH / math.log(10) / max(sizes.mean(), 1))
     if sizes.max() < 2 * sizes.min():
@@ -162,28 +162,30 @@ def _by_steps(answers: Mapping[str, Answer]) -> Iterator[Witness]:
         )
 
 
-def _weigh(case: Case, lengths: Lengths, answers: Mapping[str, Answer], among_dates: bool) -> tuple[Verdict, float]:
+def _weigh(
+    facts: ColumnFacts, lengths: Lengths, answers: Mapping[str, Answer], among_dates: bool
+) -> tuple[Verdict, float]:
     """The verdict if the column is said to hold dates, and the log of the factor for dates."""
-    digits, role = lengths[0], case.header.role
+    digits, role = lengths[0], facts.header.role
     odds = priors.NOT_DATES["among dates" if among_dates else "stated"]
     odds = min(odds, priors.NOT_DATES[role])
     prior = {name: priors.ORIGINS.get(name) or priors.WRITTEN.get(digits, priors.WRITTEN[0]) for name in answers}
     scale = Scale(prior | {NOT_DATES: odds})
-    logs = {name: answer.log for name, answer in answers.items()} | {NOT_DATES: _not_dates_log(case, digits)}
-    scale.hear(Witness(Reason.REGULARITY, logs))
+    logs = {name: answer.log for name, answer in answers.items()} | {NOT_DATES: _not_dates_log(facts, digits)}
+    scale.weigh(Witness(Reason.REGULARITY, logs))
     if WRITTEN in answers:
-        scale.hear(*_by_steps(answers))
+        scale.weigh(*_by_steps(answers))
     else:
-        scale.hear(*origin_witnesses(case, digits, list(answers)))
+        scale.weigh(*origin_witnesses(facts, digits, list(answers)))
     support = log_sum(scale.logs[name] for name in answers) - scale.logs[NOT_DATES] + math.log(odds)
     return scale.verdict("numbers", f"numbers of {' or '.join(map(str, sorted(lengths)))} digits"), support
 
 
-def _rule(case: Case, digits: int, name: str, years: Years) -> NumberRule:
+def _rule(facts: ColumnFacts, digits: int, name: str, years: Years) -> NumberRule:
     if name not in ORIGINS or ORIGINS[name].units:
         return NumberRule(name, years, ORIGINS[name].unit(digits) if name in ORIGINS else 0)
-    lengths = (length for length, count in case.evidence.with_decimals.items() if count)
-    return NumberRule(name, years, timed=any(length == digits or case.options.numbers for length in lengths))
+    lengths = (length for length, count in facts.evidence.with_decimals.items() if count)
+    return NumberRule(name, years, timed=any(length == digits or facts.options.numbers for length in lengths))
 
 
 class _Main(NamedTuple):
@@ -198,59 +200,59 @@ class _Main(NamedTuple):
         return self.rule.origin == "epoch" and self.years[0] <= _NEAR_1970
 
 
-def _as_stated(case: Case, lengths: Lengths, name: str, years: Years) -> tuple[dict[int, Numbers], Years]:
-    answer = _counted(case, name, {digits: ORIGINS[name].unit(digits) for digits in lengths}, None)
-    support = answer.log - _not_dates_log(case, lengths[0]) if answer else -math.inf
-    rules = {digits: _rule(case, digits, name, years) for digits in lengths}
-    judged = {digits: Numbers(rule, _total(case, (digits,)), support) for digits, rule in rules.items()}
-    return judged, answer.years if answer else (case.now, case.now)
+def _as_stated(facts: ColumnFacts, lengths: Lengths, name: str, years: Years) -> tuple[dict[int, Numbers], Years]:
+    answer = _counted(facts, name, {digits: ORIGINS[name].unit(digits) for digits in lengths}, None)
+    support = answer.log - _not_dates_log(facts, lengths[0]) if answer else -math.inf
+    rules = {digits: _rule(facts, digits, name, years) for digits in lengths}
+    judged = {digits: Numbers(rule, _total(facts, (digits,)), support) for digits, rule in rules.items()}
+    return judged, answer.years if answer else (facts.now, facts.now)
 
 
 def _judged(
-    case: Case, lengths: Lengths, written: Answer | None, near: Years | None
+    facts: ColumnFacts, lengths: Lengths, written: Answer | None, near: Years | None
 ) -> tuple[dict[int, Numbers], Years]:
     """`near` are the years of the column's other dates."""
     answers = {WRITTEN: written} if written else {}
     # A stated order says that the digits are a date's own.
-    for name, origin in ORIGINS.items() if not (written and case.options.order) else ():
+    for name, origin in ORIGINS.items() if not (written and facts.options.order) else ():
         units = {digits: origin.unit(digits) for digits in lengths}
-        if origin.has_length(lengths[0]) and (answer := _counted(case, name, units, near)):
+        if origin.has_length(lengths[0]) and (answer := _counted(facts, name, units, near)):
             answers[name] = answer
     if not answers:
         return {digits: Numbers(None, 0) for digits in lengths}, ALL_YEARS
-    verdict, support = _weigh(case, lengths, answers, near is not None)
+    verdict, support = _weigh(facts, lengths, answers, near is not None)
     name = next(rival.answer for rival in verdict.rivals if rival.answer != NOT_DATES)
     _, (first, last), cells, _ = answers[name]
     years = first - _MARGIN, last + _MARGIN
     if name == WRITTEN and (lengths[0] in SELF_EVIDENT or (first, last) == ALL_YEARS):
         years = ALL_YEARS
-    elif near and _total(case, lengths) * 2 <= case.evidence.filled:
+    elif near and _total(facts, lengths) * 2 <= facts.evidence.filled:
         years = min(near[0] - _NEAR, first), max(near[1] + _NEAR, last)
     doubted = NumberRule(OPEN_ORIGIN) if verdict.odds[NOT_DATES] < 0.5 else None
-    rules = {digits: _rule(case, digits, name, years) if verdict.winner == name else doubted for digits in lengths}
+    rules = {digits: _rule(facts, digits, name, years) if verdict.winner == name else doubted for digits in lengths}
     return {n: Numbers(rule, cells.get(n, 0) * bool(rule), support, verdict) for n, rule in rules.items()}, (
         first,
         last,
     )
 
 
-def _together(case: Case, written: Mapping[int, Answer]) -> list[Lengths]:
+def _together(facts: ColumnFacts, written: Mapping[int, Answer]) -> list[Lengths]:
     """Long counts of one unit are judged together, as seconds gained a digit in 2001. The commonest come first."""
     groups: dict[object, list[int]] = {}
-    for digits in sorted(case.evidence.numbers, key=lambda each: (-_total(case, (each,)), -each)):
+    for digits in sorted(facts.evidence.numbers, key=lambda each: (-_total(facts, (each,)), -each)):
         alone = digits in written or not ORIGINS["epoch"].has_length(digits)
         groups.setdefault((digits,) if alone else ORIGINS["epoch"].unit(digits), []).append(digits)
-    return sorted(map(tuple, groups.values()), key=lambda lengths: -_total(case, lengths))
+    return sorted(map(tuple, groups.values()), key=lambda lengths: -_total(facts, lengths))
 
 
-def judge_numbers(case: Case, as_dates: Mapping[int, Dates], near: Years | None) -> dict[int, Numbers]:
+def judge_numbers(facts: ColumnFacts, as_dates: Mapping[int, Dates], near: Years | None) -> dict[int, Numbers]:
     """`as_dates` are the numbers of each length as a date's digits, and `near` the years of the other dates."""
-    answers = {digits: _written(case, digits, dates, near) for digits, dates in as_dates.items()}
-    written = {n: each for n, each in answers.items() if each and each.cells[n] * 2 > _total(case, (n,))}
-    found, main, stated = dict[int, Numbers](), None, case.options.numbers
-    for lengths in _together(case, written):
+    answers = {digits: _written(facts, digits, dates, near) for digits, dates in as_dates.items()}
+    written = {n: each for n, each in answers.items() if each and each.cells[n] * 2 > _total(facts, (n,))}
+    found, main, stated = dict[int, Numbers](), None, facts.options.numbers
+    for lengths in _together(facts, written):
         digits = lengths[0]
-        if digits == 4 and digits in written and any(layout.is_span for layout, _ in case.evidence.classes):
+        if digits == 4 and digits in written and any(layout.is_span for layout, _ in facts.evidence.classes):
             found[digits] = Numbers(NumberRule(WRITTEN), written[digits].cells[digits])  # `1860` beside `c. 1920`
             continue
         # Windows counts of 17 digits begin like the 1300s, so they are often valid digits of a date by chance.
@@ -258,15 +260,15 @@ def judge_numbers(case: Case, as_dates: Mapping[int, Dates], near: Years | None)
         if main and main.reaches_origin and digits < min(found) and not is_written:
             # Unless the long ones come right up to 1970, a short one is as likely a recent time in a coarser unit.
             short = main.rule if main.years[0] <= _AT_1970 else NumberRule(OPEN_ORIGIN)
-            found |= {each: Numbers(short, _total(case, (each,))) for each in lengths}
+            found |= {each: Numbers(short, _total(facts, (each,))) for each in lengths}
             continue
         if stated and not is_written:
             # `253402300799` among seconds is the last moment of 9999, and no time of 1978 in milliseconds.
             other_unit = main and main.rule.origin == stated and ORIGINS[stated].unit(digits) != main.rule.unit
             allowed = (main.years[0] - _MARGIN, main.years[1] + _MARGIN) if main and other_unit else ALL_YEARS
-            judged, years = _as_stated(case, lengths, stated, allowed)
+            judged, years = _as_stated(facts, lengths, stated, allowed)
         else:
-            judged, years = _judged(case, lengths, written.get(digits), near)
+            judged, years = _judged(facts, lengths, written.get(digits), near)
         found |= judged
         if (rule := judged[digits].rule) and rule.origin != OPEN_ORIGIN and not main:
             main, near = _Main(rule, years), near or (years if years != ALL_YEARS else None)

@@ -71,15 +71,15 @@ class Witness(NamedTuple):
 class Scale:
     def __init__(self, prior: Mapping[str, float], reason: Reason = Reason.CONVENTION) -> None:
         self.logs = dict.fromkeys(prior, 0.0)
-        self._heard: list[Witness] = []
-        self.hear(Witness(reason, {answer: math.log(chance) for answer, chance in prior.items()}))
+        self._witnesses: list[Witness] = []
+        self.weigh(Witness(reason, {answer: math.log(chance) for answer, chance in prior.items()}))
 
-    def hear(self, *witnesses: Witness) -> None:
+    def weigh(self, *witnesses: Witness) -> None:
         for witness in (each for each in witnesses if each.logs):
             least = min(witness.logs.values())
             logs = {answer: witness.logs.get(answer, least) for answer in self.logs}
             self.logs = {answer: log + logs[answer] for answer, log in self.logs.items()}
-            self._heard.append(witness._replace(logs=logs))
+            self._witnesses.append(witness._replace(logs=logs))
 
     @property
     def doubt(self) -> float:
@@ -91,7 +91,7 @@ class Scale:
         leader, *others = sorted(odds, key=lambda answer: -self.logs[answer])
         rivals = [Rival(leader, odds[leader])]
         for answer in others:
-            reason, _, source = max(self._heard, key=lambda witness: witness.logs[leader] - witness.logs[answer])
+            reason, _, source = max(self._witnesses, key=lambda witness: witness.logs[leader] - witness.logs[answer])
             named = source if isinstance(source, str) else source.get(answer, "")
             rivals.append(Rival(answer, odds[answer], reason.label, named))
         return Verdict(question, subject, tuple(rivals))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from datenorm.reading.judge import priors
-from datenorm.reading.judge.case import Case, Values, values_of
+from datenorm.reading.judge.facts import ColumnFacts, DistinctValues, values_of
 from datenorm.reading.judge.odds import LOST, Scale, Verdict, Witness, log_sum
 from datenorm.reading.periods import IN_A_YEAR, Grain
 from datenorm.reading.shapes.family import Family, Form
@@ -19,7 +19,7 @@ _TERMS = 3  # in a school year, which are written `T1` as quarters are
 _QUARTER_MONTHS = ({3, 6, 9, 12}, {1, 4, 7, 10})  # by which a quarter is often named
 
 
-def _have_one_digit(values: Values) -> np.ndarray:
+def _have_one_digit(values: DistinctValues) -> np.ndarray:
     """Whether each value's number has one digit. Only such layouts list HALF among their grains."""
     return np.array([Grain.HALF in layout.grains for layout, _ in values.classes])[values.class_ids]
 
@@ -59,23 +59,23 @@ def _turns(last: int, year: np.ndarray, number: np.ndarray) -> int:
     )
 
 
-def _header(case: Case, grains: list[Grain], numbers: set[int], padded: bool) -> Witness:
-    if (named := Grain.MONTH if case.header.month else case.header.grain) not in grains:
+def _header(facts: ColumnFacts, grains: list[Grain], numbers: set[int], padded: bool) -> Witness:
+    if (named := Grain.MONTH if facts.header.month else facts.header.grain) not in grains:
         return Witness(Reason.HEADER, {})
     logs = {str(grain): 0.0 if grain is named else math.log(priors.AGAINST_PERIOD) for grain in grains}
     if named is Grain.QUARTER and padded and any(numbers <= months for months in _QUARTER_MONTHS):
         logs[Grain.MONTH] = math.log(priors.PERIODS[named])
-    return Witness(Reason.HEADER, logs, case.context.header)
+    return Witness(Reason.HEADER, logs, facts.context.header)
 
 
-def _scale(case: Case, values: Values, family: Family) -> Scale:
+def _scale(facts: ColumnFacts, values: DistinctValues, family: Family) -> Scale:
     reading = values.readings["YM"] if family.digits else values.as_first()
     layouts = [layout for layout, _ in values.classes]
     one_digit = _have_one_digit(values)
     grains = list(dict.fromkeys(grain for layout in layouts for grain in layout.grains))
     usual = max((layout.grains for layout in layouts), key=len)[0]
     prior = {str(grain): 1.0 if grain is usual else priors.PERIODS[grain] for grain in grains}
-    if Grain.YEARS in grains and any(layout.is_span for layout, _ in case.evidence.classes):
+    if Grain.YEARS in grains and any(layout.is_span for layout, _ in facts.evidence.classes):
         prior[Grain.YEARS] = priors.AMONG_SPANS
     scale = Scale(prior)
     chances = {str(grain): _chances(grain, reading.year, reading.month, one_digit) for grain in grains}
@@ -87,28 +87,28 @@ def _scale(case: Case, values: Values, family: Family) -> Scale:
     if Grain.YEARS in grains:
         seasons = _log(_length(reading.year, reading.month, one_digit) == 1)
         logs[Grain.YEARS] = log_sum([logs[Grain.YEARS], seasons + math.log(priors.SEASONS)])
-    scale.hear(
+    scale.weigh(
         Witness(Reason.COLUMN, logs, cells),
         Witness(Reason.REGULARITY, turns),
-        _header(case, grains, set(reading.month.tolist()), not one_digit.any()),
+        _header(facts, grains, set(reading.month.tolist()), not one_digit.any()),
     )
-    if case.options.spans and Grain.YEARS in grains and np.mean(chances[Grain.YEARS] > 0) > priors.AGREEING:
+    if facts.options.spans and Grain.YEARS in grains and np.mean(chances[Grain.YEARS] > 0) > priors.AGREEING:
         # Where ranges are expected, numbers that fit nothing else are no slips.
-        scale.hear(
+        scale.weigh(
             Witness(Reason.OPTION, {name: LOST * bool(np.mean(each > 0) < 0.5) for name, each in chances.items()})
         )
     return scale
 
 
-def _may_be_periods(case: Case, values: Values) -> bool:
+def _may_be_periods(facts: ColumnFacts, values: DistinctValues) -> bool:
     """Six digits are more often a day or a month, which are judged as orders."""
     no_days = np.array([all(len(order) < 3 for order in orders) for _, orders in values.classes])[values.class_ids]
-    year, named = values.readings["YM"].year, case.header.grain or case.options.period
-    recent = (year >= _FIRST_WEEKS) & (year <= case.now + _YEARS_AHEAD)
+    year, named = values.readings["YM"].year, facts.header.grain or facts.options.period
+    recent = (year >= _FIRST_WEEKS) & (year <= facts.now + _YEARS_AHEAD)
     return bool(recent.mean() > priors.AGREEING and (named or no_days.mean() > priors.AGREEING))
 
 
-def _are_seasons(family: Family, values: Values, winner: str | None) -> bool:
+def _are_seasons(family: Family, values: DistinctValues, winner: str | None) -> bool:
     """Whether these are school terms, or pairs of years that have a slash or that all end in the next year."""
     reading = values.as_first()
     if winner == Grain.QUARTER and family.form is Form.PERIOD:
@@ -119,22 +119,22 @@ def _are_seasons(family: Family, values: Values, winner: str | None) -> bool:
     )
 
 
-def judge_period(case: Case, family: Family) -> tuple[Grains, Verdict | None] | None:
+def judge_period(facts: ColumnFacts, family: Family) -> tuple[Grains, Verdict | None] | None:
     """The grains that a family's numbers may still be, and the verdict. None if it needs no rule on periods."""
-    samples = {each: sample for each, sample in case.families[family].items() if each.layout.grains}
+    samples = {each: sample for each, sample in facts.families[family].items() if each.layout.grains}
     if not samples or family.form not in (Form.NUMBERED, Form.PERIOD, Form.COMPACT):
         return None
     values = values_of(samples)
-    if family.digits and not _may_be_periods(case, values):
+    if family.digits and not _may_be_periods(facts, values):
         return None
-    if case.options.period and family.digits:
-        return (Grain(case.options.period),), None
+    if facts.options.period and family.digits:
+        return (Grain(facts.options.period),), None
     if len({grain for each in samples for grain in each.layout.grains}) == 1 or (
-        case.options.period and family.form is Form.NUMBERED
+        facts.options.period and family.form is Form.NUMBERED
     ):
         return None
-    verdict = _scale(case, values, family).verdict("period", family.label)
-    if family.digits and verdict.leader.answer == Grain.MONTH and not case.header.grain:
+    verdict = _scale(facts, values, family).verdict("period", family.label)
+    if family.digits and verdict.leader.answer == Grain.MONTH and not facts.header.grain:
         return None
     if _are_seasons(family, values, verdict.winner):
         return (Grain.SEASON,), verdict

@@ -19,7 +19,7 @@ from datenorm.reading.judge.centuries import OPEN, as_table, window
 from datenorm.reading.judge.month_names import Month, month_of
 from datenorm.reading.judge.numbers import SELF_EVIDENT, Numbers
 from datenorm.reading.judge.odds import Verdict
-from datenorm.reading.judge.orders.ruling import default_rule
+from datenorm.reading.judge.orders.weighing import default_rule
 from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, NumberRule, OrderRule
 from datenorm.reading.locales import preference_of
 from datenorm.reading.options import Options
@@ -208,7 +208,7 @@ class Plan:
             return Choice((str(of_row),), Reason.ROW, priors.CERTAIN if split else 1.0)
         if len(choice.orders) > 1 and layout.weekday:
             fitting = tuple(order for order in choice.orders if order in agreeing)
-            # The judge has heard the weekdays already, unless the family is new or its rows have several orders.
+            # The judge has weighed the weekdays already, unless the family is new or its rows have several orders.
             rule = self.rules.orders.get(family.label)
             mixed = rule is None or (choice.reason is Reason.MIXED_ORDERS and set(choice.orders) <= set(rule.alone))
             if not fitting or (len(fitting) == 1 and mixed):

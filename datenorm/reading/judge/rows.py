@@ -11,7 +11,7 @@ from datenorm.reading.evidence.counts import Orders
 from datenorm.reading.evidence.headers import read_header
 from datenorm.reading.evidence.rows import Holds, RowColumn
 from datenorm.reading.judge import priors
-from datenorm.reading.judge.case import Case, Written
+from datenorm.reading.judge.facts import ColumnFacts, Written
 from datenorm.reading.judge.likelihood import gaps_log
 from datenorm.reading.judge.odds import Logs, Rival, Verdict, Witness, log_beta, log_sum, probabilities
 from datenorm.reading.kernels.counting import first_places
@@ -87,17 +87,17 @@ def _witnesses(
         yield max(alike, key=lambda witness: np.ptp([*witness.logs.values()] or [0]))
 
 
-def order_witnesses(case: Case, family: Family, windows: Mapping[str, int]) -> Iterator[Witness]:
+def order_witnesses(facts: ColumnFacts, family: Family, windows: Mapping[str, int]) -> Iterator[Witness]:
     """`windows` holds the first year of each standing order's century window."""
-    if case.context.rows and (sample := case.context.rows.sample(*Holds)):
+    if facts.context.rows and (sample := facts.context.rows.sample(*Holds)):
         readings = {order: _read_as(sample.cells, family, order) for order in windows}
         days = {order: each.days(order, each.full_years(windows[order])) for order, each in readings.items()}
         fits = np.all([exists for _, exists in days.values()], axis=0)
         yield from _witnesses(sample.others, {order: found for order, (found, _) in days.items()}, fits, 100)
 
 
-def origin_witnesses(case: Case, digits: int, origins: list[str]) -> Iterator[Witness]:
-    if origins and case.context.rows and (sample := case.context.rows.sample(Holds.YEAR, Holds.MONTH, Holds.WEEKDAY)):
+def origin_witnesses(facts: ColumnFacts, digits: int, origins: list[str]) -> Iterator[Witness]:
+    if origins and facts.context.rows and (sample := facts.context.rows.sample(Holds.YEAR, Holds.MONTH, Holds.WEEKDAY)):
         whole = np.zeros(sample.cells.size, np.int64)
         for group in sample.cells.groups:
             if group.layout.digits == digits:
@@ -106,9 +106,9 @@ def origin_witnesses(case: Case, digits: int, origins: list[str]) -> Iterator[Wi
         yield from _witnesses(sample.others, days, whole != 0, 10_000)
 
 
-def year_column(case: Case, orders: Mapping[Family, str]) -> tuple[str, np.ndarray] | None:
+def year_column(facts: ColumnFacts, orders: Mapping[Family, str]) -> tuple[str, np.ndarray] | None:
     """The column whose years end in the digits that the cells write, and those years."""
-    if not (case.context.rows and (sample := case.context.rows.sample(Holds.YEAR))):
+    if not (facts.context.rows and (sample := facts.context.rows.sample(Holds.YEAR))):
         return None
     written, agreeing = _short_years(sample.cells, orders), {}
     for other in sample.others:
@@ -123,10 +123,10 @@ def year_column(case: Case, orders: Mapping[Family, str]) -> tuple[str, np.ndarr
     return None if conflict else (name, years[years > 0])
 
 
-def splitting_column(case: Case, family: Family) -> tuple[str, dict[str, str], Verdict] | None:
+def splitting_column(facts: ColumnFacts, family: Family) -> tuple[str, dict[str, str], Verdict] | None:
     """The column whose values part the cells that prove DMY from those that prove MDY, and the order of each value."""
     found = []
-    for name, values in case.context.rows.proofs_by_value(family).items() if case.context.rows else ():
+    for name, values in facts.context.rows.proofs_by_value(family).items() if facts.context.rows else ():
         orders = {value: proofs.most_common(1)[0][0] for value, proofs in values.items()}
         groups = [sum(order == each for each in orders.values()) for order in ("DMY", "MDY")]
         cells = [sum(proofs[order] for proofs in values.values()) for order in ("DMY", "MDY")]
@@ -143,12 +143,12 @@ def splitting_column(case: Case, family: Family) -> tuple[str, dict[str, str], V
     return name, pure, Verdict("split", family.label, rivals)
 
 
-def proven_by_value(case: Case, column: str) -> dict[str, str]:
+def proven_by_value(facts: ColumnFacts, column: str) -> dict[str, str]:
     """For a stated `order_by`: the order of each value whose cells prove one order, and never the other."""
     proven = defaultdict[str, set[str]](set)
-    for family in case.families:
-        if family.is_numeric and case.context.rows:
-            for value, proofs in case.context.rows.proofs_by_value(family, column)[column].items():
+    for family in facts.families:
+        if family.is_numeric and facts.context.rows:
+            for value, proofs in facts.context.rows.proofs_by_value(family, column)[column].items():
                 proven[value].update(proofs)
     # Rows with no value have nothing in common, and in rules `*` stands for every other value.
     return {value: each.pop() for value, each in sorted(proven.items()) if len(each) == 1 and value not in ("", "*")}
@@ -169,9 +169,9 @@ def time_lengths(numbers: Collection[str]) -> tuple[int, ...]:
     return (4, 6) if is_padded else (5, 6)
 
 
-def unproven_country(case: Case, family: Family, orders: Orders) -> tuple[str, dict[str, str]] | None:
+def unproven_country(facts: ColumnFacts, family: Family, orders: Orders) -> tuple[str, dict[str, str]] | None:
     """A column that marks rows from where the other order is usual, which prove nothing; and each value's order."""
-    if not (rows := case.context.rows) or case.header.format or case.preference.order:
+    if not (rows := facts.context.rows) or facts.header.format or facts.preference.order:
         return None
     if len(orders) != 1 or not (found := rows.unproven_side(family, orders[0])):
         return None
@@ -180,10 +180,10 @@ def unproven_country(case: Case, family: Family, orders: Orders) -> tuple[str, d
 
 
 def span_witness(
-    case: Case, orders: Mapping[Family, str], years: np.ndarray, first: np.ndarray
+    facts: ColumnFacts, orders: Mapping[Family, str], years: np.ndarray, first: np.ndarray
 ) -> tuple[str, np.ndarray] | None:
     """The paired column (`start` for `end`), and the log factor that it gives each century window in `first`."""
-    header, rows = case.header, case.context.rows
+    header, rows = facts.header, facts.context.rows
     if not (header.side and rows and (sample := rows.sample(Holds.DATE))):
         return None
     written = _short_years(sample.cells, orders)

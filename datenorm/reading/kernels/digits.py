@@ -33,7 +33,7 @@ def _run(fields: Sequence[Field]) -> bytes:
     return struct.pack("2i32s8H", start, len(fields), picks, *(added for *_, added in padded))
 
 
-class Fields(NamedTuple):
+class DigitPlaces(NamedTuple):
     """Those of one shape. A short field has up to four digits, and a long one up to nineteen."""
 
     shorts: int
@@ -41,7 +41,7 @@ class Fields(NamedTuple):
     table: bytes
 
     @classmethod
-    def of(cls, short: Sequence[Field], long: Sequence[Field]) -> "Fields":
+    def of(cls, short: Sequence[Field], long: Sequence[Field]) -> "DigitPlaces":
         runs: list[list[Field]] = []
         for field in short:
             if not runs or len(runs[-1]) == _RUN_FIELDS or len(_span([*runs[-1], field])) > BLOCK:
@@ -123,13 +123,13 @@ def _copy_run(size: int, data: Bytes, first: int, step: int, run: Int32s, short:
 
 
 def copy_digits(
-    text: Text, ids: np.ndarray, counts: Sequence[int], places: Sequence[tuple[int, int]], fields: Sequence[Fields]
+    text: Text, ids: np.ndarray, counts: Sequence[int], places: Sequence[tuple[int, int]], fields: Sequence[DigitPlaces]
 ) -> list[Copied]:
     """`ids` has each cell's shape. For each shape, the rest have its cells, its group and place there, and its fields.
 
     Groups are numbered in the order of their first shapes. The shapes of one have the same numbers of fields.
     """
-    sizes, firsts, varied, shapes, entry = list[int](), list[Fields](), set[int](), list[int](), 0
+    sizes, firsts, varied, shapes, entry = list[int](), list[DigitPlaces](), set[int](), list[int](), 0
     for count, (group, place), each in zip(counts, places, fields, strict=True):
         if group == len(sizes):
             sizes.append(0)

@@ -231,12 +231,12 @@ def _changes_a_number(tokens: list[Token], index: int, spans: Spans) -> bool:
     if "period" in spans or (month and tokens[month[0]].word):
         return False
     # `W10 2021` is not October, nor `2021-B2` February.
-    beside = month or year
+    neighbour = month or year
     coded = (
         index + 1 == month.start and len(token.text) == 1 and token.text.isascii() and not is_spaced(tokens[index + 1])
     )
     return (coded and token.name != "m") or (
-        index in (beside.start - 1, beside.stop) and means(token, "period", COMMON)
+        index in (neighbour.start - 1, neighbour.stop) and means(token, "period", COMMON)
     )
 
 

@@ -11,7 +11,7 @@ from datenorm.model.fields import LAST_FIELDS
 from datenorm.model.lexicon import Word
 from datenorm.model.tokens import Token
 from datenorm.reading.calendars import ANY_WEEKDAY, JAPANESE_ERAS
-from datenorm.reading.kernels.digits import Fields
+from datenorm.reading.kernels.digits import DigitPlaces
 from datenorm.reading.kernels.text import CORRECTED
 from datenorm.reading.shapes.layouts import Layout, ParsedShape
 from datenorm.reading.shapes.readings import Reading
@@ -51,12 +51,12 @@ def short_and_long(slots: tuple[str, ...]) -> tuple[list[str], list[str]]:
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def _fields(names: tuple[str, ...], slots: tuple[Slot, ...]) -> Fields:
+def _fields(names: tuple[str, ...], slots: tuple[Slot, ...]) -> DigitPlaces:
     slot_of = dict(zip(names, slots, strict=True))
-    return Fields.of(*([slot_of[name] for name in some] for some in short_and_long(names)))
+    return DigitPlaces.of(*([slot_of[name] for name in some] for some in short_and_long(names)))
 
 
-_NO_FIELDS = Fields.of((), ())
+_NO_FIELDS = DigitPlaces.of((), ())
 
 
 @dataclass(eq=False, slots=True)
@@ -70,7 +70,7 @@ class Shape:
     meanings: Meanings = field(default_factory=Meanings)
     sign: int = 1
     zone: ZoneName | None = None
-    fields: Fields = _NO_FIELDS  # the slots, as the kernel takes them
+    fields: DigitPlaces = _NO_FIELDS  # the slots, as the kernel takes them
     step: int = 0  # of a relative date, in its layout's unit
     last: "Shape | None" = None  # the other end of a range
 

@@ -14,12 +14,12 @@ from datenorm.reading.values.joining import join_row, split_by_time
 from datenorm.reading.values.numbers import read_count, refuse_strays, split_by_fraction
 from datenorm.reading.values.part import Part
 from datenorm.reading.values.relative import read_relative
-from datenorm.reading.values.row import ROW_ORDERS, Row
+from datenorm.reading.values.row import ROW_ORDERS, RowContext
 from datenorm.reading.values.written import read_assignment
 from datenorm.reading.values.zones import move_to_zone
 
 
-def _choices(group: Group, plan: Plan, row: Row) -> tuple[np.ndarray, dict[int, Choice]]:
+def _choices(group: Group, plan: Plan, row: RowContext) -> tuple[np.ndarray, dict[int, Choice]]:
     """A code for each cell, and the choice for each code. It packs the possible orders, the weekday's and the row's."""
     layout, bits = group.layout, len(group.layout.assignments)
     codes = group.possible_in(plan.rules.calendar.long_years)
@@ -37,7 +37,7 @@ def _choices(group: Group, plan: Plan, row: Row) -> tuple[np.ndarray, dict[int, 
     }
 
 
-def _choose(group: Group, plan: Plan, row: Row) -> tuple[Part, list[int]]:
+def _choose(group: Group, plan: Plan, row: RowContext) -> tuple[Part, list[int]]:
     """Each cell's assignment and reason, and the assignments that are in use."""
     assignments, (codes, choices) = group.layout.assignments, _choices(group, plan, row)
     places = {assignment.order: place for place, assignment in enumerate(assignments)}
@@ -67,12 +67,12 @@ def _choose(group: Group, plan: Plan, row: Row) -> tuple[Part, list[int]]:
     return part, sorted(set(used))
 
 
-def _timezone(group: Group, plan: Plan, row: Row) -> str | None:
+def _timezone(group: Group, plan: Plan, row: RowContext) -> str | None:
     """The zone to read times in. None if `join_row` will apply it later, after the row's own time and zone."""
     return None if row.bears_on_times and not group.layout.zone else plan.timezone
 
 
-def _read_written(group: Group, plan: Plan, row: Row) -> Part:
+def _read_written(group: Group, plan: Plan, row: RowContext) -> Part:
     (chosen, (first, *others)), assignments = _choose(group, plan, row), group.layout.assignments
     part = chosen.copy() if others else chosen
     read_assignment(part, group, plan, assignments[first], row)
@@ -88,7 +88,7 @@ def _read_written(group: Group, plan: Plan, row: Row) -> Part:
     return part
 
 
-def _read_number(group: Group, plan: Plan, row: Row) -> Part:
+def _read_number(group: Group, plan: Plan, row: RowContext) -> Part:
     rule = plan.number_rule(group.layout)
     if rule is None or (rule.origin == WRITTEN and not group.layout.assignments):
         return Part.of(group, Reason.STRAY_NUMBER)
@@ -103,7 +103,7 @@ def _read_number(group: Group, plan: Plan, row: Row) -> Part:
     return part
 
 
-def _read_relative(group: Group, plan: Plan, row: Row) -> Part:
+def _read_relative(group: Group, plan: Plan, row: RowContext) -> Part:
     if row.reference is None:
         return Part.of(group, Reason.NO_REFERENCE)
     part = read_relative(group, row.reference)
@@ -114,7 +114,7 @@ def _read_relative(group: Group, plan: Plan, row: Row) -> Part:
     return part
 
 
-def _read(group: Group, plan: Plan, row: Row) -> Part:
+def _read(group: Group, plan: Plan, row: RowContext) -> Part:
     if group.layout.refusal is not None:
         return Part.of(group, group.layout.refusal)
     if group.layout.unit:
@@ -127,16 +127,16 @@ def _read(group: Group, plan: Plan, row: Row) -> Part:
     return part
 
 
-def _read_in_row(group: Group, plan: Plan, row: Row) -> Part:
+def _read_in_row(group: Group, plan: Plan, row: RowContext) -> Part:
     part = _read(group, plan, row)
     if row.bears_on_times and group.layout.unit is not Unit.SECONDS:  # `in 5 hours` has both from its reference
         join_row(part, row, plan.timezone)
     return part
 
 
-def apply(chunk: Chunk, plan: Plan, row: Row | None = None) -> Cells:
+def apply(chunk: Chunk, plan: Plan, row: RowContext | None = None) -> Cells:
     """Read a chunk's values. `row` holds other columns of the same rows, and needs a non-dictionary chunk."""
-    row = row or Row.stated(plan.options)
+    row = row or RowContext.stated(plan.options)
     groups = [each for group in chunk.groups for each in split_by_fraction(group, plan)]
     groups = [each for group in groups for each in split_by_time(group, row.times)]
     return Cells([_read_in_row(group, plan, row.of(group)) for group in groups], chunk.size, chunk.indices)

@@ -8,7 +8,7 @@ from datenorm.reading.shapes.groups import Group
 from datenorm.reading.statuses import FIRST_UNREAD, Reason
 from datenorm.reading.values.clocks import RowTimes
 from datenorm.reading.values.part import Part
-from datenorm.reading.values.row import Row
+from datenorm.reading.values.row import RowContext
 from datenorm.reading.values.zones import RowZones, doubt_zones, read_row_zones
 
 
@@ -41,7 +41,7 @@ def _add_times(part: Part, times: RowTimes) -> np.ndarray:
     return taken
 
 
-def join_row(part: Part, row: Row, timezone: str | None) -> None:
+def join_row(part: Part, row: RowContext, timezone: str | None) -> None:
     """For a part that was read with no stated zone. The zone is the cell's, its time's, its row's, or the stated."""
     size, layout = part.group.size, part.group.layout
     if part.reasons.min() >= FIRST_UNREAD:

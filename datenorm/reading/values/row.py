@@ -14,7 +14,7 @@ from datenorm.reading.values.zones import RowZones
 ROW_ORDERS = ("", "DMY", "MDY", "YMD")
 
 
-class Row(NamedTuple):
+class RowContext(NamedTuple):
     years: np.ndarray | None = None
     orders: np.ndarray | None = None  # places in ROW_ORDERS
     reference: References | None = None
@@ -23,7 +23,7 @@ class Row(NamedTuple):
     rival_zones: RowZones | None = None  # a time on which these and the stated zone disagree gets no offset
 
     @classmethod
-    def stated(cls, options: Options) -> "Row":
+    def stated(cls, options: Options) -> "RowContext":
         """With no other column at hand."""
         if moment := options.reference_moment:
             return cls(reference=References.at(moment))
@@ -33,6 +33,6 @@ class Row(NamedTuple):
     def bears_on_times(self) -> bool:
         return bool(self.times or self.zones or self.rival_zones)
 
-    def of(self, group: Group) -> "Row":
+    def of(self, group: Group) -> "RowContext":
         years, orders = (None if each is None else each[group.rows] for each in self[:2])
-        return Row(years, orders, *(each and each.take(group.rows) for each in self[2:]))  # type: ignore[arg-type]
+        return RowContext(years, orders, *(each and each.take(group.rows) for each in self[2:]))  # type: ignore[arg-type]

@@ -10,8 +10,8 @@ from datenorm.reading.shapes.layouts import NO_YEAR, FieldAssignment
 from datenorm.reading.statuses import Reason, Status
 from datenorm.reading.values.part import Part
 from datenorm.reading.values.relative import yearless_days
-from datenorm.reading.values.row import Row
-from datenorm.reading.values.years import Days, Fields, days_of
+from datenorm.reading.values.row import RowContext
+from datenorm.reading.values.years import Days, YearMonthDay, days_of
 
 _PARTIAL = {Grain.MONTH: Reason.MONTH_ONLY, Grain.YEAR: Reason.YEAR_ONLY}
 _YEARS = range(1000, 2700)  # nothing but its size shows that the digits beside a number are a year
@@ -29,12 +29,14 @@ def _months(part: Part, group: Group, plan: Plan, assignment: FieldAssignment) -
     return np.broadcast_to(group.by_shape(numbers, np.uint8), group.size)
 
 
-def _fields(part: Part, group: Group, plan: Plan, assignment: FieldAssignment) -> Fields:
+def _fields(part: Part, group: Group, plan: Plan, assignment: FieldAssignment) -> YearMonthDay:
     year, month, day = group.fields(assignment)
     return year, _months(part, group, plan, assignment) if group.layout.named_month else month, day
 
 
-def _period_days(part: Part, plan: Plan, assignment: FieldAssignment, fields: Fields, grain: Grain, row: Row) -> Days:
+def _period_days(
+    part: Part, plan: Plan, assignment: FieldAssignment, fields: YearMonthDay, grain: Grain, row: RowContext
+) -> Days:
     year, number, ones = fields
     month = (number - 1) * MONTHS_IN[grain] + 1 if grain in (Grain.QUARTER, Grain.HALF) else ones
     days, exists = days_of(part, assignment, (year, month, ones), plan, row.years)
@@ -51,7 +53,13 @@ def _period_days(part: Part, plan: Plan, assignment: FieldAssignment, fields: Fi
 
 
 def _first_days(
-    part: Part, group: Group, plan: Plan, assignment: FieldAssignment, fields: Fields, grain: Grain, row: Row
+    part: Part,
+    group: Group,
+    plan: Plan,
+    assignment: FieldAssignment,
+    fields: YearMonthDay,
+    grain: Grain,
+    row: RowContext,
 ) -> np.ndarray:
     if assignment.year == NO_YEAR and row.reference:
         days, exists = yearless_days(part, fields[1], fields[2], row.reference)
@@ -73,7 +81,7 @@ def _end_year(part: Part, first: np.ndarray, short: np.ndarray, digits: np.ndarr
     return first + length
 
 
-def _read_years(part: Part, group: Group, plan: Plan, assignment: FieldAssignment, row: Row) -> None:
+def _read_years(part: Part, group: Group, plan: Plan, assignment: FieldAssignment, row: RowContext) -> None:
     """Read a range of years that is written like a month, such as `2010-11`."""
     (year, short, ones), alone = group.fields(assignment), assignment._replace(month=None)
     part.refuse((year < _YEARS.start) | (year >= _YEARS.stop), Reason.NO_DATE)
@@ -83,7 +91,7 @@ def _read_years(part: Part, group: Group, plan: Plan, assignment: FieldAssignmen
     part.grain, part.last = GRAINS.index(Grain.YEAR), (last, Grain.YEAR)
 
 
-def _read_range(part: Part, group: Group, plan: Plan, first: FieldAssignment, row: Row) -> None:
+def _read_range(part: Part, group: Group, plan: Plan, first: FieldAssignment, row: RowContext) -> None:
     end = group.last_end()
     second = end.layout.assignments[group.layout.assignments.index(first)]
     (year, month, day), (last_year, last_month, last_day) = (
@@ -103,7 +111,7 @@ def _read_range(part: Part, group: Group, plan: Plan, first: FieldAssignment, ro
     part.grain, part.last = GRAINS.index(grain), (last, last_grain)
 
 
-def read_assignment(part: Part, group: Group, plan: Plan, assignment: FieldAssignment, row: Row) -> None:
+def read_assignment(part: Part, group: Group, plan: Plan, assignment: FieldAssignment, row: RowContext) -> None:
     layout, grain = group.layout, plan.grain(group.layout, assignment)
     if layout.last or grain is Grain.YEARS:
         read = _read_range if layout.last else _read_years

@@ -11,12 +11,12 @@ from datenorm.reading.shapes.layouts import FieldAssignment
 from datenorm.reading.statuses import Reason
 from datenorm.reading.values.part import Part
 
-Fields = tuple[np.ndarray, np.ndarray, np.ndarray]
+YearMonthDay = tuple[np.ndarray, np.ndarray, np.ndarray]
 _THAI_REFORM = -10_592  # 1 January 1941
 Days = tuple[np.ndarray, np.ndarray]  # since 1970, and whether each date exists
 
 
-def _in_calendar(calendar: str, assignment: FieldAssignment, fields: Fields, now: int) -> Days:
+def _in_calendar(calendar: str, assignment: FieldAssignment, fields: YearMonthDay, now: int) -> Days:
     year, month, day = fields
     if assignment.year_width == 2 and calendar in YEARS:
         last = year_in(calendar, now) + 10
@@ -24,7 +24,9 @@ def _in_calendar(calendar: str, assignment: FieldAssignment, fields: Fields, now
     return days_in(calendar, year, month, day)
 
 
-def days_of(part: Part, assignment: FieldAssignment, fields: Fields, plan: Plan, row_years: np.ndarray | None) -> Days:
+def days_of(
+    part: Part, assignment: FieldAssignment, fields: YearMonthDay, plan: Plan, row_years: np.ndarray | None
+) -> Days:
     """`part` learns what was assumed, or left open. `row_years` are those of the plan's year column."""
     written, month, day = fields
     if assignment.order in ("YWD", "YD"):

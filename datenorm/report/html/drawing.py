@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from markupsafe import Markup, escape
 
-from datenorm.report.heatmap import FAINTEST, HeatMap, Row
+from datenorm.report.heatmap import FAINTEST, HeatMap, HeatRow
 from datenorm.report.records import Histogram
 from datenorm.report.text import counted, visible
 
@@ -50,7 +50,7 @@ def heat_grid(heat: HeatMap) -> tuple[int, int, str]:
 
 
 @functools.lru_cache(maxsize=1 << 8)
-def _squares(widths: tuple[int, ...], rows: tuple[Row, ...]) -> str:
+def _squares(widths: tuple[int, ...], rows: tuple[HeatRow, ...]) -> str:
     """A heat map's squares as SVG. Cached, as all texts of one shape, and so most files of a dataset, share them."""
     lefts, parts = list(accumulate(widths, initial=LABELS)), []
     # A dashed line draws a whole column of empty squares, which keeps a page of heat maps small.

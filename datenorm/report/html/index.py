@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from datenorm.report import overview
 from datenorm.report.html.templating import render
-from datenorm.report.overview import Dataset, FileSummary, Question
+from datenorm.report.overview import DatasetSummary, FileSummary, Question
 from datenorm.report.text import counted, visible
 
 # Browsers do not lay out collapsed sections but still search them, so the page stays fast with many files.
@@ -36,7 +36,7 @@ def _folds(files: list[FileSummary]) -> list[tuple[str, Markup]]:
 
 
 def render_index(
-    name: str, version: str, files: list[FileSummary], datasets: list[Dataset], questions: list[Question]
+    name: str, version: str, files: list[FileSummary], datasets: list[DatasetSummary], questions: list[Question]
 ) -> str:
     groups, questions = overview.by_state(files), [each for each in questions if not each.is_consequence]
     wanting = sum(

@@ -9,7 +9,7 @@ from datenorm.report.overview import (
     LIMIT,
     NEAR_MISS,
     STATES,
-    Dataset,
+    DatasetSummary,
     Doubt,
     cell_counts,
     column_names,
@@ -38,7 +38,7 @@ def _detail(doubt: Doubt, files: list[str]) -> str:
     return commonest(shown, doubt.distinct - len(shown), doubt.exact)
 
 
-def _cause_lines(dataset: Dataset) -> list[str]:
+def _cause_lines(dataset: DatasetSummary) -> list[str]:
     """A line for each cause, the worst first. Being over the limit follows from the others, so it has none."""
     causes: dict[str, list[tuple[str, Doubt]]] = defaultdict(list)
     for file in dataset.files:
@@ -53,13 +53,13 @@ def _cause_lines(dataset: Dataset) -> list[str]:
     return [line for _, line in sorted(lines)]
 
 
-def _heading(dataset: Dataset) -> str:
+def _heading(dataset: DatasetSummary) -> str:
     files = dataset.files
     cells = f"; {cell_counts(files)}" if any(file.columns for file in files) else ""
     return f"{dataset.path}: {state_counts(files)}{cells}"
 
 
-def _lines(datasets: list[Dataset]) -> Iterator[str]:
+def _lines(datasets: list[DatasetSummary]) -> Iterator[str]:
     ranked = sorted(datasets, key=lambda each: (min(_RANKS[file.state] for file in each.files), -len(each.files)))
     shown = ranked[:MOST_DATASETS]
     causes = list(map(_cause_lines, shown))
@@ -76,5 +76,5 @@ def _lines(datasets: list[Dataset]) -> Iterator[str]:
         yield f"and {', and '.join(more)}"
 
 
-def folder_summary(datasets: list[Dataset]) -> list[str]:
+def folder_summary(datasets: list[DatasetSummary]) -> list[str]:
     return [visible(line) for line in _lines(datasets)]

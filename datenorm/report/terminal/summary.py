@@ -54,14 +54,12 @@ def _lines(report: Report) -> Iterator[str]:
             continue
         yield f"    if they are dates, include them with {miss.flag} and one of"
         yield from (f"      {flags({'numbers': origin})}: {iso}" for origin, iso in miss.answers.items())
-    if names := report.input.format.get("doubtful_header"):
-        line, text = report.input.format["header"], clipped(", ".join(names))
+    if names := report.input.format.doubtful_header:
+        line, text = report.input.format.header, clipped(", ".join(names))
         yield f'  line {line:,} is taken as the header, "{text}": if it is a row, use --header none'
-    for name, swap in list(report.input.format.get("half_converted", {}).items())[:MOST_COLUMNS]:
+    for name, swap in list(report.input.format.half_converted.items())[:MOST_COLUMNS]:
         yield f"  ! {clipped(name)}: {_SWAPS[swap]}"
-    if aside := [
-        f"{count:,} {spaced(part)}" for part, count in report.input.format.get("set_aside", {}).items() if count
-    ]:
+    if aside := [f"{count:,} {spaced(part)}" for part, count in report.input.format.set_aside.items() if count]:
         yield f"  lines set aside, as they are no rows: {', '.join(aside)}"
     yield from _broken_lines(report)
     yield from _drift_lines(report)

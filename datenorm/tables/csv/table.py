@@ -4,7 +4,6 @@ import codecs
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +16,7 @@ from datenorm.tables.csv.footer import footer_length, may_end_footer
 from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find_header
 from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
 from datenorm.tables.csv.stream import find_wrapping, open_text
+from datenorm.tables.details import FormatDetails
 from datenorm.tables.formats import CSV
 from datenorm.tables.protocol import MAX_COLUMNS, CsvOptions, Hints, Opener, sample_ranks, unique_names
 
@@ -216,21 +216,21 @@ class CsvTable:
         self.regular_width = width if self.has_header or len(widths) < 3 else int(widths[max(len(widths) // 20, 1)])
         self.names = unique_names(self.name, headers + [""] * (width - len(headers)))
 
-    def describe(self) -> dict[str, Any]:
-        return {
-            "format": self.format.name,
-            "compression": self.wrapping.compression,
-            "encoding": self.wrapping.transcoded or self.dialect.encoding,
-            "bom": bool(self.wrapping.bom),
-            "delimiter": None if self.dialect.single_column else self.dialect.delimiter,
-            "header": self._first_line if self.has_header else False,
-            **({"doubtful_header": self.names[:BREADTH]} if self._header_in_doubt else {}),
-            "set_aside": {
+    def describe(self) -> FormatDetails:
+        return FormatDetails(
+            self.format.name,
+            compression=self.wrapping.compression,
+            encoding=self.wrapping.transcoded or self.dialect.encoding,
+            bom=bool(self.wrapping.bom),
+            delimiter=None if self.dialect.single_column else self.dialect.delimiter,
+            header=self._first_line if self.has_header else False,
+            doubtful_header=tuple(self.names[:BREADTH]) if self._header_in_doubt else (),
+            set_aside={
                 "title": self._title_lines,
                 "footer": self.footer_lines,
                 "repeated_headers": sum(self.repeated_headers.values()),
             },
-        }
+        )
 
     def batches(self, paths: Sequence[str] | None = None) -> Iterator[CsvBatch]:
         if self._only_batch:

@@ -21,7 +21,7 @@ _NUMBERS, _MOMENTS = {int, float}, {dt.date, dt.datetime}
 _PLAIN = {str: pa.string(), bool: pa.bool_(), dt.time: pa.time64("us"), dt.timedelta: pa.duration("us")}
 
 
-class Column(NamedTuple):
+class SheetColumn(NamedTuple):
     stored: pa.Array  # what is written if it is not a date column
     read: pa.Array  # what the date reader sees: a date cell is ISO text
     swap: Swap | None = None
@@ -141,7 +141,7 @@ class Gathered:
         return column if data_type == pa.string() else _narrowed(column)
 
 
-def column_of(cells: Sequence[Any], *, from_1904: bool, names_a_date: bool, is_xls: bool) -> Column:
+def column_of(cells: Sequence[Any], *, from_1904: bool, names_a_date: bool, is_xls: bool) -> SheetColumn:
     kinds = _kinds(cells)
     if str in kinds and len(kinds) > 1:
         # A formula's `""` must not make text of a column of numbers.
@@ -164,9 +164,9 @@ def column_of(cells: Sequence[Any], *, from_1904: bool, names_a_date: bool, is_x
         cells = _with_1904_serials(cells)
         kinds = _kinds(cells)
     if kinds.isdisjoint(_MOMENTS) and not swap:
-        return Column(stored, stored)
+        return SheetColumn(stored, stored)
     if stored.type == pa.date32():
-        return Column(stored, stored.cast(pa.string()))
+        return SheetColumn(stored, stored.cast(pa.string()))
     if dt.datetime in kinds:  # calamine gives midnight as a plain date
         cells = [_moment(cell) if type(cell) is dt.date else cell for cell in cells]
-    return Column(stored, texts_of(cells), swap, turned)
+    return SheetColumn(stored, texts_of(cells), swap, turned)

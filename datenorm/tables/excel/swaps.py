@@ -17,6 +17,8 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from datenorm.tables.details import SwapOutcome
+
 # Odds of a swap. From SURE the cells may be swapped back; otherwise, above DOUBTFUL they are left unresolved.
 # The gap is wide because a wrong date is far worse than an unresolved one.
 SURE, DOUBTFUL = 20_000, 1 / 10
@@ -31,7 +33,8 @@ _FIELDS = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 class Swap(NamedTuple):
     layout: str | None  # the strftime format of the original texts, or None if the swap is in doubt
 
-    def __str__(self) -> str:
+    @property
+    def outcome(self) -> SwapOutcome:
         return "swapped back" if self.layout else "in doubt"
 
 

@@ -10,7 +10,8 @@ from datenorm.tables.arrow import BATCH_ROWS, ArrowBatch, is_readable
 from datenorm.tables.csv.cells import CellKinds, Row, count_filled
 from datenorm.tables.csv.footer import footer_length, may_end_footer
 from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find_header
-from datenorm.tables.excel.cells import Column, Gathered, column_of, text_of
+from datenorm.tables.details import FormatDetails
+from datenorm.tables.excel.cells import Gathered, SheetColumn, column_of, text_of
 from datenorm.tables.excel.workbook import Numbered, Workbook, is_blank
 from datenorm.tables.formats import EXCEL, NoTable
 from datenorm.tables.protocol import CsvOptions, Hints, unique_names
@@ -84,11 +85,11 @@ class SheetTable:
             if not (is_blank(label) and all(map(is_blank, column)))
         ]
         self.names = unique_names(name, (label for label, _ in kept))
-        self.columns: dict[str, Column] = {}
+        self.columns: dict[str, SheetColumn] = {}
         for path, (_, column) in zip(self.names, kept, strict=True):
             names_a_date, from_1904 = hints.names_a_date(path), book.counts_from_1904
             if not (from_1904 and names_a_date) and (plain := column.plain()) is not None:
-                self.columns[path] = Column(plain, plain)
+                self.columns[path] = SheetColumn(plain, plain)
             else:
                 self.columns[path] = column_of(
                     list(column), from_1904=from_1904, names_a_date=names_a_date, is_xls=book.is_xls
@@ -139,18 +140,17 @@ class SheetTable:
             self.margins |= {"footer": _lines(tail[-length:])} if length else {}
         yield own(held[: len(held) - self._set_aside["footer"]])
 
-    def describe(self) -> dict[str, Any]:
-        swaps = {path: str(column.swap) for path, column in self.columns.items() if column.swap}
-        return {
-            "format": self.format.name,
-            "sheet": self._title,
-            "hidden": self._is_hidden,
-            "date_system": self._system,
-            "header": self._header_row,
-            **({"doubtful_header": self.names[:BREADTH]} if self._header_in_doubt else {}),
-            **({"half_converted": swaps} if swaps else {}),
-            "set_aside": self._set_aside,
-        }
+    def describe(self) -> FormatDetails:
+        return FormatDetails(
+            self.format.name,
+            sheet=self._title,
+            hidden=self._is_hidden,
+            date_system=self._system,
+            header=self._header_row,
+            doubtful_header=tuple(self.names[:BREADTH]) if self._header_in_doubt else (),
+            half_converted={path: column.swap.outcome for path, column in self.columns.items() if column.swap},
+            set_aside=self._set_aside,
+        )
 
     def batches(self, paths: Sequence[str] | None = None) -> Iterator[SheetBatch]:
         for first in range(0, self.rows, BATCH_ROWS):

@@ -3,11 +3,11 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from datenorm.tables.arrow import BATCH_ROWS, ArrowBatch
+from datenorm.tables.details import FormatDetails
 from datenorm.tables.frames.table import FrameTable
 
 BATCH_BYTES = 64 << 20  # wide rows end a batch sooner
@@ -46,8 +46,8 @@ class SpooledTable:
             self.close()
             raise
 
-    def describe(self) -> dict[str, Any]:
-        return {"format": self.format.name}
+    def describe(self) -> FormatDetails:
+        return FormatDetails(self.format.name)
 
     def batches(self, paths: Sequence[str] | None = None) -> Iterator[ArrowBatch]:
         fields = [at for at, path in enumerate(self.readable) if paths is None or path in paths]

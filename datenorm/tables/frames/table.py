@@ -1,11 +1,11 @@
 """Read the columns of a dataframe in batches."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import pyarrow as pa
 
 from datenorm.tables.arrow import BATCH_ROWS, ArrowBatch, is_readable
+from datenorm.tables.details import FormatDetails
 from datenorm.tables.protocol import Format, unique_names
 
 
@@ -20,8 +20,8 @@ class FrameTable:
         self.types = {path: column.type for path, column in self._columns.items()}
         self.readable = [path for path in self.names if is_readable(self.types[path])]
 
-    def describe(self) -> dict[str, Any]:
-        return {"format": self.format.name}
+    def describe(self) -> FormatDetails:
+        return FormatDetails(self.format.name)
 
     def batches(self, paths: Sequence[str] | None = None) -> Iterator[ArrowBatch]:
         paths = self.readable if paths is None else paths

@@ -159,7 +159,7 @@ class JsonlToParquet(RowsToParquet[JsonlTable]):
         self._broken += broken
         if len(self._broken) > MOST_BROKEN_BYTES:
             raise FileError(
-                f"{self._table.name}: its broken lines, from line {self._table.describe()['first_broken_line']:,} on, "
+                f"{self._table.name}: its broken lines, from line {self._table.describe().first_broken_line:,} on, "
                 f"are over the {MOST_BROKEN_BYTES >> 20} MiB that Parquet keeps: mend them, or keep it as JSON Lines"
             )
         super().write((rows, {"broken_lines": self._broken.decode(errors="backslashreplace")} if broken else {}))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +9,9 @@ import pyarrow as pa
 from datenorm.errors import FileError
 from datenorm.parallel import in_threads
 from datenorm.tables.csv.stream import find_wrapping, open_text
+from datenorm.tables.details import FormatDetails
 from datenorm.tables.formats import JSONL
-from datenorm.tables.jsonl.tree import Tree
+from datenorm.tables.jsonl.tree import KeyTree
 from datenorm.tables.jsonl.values import MISSING, Values
 from datenorm.tables.kernels.json_values import COUNT, LIST, NULL, OBJECT, STRING, TOO_DEEP
 from datenorm.tables.nesting import MAX_DEPTH, Each, NestedBatch, NestedTable, Route, holder_of, levels, path_of
@@ -120,7 +120,7 @@ class JsonlTable(NestedTable):
 
     def _survey(self) -> set[int]:
         """Find the keys and count the broken lines, unless some objects turn out to be maps: those are returned."""
-        tree, rows, opens_broken = Tree(), 0, False
+        tree, rows, opens_broken = KeyTree(), 0, False
         self._broken_lines, self._first_broken, batch = 0, 0, None
         for batch, values in in_threads(lambda batch: (batch, batch.values), self.batches()):
             parsed = values.parsed
@@ -143,16 +143,16 @@ class JsonlTable(NestedTable):
         self._only_batch = batch if batch and not batch.offset else None
         return set()
 
-    def describe(self) -> dict[str, Any]:
-        return {
-            "format": self.format.name,
-            "compression": self.wrapping.compression,
-            "encoding": self.wrapping.transcoded or "utf-8",
-            "bom": bool(self.wrapping.bom),
-            "maps": [path_of(route) for route in self.kinds if route[-1:] == (Each.VALUE,)][:100],
-            "set_aside": {"broken": self._broken_lines},
-            **({"first_broken_line": self._first_broken} if self._broken_lines else {}),
-        }
+    def describe(self) -> FormatDetails:
+        return FormatDetails(
+            self.format.name,
+            compression=self.wrapping.compression,
+            encoding=self.wrapping.transcoded or "utf-8",
+            bom=bool(self.wrapping.bom),
+            maps=tuple(path_of(route) for route in self.kinds if route[-1:] == (Each.VALUE,))[:100],
+            set_aside={"broken": self._broken_lines},
+            first_broken_line=self._first_broken if self._broken_lines else None,
+        )
 
     def batches(self, paths: Sequence[str] | None = None) -> Iterator[JsonlBatch]:
         if self._only_batch:

@@ -11,7 +11,7 @@ from datenorm.tables.protocol import MAX_COLUMNS
 MOST_KEYS, MOST_TOP_KEYS = 1_000, 10_000
 
 
-class Tree:
+class KeyTree:
     def __init__(self) -> None:
         self.kinds: dict[Route, int] = {}  # a bit for each kind of value, with the routes in the order first seen
         self.counts = Counter[Route]()  # of values

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from datenorm.errors import FileError
 from datenorm.tables.arrow import BATCH_ROWS, TEXT_TYPES, holds_bytes, is_readable
+from datenorm.tables.details import FormatDetails
 from datenorm.tables.formats import PARQUET
 from datenorm.tables.nesting import MAX_DEPTH, NestedTable, path_of
 from datenorm.tables.parquet import footer as ids
@@ -172,9 +173,9 @@ class ParquetTable(NestedTable):
             group.unmeasured = []
         return sum(group.sizes)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> FormatDetails:
         codec = next((codec for group in self.groups for codec in group.codecs if codec != "none"), None)
-        return {"format": self.format.name, "compression": codec, "row_groups": len(self.groups)}
+        return FormatDetails(self.format.name, compression=codec, row_groups=len(self.groups))
 
     def _summaries(self, path: str) -> tuple[list[ChunkSummary | None], int]:
         leaf = self.leaves[path][0]

@@ -13,7 +13,7 @@ from datenorm.training.pointer.spellings import is_letter
 NUMBER = "{0}"
 
 
-class Step(NamedTuple):
+class StepWording(NamedTuple):
     phrase: Phrase
     pieces: tuple[tuple[str, str], ...]  # all its text: each stretch, and `unit`, `direction`, `joiner` or ""
     inflected: bool  # the unit's word itself gives the direction, by a case ending
@@ -46,7 +46,7 @@ def _side(signs: list[int]) -> int:
 
 
 @functools.cache
-def steps_of(language: str) -> list[Step]:
+def steps_of(language: str) -> list[StepWording]:
     """A word of one unit's phrases names that unit. A word of several units, on one side only, gives the direction."""
     styles = locale_styles()[language]
     phrases = sorted({phrase for style in styles for phrase in style.phrases})
@@ -73,5 +73,5 @@ def steps_of(language: str) -> list[Step]:
         if phrase.sign in {sides[fold(word)] for word in marker} and (
             "direction" in named or fold(named["unit"]) not in durations
         ):
-            steps.append(Step(phrase, tuple(pieces), "direction" not in named))
+            steps.append(StepWording(phrase, tuple(pieces), "direction" not in named))
     return steps

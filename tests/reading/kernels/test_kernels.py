@@ -11,7 +11,7 @@ import pytest
 
 from datenorm.reading.kernels.bounds import Bound, table_of, within_bounds
 from datenorm.reading.kernels.counting import compact, count_pairs, drop_repeats, first_places, renumber
-from datenorm.reading.kernels.digits import Fields, copy_digits
+from datenorm.reading.kernels.digits import DigitPlaces, copy_digits
 from datenorm.reading.kernels.iso import NO_OFFSET, iso_text
 from datenorm.reading.kernels.masking import shapes_of
 from datenorm.reading.kernels.text import text_of
@@ -92,7 +92,7 @@ def test_digits_are_copied_into_the_columns_of_their_group(backwards):
         text, keys, ids, counts = shapes_of(text_of(array_of(cells, rng)))
         word = [(0, 0, 12)]
         fields = [
-            Fields.of(
+            DigitPlaces.of(
                 *([(run.end(), len(run[0]), 0) for run in runs(key, width)] + word * bool(key) for width in (4, 19))
             )
             for key, _ in keys
@@ -121,7 +121,7 @@ def test_digits_are_copied_out_of_cells_of_one_shape(form):
         text, [(key, _)], ids, counts = shapes_of(
             text_of(array_of([form.format(*each).encode() for each in numbers], rng))
         )
-        fields = Fields.of([(run.end(), len(run[0]), 0) for run in re.finditer(rb"0+", key)], [])
+        fields = DigitPlaces.of([(run.end(), len(run[0]), 0) for run in re.finditer(rb"0+", key)], [])
         [copied] = copy_digits(text, ids, counts, [(0, 0)], [fields])
         assert copied.short.T.tolist() == numbers
 

@@ -167,14 +167,14 @@ def test_when_in_doubt_a_line_is_a_row(table_of, above, ending, footer):
     table = table_of(above + ending)
     lines = sum(bool(line.strip(",")) for line in ending.splitlines())
     assert sum(batch.rows for batch in table.batches()) == 9 + lines - footer
-    assert table.describe()["set_aside"]["footer"] == footer
+    assert table.describe().set_aside["footer"] == footer
 
 
 @pytest.mark.usefixtures("small_batches")
 def test_lines_set_aside_are_counted_once(table_of):
     table = table_of("\ufeffRents\nNorth\n\n" + DAYS + ("\ufeff" + DAYS + DAYS) * 20 + "\nTotal,,1\n")
     assert [sum(batch.rows for batch in table.batches()) for _ in range(2)] == [41 * 9] * 2
-    assert table.describe()["set_aside"] == {"title": 2, "footer": 1, "repeated_headers": 40}
+    assert table.describe().set_aside == {"title": 2, "footer": 1, "repeated_headers": 40}
 
 
 @pytest.mark.parametrize(("content", "names", "rows"), EXPORTS.values(), ids=EXPORTS)

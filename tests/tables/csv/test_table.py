@@ -170,7 +170,7 @@ def test_dates_in_legacy_code_pages_are_read(table_of, encoding, texts):
 def test_an_encoding_that_shows_late_still_counts(table_of):
     table = table_of(("x,d\n" + f"1,{A}\n" * 500 + "2,14. März 2021\n").encode("cp1252"))
     assert column(table, "d")[-1] == "14. März 2021"
-    assert table.describe()["encoding"] == "cp1252"
+    assert table.describe().encoding == "cp1252"
 
 
 @pytest.mark.usefixtures("small_batches")

@@ -42,7 +42,7 @@ def assert_agrees(table_of, lines):
             continue
     table = table_of("\n".join(lines), "t.jsonl")
     [batch] = table.batches()
-    assert (batch.rows, table.describe()["set_aside"]["broken"]) == (len(rows), len(lines) - len(rows))
+    assert (batch.rows, table.describe().set_aside["broken"]) == (len(rows), len(lines) - len(rows))
     values, found = batch.values, []
     for route in table.kinds:
         cells = values.at(route)

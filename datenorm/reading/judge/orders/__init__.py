@@ -1,1 +1,1 @@
-"""Decide the order of a family of layouts: `proof` removes rivals, `witnesses` score the rest, `ruling` sums up."""
+"""Decide the order of a family of layouts: `proof` removes rivals, `witnesses` score the rest, `weighing` sums up."""

@@ -14,8 +14,8 @@ from datenorm.reading.calendars import ANY_WEEKDAY, gregorian_days
 from datenorm.reading.evidence.counts import DECISIVE, Orders, merge_proofs
 from datenorm.reading.evidence.samples import KEPT
 from datenorm.reading.judge import priors
-from datenorm.reading.judge.case import Case, Values, Written
 from datenorm.reading.judge.centuries import likeliest_window, wrong_weekdays
+from datenorm.reading.judge.facts import ColumnFacts, DistinctValues, Written
 from datenorm.reading.judge.likelihood import dates_log, months_log, short_year_logs, year_logs
 from datenorm.reading.judge.odds import LOST, Logs, Witness, probabilities
 from datenorm.reading.judge.orders.proof import SWAPPED, Votes, is_one_sided, proof_logs, votes_in
@@ -36,12 +36,12 @@ class Dated(NamedTuple):
 
 
 @dataclass
-class Hearing:
+class OrderQuestion:
     """The distinct values of one family, and what they leave open."""
 
-    case: Case
+    facts: ColumnFacts
     family: Family
-    values: Values
+    values: DistinctValues
     votes: Votes
 
     @functools.cached_property
@@ -65,7 +65,7 @@ class Hearing:
 
     @functools.cached_property
     def windows(self) -> dict[str, int]:
-        return {order: likeliest_window(self.case, self.values.readings[order]) for order in self.standing}
+        return {order: likeliest_window(self.facts, self.values.readings[order]) for order in self.standing}
 
     @functools.cached_property
     def dated(self) -> dict[str, Dated]:
@@ -85,59 +85,61 @@ class Hearing:
         return {order: min(logs.get(order, 0.0), ceiling) for order in self.standing}
 
 
-def proof(hearing: Hearing) -> Witness:
-    logs, readings = proof_logs(hearing.votes, tuple(hearing.against)), hearing.values.readings
+def proof(question: OrderQuestion) -> Witness:
+    logs, readings = proof_logs(question.votes, tuple(question.against)), question.values.readings
     fitting = np.any([reading.fits for reading in readings.values()], axis=0)
-    contradicted = (order for order, against in hearing.against.items() if against)
-    cells = {order: hearing.values.text(int((fitting & ~readings[order].fits).argmax())) for order in contradicted}
+    contradicted = (order for order, against in question.against.items() if against)
+    cells = {order: question.values.text(int((fitting & ~readings[order].fits).argmax())) for order in contradicted}
     return Witness(
-        Reason.COLUMN, {order: log + LOST * (order not in hearing.standing) for order, log in logs.items()}, cells
+        Reason.COLUMN, {order: log + LOST * (order not in question.standing) for order, log in logs.items()}, cells
     )
 
 
-def spelled_format(hearing: Hearing) -> Iterator[Witness]:
-    if (spelled := hearing.case.header.format) in hearing.standing:
-        logs = {order: math.log(priors.AGAINST_FORMAT) * (order != spelled) for order in hearing.standing}
-        yield Witness(Reason.HEADER, hearing.unless_contradicted(logs), hearing.case.context.header)
+def spelled_format(question: OrderQuestion) -> Iterator[Witness]:
+    if (spelled := question.facts.header.format) in question.standing:
+        logs = {order: math.log(priors.AGAINST_FORMAT) * (order != spelled) for order in question.standing}
+        yield Witness(Reason.HEADER, question.unless_contradicted(logs), question.facts.context.header)
 
 
-def language(hearing: Hearing) -> Iterator[Witness]:
-    in_cells = any(layout.script == "cjk" for layout, _ in hearing.values.classes)
-    if hearing.family.form is Form.NUMERIC and (usual := "YMD" if in_cells else hearing.case.header.order):
-        logs = hearing.unless_contradicted({order: math.log(each) for order, each in priors.LANGUAGES[usual].items()})
+def language(question: OrderQuestion) -> Iterator[Witness]:
+    in_cells = any(layout.script == "cjk" for layout, _ in question.values.classes)
+    if question.family.form is Form.NUMERIC and (usual := "YMD" if in_cells else question.facts.header.order):
+        logs = question.unless_contradicted({order: math.log(each) for order, each in priors.LANGUAGES[usual].items()})
         yield (
-            Witness(Reason.CONVENTION, logs) if in_cells else Witness(Reason.HEADER, logs, hearing.case.context.header)
+            Witness(Reason.CONVENTION, logs)
+            if in_cells
+            else Witness(Reason.HEADER, logs, question.facts.context.header)
         )
 
 
-def _is_sorted_as_text(hearing: Hearing) -> bool:
-    order = hearing.standing[0]
-    by_letter = dict(zip("YMD", hearing.dated[order].reading, strict=False))
+def _is_sorted_as_text(question: OrderQuestion) -> bool:
+    order = question.standing[0]
+    by_letter = dict(zip("YMD", question.dated[order].reading, strict=False))
     # The names of months are not kept, so only what stands before one can be checked.
-    letters = order.partition("M")[0] if hearing.family.form is Form.NAMED else order
+    letters = order.partition("M")[0] if question.family.form is Form.NAMED else order
     padded = list(zip(*(by_letter[letter][: 4 * KEPT].tolist() for letter in letters), strict=True))
     unpadded = [tuple(map(str, fields)) for fields in padded]
     return any(rows in (sorted(rows), sorted(rows, reverse=True)) for rows in (padded, unpadded))
 
 
-def _far_years_log(hearing: Hearing, order: str) -> float:
+def _far_years_log(question: OrderQuestion, order: str) -> float:
     """`45/03/21` proves little for a leading year, if 1945 lies far from the column's other years."""
-    readings, years = hearing.values.readings, hearing.dated[order].years
-    others = [readings[each].fits for each in hearing.standing if (each[0] == "Y") != (order[0] == "Y")]
+    readings, years = question.values.readings, question.dated[order].years
+    others = [readings[each].fits for each in question.standing if (each[0] == "Y") != (order[0] == "Y")]
     if not others:
         return 0.0
     own = readings[order].fits & readings[order].short & ~np.any(others, axis=0)
-    proving = readings[order].full_years(hearing.windows[order])[own]
+    proving = readings[order].full_years(question.windows[order])[own]
     return -float(np.log1p(np.maximum(np.maximum(years.min() - proving, proving - years.max()), 0)).sum())
 
 
-def _regularity(hearing: Hearing) -> Witness:
-    now, lean, as_text = hearing.case.now, hearing.case.header.lean, _is_sorted_as_text(hearing)
-    exist, logs = np.all([each.exist for each in hearing.dated.values()], axis=0), {}
-    for order, (reading, years, days, exists) in hearing.dated.items():
+def _regularity(question: OrderQuestion) -> Witness:
+    now, lean, as_text = question.facts.now, question.facts.header.lean, _is_sorted_as_text(question)
+    exist, logs = np.all([each.exist for each in question.dated.values()], axis=0), {}
+    for order, (reading, years, days, exists) in question.dated.items():
         log = np.count_nonzero(~exists) * math.log(priors.NO_SUCH_DAY) + year_logs(years.max(), now, lean)
         if reading.short.any():
-            log += short_year_logs(years[reading.short].min(), now, lean) + _far_years_log(hearing, order)
+            log += short_year_logs(years[reading.short].min(), now, lean) + _far_years_log(question, order)
         if exist.any():
             months = (years * 12 + reading.month)[exist]
             log += dates_log(days[exist], as_text) if "D" in order else months_log(months, as_text)
@@ -145,9 +147,9 @@ def _regularity(hearing: Hearing) -> Witness:
     return Witness(Reason.REGULARITY, logs)
 
 
-def _weekdays(hearing: Hearing) -> Witness:
-    weekdays, logs = hearing.values.weekdays[hearing.common], {}
-    for order, (reading, years, *_) in hearing.dated.items() if (weekdays != ANY_WEEKDAY).any() else ():
+def _weekdays(question: OrderQuestion) -> Witness:
+    weekdays, logs = question.values.weekdays[question.common], {}
+    for order, (reading, years, *_) in question.dated.items() if (weekdays != ANY_WEEKDAY).any() else ():
         centuries = years + np.array([[-100], [0], [100]]) * reading.short
         # Another century costs as much as one wrong weekday.
         wrong = wrong_weekdays(reading, weekdays, centuries).sum(axis=1) + np.array([1, 0, 1])
@@ -155,50 +157,50 @@ def _weekdays(hearing: Hearing) -> Witness:
     return Witness(Reason.WEEKDAY, logs)
 
 
-def _path(hearing: Hearing) -> Witness:
-    path = hearing.case.context.path
+def _path(question: OrderQuestion) -> Witness:
+    path = question.facts.context.path
     found = [[int(number) for number in match if number] for match in _DATE_IN_PATH.findall(path)]
     named, exist = gregorian_days(*np.array(found, np.uint16).reshape(-1, 3).T)
     logs = {}
-    for order, dated in hearing.dated.items() if exist.any() else ():
+    for order, dated in question.dated.items() if exist.any() else ():
         near = np.abs(dated.days[:, None] - named[exist]).min(axis=1) <= _WEEK
         logs[order] = math.log(priors.NEAR_PATH) * bool(near.mean() > 0.5)
-    return Witness(Reason.PATH, hearing.unless_contradicted(logs), path.rpartition("/")[2])
+    return Witness(Reason.PATH, question.unless_contradicted(logs), path.rpartition("/")[2])
 
 
-def by_dates(hearing: Hearing) -> list[Witness]:
+def by_dates(question: OrderQuestion) -> list[Witness]:
     """What the dates look like under each order."""
-    return [_regularity(hearing), _weekdays(hearing), _path(hearing)] if len(hearing.common) else []
+    return [_regularity(question), _weekdays(question), _path(question)] if len(question.common) else []
 
 
-def _lent(hearing: Hearing, votes: Votes, differs: float) -> Logs:
-    votes = Counter({fitting: count for fitting, count in votes.items() if set(fitting) & set(hearing.standing)})
+def _lent(question: OrderQuestion, votes: Votes, differs: float) -> Logs:
+    votes = Counter({fitting: count for fitting, count in votes.items() if set(fitting) & set(question.standing)})
     if not votes or not is_one_sided(votes):
         return {}
-    theirs = probabilities(proof_logs(votes, hearing.standing))
-    return hearing.unless_contradicted({order: math.log(differs + chance) for order, chance in theirs.items()})
+    theirs = probabilities(proof_logs(votes, question.standing))
+    return question.unless_contradicted({order: math.log(differs + chance) for order, chance in theirs.items()})
 
 
-def lenders(hearing: Hearing) -> Iterator[Witness]:
+def proofs_elsewhere(question: OrderQuestion) -> Iterator[Witness]:
     """What the column's other layouts, the file's other columns and the dataset's other files prove."""
-    case, family = hearing.case, hearing.family
+    facts, family = question.facts, question.family
     # Dots are day first in places where slashes are not, so they neither lend nor borrow.
-    others = [each for each in case.families if each.is_numeric and each not in (family, DOTS)]
+    others = [each for each in facts.families if each.is_numeric and each not in (family, DOTS)]
     if others and family.is_numeric and family != DOTS:
         # Where the year stands is a matter of the layout, so only day against month is lent.
-        unswapped, votes = tuple(order for order in hearing.standing if order not in SWAPPED), Votes()
-        for fitting, count in sum(map(case.evidence.votes, others), Votes()).items():
+        unswapped, votes = tuple(order for order in question.standing if order not in SWAPPED), Votes()
+        for fitting, count in sum(map(facts.evidence.votes, others), Votes()).items():
             votes[(*fitting, *unswapped)] += count * any(order in SWAPPED for order in fitting)
         differs = priors.OTHER_LAYOUT + priors.FEW_OF_LAYOUT / max(votes.total(), 1)
-        yield Witness(Reason.OTHER_LAYOUT, _lent(hearing, +votes, differs))
-    label, context = family.label, case.context
+        yield Witness(Reason.OTHER_LAYOUT, _lent(question, +votes, differs))
+    label, context = family.label, facts.context
     if neighbours := {name: proofs for name, proofs in context.neighbours.items() if label in proofs}:
 
         def doubt_left(name: str) -> float:
-            return min(proof_logs(votes_in(neighbours[name][label]), hearing.standing).values())
+            return min(proof_logs(votes_in(neighbours[name][label]), question.standing).values())
 
         votes = votes_in(merge_proofs(neighbours.values())[label])
-        yield Witness(Reason.OTHER_COLUMN, _lent(hearing, votes, priors.OTHER_COLUMN), min(neighbours, key=doubt_left))
+        yield Witness(Reason.OTHER_COLUMN, _lent(question, votes, priors.OTHER_COLUMN), min(neighbours, key=doubt_left))
     if label in context.dataset:
-        logs = _lent(hearing, votes_in(context.dataset[label]), priors.OTHER_FILE)
+        logs = _lent(question, votes_in(context.dataset[label]), priors.OTHER_FILE)
         yield Witness(Reason.DATASET, logs, context.dataset_source)

@@ -141,9 +141,9 @@ def approximate(rng: Random, _locale_style: LocaleStyle) -> Draft:
     return draft._replace(template=roughly(rng, draft.template), iso=draft.iso and draft.iso + "~")
 
 
-Family = Callable[[Random, LocaleStyle], Draft]
+Drafter = Callable[[Random, LocaleStyle], Draft]
 # Each family with its share of the rows.
-FAMILIES: dict[str, tuple[Family, float]] = {
+FAMILIES: dict[str, tuple[Drafter, float]] = {
     "cldr": (cldr, 25),
     "numeric": (lambda rng, _: Draft(written(rng, numeric_date(rng))), 15),
     "named": (lambda rng, _: Draft(written(rng, named_date(rng))), 22),

@@ -18,7 +18,7 @@ from datenorm.training.pointer.grammar.phrases import (
 from datenorm.training.pointer.numerals import COUNTS, spelled
 from datenorm.training.pointer.phrase_words import table_of
 from datenorm.training.pointer.spellings import cjk_numeral, listed
-from datenorm.training.pointer.steps import NUMBER, Step, steps_of
+from datenorm.training.pointer.steps import NUMBER, StepWording, steps_of
 
 _EVERYDAY = [*phrasebook.DIRECTIONS, "en", "en", "en"]
 
@@ -49,7 +49,7 @@ def _count(rng: Random, language: str) -> tuple[int, str]:
     return count, str(count)
 
 
-def _everyday(rng: Random, language: str, step: Step) -> dict[str, str]:
+def _everyday(rng: Random, language: str, step: StepWording) -> dict[str, str]:
     """Other words for a step's unit and direction."""
     tables = {
         "unit": (phrasebook.UNIT_WORDS.get(language, phrasebook.UNIT_WORDS[""]), phrasebook.UNITS, step.phrase.unit),
@@ -108,7 +108,7 @@ def relative(rng: Random, style: LocaleStyle) -> Draft:
     return Draft(maybe(rng, 0.1 * (language == "en"), "about ") + template, language=language, iso=iso)
 
 
-def _unit_of(step: Step) -> str:
+def _unit_of(step: StepWording) -> str:
     return next(text for text, role in step.pieces if role == "unit")
 
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datenorm.lake.outputs.texts import MOST_KEPT, CommonTexts
+from datenorm.lake.rewriting.texts import MOST_KEPT, CommonTexts
 from datenorm.tables.nesting import CellRows
 
 

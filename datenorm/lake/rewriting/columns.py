@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datenorm.lake.datasets.decisions import Decision
-from datenorm.lake.discovery.beside import give_time
+from datenorm.lake.discovery.companions import give_time
 from datenorm.lake.discovery.findings import TableProfile, contexts, plan_of, read_cells
 from datenorm.lake.discovery.offers import Offers
 from datenorm.lake.discovery.scan import Scanner
-from datenorm.lake.outputs.bounds import Bounds
-from datenorm.lake.outputs.tally import Tally
+from datenorm.lake.rewriting.bounds import Bounds
+from datenorm.lake.rewriting.tally import Tally
 from datenorm.lake.settings.config import ColumnSettings
 from datenorm.reading import (
     ARROW_TYPES,
@@ -25,7 +25,7 @@ from datenorm.reading import (
     merge_proofs,
 )
 from datenorm.reading.containers import as_text
-from datenorm.reading.values.beside import row_columns
+from datenorm.reading.values.companions import row_columns
 from datenorm.tables import Batch, Change
 from datenorm.tables.buffers import flags, indices
 from datenorm.tables.nesting import LAST, RAW, added_path

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from datenorm.lake.discovery.findings import TableProfile
 from datenorm.lake.discovery.scan import Scanner
-from datenorm.lake.outputs.bounds import Bounds
-from datenorm.lake.outputs.columns import DateColumn
+from datenorm.lake.rewriting.bounds import Bounds
+from datenorm.lake.rewriting.columns import DateColumn
 from datenorm.lake.settings.config import Settings
 from datenorm.reading import Status, apply, names_a_date
 from datenorm.reading.containers import as_text

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from datenorm.lake.discovery.scan import Readers
-from datenorm.lake.outputs.columns import DateColumn
-from datenorm.lake.outputs.sidecars import METADATA
+from datenorm.lake.rewriting.columns import DateColumn
+from datenorm.lake.rewriting.sidecars import METADATA
 from datenorm.reading import Reader
 from datenorm.reading.shapes.attention import SCHEMA
 

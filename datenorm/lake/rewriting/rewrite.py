@@ -5,9 +5,9 @@ from contextlib import closing, nullcontext
 from typing import Any
 
 from datenorm.lake.discovery.scan import Progress, Scanner
-from datenorm.lake.outputs.columns import DateColumn
-from datenorm.lake.outputs.sidecars import CellsWriter
-from datenorm.lake.outputs.tally import Counts
+from datenorm.lake.rewriting.columns import DateColumn
+from datenorm.lake.rewriting.sidecars import CellsWriter
+from datenorm.lake.rewriting.tally import Counts
 from datenorm.parallel import in_threads
 from datenorm.reading import Cells
 from datenorm.tables.formats import open_writer, output_format

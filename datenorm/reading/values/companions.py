@@ -1,4 +1,4 @@
-"""Read the other columns that a plan names, for the same rows as its cells."""
+"""Read a date column's companions: the other columns that its plan names, for the same rows as its cells."""
 
 from collections.abc import Callable, Mapping
 
@@ -18,12 +18,12 @@ from datenorm.reading.shapes.zones import ZoneName
 from datenorm.reading.values.apply import apply
 from datenorm.reading.values.cells import Cells
 from datenorm.reading.values.relative import UNKNOWN, References
-from datenorm.reading.values.row import ROW_ORDERS, Row
+from datenorm.reading.values.row import ROW_ORDERS, RowContext
 from datenorm.reading.values.times import row_text, times_in, zones_in
 from datenorm.reading.values.zones import RowZones, offsets_at, offsets_of_wall
 
 ReaderFor = Callable[[str | None, dict[str, str]], Reader]  # by locale and corrections
-Beside = Mapping[str, pa.Array]
+Companions = Mapping[str, pa.Array]
 
 
 def _reference_plan(plan: Plan) -> Plan:
@@ -73,37 +73,37 @@ def _fixed(name: ZoneName, zones: RowZones, rows: np.ndarray) -> np.ndarray:
     return zones.minutes[rows] if name.minutes is None else np.full(len(rows), name.minutes)
 
 
-def _references(plan: Plan, row: Row, beside: Beside, reader_for: ReaderFor) -> References:
+def _references(plan: Plan, row: RowContext, companions: Companions, reader_for: ReaderFor) -> References:
     theirs, kept = _reference_plan(plan), plan.rules.reference
-    cells = row_text(beside[str(plan.options.reference_column)])
-    moments = read_beside(cells, theirs, beside, kept.corrections if kept else {}, reader_for).moments()
+    cells = row_text(companions[str(plan.options.reference_column)])
+    moments = read_with_companions(cells, theirs, companions, kept.corrections if kept else {}, reader_for).moments()
     moments = _on_wall_clock(moments, row.zones or RowZones.blank(len(cells)), plan.timezone)
     assert row.reference
     return References(*(np.where(moments.known, *pair) for pair in zip(moments, row.reference, strict=True)))
 
 
-def row_of(plan: Plan, beside: Beside, reader_for: ReaderFor) -> Row:
+def row_of(plan: Plan, companions: Companions, reader_for: ReaderFor) -> RowContext:
     """`beside` holds the plan's `row_columns`."""
-    rules, options, row = plan.rules, plan.options, Row.stated(plan.options)
+    rules, options, row = plan.rules, plan.options, RowContext.stated(plan.options)
     reader = reader_for(options.locale, {})
     if rules.year_column:
-        row = row._replace(years=years_in(beside[rules.year_column]))
+        row = row._replace(years=years_in(companions[rules.year_column]))
     if rules.order_by:
-        row = row._replace(orders=_orders(rules, beside[rules.order_by]))
+        row = row._replace(orders=_orders(rules, companions[rules.order_by]))
     if options.time_column:
-        row = row._replace(times=times_in(beside[options.time_column], rules.time_lengths, reader))
+        row = row._replace(times=times_in(companions[options.time_column], rules.time_lengths, reader))
     if options.timezone_column and not rules.names_its_zone:
-        row = row._replace(zones=zones_in(beside[options.timezone_column], reader))
+        row = row._replace(zones=zones_in(companions[options.timezone_column], reader))
     elif rules.rival_zones and not options.timezone_column:
-        row = row._replace(rival_zones=zones_in(beside[rules.rival_zones], reader))
+        row = row._replace(rival_zones=zones_in(companions[rules.rival_zones], reader))
     if options.reference_column:
-        row = row._replace(reference=_references(plan, row, beside, reader_for))
+        row = row._replace(reference=_references(plan, row, companions, reader_for))
     return row
 
 
-def read_beside(
-    cells: pa.Array, plan: Plan, beside: Beside, corrections: dict[str, str], reader_for: ReaderFor
+def read_with_companions(
+    cells: pa.Array, plan: Plan, companions: Companions, corrections: dict[str, str], reader_for: ReaderFor
 ) -> Cells:
     """A column's cells, with what their rows say."""
     chunk = reader_for(plan.options.locale, corrections).read(as_text(cells))
-    return apply(chunk, plan, row_of(plan, beside, reader_for))
+    return apply(chunk, plan, row_of(plan, companions, reader_for))

@@ -11,10 +11,17 @@ from datenorm.reading.calendars import WIDER
 from datenorm.reading.evidence.counts import DECISIVE, Orders, is_decisive
 from datenorm.reading.evidence.samples import KEPT
 from datenorm.reading.judge import priors
-from datenorm.reading.judge.case import Case, Values, values_of
+from datenorm.reading.judge.facts import ColumnFacts, DistinctValues, values_of
 from datenorm.reading.judge.odds import Scale, Verdict, probabilities
 from datenorm.reading.judge.orders.proof import SWAPPED, Votes, proving, share_of_mix
-from datenorm.reading.judge.orders.witnesses import Hearing, by_dates, language, lenders, proof, spelled_format
+from datenorm.reading.judge.orders.witnesses import (
+    OrderQuestion,
+    by_dates,
+    language,
+    proof,
+    proofs_elsewhere,
+    spelled_format,
+)
 from datenorm.reading.judge.rows import order_witnesses
 from datenorm.reading.judge.rules import OrderRule
 from datenorm.reading.shapes.family import ISO, SLASHES, Family, Form
@@ -41,7 +48,7 @@ def default_rule(family: Family) -> OrderRule:
     return OrderRule(orders, orders if family.form is Form.YEAR_FIRST else tuple(prior))
 
 
-def _votes_of(values: Values, family: Family) -> Votes:
+def _votes_of(values: DistinctValues, family: Family) -> Votes:
     orders = list(values.readings)
     codes = sum(reading.fits.astype(np.intp) << bit for bit, reading in enumerate(values.readings.values()))
     counts = enumerate(np.bincount(codes).tolist())
@@ -52,39 +59,42 @@ def _votes_of(values: Values, family: Family) -> Votes:
     return votes
 
 
-def _scale(hearing: Hearing) -> Scale:
-    case, family = hearing.case, hearing.family
-    calendar = case.options.calendar or case.preference.calendar
-    usual = "YMD" if case.options.calendar in ("roc", "japanese") else case.preference.order
-    if localised := family.is_numeric and usual in hearing.standing and not hearing.is_contradicted(usual):
-        scale = Scale(dict.fromkeys(hearing.against, priors.AGAINST_LOCALE) | {str(usual): 1.0}, Reason.LOCALE)
+def _scale(question: OrderQuestion) -> Scale:
+    facts, family = question.facts, question.family
+    calendar = facts.options.calendar or facts.preference.calendar
+    usual = "YMD" if facts.options.calendar in ("roc", "japanese") else facts.preference.order
+    if localised := family.is_numeric and usual in question.standing and not question.is_contradicted(usual):
+        scale = Scale(dict.fromkeys(question.against, priors.AGAINST_LOCALE) | {str(usual): 1.0}, Reason.LOCALE)
     else:
-        scale = Scale({order: prior_of(family).get(order, priors.OTHER_SLIP) for order in hearing.against})
-    scale.hear(proof(hearing))
+        scale = Scale({order: prior_of(family).get(order, priors.OTHER_SLIP) for order in question.against})
+    scale.weigh(proof(question))
     # Text with a leading year is taken at its word: only its own values can prove otherwise.
-    if len(hearing.standing) == 1 or family.form is Form.YEAR_FIRST or is_decisive(hearing.votes):
+    if len(question.standing) == 1 or family.form is Form.YEAR_FIRST or is_decisive(question.votes):
         return scale
-    scale.hear(*spelled_format(hearing))
-    foreign = calendar not in (None, "gregorian") and (localised or case.options.calendar)
-    scale.hear(*(() if foreign else by_dates(hearing)), *(() if localised else (*language(hearing), *lenders(hearing))))
+    scale.weigh(*spelled_format(question))
+    foreign = calendar not in (None, "gregorian") and (localised or facts.options.calendar)
+    scale.weigh(
+        *(() if foreign else by_dates(question)),
+        *(() if localised else (*language(question), *proofs_elsewhere(question))),
+    )
     if scale.doubt > (1 - priors.CERTAIN) ** 2 and not foreign:
-        scale.hear(*order_witnesses(case, family, hearing.windows))
+        scale.weigh(*order_witnesses(facts, family, question.windows))
     return scale
 
 
-def _half_converted(hearing: Hearing) -> float:
+def _half_converted(question: OrderQuestion) -> float:
     """A spreadsheet of another country converts the cells that it can read, swapped, and leaves the rest as text."""
-    slashed = hearing.case.evidence.votes(SLASHES)
-    if hearing.votes["YMD",] or not slashed or any(set(SWAPPED) <= set(orders) for orders in slashed):
+    slashed = question.facts.evidence.votes(SLASHES)
+    if question.votes["YMD",] or not slashed or any(set(SWAPPED) <= set(orders) for orders in slashed):
         return 0.0
-    days = np.count_nonzero(np.bincount(hearing.values.readings["YMD"].day))
+    days = np.count_nonzero(np.bincount(question.values.readings["YMD"].day))
     by_chance = days * math.log(_EARLY_DAYS) + slashed.total() * math.log(1 - _EARLY_DAYS)
     return probabilities({"converted": math.log(priors.HALF_CONVERTED), "not": by_chance})["converted"] / 2
 
 
-def _swapped_strays(hearing: Hearing, leader: str) -> float:
+def _swapped_strays(question: OrderQuestion, leader: str) -> float:
     """`04/07` and `04/11` among days of April prove nothing, but lie in April too if they are of the other order."""
-    ours, theirs = hearing.values.readings[leader], hearing.values.readings[SWAPPED[leader]]
+    ours, theirs = question.values.readings[leader], question.values.readings[SWAPPED[leader]]
     months, swapped = (each.year * 12 + each.month for each in (ours, theirs))
     proving = months[ours.fits & ~theirs.fits]
     proven = set(proving.tolist())
@@ -102,66 +112,66 @@ def _swapped_strays(hearing: Hearing, leader: str) -> float:
     return probabilities(logs)["mixed"] / 2
 
 
-def _mixed_shares(hearing: Hearing, leader: str) -> dict[str, float]:
+def _mixed_shares(question: OrderQuestion, leader: str) -> dict[str, float]:
     """Values that contradict the leader are slips, or rows of another order. If the latter, some open cells are too."""
     cells, shares = Votes(), {}
-    for cell_class in hearing.values.classes:
-        cells[cell_class.orders] += hearing.case.evidence.classes[cell_class]
-    prior = priors.ORDERS[Form.YEAR_FIRST]["YDM"] if hearing.family.form is Form.YEAR_FIRST else priors.MIXED
-    for other in hearing.against:
+    for cell_class in question.values.classes:
+        cells[cell_class.orders] += question.facts.evidence.classes[cell_class]
+    prior = priors.ORDERS[Form.YEAR_FIRST]["YDM"] if question.family.form is Form.YEAR_FIRST else priors.MIXED
+    for other in question.against:
         # A value that the leader's swap explains needs no other explanation.
         swap = None if other == SWAPPED.get(leader) else SWAPPED.get(leader)
-        votes = Votes({each: n for each, n in hearing.votes.items() if leader in each or swap not in each})
+        votes = Votes({each: n for each, n in question.votes.items() if leader in each or swap not in each})
         if proving(votes, other, leader):
             shares[other] = share_of_mix(votes, cells, leader, other, prior)
-    if not shares and SWAPPED.get(leader) in hearing.against and (share := _swapped_strays(hearing, leader)):
+    if not shares and SWAPPED.get(leader) in question.against and (share := _swapped_strays(question, leader)):
         shares[SWAPPED[leader]] = share
-    if hearing.family == ISO and leader == "YMD" and "YDM" in hearing.against and not shares:
-        shares["YDM"] = _half_converted(hearing)
+    if question.family == ISO and leader == "YMD" and "YDM" in question.against and not shares:
+        shares["YDM"] = _half_converted(question)
     return shares
 
 
-def _rule(hearing: Hearing, verdict: Verdict, shares: dict[str, float]) -> OrderRule:
+def _rule(question: OrderQuestion, verdict: Verdict, shares: dict[str, float]) -> OrderRule:
     odds, leader = verdict.odds, verdict.leader.answer
     orders = certain_among(odds, tuple(odds))
-    for fitting in hearing.votes:  # an order that is unlikely for the column may still be a rival for some cells
+    for fitting in question.votes:  # an order that is unlikely for the column may still be a rival for some cells
         if set(fitting) & set(orders):
             orders += tuple(order for order in certain_among(odds, fitting) if order not in orders)
-    if hearing.family.form is Form.YEAR_FIRST:
+    if question.family.form is Form.YEAR_FIRST:
         return OrderRule(orders, ("YMD", "YDM") if verdict.winner == "YDM" else ("YMD",), Reason.HALF_CONVERTED.label)
     mixed = [order for order, share in shares.items() if share > 1 - priors.CERTAIN]
-    contested = len(orders) > 1 and any(hearing.against[order] for order in orders)
+    contested = len(orders) > 1 and any(question.against[order] for order in orders)
     alone = [*(() if contested else orders), *([leader, *mixed] if mixed else ())]
     if set(orders) <= set(SWAPPED):  # with the year's place known, a field over 12 proves its own cell
-        alone += [order for order in SWAPPED if proving(hearing.votes, order, SWAPPED[order])]
-    if hearing.family.digits >= 7:  # a four-digit year cannot be mistaken for another field
-        alone += hearing.against
+        alone += [order for order in SWAPPED if proving(question.votes, order, SWAPPED[order])]
+    if question.family.digits >= 7:  # a four-digit year cannot be mistaken for another field
+        alone += question.against
     doubt = Reason.MIXED_ORDERS if mixed or contested else Reason.OPEN_ORDER
     return OrderRule(orders, tuple(dict.fromkeys(alone)), doubt.label)
 
 
-def judge_order(case: Case, family: Family) -> tuple[OrderRule, Verdict | None]:
-    wider = case.options.calendar if case.options.calendar in WIDER else None
+def judge_order(facts: ColumnFacts, family: Family) -> tuple[OrderRule, Verdict | None]:
+    wider = facts.options.calendar if facts.options.calendar in WIDER else None
     samples = {
         each: sample
-        for each, sample in case.families[family].items()
+        for each, sample in facts.families[family].items()
         if (each.orders or wider) and (family.form is not Form.NAMED or len(each.layout.assignments) > 1)
     }
-    votes = case.evidence.votes(family)
-    undoubted = family.form is Form.YEAR_FIRST and not votes["YDM",] and SLASHES not in case.families
+    votes = facts.evidence.votes(family)
+    undoubted = family.form is Form.YEAR_FIRST and not votes["YDM",] and SLASHES not in facts.families
     # Where many values fit no order, as `2021-47-3` does, those that fit YDM are no dates either.
-    unfit = sum(len(sample.rows) for each, sample in case.families[family].items() if not each.orders)
+    unfit = sum(len(sample.rows) for each, sample in facts.families[family].items() if not each.orders)
     undoubted |= family.form is Form.YEAR_FIRST and unfit > max(1, priors.LOST_SHARE * votes.total())
     if not samples or undoubted:
         return default_rule(family), None
     values = values_of(samples, wider, KEPT if is_decisive(votes) else None)
     if not (votes := _votes_of(values, family)):
         return default_rule(family), None
-    hearing = Hearing(case, family, values, votes)
-    verdict = _scale(hearing).verdict("order", family.label)
-    leader, shares = verdict.leader, _mixed_shares(hearing, verdict.leader.answer)
+    question = OrderQuestion(facts, family, values, votes)
+    verdict = _scale(question).verdict("order", family.label)
+    leader, shares = verdict.leader, _mixed_shares(question, verdict.leader.answer)
     moved = {order: leader.probability * share / len(shares) for order, share in shares.items()}
     moved[leader.answer] = -sum(moved.values())
     rivals = (replace(each, probability=each.probability + moved.get(each.answer, 0)) for each in verdict.rivals)
     verdict = replace(verdict, rivals=tuple(rivals))
-    return _rule(hearing, verdict, shares), verdict
+    return _rule(question, verdict, shares), verdict

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from datenorm.lake.outputs.texts import CommonTexts, is_counted, quoted
+from datenorm.lake.rewriting.texts import CommonTexts, is_counted, quoted
 from datenorm.reading import Cells, Outcome, Reason, Status
 from datenorm.reading.containers import as_text
 from datenorm.report.records import Cause, CauseExample, Example, Histogram, LayoutCount

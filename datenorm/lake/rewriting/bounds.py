@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from datenorm.lake.outputs.tally import CAUSE_EXAMPLES
-from datenorm.lake.outputs.texts import LONGEST_EXAMPLE
+from datenorm.lake.rewriting.tally import CAUSE_EXAMPLES
+from datenorm.lake.rewriting.texts import LONGEST_EXAMPLE
 from datenorm.lake.settings.schema import ColumnChecks
 from datenorm.reading import Cells, Status
 from datenorm.reading.calendars import epoch_day

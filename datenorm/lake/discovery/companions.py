@@ -1,4 +1,4 @@
-"""Extend a date column's plan with the columns that its options name: its time, time zone and reference date."""
+"""Extend a date column's plan with its companions: the columns that hold its time, zone and reference date."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -15,11 +15,11 @@ from datenorm.reading import Context, Options, Plan, names_a_date, qualify
 from datenorm.reading.evidence.headers import Role, read_header
 from datenorm.reading.evidence.rows import names_zones
 from datenorm.reading.judge.decide import column_type
-from datenorm.reading.judge.given import with_row_type
 from datenorm.reading.judge.rows import time_lengths
 from datenorm.reading.judge.rules import ColumnType, ReferenceRules
+from datenorm.reading.judge.saved_rules import with_row_type
 from datenorm.reading.options import ROW_OPTIONS
-from datenorm.reading.values.beside import ReaderFor
+from datenorm.reading.values.companions import ReaderFor
 from datenorm.reading.values.times import bare_digits, names_a_region, row_text, times_in, zones_in
 from datenorm.tables import Table
 from datenorm.tables.nesting import is_beside
@@ -33,7 +33,7 @@ def is_typed_date(data_type: pa.DataType) -> bool:
     return pa.types.is_date(data_type) or pa.types.is_timestamp(data_type)
 
 
-def require_beside(table: Table, path: str, other: str, missing: str) -> None:
+def require_companion(table: Table, path: str, other: str, missing: str) -> None:
     if other not in table.types:
         raise FileError(missing)
     if not is_beside(table, path, other):
@@ -46,7 +46,7 @@ def require_named(scanner: Scanner, path: str) -> None:
     for key in ROW_OPTIONS:
         if other := getattr(options, key):
             missing = f"{key} is {other!r}, and there is no such column beside {path!r}: use one of {known}"
-            require_beside(scanner.table, path, other, missing)
+            require_companion(scanner.table, path, other, missing)
 
 
 def _may_own_the_time(scanner: Scanner, path: str) -> bool:

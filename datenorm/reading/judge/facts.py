@@ -67,7 +67,7 @@ class Dates(NamedTuple):
 
 
 @dataclass
-class Values:
+class DistinctValues:
     """The distinct values of some classes of cells, in the order of their rows."""
 
     readings: dict[str, Written]
@@ -97,7 +97,9 @@ class Values:
         return (layout.family.separator or "-" * (not layout.family.digits)).join(fields[each] for each in order)
 
 
-def values_of(samples: Mapping[CellClass, Sample], calendar: str | None = None, limit: int | None = None) -> Values:
+def values_of(
+    samples: Mapping[CellClass, Sample], calendar: str | None = None, limit: int | None = None
+) -> DistinctValues:
     """`calendar` is the stated one, whose months may be longer or more. `limit` is for each class."""
     classes = sorted(samples, key=lambda each: samples[each].rows[0])
     taken = [samples[each].take(slice(limit)) for each in classes]
@@ -118,11 +120,11 @@ def values_of(samples: Mapping[CellClass, Sample], calendar: str | None = None, 
         for order, (year, month, day, short, fits) in zip(orders, table[:, :, kept], strict=True)
     }
     weekdays = np.concatenate([sample.values[:, -1] for sample in taken])
-    return Values(readings, weekdays[kept], classes, class_ids[kept])
+    return DistinctValues(readings, weekdays[kept], classes, class_ids[kept])
 
 
 @dataclass
-class Case:
+class ColumnFacts:
     evidence: Evidence
     options: Options
     context: Context
