@@ -12,7 +12,7 @@ from datenorm.errors import FileError, UsageError
 from datenorm.integrations import ColumnFunction
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.frames.applying import Fitted, shared_readers
-from datenorm.lake.frames.containers import Frame, as_reader, as_stream, is_frame, is_lazy
+from datenorm.lake.frames.containers import Frame, as_reader, as_stream, is_column, is_frame, is_lazy
 from datenorm.lake.settings.config import ColumnSettings, load_config, parse_config
 from datenorm.lake.settings.saved import columns_of, to_toml
 from datenorm.model import SHIPPED, load_model
@@ -80,6 +80,8 @@ class Rules:
         A table comes back with its date columns typed, each with its `_raw`, and a column as its typed values.
         A lazy frame stays lazy, and a stream of batches is read as it is consumed.
         """
+        if is_frame(batch) or is_column(batch):
+            return self._fitted.apply(batch, self._readers)
         if is_lazy(batch):
             from datenorm.integrations.polars import map_frame
 

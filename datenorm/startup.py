@@ -5,8 +5,9 @@ import ctypes
 import gc
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # of malloc.h
 
@@ -47,11 +48,19 @@ def tune_process() -> None:
     """For a process that only reads dates. A library must not do any of this to its caller's process."""
     # No matrix is multiplied by NumPy, whose BLAS would start a thread a core and keep them spinning.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and no garbage: look for it less often, and not at all on the way out.
+    # Imports make many objects and no garbage: look for it less often.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     _reuse_memory()
     _import_arrow_without_pandas()
+
+
+def exit_now(code: int) -> NoReturn:
+    """Exit without freeing each object and unloading each library, which takes a tenth of a small job's time."""
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):  # a closed pipe has been dealt with
+            stream.flush()
+    os._exit(code)
 
 
 def runs_on_python() -> bool:

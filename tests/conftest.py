@@ -42,7 +42,7 @@ def _run_checked(kernel, *arguments):
 
     # One signature a kernel: Numba would compile it again for a read-only array, or for a bool.
     arguments = [
-        int(each) if kind is int else switch.table_of(each) if kind is list else np.require(each, requirements="W")
+        int(each) if kind is int else each.table if kind is list else np.require(each, requirements="W")
         for kind, each in zip(kernel.kinds, arguments, strict=True)
     ]
     return jitted(kernel.function, checked=True)(*arguments)

@@ -10,7 +10,7 @@ from pathlib import Path
 from datenorm.cli.arguments import build_parser
 from datenorm.cli.console import Exit, discard_stdout, say
 from datenorm.errors import DatenormError, UsageError
-from datenorm.startup import tune_process
+from datenorm.startup import exit_now, tune_process
 
 
 def run(argv: Sequence[str], own_process: bool = False) -> int:
@@ -23,6 +23,7 @@ def run(argv: Sequence[str], own_process: bool = False) -> int:
         module, name = arguments.handler.split(":")
         if own_process and module in ("files", "texts"):
             tune_process()
+            import_module("datenorm.model").preload_model()
         code = getattr(import_module(f"datenorm.cli.{module}"), name)(arguments)
         sys.stdout.flush()  # a closed pipe must show itself here, not while the interpreter exits
     except BrokenPipeError:
@@ -42,4 +43,6 @@ def main() -> int:
     sys.stdout, sys.stderr = (stream or Path(os.devnull).open("w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # cells come in scripts that a terminal's encoding may lack
-    return run(sys.argv[1:], own_process=True)
+    code = run(sys.argv[1:], own_process=True)
+    # The other commands run libraries that count on an ordinary exit.
+    return exit_now(code) if sys.argv[1:2] in (["clean"], ["check"], ["plan"]) else code

@@ -17,8 +17,7 @@ Int16s = Annotated[Any, np.int16]
 Int32s = Annotated[Any, np.int32]
 Int64s = Annotated[Any, np.int64]
 UInt16s = Annotated[Any, np.uint16]
-UInt64s = Annotated[Any, np.uint64]
-Buffers = Annotated[Any, list]  # a list of `Bytes`, for `nth`
+Buffers = Annotated[Any, list]  # a `BufferList`, for `nth`
 
 BLOCK = 32  # bytes that a processor works on at once
 SPAN = 63  # bytes that one mask stands for. With a bit less than a word, no mask is negative

@@ -7,7 +7,7 @@ import pickle
 import struct
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ WORTH_LOADING = 0.03  # about what it takes to load LLVM
 WORTH_COMPILING = 0.5  # less than compiling takes, since every later process gains too
 _FOLLOWERS = 2  # a call is assumed to be followed by this many of the same size
 
-_BYTE = np.dtype(np.uint8)
+_WORD = np.dtype(np.int64)
 
 KERNELS: list["Kernel"] = []
 _log = logging.getLogger("datenorm")
@@ -38,8 +38,7 @@ class Kernel:
         self.symbol = f"{function.__module__}.{function.__name__}".replace(".", "_")
         hints = [hint for name, hint in function.__annotations__.items() if name != "return"]
         self.kinds: list[type] = [int if hint is int else hint.__metadata__[0] for hint in hints]
-        self._arrays = [(at, np.dtype(kind)) for at, kind in enumerate(self.kinds) if kind not in (int, list)]
-        self._lists = [at for at, kind in enumerate(self.kinds) if kind is list]
+        self._wanted: list[Any] = [kind if kind in (int, list) else np.dtype(kind) for kind in self.kinds]
         self._pack = struct.Struct(f"{2 * len(self.kinds)}q").pack
         self._entry: Callable[[bytes], int] | None = None
         self._sought = False  # in the cache
@@ -47,11 +46,6 @@ class Kernel:
 
     def __call__(self, *arguments: Any) -> int:
         global _work
-        for place, dtype in self._arrays:
-            _check(arguments[place], dtype)
-        for place in self._lists:
-            for array in arguments[place]:
-                _check(array, _BYTE)
         if self._entry is None and not self.failed:
             _work += (at_hand := arguments[0] * self._seconds)
             if _work >= WORTH_COMPILING or (not self._sought and _work + _FOLLOWERS * at_hand >= WORTH_LOADING):
@@ -61,6 +55,7 @@ class Kernel:
 
     def run_as_python(self, *arguments: Any) -> int:
         """A memoryview gives Python's own integers, which are quicker than NumPy's and do not overflow."""
+        self._words(arguments)  # so that a wrong argument fails in either way of running
         return self.function(
             *(
                 int(each) if kind is int else [array.data for array in each] if kind is list else each.data
@@ -70,16 +65,21 @@ class Kernel:
 
     def run_compiled(self, *arguments: Any) -> int:
         assert self._entry is not None
-        words, tables = list[int](), list[np.ndarray]()
-        for kind, each in zip(self.kinds, arguments, strict=True):
-            if kind is int:
-                words += int(each), 0
-            elif kind is list:
-                tables.append(table := table_of(each))  # keeps it alive during the call
-                words += _address(table), len(table)
-            else:
-                words += _address(each), len(each)
-        return self._entry(self._pack(*words))
+        return self._entry(self._pack(*self._words(arguments)))
+
+    def _words(self, arguments: tuple[Any, ...]) -> list[int]:
+        """Two for each argument: an address and a length, or the value."""
+        words: list[int] = []
+        for wanted, each in zip(self._wanted, arguments, strict=True):
+            if wanted is int:
+                words += each, 0
+                continue
+            array, dtype = (each.table, _WORD) if wanted is list else (each, wanted)
+            # Machine code would take any other array's memory for what it is not.
+            if (array.dtype is not dtype and array.dtype != dtype) or array.ndim != 1 or not array.flags.c_contiguous:
+                raise TypeError(f"a kernel wants a flat, contiguous array of {dtype}, not {array!r}")
+            words += pa.py_buffer(array).address, len(array)  # several times as quick as `array.ctypes`
+        return words
 
     def _switch(self) -> None:
         if not self._sought:
@@ -109,20 +109,16 @@ class Kernel:
         return cache.write(self._file_name(), code)
 
 
-def _check(array: np.ndarray, dtype: np.dtype) -> None:
-    """Machine code would take any other array's memory for what it is not."""
-    if array.dtype != dtype or array.ndim != 1 or not array.flags.c_contiguous:
-        raise TypeError(f"a kernel wants a flat, contiguous array of {dtype}, not {array!r}")
+class BufferList:
+    """What a caller passes for `Buffers`."""
 
+    def __init__(self, sources: Iterable[pa.Buffer | np.ndarray]) -> None:
+        self._buffers: list[Any] = [each if type(each) is pa.Buffer else pa.py_buffer(each) for each in sources]
+        # How machine code gets them: the address and the length of each.
+        self.table = np.array([number for each in self._buffers for number in (each.address, each.size)], np.int64)
 
-def _address(array: np.ndarray) -> int:
-    """Several times as quick as `array.ctypes`, which counts in a small batch."""
-    return pa.py_buffer(array).address
-
-
-def table_of(buffers: list[np.ndarray]) -> np.ndarray:
-    """How machine code gets a list of buffers: the address and the length of each."""
-    return np.array([number for each in buffers for number in (_address(each), len(each))], np.int64)
+    def __getitem__(self, number: int) -> np.ndarray:
+        return np.frombuffer(self._buffers[number], np.uint8)
 
 
 def _compiled(kernels: list[Kernel]) -> list[bytes]:

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 # A label ("Posted") or a filler ("of") may stand beside a date. A zone word ("Normalzeit") is part of a zone's name.
 KINDS = (
     *("month", "weekday", "day_period", "era", "zone", "zone_word", "number", "roman", "hour"),
@@ -82,7 +84,7 @@ class Lexicon:
 
     @classmethod
     def load(cls, path: Path) -> "Lexicon":
-        return cls(**json.loads(gzip.decompress(path.read_bytes())))
+        return cls(**msgspec.json.decode(gzip.decompress(path.read_bytes())))
 
     def save(self, path: Path) -> None:
         content = {"entries": self.entries, "vocabulary": self.vocabulary, "full_months": self.full_months}

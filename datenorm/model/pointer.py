@@ -1,8 +1,10 @@
 """Run the pointer network: for each order a probability, for each field attention over the tokens."""
 
 import functools
+import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +16,7 @@ from datenorm.model.lexicon import Lexicon
 from datenorm.model.tokens import FLAGS, UNKNOWN, Token, tokenize
 
 BATCH = 128
+_loading = threading.Lock()
 # What the network sees of a text: for each token, its vocabulary id above its flags. Many shapes share one.
 ModelInput = tuple[int, ...]
 
@@ -74,4 +77,15 @@ def _load(folder: Path, _written_at: tuple[int, ...]) -> Model:
 def load_model(folder: Path = SHIPPED) -> Model:
     """Load a folder once, and again if it has been written anew."""
     folder = Path(folder).absolute()
-    return _load(folder, tuple(path.stat().st_mtime_ns for path in sorted(folder.glob("model.*"))))
+    with _loading:  # a second thread waits for the first rather than load it too
+        return _load(folder, tuple(path.stat().st_mtime_ns for path in sorted(folder.glob("model.*"))))
+
+
+def preload_model() -> None:
+    """Start to load the shipped model. Most of that needs no interpreter, so the caller's imports go on meanwhile."""
+
+    def load() -> None:
+        with suppress(ModelError):  # whoever uses it is told
+            load_model()
+
+    threading.Thread(target=load).start()

@@ -69,7 +69,7 @@ def alternatives(reader: Reader, text: str, options: Options, plan: Plan | None 
     chunk = reader.read(pa.array([text.encode(errors="replace").decode()], pa.string()))
     plan = plan or decide(profile(chunk), options)
     [group], [chosen] = chunk.groups, apply(chunk, plan).outcomes
-    layout, possible = group.layout, group.orders(int(group.possible[0]))
+    layout, possible = group.layout, group.layout.orders(int(group.possible[0]))
     if layout.refusal is not None:
         return []
     # A year-first date is YMD, unless other cells of the column suggest YDM.

@@ -5,6 +5,8 @@ import functools
 
 import numpy as np
 
+from datenorm.reading.kernels.days import LENGTHS, MONTHS, count_days
+
 # For each era: the Gregorian year before its year 1, and the highest era year that is accepted.
 JAPANESE_ERAS = {
     "meiji": (1867, 45),
@@ -43,7 +45,7 @@ FIRST_DAY, LAST_DAY = epoch_day(dt.date.min), epoch_day(dt.date.max)
 
 @functools.cache
 def _months(calendar: str) -> np.ndarray:
-    """For month `13 * year + month`: the day before its first, times 64, plus its length. 0 where there is none."""
+    """The calendar's table for `count_days`."""
     years = YEARS.get(calendar, range(1, 10_000))
     months = WIDER.get(calendar, (12,))[0]
     if calendar == "gregorian":
@@ -52,8 +54,8 @@ def _months(calendar: str) -> np.ndarray:
     else:
         firsts = [(year, month) for year in years for month in range(1, months + 1)] + [(years.stop, 1)]
         starts = np.array([epoch_day(_first_day(calendar, *first)) for first in firsts], np.int32)
-    table = np.zeros((years.stop + 1, 13), np.int32)
-    table[years.start : years.stop, :months] = ((starts[:-1] - 1) * 64 + np.diff(starts)).reshape(-1, months)
+    table = np.zeros((years.stop + 1, MONTHS), np.int32)
+    table[years.start : years.stop, :months] = ((starts[:-1] - 1) * LENGTHS + np.diff(starts)).reshape(-1, months)
     return np.append(np.int32(0), table)
 
 
@@ -79,25 +81,14 @@ def in_range(month: np.ndarray, day: np.ndarray, calendar: str) -> np.ndarray:
     return (month >= 1) & (month <= months) & (day >= 1) & (day <= days)
 
 
-def _look_up(calendar: str, year: np.ndarray, month: np.ndarray, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    place = year.astype(np.int32)
-    place *= 13
-    place += month
-    days = _months(calendar).take(place, mode="clip")
-    exists = (day - 1 < (days.astype(np.uint8) & 63)) & (month - 1 < 13)  # zero wraps round to a large number
-    days >>= 6
-    days += day
-    return days, exists
-
-
 def gregorian_days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The days, and whether each date exists. Months and days are unsigned."""
-    return _look_up("gregorian", year, month, day)
+    """The days, and whether each date exists."""
+    return count_days(_months("gregorian"), year, month, day)
 
 
 def days_in(calendar: str, year: np.ndarray, month: np.ndarray, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if calendar not in COUNTED_FROM:
-        return _look_up(calendar, year, month, day)
+        return count_days(_months(calendar), year, month, day)
     base, last = COUNTED_FROM[calendar]
     days, exists = gregorian_days(year.astype(np.int32) + base, month, day)
     return days, exists & (year >= 1) & (year <= last)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import datenorm
-from datenorm.tables.kernels.slices import join
+from datenorm.reading.kernels.counting import count_pairs
 
 LOOPS = """
 import numpy as np
@@ -132,4 +132,4 @@ def test_a_broken_numba_is_named_once_and_the_answers_stay_right(folder):
 @pytest.mark.parametrize("data", [np.zeros(8, np.int32), np.zeros(8, np.uint8)[::2], np.zeros((2, 4), np.uint8)])
 def test_an_array_of_another_kind_is_refused(data):
     with pytest.raises(TypeError, match="flat, contiguous array of uint8"):
-        join([(data, np.array([0]), np.array([1]))])
+        count_pairs(data, 1, np.zeros(len(data), np.uint16), 1, None)

@@ -33,22 +33,12 @@ def shared_readers(model: Model) -> Readers:
     return Readers(model)
 
 
-class _RememberingPlan(Plan):
-    """A plan that caches its lookups. Every batch repeats them, and they would take most of a small batch's time."""
-
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        super().__init__(*arguments, **named)
-        for name in ("choose", "month", "number_rule", "year_bands"):
-            setattr(self, name, functools.lru_cache(maxsize=1 << 12)(getattr(self, name)))
-
-
 class FittedColumn:
     """One column's rules, ready for use. Several threads may share it."""
 
     def __init__(self, name: str | None, settings: ColumnSettings) -> None:
         assert settings.decided
         self.name, self.settings, self.plan = name, settings, Plan(settings.options, settings.decided)
-        self._remembering = _RememberingPlan(settings.options, settings.decided)
         self.type = settings.fixed_type or "date"
         self.arrow_type, self.companions = ARROW_TYPES[self.type], row_columns(self.plan)
 
@@ -63,25 +53,25 @@ class FittedColumn:
 
     def _cells(self, column: DateColumn, cells: pa.Array, row: RowContext | None = None) -> Cells:
         chunk = column.reader.read(as_text(cells) if row else cells)
-        return column.in_type(apply(chunk, self._remembering, row))
+        return column.in_type(apply(chunk, self.plan, row))
 
     def _bound(self, name: str, readers: Readers, change: Change | None = None) -> tuple[DateColumn, Read]:
         column = self._column(name, readers, change)
 
         def read(_: int, batch: Batch) -> Cells:
             companions = {other: batch.column(other) for other in self.companions}
-            row = row_of(self._remembering, companions, reader_for(readers)) if companions else None
+            row = row_of(self.plan, companions, reader_for(readers)) if companions else None
             return self._cells(column, batch.column(name), row)
 
         return column, read
 
-    def _require_beside(self, names: Sequence[str]) -> None:
+    def _require_companions(self, names: Sequence[str]) -> None:
         if missing := [name for name in self.companions if name not in names]:
             raise UsageError(f"the rules of {self.name!r} need the column {missing[0]!r}: give both in one table")
 
     def replaced(self, frame: Frame, given: Frame, name: str, readers: Readers) -> Frame:
         """`given` is the frame before any column was replaced. The cells are read from there."""
-        self._require_beside(given.names)
+        self._require_companions(given.names)
         table = table_of(given, [name, *self.companions])
         if pa.types.is_nested(table.types[name]):
             raise UsageError(f"column {name!r} holds lists, structs or objects: give it as text or numbers")
@@ -90,7 +80,7 @@ class FittedColumn:
     def read(self, data: Any, name: str | None, readers: Readers) -> Result:
         """`data` is the column, or a table in which it has this name."""
         frame = Frame(data) if is_frame(data) else None
-        self._require_beside(frame.names if frame else ())
+        self._require_companions(frame.names if frame else ())
         if frame:
             frame.require([str(name)])
             data = frame.series(str(name))

@@ -61,7 +61,7 @@ def read_batches(table: Table, column: DateColumn, read: Read) -> Iterator[Cells
 
 def count_reasons(cells: Cells) -> Counter[Reason]:
     counts = Counter[Reason]()
-    for outcome, count in zip(cells.outcomes, np.bincount(cells.outcome).tolist(), strict=False):
+    for outcome, count in zip(cells.outcomes, cells.counts, strict=True):
         counts[outcome.reason] += count
     return counts
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import UsageError
-from datenorm.reading.containers import library_of, like, to_arrow
+from datenorm.reading.containers import dimensions, library_of, like, to_arrow
 from datenorm.tables.parquet.metadata import changed_schema
 from datenorm.tables.protocol import Change, unique_names
 
@@ -18,19 +18,19 @@ def is_frame(data: Any) -> bool:
         case "pyarrow":
             return isinstance(data, pa.Table | pa.RecordBatch)
         case "polars":
-            return hasattr(data, "get_columns")
+            return hasattr(type(data), "get_columns")
         case "pandas":
             return getattr(data, "ndim", 1) == 2
     return False
 
 
 def is_lazy(data: Any) -> bool:
-    return library_of(data) == "polars" and hasattr(data, "collect_schema") and not is_frame(data)
+    return library_of(data) == "polars" and hasattr(type(data), "collect_schema") and not is_frame(data)
 
 
-def _is_column(data: Any) -> bool:
+def is_column(data: Any) -> bool:
     """The length check excludes these libraries' chunked readers, such as `pd.read_csv(chunksize=...)`."""
-    return bool(library_of(data)) and isinstance(data, Sized) and getattr(data, "ndim", 1) == 1
+    return bool(library_of(data)) and isinstance(data, Sized) and dimensions(data) == 1
 
 
 def as_reader(data: Any) -> pa.RecordBatchReader | None:
@@ -54,7 +54,7 @@ def as_stream(data: Any) -> tuple[Any, bool]:
     if is_lazy(data):
         # The empty frame gives the columns even if no batch follows.
         return chain([data.clear().collect()], data.collect_batches()), True
-    if is_frame(data) or _is_column(data):
+    if is_frame(data) or is_column(data):
         return data, False
     if (reader := as_reader(data)) is not None:
         return chain([reader.schema.empty_table()], reader), True

@@ -30,11 +30,7 @@ class Counts(NamedTuple):
 
     @classmethod
     def of(cls, cells: Cells) -> "Counts":
-        outcomes = np.bincount(cells.outcome, minlength=len(cells.outcomes))
-        all_read = all(outcome.status <= Status.PARTIAL for outcome in cells.outcomes)
-        days = cells.days if all_read else cells.days[cells.status <= int(Status.PARTIAL)]
-        first = int(days.min()) if len(days) else 0
-        return cls(outcomes, first, np.bincount(days - first))
+        return cls(np.array(cells.counts), *cells.by_day())
 
 
 def _groups_of(outcome: Outcome) -> list[tuple[Hashable, int]]:

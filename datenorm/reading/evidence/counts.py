@@ -116,7 +116,7 @@ def leading_unit(digits: int) -> int:
 def _count_classes(evidence: Evidence, group: Group, filled: np.ndarray | None) -> dict[int, CellClass]:
     """Returns the classes that occur, by their bits in `group.possible`."""
     layout, sets = group.layout, 1 << len(group.layout.assignments)
-    classes = [CellClass(layout, group.orders(bits)) for bits in range(sets)]
+    classes = [CellClass(layout, layout.orders(bits)) for bits in range(sets)]
     counts = [group.count()]
     for slot, width in {each.year: each.year_width for each in layout.assignments}.items():
         bins = 100 if width == 2 else LAST_YEAR + 1
@@ -156,13 +156,13 @@ def _sample_dates(chunk: Chunk, group: Group, bits: int, filled: np.ndarray | No
 
 
 def _sample_numbers(evidence: Evidence, chunk: Chunk, group: Group, filled: np.ndarray | None) -> None:
-    digits, whole, decimals = group.layout.digits, group.signed(), group.slots["decimals"]
-    places = first_distinct(whole.__getitem__, filled, group.size, KEPT)
+    digits, decimals = group.layout.digits, group.slots["decimals"]
+    places = first_distinct(group.signed, filled, group.size, KEPT)
     if not len(places):
         return
-    widths = np.broadcast_to(group.widths("decimals"), group.size)
-    values = np.array([whole[places], decimals[places].astype(np.int64), widths[places]]).T
-    sample = Sample(chunk.rows_of(group, places), whole[places], values)
+    whole, widths = group.signed(places), np.broadcast_to(group.widths("decimals"), group.size)
+    values = np.array([whole, decimals[places].astype(np.int64), widths[places]]).T
+    sample = Sample(chunk.rows_of(group, places), whole, values)
     if digits in evidence.numbers:  # another layout of the same length
         both = Sample(*map(np.concatenate, zip(evidence.numbers[digits], sample, strict=True)))
         both = both.take(np.argsort(both.rows))
@@ -173,7 +173,8 @@ def _sample_numbers(evidence: Evidence, chunk: Chunk, group: Group, filled: np.n
 def _count_numbers(evidence: Evidence, group: Group, filled: np.ndarray | None) -> None:
     if filled is not None and not filled.any():
         return
-    digits, whole, decimals = group.layout.digits, group.signed(), group.slots["decimals"]
+    digits, decimals = group.layout.digits, group.slots["decimals"]
+    whole = group.signed() if group.has_negatives or digits > 8 else group.slots["whole"]  # a narrow type is quicker
     leading = group.histogram(whole // leading_unit(digits) + 1000, 2000)
     leading[1000] -= 0 if filled is None else group.count(~filled)
     _add(evidence.magnitudes, digits, leading)

@@ -2,9 +2,9 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -37,6 +37,8 @@ ARROW_TYPES: dict[str, pa.DataType] = {
 _NEARLY = 0.9999  # what rests on other cells is never shown as certain
 _OWN_MONTHS = ("persian", "islamic", "nepali", "hebrew", "ethiopian")
 _UNJUDGED = {Form.SHORT_MONTH: OrderRule(doubt=Reason.NO_YEAR.label), Form.YEARLESS: OrderRule(YEARLESS, YEARLESS)}
+_KEPT_ANSWERS = 1 << 12
+Answer = TypeVar("Answer")
 
 
 def widest(types: Iterable[str | None]) -> str | None:
@@ -81,6 +83,19 @@ class Plan:
     def likely_years(self) -> np.ndarray:
         """Like `full_years`, with open years placed between 89 years ago and 10 years ahead."""
         return np.where(self.full_years == OPEN, window(self.rules.year - 89), self.full_years)
+
+    @functools.cached_property
+    def _answers(self) -> dict[tuple[Any, ...], Any]:
+        return {}
+
+    def remembered(self, question: Callable[..., Answer], *about: Hashable) -> Answer:
+        """`question(plan, *about)`, worked out once. Every batch asks the same, which is most of a small one's time."""
+        try:
+            return self._answers[question, about]
+        except KeyError:
+            if len(self._answers) > _KEPT_ANSWERS:
+                self._answers.clear()
+            return self._answers.setdefault((question, about), question(self, *about))
 
     def number_probability(self, digits: int) -> float:
         verdict = self.numbers[digits].verdict if digits in self.numbers else None

@@ -10,15 +10,49 @@ _PLACES = 1 << 17
 _SCRAMBLE = 0x2545F4914F6CDD1D
 
 
-def compact(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct values of small whole numbers, and each one's place among them."""
-    if len(keys) and keys[0] == keys[-1] and (keys == keys[0]).all():  # bincount is slowest when all are equal
-        return keys[:1].astype(np.intp), np.zeros(len(keys), np.int32)
-    keys = keys.astype(np.intp, copy=False)
-    used = np.flatnonzero(counts := np.bincount(keys))
-    places = np.empty(len(counts), np.int32)
-    places[used] = np.arange(len(used))
-    return used, places.take(keys)
+@kernel(nanos=80)
+def _count_values(size: int, values: Int32s, lowest: int, counts: Int64s) -> int:
+    for row in range(size):
+        counts[values[row] - lowest] += 1
+    return size
+
+
+def count_values(values: np.ndarray) -> tuple[int, np.ndarray]:
+    """The lowest of some 32-bit numbers, and a count for each from there to the highest.
+
+    `bincount` would first copy them all to 64 bits.
+    """
+    values = np.ascontiguousarray(values, np.int32)
+    lowest, highest = (int(values.min()), int(values.max())) if len(values) else (0, -1)
+    if lowest == highest:
+        return lowest, np.array([len(values)])
+    counts = np.zeros(highest - lowest + 1, np.int64)
+    _count_values(len(values), values, lowest, counts)
+    return lowest, counts
+
+
+@kernel(nanos=60)
+def _look_up(size: int, values: Int32s, lowest: int, table: Int32s, found: Int32s) -> int:
+    for row in range(size):
+        found[row] = table[values[row] - lowest]
+    return size
+
+
+class Compacted(NamedTuple):
+    distinct: np.ndarray  # in rising order
+    places: np.ndarray  # of each value, among them
+    counts: np.ndarray
+
+
+def compact(keys: np.ndarray) -> Compacted:
+    """`np.unique` for small whole numbers."""
+    keys = np.ascontiguousarray(keys, np.int32)
+    (lowest, counts), places = count_values(keys), np.zeros(len(keys), np.int32)
+    if len(used := np.flatnonzero(counts)) > 1:
+        table = np.empty(len(counts), np.int32)
+        table[used] = np.arange(len(used))
+        _look_up(len(keys), keys, lowest, table, places)
+    return Compacted(used + lowest, places, counts[used])
 
 
 @kernel(nanos=500)

@@ -1,24 +1,24 @@
 """Sort cells into groups, and copy their digits into a column of numbers for each field."""
 
+import functools
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from datenorm.jit import Buffers, Bytes, Int32s, Int64s, UInt16s, UInt64s, kernel
-from datenorm.jit.primitives import BLOCK, pick_numbers, word_at
+from datenorm.jit import Buffers, Bytes, Int32s, Int64s, UInt16s, kernel
+from datenorm.jit.primitives import BLOCK, pick_numbers
 from datenorm.reading.kernels.text import Text, cell_at, evenly_spaced
 
 # Where a field's digits end in its cell, how many they are, and the number to add, as for a month's name.
 Field = tuple[int, int, int]
-# The kernel's table has a shape's runs of short fields, then its long fields. A run is read at once: it has up to eight
-# fields that lie in one block. A long field has its start, its width and the number to add.
+# The kernel's table has each shape's runs. A run is read at once: up to eight short fields that lie in one block.
 _RUN_FIELDS = 8
 _START, _COUNT, _PICKS, _RUN = 0, 1, 2, 14
-_GROUP, _PLACE, _RUNS, _LONGS, _STOP, _SHAPE = range(6)  # a shape: its group, its place there, its parts of the table
-_NEXT_CELL, _NEXT_SHORT, _NEXT_LONG, _STATE = range(4)  # a group: where its next cell goes in each output
+_GROUP, _PLACE, _RUNS, _STOP, _SHAPE = range(5)  # a shape: its group, its place there, its part of the table
+_NEXT_CELL, _NEXT_SHORT, _STATE = range(3)  # a group: where its next cell goes in each output
 
 
 def _span(fields: Sequence[Field]) -> range:
@@ -36,9 +36,9 @@ def _run(fields: Sequence[Field]) -> bytes:
 class DigitPlaces(NamedTuple):
     """Those of one shape. A short field has up to four digits, and a long one up to nineteen."""
 
-    shorts: int
-    longs: int
-    table: bytes
+    short: tuple[Field, ...]
+    long: tuple[Field, ...]
+    table: bytes  # of the short fields
 
     @classmethod
     def of(cls, short: Sequence[Field], long: Sequence[Field]) -> "DigitPlaces":
@@ -47,8 +47,7 @@ class DigitPlaces(NamedTuple):
             if not runs or len(runs[-1]) == _RUN_FIELDS or len(_span([*runs[-1], field])) > BLOCK:
                 runs.append([])
             runs[-1].append(field)
-        longs = (struct.pack("3i", end - width, width, added) for end, width, added in long)
-        return cls(len(short), len(long), b"".join([*map(_run, runs), *longs]))
+        return cls(tuple(short), tuple(long), b"".join(map(_run, runs)))
 
 
 class Copied(NamedTuple):
@@ -57,23 +56,7 @@ class Copied(NamedTuple):
     rows: np.ndarray | None  # None if it has them all
     places: np.ndarray | None  # of each cell's shape among the group's; None if it has one
     short: np.ndarray  # a row of uint16 for each field
-    long: np.ndarray  # the same, of uint64
-
-
-def _eight_digits(data: Bytes, start: int, width: int) -> int:
-    """Up to eight digits, all at once: neighbours are joined into pairs, the pairs into fours, and those into one."""
-    unused = 4 * (8 - width)  # half the bits to drop: one shift by all 64 would be undefined
-    word = (word_at(data, start) << unused << unused) & 0x0F0F0F0F0F0F0F0F
-    word = (word * (10 * 2**8 + 1)) >> 8 & 0x00FF00FF00FF00FF
-    word = (word * (100 * 2**16 + 1)) >> 16 & 0x0000FFFF0000FFFF
-    return (word * (10_000 * 2**32 + 1)) >> 32 & 0xFFFFFFFF
-
-
-def _number(data: Bytes, start: int, width: int) -> int:
-    number = _eight_digits(data, start, min(width, 8))
-    for at in range(start + 8, start + width):
-        number = number * 10 + (data[at] & 15)
-    return number
+    long: list[np.ndarray]  # unsigned numbers, for each field
 
 
 @kernel(nanos=3500)
@@ -89,7 +72,6 @@ def _copy_digits(
     rows: Int32s,
     shape_places: Int32s,
     short: UInt16s,
-    long: UInt64s,
 ) -> int:
     """The fields of a cell are written side by side. `rows` and `shape_places` are filled unless they are empty."""
     for row in range(size):
@@ -101,15 +83,11 @@ def _copy_digits(
             rows[cell] = row
         if len(shape_places):
             shape_places[cell] = shapes[shape + _PLACE]
-        while entry < shapes[shape + _LONGS]:
+        while entry < shapes[shape + _STOP]:
             # All eight numbers are written, and the next run overwrites those that this one has no use for.
             pick_numbers(short, at, data, start + table[entry + _START], table, entry + _PICKS)
             at, entry = at + table[entry + _COUNT], entry + _RUN
         groups[group + _NEXT_CELL], groups[group + _NEXT_SHORT] = cell + 1, at
-        while entry < shapes[shape + _STOP]:
-            long[groups[group + _NEXT_LONG]] = _number(data, start + table[entry], table[entry + 1]) + table[entry + 2]
-            groups[group + _NEXT_LONG] += 1
-            entry += 3
     return size
 
 
@@ -122,44 +100,71 @@ def _copy_run(size: int, data: Bytes, first: int, step: int, run: Int32s, short:
     return size
 
 
+@functools.lru_cache(maxsize=1 << 12)
+def _with_limbs(places: DigitPlaces, limbs: tuple[int, ...]) -> DigitPlaces:
+    """With each long field cut into so many short ones, its limbs, the highest first."""
+    cut = [
+        (end - 4 * limb, min(max(width - 4 * limb, 0), 4), 0 if limb else added)
+        for (end, width, added), count in zip(places.long, limbs, strict=True)
+        for limb in reversed(range(count))
+    ]
+    return DigitPlaces.of([*places.short, *cut], ())
+
+
+def _limbs_of(alike: Sequence[DigitPlaces]) -> tuple[int, ...]:
+    """How many limbs each long field needs in these shapes. One that none of them writes needs none."""
+    by_field = zip(*(each.long for each in alike), strict=True)
+    return tuple(max(-(-width // 4) or int(added > 0) for _, width, added in each) for each in by_field)
+
+
+def _joined(limbs: np.ndarray, counts: tuple[int, ...]) -> Iterator[np.ndarray]:
+    """The long fields, from a row for each limb of each."""
+    rows = iter(limbs)
+    for count in counts:
+        numbers = next(rows).astype(np.uint32 if count <= 2 else np.uint64) if count else np.zeros(limbs.shape[1], "u1")
+        for _ in range(count - 1):
+            numbers *= 10_000
+            numbers += next(rows)
+        yield numbers
+
+
 def copy_digits(
     text: Text, ids: np.ndarray, counts: Sequence[int], places: Sequence[tuple[int, int]], fields: Sequence[DigitPlaces]
 ) -> list[Copied]:
     """`ids` has each cell's shape. For each shape, the rest have its cells, its group and place there, and its fields.
 
-    Groups are numbered in the order of their first shapes. The shapes of one have the same numbers of fields.
+    Groups, and the places in one, are numbered in the order of their first shapes. The shapes of a group have the same
+    numbers of fields.
     """
-    sizes, firsts, varied, shapes, entry = list[int](), list[DigitPlaces](), set[int](), list[int](), 0
+    sizes, members = list[int](), list[list[DigitPlaces]]()
     for count, (group, place), each in zip(counts, places, fields, strict=True):
         if group == len(sizes):
             sizes.append(0)
-            firsts.append(each)
-        if place:
-            varied.add(group)
+            members.append([])
+        if place == len(members[group]):
+            members[group].append(each)
         sizes[group] += count
-        stop = entry + len(each.table) // 4
-        shapes += _STATE * group, place, entry, stop - 3 * each.longs, stop
-        entry = stop
-    groups, cell, at_short, at_long = [], 0, 0, 0
-    for size, (shorts, longs, _) in zip(sizes, firsts, strict=True):
-        groups.append((cell, at_short, at_long))
-        cell, at_short, at_long = cell + size, at_short + size * shorts + _RUN_FIELDS, at_long + size * longs
-    rows, shape_places = np.empty(text.size * (len(groups) > 1), np.int32), np.empty(text.size * bool(varied), np.int32)
-    short, long = np.empty(at_short, np.uint16), np.empty(at_long, np.uint64)
-    table = np.frombuffer(b"".join([each.table for each in fields]), np.int32)
-    state = np.fromiter(chain.from_iterable(groups), np.int64)
+    limbs = [_limbs_of(alike) if alike[0].long else () for alike in members]
+    tables, shapes, entry = list[bytes](), list[int](), 0
+    for (group, place), each in zip(places, fields, strict=True):
+        tables.append(runs := (_with_limbs(each, limbs[group]) if each.long else each).table)
+        shapes += _STATE * group, place, entry, (entry := entry + len(runs) // 4)
+    starts, cell, at = [], 0, 0
+    for size, alike, cuts in zip(sizes, members, limbs, strict=True):
+        starts.append((cell, at))
+        cell, at = cell + size, at + size * (len(alike[0].short) + sum(cuts)) + _RUN_FIELDS
+    rows = np.empty(text.size * (len(sizes) > 1), np.int32)
+    shape_places = np.empty(text.size * (max(map(len, members)) > 1), np.int32)
+    numbers, table = np.empty(at, np.uint16), np.frombuffer(b"".join(tables), np.int32)
     if len(fields) == 1 and len(table) == _RUN and (spaced := evenly_spaced(text)):
-        _copy_run(text.size, *spaced, table, short)
+        _copy_run(text.size, *spaced, table, numbers)
     else:
-        _copy_digits(*text, ids, np.array(shapes), table, state, rows, shape_places, short, long)
-    return [
-        Copied(
-            rows[cell : cell + size] if len(rows) else None,
-            shape_places[cell : cell + size] if group in varied else None,
-            np.ndarray((size, shorts), np.uint16, short, 2 * at_short).T.copy(),
-            np.ndarray((size, longs), np.uint64, long, 8 * at_long).T,
-        )
-        for group, (size, (shorts, longs, _), (cell, at_short, at_long)) in enumerate(
-            zip(sizes, firsts, groups, strict=True)
-        )
-    ]
+        state = np.fromiter(chain.from_iterable(starts), np.int64)
+        _copy_digits(*text, ids, np.array(shapes), table, state, rows, shape_places, numbers)
+    copied = []
+    for size, alike, cuts, (cell, at) in zip(sizes, members, limbs, starts, strict=True):
+        shorts, own = len(alike[0].short), slice(cell, cell + size)
+        by_field = np.ndarray((size, shorts + sum(cuts)), np.uint16, numbers, 2 * at).T
+        short, long = by_field[:shorts].copy(), list(_joined(by_field[shorts:], cuts)) if cuts else []
+        copied.append(Copied(rows[own] if len(rows) else None, shape_places[own] if alike[1:] else None, short, long))
+    return copied

@@ -133,6 +133,6 @@ def shapes_of(text: Text, corrected: np.ndarray | None = None) -> Shapes:
         tags = np.where(corrected, len(TAGS) - 1, 0 if tags is None else tags)
     if tags is None:
         return Shapes(text, [(shape, "") for shape in shapes], ids, counts)
-    used, ids = compact(ids * np.intp(len(TAGS)) + tags)
+    used, ids, counted = compact(ids * len(TAGS) + tags)
     keys = [(shapes[key // len(TAGS)], TAGS[key % len(TAGS)]) for key in used.tolist()]
-    return Shapes(text, keys, ids.astype(np.int32), np.bincount(ids).tolist())
+    return Shapes(text, keys, ids, counted.tolist())

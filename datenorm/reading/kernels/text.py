@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from datenorm.jit import Buffers, Bytes, Int64s, kernel
+from datenorm.jit import BufferList, Buffers, Bytes, Int64s, kernel
 from datenorm.jit.primitives import nth
 
 ZERO = ord("0")
@@ -26,7 +26,7 @@ class Text(NamedTuple):
     """The first arguments of a kernel that reads cells."""
 
     size: int
-    buffers: list[np.ndarray]
+    buffers: BufferList
     places: np.ndarray  # Arrow's offsets, or its views as two numbers each
     viewed: bool
 
@@ -34,17 +34,17 @@ class Text(NamedTuple):
 def text_of(array: pa.Array) -> Text:
     """`array` holds strings. Only string views may be null, and are then read as blank."""
     _, index, *data = array.buffers()
-    size, buffers = len(array), [np.frombuffer(buffer or b"", np.uint8) for buffer in data]
+    size, buffers = len(array), [b"" if buffer is None else buffer for buffer in data]
     if not pa.types.is_string_view(array.type):
         offsets = np.frombuffer(
             index, np.int64 if array.type == pa.large_string() else np.int32, array.offset + size + 1
         )
-        return Text(size, buffers, offsets[array.offset :].astype(np.int64, copy=False), False)
+        return Text(size, BufferList(buffers), offsets[array.offset :].astype(np.int64, copy=False), False)
     views = np.frombuffer(index, np.int64, 2 * size, 16 * array.offset)
     if array.null_count:  # the view of a null may hold anything
         valid = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), count=array.offset + size, bitorder="little")
         views = views * valid[array.offset :].repeat(2)
-    return Text(size, [views.view(np.uint8), *buffers], views, True)
+    return Text(size, BufferList([views, *buffers]), views, True)
 
 
 def evenly_spaced(text: Text) -> tuple[np.ndarray, int, int] | None:
@@ -118,4 +118,4 @@ def with_ascii_digits(text: Text, shapes: bytes) -> tuple[Text, np.ndarray] | No
     out, offsets = np.empty(_count_bytes(*text), np.uint8), np.zeros(text.size + 1, np.int64)
     tags = np.zeros(text.size, np.uint8)
     found = _write_ascii_digits(*text, _digits(code_points), out, offsets, tags)
-    return (Text(text.size, [out], offsets, False), tags) if found else None
+    return (Text(text.size, BufferList([out]), offsets, False), tags) if found else None

@@ -18,11 +18,7 @@ from datenorm.reading.shapes.readings import Reading
 from datenorm.reading.shapes.zones import ZoneName
 from datenorm.reading.statuses import Reason
 
-_SCRIPTS = {
-    "thai": re.compile("[\u0e01-\u0e5b]"),
-    "persian": re.compile("[پچژگکی]"),
-    "cjk": re.compile("[\u3040-\ud7af]"),
-}
+_SCRIPTS = {"thai": "[\u0e01-\u0e5b]", "persian": "[پچژگکی]", "cjk": "[\u3040-\ud7af]"}  # compiled only if needed
 _LONG_SLOTS = ("whole", "decimals", "fraction")  # the others have four digits at most
 _SIGNS = {"year": "Y", "month": "M", "day": "D", "hour": "h", "minute": "m", "second": "s", "fraction": "f"}
 _SIGNS |= {"count": "n"}
@@ -156,7 +152,7 @@ def compile_shape(
     words = tuple([(name, tokens[index].word) for name, index in parsed.words.items()])
     era_leads = "era" in parsed.words and parsed.words["era"] < parsed.readings[0].spans.get("year", [0])[0]
     meanings, layout = _meanings(words, era_leads, language), parsed.layout
-    script = tag or ("" if plain else next((name for name, letters in _SCRIPTS.items() if letters.search(text)), ""))
+    script = tag or ("" if plain else next((name for name, letters in _SCRIPTS.items() if re.search(letters, text)), ""))
     if tag == CORRECTED:
         layout = layout._replace(corrected=True)
     elif script or meanings.calendar:

@@ -1,5 +1,6 @@
 """Families: the layouts whose cells are each other's evidence, such as all those with slashes."""
 
+import functools
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ class Family(NamedTuple):
     digits: int = 0  # of a compact date
 
     @property
+    @functools.cache  # noqa: B019 (there are few families)
     def label(self) -> str:
         """As reports and the ledger name it: `/`, `Y-`, `8 digits`."""
         special = {Form.NUMERIC: self.separator, Form.YEAR_FIRST: f"Y{self.separator}"}

@@ -9,7 +9,7 @@ import numpy as np
 
 from datenorm.reading.calendars import WIDER, gregorian_days, weekday_bits
 from datenorm.reading.kernels.bounds import Bound, table_of, within_bounds
-from datenorm.reading.kernels.counting import drop_repeats
+from datenorm.reading.kernels.counting import count_values, drop_repeats
 from datenorm.reading.kernels.digits import copy_digits
 from datenorm.reading.kernels.masking import Shapes
 from datenorm.reading.periods import IN_A_YEAR, Grain
@@ -101,7 +101,11 @@ class Group:
         return self.size if where is None else int(np.count_nonzero(where))
 
     def histogram(self, values: np.ndarray, bins: int) -> np.ndarray:
-        return np.bincount(values, self.weights, bins).astype(np.int64, copy=False)
+        if self.weights is not None:
+            return np.bincount(values, self.weights, bins).astype(np.int64)
+        (lowest, counts), every = count_values(values), np.zeros(bins, np.int64)
+        every[lowest : lowest + len(counts)] = counts
+        return every
 
     def fields(self, assignment: FieldAssignment, places: Places = _ALL) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Year, month and day as written; 1 for those that are not."""
@@ -120,11 +124,15 @@ class Group:
         """The places of the cells, less most of those that repeat an earlier one's date."""
         return drop_repeats(self.possible, *self.fields(self.layout.assignments[0]))
 
-    def signed(self) -> np.ndarray:
+    @property
+    def has_negatives(self) -> bool:
+        return any(shape.sign < 0 for shape in self.shapes)
+
+    def signed(self, places: Places = _ALL) -> np.ndarray:
         """The whole part of bare numbers."""
-        whole = self.slots["whole"]
+        whole = self.slots["whole"][places]
         whole = np.minimum(whole, 2**63 - 1).view(np.int64) if whole.dtype == np.uint64 else whole.astype(np.int64)
-        return whole if all(shape.sign > 0 for shape in self.shapes) else whole * self.signs()
+        return whole * np.broadcast_to(self.signs(), self.size)[places] if self.has_negatives else whole
 
     def signs(self) -> Any:
         return self.by_shape([shape.sign for shape in self.shapes], np.int16)
@@ -174,26 +182,22 @@ class Group:
             bits |= (exists & self.fits_weekday(days)).view(np.uint8) * np.uint8(1 << index)
         return bits
 
-    def orders(self, bits: int) -> tuple[str, ...]:
-        return tuple(assignment.order for index, assignment in enumerate(self.layout.assignments) if bits >> index & 1)
-
-
-def _narrowed(numbers: np.ndarray) -> np.ndarray:
-    return numbers.astype(np.min_scalar_type(numbers.max()))
-
 
 def groups_of(found: Shapes, shapes: list[Shape], weights: np.ndarray | None) -> list[Group]:
     """`shapes` has one for each key that was found. Keys that are refused share theirs."""
     members: dict[Layout, tuple[int, dict[Shape, int]]] = {}
+    by_identity: dict[int, tuple[int, dict[Shape, int]]] = {}  # many shapes share one layout, which is slow to hash
     places = []
     for shape in shapes:
-        number, alike = members.setdefault(shape.layout, (len(members), {}))
+        if (member := by_identity.get(id(shape.layout))) is None:
+            member = by_identity[id(shape.layout)] = members.setdefault(shape.layout, (len(members), {}))
+        number, alike = member
         places.append((number, alike.setdefault(shape, len(alike))))
     copied = copy_digits(found.text, found.ids, found.counts, places, [shape.fields for shape in shapes])
     groups = []
     for (layout, (_, alike)), (rows, shape_ids, short, long) in zip(members.items(), copied, strict=True):
         where, (short_names, long_names) = _ALL if rows is None else rows, short_and_long(layout.slots)
-        slots = dict(zip(short_names + long_names, [*short, *map(_narrowed, long)], strict=True))
+        slots = dict(zip(short_names + long_names, [*short, *long], strict=True))
         weighed = None if weights is None else weights[where]
         groups.append(Group(layout, list(alike), short.shape[1], where, shape_ids, weighed, slots, short))
     return groups

@@ -59,6 +59,10 @@ class Layout(NamedTuple):
     last: "Layout | None" = None  # the other end of a range, with an assignment for each of this one's
     borrows_year: bool = False  # from the other end
 
+    def orders(self, bits: int) -> tuple[str, ...]:
+        """Of the assignments whose bits are set."""
+        return tuple(assignment.order for index, assignment in enumerate(self.assignments) if bits >> index & 1)
+
     @property
     def is_year_or_decade(self) -> bool:
         return self.family.form is Form.YEAR or Grain.DECADE in self.grains

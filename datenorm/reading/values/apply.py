@@ -1,10 +1,14 @@
 """Apply: turn a chunk and its column's plan into values. Every choice is the plan's."""
 
+from itertools import product
+from typing import NamedTuple
+
 import numpy as np
 
-from datenorm.reading.judge.plan import Choice, Plan
+from datenorm.reading.judge.plan import Plan
 from datenorm.reading.judge.rules import OPEN_ORIGIN, WRITTEN
 from datenorm.reading.shapes.groups import Group
+from datenorm.reading.shapes.layouts import Layout
 from datenorm.reading.shapes.phrases import Unit
 from datenorm.reading.shapes.reader import Chunk
 from datenorm.reading.statuses import FIRST_UNREAD, Reason
@@ -18,9 +22,11 @@ from datenorm.reading.values.row import ROW_ORDERS, RowContext
 from datenorm.reading.values.written import read_assignment
 from datenorm.reading.values.zones import move_to_zone
 
+_NO_DAYS = np.empty(0, np.int32)
 
-def _choices(group: Group, plan: Plan, row: RowContext) -> tuple[np.ndarray, dict[int, Choice]]:
-    """A code for each cell, and the choice for each code. It packs the possible orders, the weekday's and the row's."""
+
+def _codes(group: Group, plan: Plan, row: RowContext) -> tuple[np.ndarray, tuple[int, ...]]:
+    """A code for each cell, and the codes that occur. It packs the possible orders, the weekday's and the row's."""
     layout, bits = group.layout, len(group.layout.assignments)
     codes = group.possible_in(plan.rules.calendar.long_years)
     if layout.weekday and bits > 1:
@@ -28,42 +34,54 @@ def _choices(group: Group, plan: Plan, row: RowContext) -> tuple[np.ndarray, dic
     if row.orders is not None:
         codes = codes | row.orders << 2 * bits
     if codes.itemsize == 1:  # searching bytes is far quicker than counting them
-        present = list(filter(codes.tobytes().__contains__, range(1 << bits)))
-    else:
-        present = np.flatnonzero(np.bincount(codes)).tolist()
-    return codes, {
-        code: plan.choose(layout, group.orders(code), group.orders(code >> bits), ROW_ORDERS[code >> 2 * bits])
-        for code in present
-    }
+        return codes, tuple(filter(codes.tobytes().__contains__, range(1 << bits)))
+    return codes, tuple(np.flatnonzero(np.bincount(codes)).tolist())
+
+
+class _Choices(NamedTuple):
+    """What the plan makes of the codes of one layout."""
+
+    reasons: list[int]  # for each code
+    assignments: list[int]
+    of_order: dict[Reason, float]
+    undecided: list[tuple[int, list[int]]]  # a code, and the assignments that may still give one date
+
+
+def _choices(plan: Plan, layout: Layout, codes: tuple[int, ...]) -> _Choices:
+    places, bits = {each.order: place for place, each in enumerate(layout.assignments)}, len(layout.assignments)
+    found = _Choices([], [], {}, [])
+    for code in codes:
+        fitting = layout.orders(code)
+        orders, reason, chance = plan.choose(layout, fitting, layout.orders(code >> bits), ROW_ORDERS[code >> 2 * bits])
+        found.reasons.append(int(reason))
+        found.assignments.append(places[(orders or fitting)[0]] if orders or fitting else 0)
+        found.of_order[reason] = min(chance, found.of_order.get(reason, 1.0))
+        if len(orders) > 1 and len({layout.assignments[places[order]].year_width for order in orders}) == 1:
+            found.undecided.append((code, [places[order] for order in orders]))
+    return found
+
+
+def _by_code(codes: np.ndarray, present: tuple[int, ...], values: list[int]) -> np.ndarray:
+    """Sums of masks are several times as quick as a look-up."""
+    found = np.empty(len(codes), np.uint8)
+    found.fill(values[0])
+    for code, value in zip(present, values, strict=True):
+        if value != values[0]:
+            found += (codes == code).view(np.uint8) * np.uint8((value - values[0]) % 256)
+    return found
 
 
 def _choose(group: Group, plan: Plan, row: RowContext) -> tuple[Part, list[int]]:
     """Each cell's assignment and reason, and the assignments that are in use."""
-    assignments, (codes, choices) = group.layout.assignments, _choices(group, plan, row)
-    places = {assignment.order: place for place, assignment in enumerate(assignments)}
-
-    def by_code(values: list[int]) -> np.ndarray:
-        """Sums of masks are several times as quick as a look-up."""
-        found = np.empty(group.size, np.uint8)
-        found.fill(values[0])
-        for code, value in zip(choices, values, strict=True):
-            if value != values[0]:
-                found += (codes == code).view(np.uint8) * np.uint8((value - values[0]) % 256)
-        return found
-
-    shown = [c.orders or group.orders(code) or (assignments[0].order,) for code, c in choices.items()]
-    reasons = by_code([choice.reason for choice in choices.values()])
-    used = [places[orders[0]] for orders in shown]
-    part = Part(group, reasons, by_code(used), np.empty(0))
-    for code, (orders, reason, probability) in choices.items():
-        part.of_order[reason] = min(probability, part.of_order.get(reason, 1.0))
-        if len(orders) > 1 and len({assignments[places[order]].year_width for order in orders}) == 1:
-            same = codes == code
-            for order in orders[1:]:
-                for end in filter(None, (group.layout, group.layout.last)):
-                    ours, theirs = (group.fields(end.assignments[places[each]]) for each in (orders[0], order))
-                    same &= np.logical_and.reduce(list(map(np.equal, ours, theirs)))
-            part.reasons[same] = Reason.SAME_DATE
+    layout, (codes, present) = group.layout, _codes(group, plan, row)
+    reasons, used, of_order, undecided = plan.remembered(_choices, layout, present)
+    part = Part(group, _by_code(codes, present, reasons), _by_code(codes, present, used), _NO_DAYS, of_order=of_order)
+    for code, (first, *others) in undecided:
+        same = codes == code
+        for other, end in product(others, filter(None, (layout, layout.last))):
+            ours, theirs = (group.fields(end.assignments[each]) for each in (first, other))
+            same &= np.logical_and.reduce(list(map(np.equal, ours, theirs)))
+        part.reasons[same] = Reason.SAME_DATE
     return part, sorted(set(used))
 
 
@@ -89,7 +107,7 @@ def _read_written(group: Group, plan: Plan, row: RowContext) -> Part:
 
 
 def _read_number(group: Group, plan: Plan, row: RowContext) -> Part:
-    rule = plan.number_rule(group.layout)
+    rule = plan.remembered(Plan.number_rule, group.layout)
     if rule is None or (rule.origin == WRITTEN and not group.layout.assignments):
         return Part.of(group, Reason.STRAY_NUMBER)
     if rule.origin == OPEN_ORIGIN:

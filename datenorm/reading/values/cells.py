@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datenorm.reading.calendars import DAY, SECOND
+from datenorm.reading.kernels.counting import count_values
 from datenorm.reading.kernels.iso import NO_OFFSET, iso_text, validity
 from datenorm.reading.periods import GRAINS, Grain, last_days, period_text
 from datenorm.reading.shapes.layouts import NO_YEAR
@@ -212,15 +213,18 @@ class Cells:
         return self._spread(self._values(loses, np.bool_) & self._read)
 
     @functools.cached_property
-    def _outcomes(self) -> tuple[list[Outcome], np.ndarray]:
-        outcomes: list[Outcome] = []
+    def _outcomes(self) -> tuple[list[Outcome], np.ndarray, list[int]]:
+        outcomes, counts = list[Outcome](), list[int]()
 
         def places(part: Part) -> np.ndarray:
-            found, at = part.outcomes()
+            (found, (_, at, counted)), before = part.outcomes(), len(outcomes)
             outcomes.extend(found)
-            return at + (len(outcomes) - len(found))
+            counts.extend(
+                counted.tolist() if part.group.weights is None else part.group.histogram(at, len(found)).tolist()
+            )
+            return at + before if before else at
 
-        return outcomes, self._spread(self._values(places, np.int32))
+        return outcomes, self._spread(self._values(places, np.int32)), counts
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -230,6 +234,19 @@ class Cells:
     def outcome(self) -> np.ndarray:
         """Each cell's place in `outcomes`."""
         return self._outcomes[1]
+
+    @property
+    def counts(self) -> list[int]:
+        """The cells of each of `outcomes`."""
+        return self._outcomes[2]
+
+    def by_day(self) -> tuple[int, np.ndarray]:
+        """The first day that is read, and the cells of each day from then on."""
+        days = self._days if self._read.all() else self._days[self._read]
+        if self._indices is None or not len(days):
+            return count_values(days)
+        weights, first = self._values(lambda part: part.group.weights, np.int64)[self._read], int(days.min())
+        return first, np.bincount(days - first, weights).astype(np.int64)
 
     def table(self) -> pa.Table:
         outcomes, at = self.outcomes, pa.array(self.outcome)

@@ -14,7 +14,7 @@ from datenorm.reading.values.zones import localize
 
 def split_by_fraction(group: Group, plan: Plan) -> list[Group]:
     """Where the rules expect whole days, a number with a fraction must not turn its neighbours into midnights."""
-    rule = plan.number_rule(group.layout) if group.layout.digits else None
+    rule = plan.remembered(Plan.number_rule, group.layout) if group.layout.digits else None
     if not rule or rule.timed or rule.origin not in ORIGINS or ORIGINS[rule.origin].units:
         return [group]
     if np.count_nonzero(decimals := group.slots["decimals"]) in (0, group.size):

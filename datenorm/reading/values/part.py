@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from datenorm.reading.kernels.counting import compact
+from datenorm.reading.kernels.counting import Compacted, compact
 from datenorm.reading.periods import Grain
 from datenorm.reading.shapes.compiled import Shape
 from datenorm.reading.shapes.groups import Group
@@ -69,11 +69,12 @@ class Part:
     def assume(self, where: Any, reason: Reason) -> None:
         self._replace_reasons(where, reason, _PLAIN + 1)
 
-    def outcomes(self) -> tuple[list[Outcome], np.ndarray]:
-        keys = self.reasons + self.assignments * np.uint16(64)
-        used, places = compact(keys if self.group.shape_ids is None else self.group.shape_ids * np.intp(512) + keys)
-        shapes = self.group.shapes
-        return [_outcome(shapes[key >> 9], key >> 6 & 7, *self._judged(key & 63)) for key in used.tolist()], places
+    def outcomes(self) -> tuple[list[Outcome], Compacted]:
+        """The distinct outcomes, with each cell's place among them and their counts."""
+        keys, shapes = self.reasons + self.assignments * np.uint16(64), self.group.shapes
+        found = compact(keys if self.group.shape_ids is None else self.group.shape_ids * 512 + keys)
+        used = found.distinct.tolist()
+        return [_outcome(shapes[key >> 9], key >> 6 & 7, *self._judged(key & 63)) for key in used], found
 
     def _judged(self, code: int) -> tuple[Reason, float]:
         """A reason, and the probability that a value with it is right."""

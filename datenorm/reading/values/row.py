@@ -27,12 +27,17 @@ class RowContext(NamedTuple):
         """With no other column at hand."""
         if moment := options.reference_moment:
             return cls(reference=References.at(moment))
-        return cls(reference=References(False, 0, UNKNOWN, NO_OFFSET) if options.has_reference else None)
+        return cls(reference=References(False, 0, UNKNOWN, NO_OFFSET)) if options.has_reference else NO_CONTEXT
 
     @property
     def bears_on_times(self) -> bool:
         return bool(self.times or self.zones or self.rival_zones)
 
     def of(self, group: Group) -> "RowContext":
+        if self is NO_CONTEXT:
+            return self
         years, orders = (None if each is None else each[group.rows] for each in self[:2])
         return RowContext(years, orders, *(each and each.take(group.rows) for each in self[2:]))  # type: ignore[arg-type]
+
+
+NO_CONTEXT = RowContext()

@@ -19,7 +19,7 @@ _YEARS = range(1000, 2700)  # nothing but its size shows that the digits beside 
 
 def _months(part: Part, group: Group, plan: Plan, assignment: FieldAssignment) -> np.ndarray:
     words = [shape.words["month"] for shape in group.shapes]
-    months = {word: plan.month(word, assignment.day is not None) for word in set(words)}
+    months = {word: plan.remembered(Plan.month, word, assignment.day is not None) for word in set(words)}
     for reason in {month.reason for month in months.values()} - {Reason.LAYOUT}:
         where = group.by_shape([months[word].reason is reason for word in words], np.bool_)
         (part.assume if reason.status is Status.OK else part.refuse)(where, reason)

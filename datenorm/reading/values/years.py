@@ -28,9 +28,9 @@ def days_of(
     part: Part, assignment: FieldAssignment, fields: YearMonthDay, plan: Plan, row_years: np.ndarray | None
 ) -> Days:
     """`part` learns what was assumed, or left open. `row_years` are those of the plan's year column."""
-    written, month, day = fields
+    (written, month, day), bands = fields, plan.remembered(Plan.year_bands, part.group.layout, assignment)
     if assignment.order in ("YWD", "YD"):
-        for years, _ in plan.year_bands(part.group.layout, assignment):  # only Gregorian years number their days so
+        for years, _ in bands:  # only Gregorian years number their days so
             part.refuse((written >= years.start) & (written < years.stop), Reason.OPEN_CALENDAR)
         return numbered_days(assignment.order, *fields)
     year = plan.full_years.take(written) if assignment.year_width == 2 else written
@@ -42,8 +42,8 @@ def days_of(
         part.assume(by_row, Reason.ROW)
     days, exists = gregorian_days(year, month, day)
     gregorian: Any = np.True_
-    lowest, highest = written.min(), written.max()
-    for years, meaning in plan.year_bands(part.group.layout, assignment):
+    lowest, highest = written.item(written.argmin()), written.item(written.argmax())  # `min` takes longer to set up
+    for years, meaning in bands:
         if highest < years.start or lowest >= years.stop:
             continue
         inside = (written >= years.start) & (written < years.stop) & gregorian

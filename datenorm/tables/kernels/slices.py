@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from datenorm.jit import Buffers, Bytes, Int32s, kernel
+from datenorm.jit import BufferList, Buffers, Bytes, Int32s, kernel
 from datenorm.jit.primitives import copy, nth
 
 # Some bytes, and where each row's slice of them starts and ends.
@@ -33,6 +33,6 @@ def join(slices: Sequence[Slices]) -> tuple[np.ndarray, np.ndarray]:
     sources, all_starts, all_ends = zip(*slices, strict=True)
     starts, ends = (np.concatenate(edges, dtype=np.int32) for edges in (all_starts, all_ends))
     out, offsets = np.empty((ends - starts).sum(), np.uint8), np.zeros(len(all_starts[0]) + 1, np.int32)
-    if _join(len(starts), sources, starts, ends, out, offsets) == _OUTSIDE:
+    if _join(len(starts), BufferList(sources), starts, ends, out, offsets) == _OUTSIDE:
         raise IndexError("a slice lies outside its bytes")
     return out, offsets

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from datenorm.jit import Buffers, Bytes, Int32s, kernel
+from datenorm.jit import BufferList, Buffers, Bytes, Int32s, kernel
 from datenorm.jit.primitives import BLOCK, copy, nth
 from datenorm.tables.kernels.cutting import bounds_of
 from datenorm.tables.kernels.fields import ABSENT, SPACE, Fields, Syntax
@@ -134,5 +134,5 @@ def splice(
             offsets.append(each.offsets)
             room += len(each.text)
     out, records = np.empty(room, np.uint8), (data, start, fields.marks, fields.first, fields.widths, columns)
-    table = np.array(edits, np.int32), sources, np.concatenate(offsets)
+    table = np.array(edits, np.int32), BufferList(sources), np.concatenate(offsets)
     return out[: _splice(rows * len(sources), *records, *syntax[:3], blank.view(np.uint8), *table, out)]

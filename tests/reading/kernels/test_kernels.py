@@ -99,14 +99,15 @@ def test_digits_are_copied_into_the_columns_of_their_group(backwards):
         ]
         members, places = {}, []
         for shape, each in enumerate(fields):
-            members.setdefault(each[:2], []).append(shape)
-            places.append((list(members).index(each[:2]), members[each[:2]].index(shape)))
+            members.setdefault(alike := (len(each.short), len(each.long)), []).append(shape)
+            places.append((list(members).index(alike), members[alike].index(shape)))
         found = {}
         for copied, shapes in zip(copy_digits(text, ids, counts, places, fields), members.values(), strict=True):
             rows = list(range(len(cells))) if copied.rows is None else copied.rows.tolist()
             assert rows == sorted(rows)
             assert (np.take(shapes, 0 if copied.places is None else copied.places) == ids[rows]).all()
-            found |= zip(rows, zip(copied.short.T.tolist(), copied.long.T.tolist(), strict=True), strict=True)
+            long = [[int(each[cell]) for each in copied.long] for cell in range(len(rows))]
+            found |= zip(rows, zip(copied.short.T.tolist(), long, strict=True), strict=True)
         assert found == {
             row: tuple([int(run[0]) for run in runs(in_ascii(cell), width)] + [12] * bool(cell) for width in (4, 19))
             for row, cell in enumerate(cells)
