@@ -6,11 +6,11 @@ import json
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 # A label ("Posted") or a filler ("of") may stand beside a date. A zone word ("Normalzeit") is part of a zone's name.
 KINDS = (
@@ -33,10 +33,9 @@ class Sense(NamedTuple):
     languages: frozenset[str]
 
 
-@dataclass(frozen=True, eq=False)
-class Word:
+class Word(Struct, frozen=True, eq=False, dict=True):
     key: str
-    senses: dict[str, tuple[Sense, ...]] = field(default_factory=dict)
+    senses: dict[str, tuple[Sense, ...]] = {}
 
     @functools.cached_property
     def is_name(self) -> bool:

@@ -28,7 +28,7 @@ class Alternative(NamedTuple):
 
 def _stating(plan: Plan, stated: dict[str, Any], **rules: Any) -> tuple[dict[str, Any], Plan]:
     options = dataclasses.replace(plan.options, **stated)
-    return stated, dataclasses.replace(plan, options=options, rules=replace(plan.rules, **rules))
+    return stated, replace(plan, options=options, rules=replace(plan.rules, **rules))
 
 
 def _settlements(reason: Reason, chunk: Chunk, plan: Plan) -> Iterator[tuple[dict[str, Any], Plan]]:
@@ -87,6 +87,6 @@ def alternatives(reader: Reader, text: str, options: Options, plan: Plan | None 
             found += _answers(chunk, plan, stated)
         else:
             orders = plan.rules.orders | {layout.family.label: OrderRule((order,), (order,))}
-            forced = _stating(dataclasses.replace(plan, verdicts=()), {"order": None}, orders=orders)[1]
+            forced = _stating(replace(plan, verdicts=()), {"order": None}, orders=orders)[1]
             found += _answers(chunk, forced, stated)
     return found

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from datenorm.model.fields import DATE_FIELDS
 from datenorm.reading import Context, Options, Plan, Reader, Reason, alternatives, apply, decide, profile
@@ -147,7 +148,7 @@ def _evidence(reason: str, decisions: list[str]) -> list[str]:
 def alternatives_of(reader: Reader, text: str, options: Options, plan: Plan) -> list[PossibleAnswer]:
     found = alternatives(reader, text, options, plan)
     for stated in (stated for reason in {each.reason for each in found} for stated in _SETTLING.get(reason, ())):
-        settled = dataclasses.replace(plan, options=dataclasses.replace(plan.options, **stated))
+        settled = replace(plan, options=dataclasses.replace(plan.options, **stated))
         answers = (each for each in alternatives(reader, text, settled.options, settled) if each.iso)
         found += [each._replace(settles=stated | each.settles) for each in answers]
     if any(each.iso for each in found):

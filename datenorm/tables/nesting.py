@@ -8,11 +8,11 @@ import itertools
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from datenorm.tables.buffers import indices
 from datenorm.tables.details import FormatDetails
@@ -147,8 +147,7 @@ def aligned(batch: Batch, path: str | None, other: str) -> pa.Array:
     return cells.take(indices(found, theirs[found] == ours))
 
 
-@dataclass
-class _FlatBatch:
+class _FlatBatch(Struct):
     batch: Batch
     path: str | None
     progress: float

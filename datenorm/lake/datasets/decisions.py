@@ -6,8 +6,9 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from datenorm.lake.datasets.ledger import Legacy, Record
 from datenorm.lake.discovery.findings import ENOUGH_DATES, ColumnProfile, TableProfile, date_type
@@ -28,18 +29,17 @@ class SeriesProofs(NamedTuple):
     witnesses: dict[str, dict[str, list[tuple[int, str]]]]  # as `_best_witnesses` gives them
 
 
-@dataclass
-class Decision:
+class Decision(Struct, dict=True):
     """What a file takes from its dataset."""
 
     dataset: str
     files: int
     year: int
-    types: dict[str, str] = field(default_factory=dict)  # of its date columns
-    drift: list[Drift] = field(default_factory=list)
-    unread: list[str] = field(default_factory=list)  # date columns of which no file has a cell that is read
+    types: dict[str, str] = {}  # of its date columns
+    drift: list[Drift] = []
+    unread: list[str] = []  # date columns of which no file has a cell that is read
     source: str = ""
-    findings: Mapping[str, ColumnProfile] = field(default_factory=dict)  # its own
+    findings: Mapping[str, ColumnProfile] = {}  # its own
     series: SeriesProofs = field(default_factory=lambda: SeriesProofs({}, {}))
 
     @functools.cached_property

@@ -96,7 +96,7 @@ def _with_times(scanner: Scanner, plan: Plan, path: str) -> tuple[Plan, bool]:
         times = times_in(texts.filter(digits.is_null()), (), reader)
         zoned, timed = zoned + int(np.count_nonzero(times.zones.ids)), timed + int(times.are_read.sum())
     rules = replace(plan.rules, time_lengths=time_lengths(numbers)) if numbers else plan.rules
-    return dataclasses.replace(plan, rules=rules), 2 * zoned > timed + len(numbers)
+    return replace(plan, rules=rules), 2 * zoned > timed + len(numbers)
 
 
 def holds_zones(scanner: Scanner, path: str, texts: list[str]) -> bool:
@@ -133,7 +133,7 @@ def reference_rules(scanner: Scanner, path: str, plan: Plan) -> ReferenceRules:
 def with_row(scanner: Scanner, plan: Plan, context: Context, reference: ReferenceRules | None) -> Plan:
     """Add what the time, zone and reference columns imply to a plan. Saved rules gain only a missing reference."""
     if reference:
-        plan = dataclasses.replace(plan, rules=replace(plan.rules, reference=reference))
+        plan = replace(plan, rules=replace(plan.rules, reference=reference))
     if context.decided:
         return plan
     options, zoned = plan.options, False
@@ -141,16 +141,16 @@ def with_row(scanner: Scanner, plan: Plan, context: Context, reference: Referenc
         plan, zoned = _with_times(scanner, plan, options.time_column)
     if reference or options.time_column:
         rules = replace(plan.rules, type=ColumnType.TIMESTAMP_UTC if zoned else column_type(plan))
-        plan = dataclasses.replace(plan, rules=with_row_type(rules, options))
+        plan = replace(plan, rules=with_row_type(rules, options))
     is_placed = plan.timezone and not plan.rules.zone and plan.column_type is ColumnType.TIMESTAMP_UTC
     if is_placed and options.timezone_column is None and context.rows and _has_wall_clocks(plan):
         rival = _rival_zones(scanner, context.header, str(plan.timezone), context.rows.samples)
-        plan = dataclasses.replace(plan, rules=replace(plan.rules, rival_zones=rival))
+        plan = replace(plan, rules=replace(plan.rules, rival_zones=rival))
     return plan
 
 
 def _has_wall_clocks(plan: Plan) -> bool:
     """Whether some of the column's times have no zone of their own, and so depend on the stated `timezone`."""
     written = any(layout.clock and not layout.zone for layout, _ in plan.dated)
-    alone = dataclasses.replace(plan, options=dataclasses.replace(plan.options, timezone=None))
+    alone = replace(plan, options=dataclasses.replace(plan.options, timezone=None))
     return written or bool(plan.options.time_column) or column_type(alone) is ColumnType.TIMESTAMP

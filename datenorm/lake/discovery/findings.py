@@ -5,11 +5,12 @@ import datetime as dt
 import functools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import chain
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
+from msgspec.structs import replace
 
 from datenorm.errors import FileError
 from datenorm.lake.discovery.companions import (
@@ -51,8 +52,7 @@ from datenorm.tables.nesting import FlatView, NestedTable, aligned, levels
 ENOUGH_DATES = 5  # fewer may be strays
 
 
-@dataclass
-class ColumnProfile:
+class ColumnProfile(Struct):
     """A summary of one column that holds some dates, small enough for the ledger to keep for each file."""
 
     found: str | None  # `stated`, `values` or `header`; None if it does not qualify
@@ -64,19 +64,18 @@ class ColumnProfile:
     example: str = ""
     is_read: bool = True  # some cell is read without help from other files, or there is none to read
     verdict: Verdict | None = None  # whether it holds dates or look-alikes such as ids, if that was in doubt
-    answers: dict[str, str] = field(default_factory=dict)  # the example's date under each possible `numbers` origin
+    answers: dict[str, str] = {}  # the example's date under each possible `numbers` origin
     wants: str | None = None  # the option that would make a date column of a near miss
-    offers: Offers = field(default_factory=dict)
+    offers: Offers = {}
 
 
-@dataclass
-class TableProfile:
+class TableProfile(Struct):
     """What profiling found in one table."""
 
     names: list[str]  # of its columns, then the paths of the fields inside them
     filled: dict[str, int]  # the non-empty cells of each column that could be cleaned
-    findings: dict[str, ColumnProfile] = field(default_factory=dict)
-    left_alone: list[str] = field(default_factory=list)  # normalised by an earlier run
+    findings: dict[str, ColumnProfile] = {}
+    left_alone: list[str] = []  # normalised by an earlier run
 
 
 def date_type(name: str, tables: Sequence[TableProfile]) -> str | None:
@@ -152,9 +151,7 @@ def _judged(scanner: Scanner, context: Context) -> Plan:
     key = (path, context.path, year, scanner.settings.column(path).options.time_column, *context.neighbours)
     if (plan := scanner.scan.plans.get(key)) is None:
         lent, options = _Lent(context.dataset), scanner.settings.column(path).options
-        plan = decide(
-            scanner.scan.evidence.get(path) or Evidence(), options, dataclasses.replace(context, dataset=lent)
-        )
+        plan = decide(scanner.scan.evidence.get(path) or Evidence(), options, replace(context, dataset=lent))
         if not lent.were_used:
             scanner.scan.plans[key] = plan
     return plan

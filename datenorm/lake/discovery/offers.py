@@ -2,9 +2,9 @@
 
 import functools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 import pyarrow as pa
+from msgspec import Struct
 
 from datenorm.lake.discovery.companions import holds_zones, is_typed_date, reader_for
 from datenorm.lake.discovery.rows import texts_of
@@ -22,8 +22,7 @@ MOST_OFFERS = 3
 Offers = dict[str, list[str]]  # columns, by the option that would name them
 
 
-@dataclass
-class Offerer:
+class Offerer(Struct, dict=True):
     """Makes the suggestions for one table, from the samples that discovery has taken."""
 
     scanner: Scanner

@@ -4,13 +4,13 @@ import functools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 
 from datenorm.lake.discovery.scan import Scanner
 from datenorm.parallel import in_threads
@@ -104,8 +104,7 @@ class Witnesses:
         return [path for path, known in sides.items() if len(known) == 2]
 
 
-@dataclass
-class TableRows:
+class TableRows(Struct):
     """The other columns of a table, as evidence for one date column. It implements the `Rows` protocol."""
 
     witnesses: Witnesses

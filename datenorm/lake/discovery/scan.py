@@ -1,8 +1,9 @@
 """Profile a table: gather the evidence of each column that may hold dates, and only sample the others."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from datenorm.lake.discovery.screen import ColumnSample, Screen, merge_samples
 from datenorm.lake.settings.config import ColumnSettings, Settings
@@ -32,15 +33,14 @@ class Readers:
         return reader
 
 
-@dataclass
-class Scan:
+class Scan(Struct):
     """What the passes over a table have found. Columns go by their path."""
 
-    evidence: dict[str, Evidence] = field(default_factory=dict)  # of every cell of the column
-    samples: dict[str, ColumnSample] = field(default_factory=dict)
-    chunks: dict[tuple[Any, ...], Chunk] = field(default_factory=dict)
+    evidence: dict[str, Evidence] = {}  # of every cell of the column
+    samples: dict[str, ColumnSample] = {}
+    chunks: dict[tuple[Any, ...], Chunk] = {}
     chunk_bytes: int = 0
-    plans: dict[tuple[Any, ...], Plan] = field(default_factory=dict)  # cached plans that use no other file
+    plans: dict[tuple[Any, ...], Plan] = {}  # cached plans that use no other file
 
 
 def _key(number: int, batch: Batch, path: str) -> tuple[Any, ...]:

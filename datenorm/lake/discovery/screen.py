@@ -1,10 +1,10 @@
 """Judge a column by samples, so that free text and random ids are never read cell by cell."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from datenorm.reading import (
     Chunk,
@@ -46,8 +46,7 @@ def merge_samples(samples: list[ColumnSample]) -> ColumnSample:
     return ColumnSample(cells, total)
 
 
-@dataclass
-class Screen:
+class Screen(Struct):
     """Samples and reads one column."""
 
     path: str

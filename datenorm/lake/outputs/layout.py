@@ -4,7 +4,8 @@ import os
 import posixpath
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from datenorm.errors import UsageError
 from datenorm.lake.storage.place import Place
@@ -18,8 +19,7 @@ OUTPUT, ATTENTION, CELLS, PAGE, REPORT = "output", "attention.parquet", "cells.p
 SIDECARS = (CELLS, ATTENTION, PAGE, REPORT)
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     """An output and its sidecars."""
 
     output: Place
@@ -29,8 +29,7 @@ class Target:
         return self.output if part == OUTPUT else self.sidecars / part
 
 
-@dataclass(frozen=True)
-class Folders:
+class Folders(Struct, frozen=True):
     root: Place
     records: Place
 

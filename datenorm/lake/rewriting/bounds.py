@@ -1,10 +1,10 @@
 """Find the dates of a column that lie outside `earliest` and `latest`, batch by batch."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from datenorm.lake.rewriting.tally import CAUSE_EXAMPLES
 from datenorm.lake.rewriting.texts import LONGEST_EXAMPLE
@@ -19,13 +19,12 @@ from datenorm.tables.nesting import CellRows
 Column = Callable[[], pa.Array]  # made only if an example is wanted
 
 
-@dataclass
-class Outside:
+class Outside(Struct):
     """The cells past one bound."""
 
     count: int = 0
     farthest: int = 0  # the day that the bound would have to move to, counted from 1970
-    examples: list[Example] = field(default_factory=list)
+    examples: list[Example] = []
 
     def add(self, places: CellRows, rows: np.ndarray, farthest: int, texts: Column, values: Column) -> None:
         self.count, self.farthest = self.count + len(rows), farthest

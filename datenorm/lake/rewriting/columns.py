@@ -1,11 +1,12 @@
 """A date column that is ready to be written: its plan, and its new values and originals for each batch."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.companions import give_time

@@ -6,9 +6,10 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from datenorm import __version__
 from datenorm.errors import FileError, UsageError
@@ -41,15 +42,14 @@ class InputFolder(NamedTuple):
     complete: bool  # all of it could be listed
 
 
-@dataclass
-class Listing:
+class Listing(Struct):
     """What the inputs hold. Nothing has been opened yet, so the files may not all be tables."""
 
-    files: dict[str, Source] = field(default_factory=dict)  # by URL
-    failures: list[FileResult] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-    folders: list[InputFolder] = field(default_factory=list)  # those given as a whole
-    tables: dict[str, DeltaInput] = field(default_factory=dict)  # by URL. Their live files are among `files`
+    files: dict[str, Source] = {}  # by URL
+    failures: list[FileResult] = []
+    skipped: list[Skipped] = []
+    folders: list[InputFolder] = []  # those given as a whole
+    tables: dict[str, DeltaInput] = {}  # by URL. Their live files are among `files`
 
     def add(self, source: Source) -> None:
         """A file given both by name and in its folder keeps its place in the folder."""

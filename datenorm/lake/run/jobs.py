@@ -6,10 +6,10 @@ import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from datenorm.errors import FileError, UsageError
@@ -46,8 +46,7 @@ _MODEL_FILES = (NETWORK, LEXICON, CARD)
 _workers_readers: dict[str, Readers] = {}
 
 
-@dataclass(frozen=True)
-class SharedModel:
+class SharedModel(Struct, frozen=True):
     """A model for workers. They have the shipped one, and copy any other from the run's staging folder."""
 
     hash: str
@@ -69,8 +68,7 @@ class SharedModel:
         return _workers_readers[self.hash]
 
 
-@dataclass
-class ProfiledFile:
+class ProfiledFile(Struct):
     fingerprint: str
     facts: TableProfile
     scan: Scan | None = None
@@ -86,14 +84,12 @@ class ProfiledFile:
         self.table = None
 
 
-@dataclass
-class WriteResult:
+class WriteResult(Struct):
     report: Report
-    staged: dict[str, Place] = field(default_factory=dict)
+    staged: dict[str, Place] = {}
 
 
-@dataclass(frozen=True)
-class File:
+class File(Struct, frozen=True):
     """An input of a run, and how to read it."""
 
     source: Source
@@ -110,29 +106,25 @@ class File:
         return Membership(self.name.removesuffix(place.live.path).rstrip("/"), partition_folder(place.live))
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(Struct, frozen=True):
     root: Place
     staging: Place
     quarantine: Place | None  # None: every output goes to the root
 
 
-@dataclass(frozen=True)
-class Stream:
+class Stream(Struct, frozen=True):
     """A destination for one output, with no sidecars."""
 
     outlet: Outlet
     quarantine: bool  # write nothing unless the file passes
 
 
-@dataclass(frozen=True)
-class ProfileJob:
+class ProfileJob(Struct, frozen=True):
     file: File
     known: str | None = None  # the fingerprint of content that need not be profiled again
 
 
-@dataclass(frozen=True)
-class WriteJob:
+class WriteJob(Struct, frozen=True):
     file: File
     profile: ProfiledFile
     decision: Decision

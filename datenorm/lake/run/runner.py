@@ -3,8 +3,9 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from datenorm import __version__
 from datenorm.errors import UsageError
@@ -39,17 +40,16 @@ def settings_key(file: File, facts: TableProfile | None) -> str:
     return file.settings.key(facts.names) if facts else file.settings.key(None) + __version__
 
 
-@dataclass
-class Runner:
+class Runner(Struct):
     model: dict[str, Any]  # as reports describe it
     map: Map | None = None
     progress: Progress | None = None
     on_file: Callable[[FileResult], None] | None = None
     ledger: Ledger = field(default_factory=Ledger)
-    pending: dict[str, File] = field(default_factory=dict)  # the files that have no result yet
-    results: list[FileResult] = field(default_factory=list)
-    _skipped: list[Skipped] = field(default_factory=list)
-    _profiles: dict[str, ProfiledFile] = field(default_factory=dict)
+    pending: dict[str, File] = {}  # the files that have no result yet
+    results: list[FileResult] = []
+    _skipped: list[Skipped] = []
+    _profiles: dict[str, ProfiledFile] = {}
     _workers: Workers | None = None
 
     @contextmanager

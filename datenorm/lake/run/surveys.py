@@ -3,8 +3,9 @@
 import logging
 import os
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from typing import Any, BinaryIO
+
+from msgspec.structs import replace
 
 from datenorm.errors import FileError, UsageError
 from datenorm.lake.datasets.ledger import Ledger

@@ -12,9 +12,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from queue import SimpleQueue
 from typing import IO, Any
+
+from msgspec.structs import replace
 
 from datenorm.lake.discovery.scan import Readers
 from datenorm.lake.run.jobs import KEPT_BYTES, SMALL_BYTES, File, Job, JobResult, ProfiledFile, WriteJob, run_job

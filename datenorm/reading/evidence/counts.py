@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from datenorm.model.lexicon import Word
 from datenorm.reading.evidence.samples import KEPT, Sample, first_distinct
@@ -35,19 +35,18 @@ class CellClass(NamedTuple):
         return len(self.orders) > 1 and self.layout.family.form is not Form.YEAR_FIRST
 
 
-@dataclass
-class Evidence:
+class Evidence(Struct):
     cells: int = 0
     empty: int = 0
-    classes: dict[CellClass, int] = field(default_factory=dict)
-    years: dict[tuple[CellClass, str], np.ndarray] = field(default_factory=dict)  # a histogram for each year slot
+    classes: dict[CellClass, int] = {}
+    years: dict[tuple[CellClass, str], np.ndarray] = {}  # a histogram for each year slot
     # The year, month and day under each assignment of the layout, then a bit for each day that the weekday can be.
-    dates: dict[CellClass, Sample] = field(default_factory=dict)
+    dates: dict[CellClass, Sample] = {}
     # Bare numbers by their length: the whole part, the decimals and their width; and a histogram of the leading digits.
-    numbers: dict[int, Sample] = field(default_factory=dict)
-    magnitudes: dict[int, np.ndarray] = field(default_factory=dict)
-    with_decimals: dict[int, int] = field(default_factory=dict)
-    words: dict[tuple[str, str], Word] = field(default_factory=dict)  # names, by their field and their key
+    numbers: dict[int, Sample] = {}
+    magnitudes: dict[int, np.ndarray] = {}
+    with_decimals: dict[int, int] = {}
+    words: dict[tuple[str, str], Word] = {}  # names, by their field and their key
     half_converted: int = 0  # a workbook's date cells that may be swapped: surely dates, and of no class
 
     def __add__(self, later: "Evidence") -> "Evidence":

@@ -3,10 +3,10 @@
 import functools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from datenorm.reading.calendars import ANY_WEEKDAY, PLACEHOLDER_YEARS, gregorian_days, weekday_bits
 from datenorm.reading.evidence.counts import LAST_YEAR
@@ -62,8 +62,7 @@ def anchors_of(counts: np.ndarray) -> np.ndarray:
     return np.flatnonzero((counts > 0) & (below > 0.01 * below[-1]) & (below - counts < 0.99 * below[-1]))
 
 
-@dataclass
-class YearCounts:
+class YearCounts(Struct, dict=True):
     """Histograms of a column's two-digit years and of its longer ones."""
 
     short: np.ndarray

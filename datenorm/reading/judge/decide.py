@@ -1,6 +1,5 @@
 """Decide: turn a column's evidence into a plan, once. Orders come first, then the calendar, centuries and numbers."""
 
-import dataclasses
 import datetime as dt
 from collections import Counter
 from collections.abc import Callable
@@ -49,7 +48,7 @@ _JUDGES: dict[Form, Callable[[ColumnFacts, Family], tuple[OrderRule, Verdict | N
 
 def _with(plan: Plan, verdict: Verdict | None = None, **rules: object) -> Plan:
     verdicts = (*plan.verdicts, verdict) if verdict else plan.verdicts
-    return dataclasses.replace(plan, rules=replace(plan.rules, **rules), verdicts=verdicts)
+    return replace(plan, rules=replace(plan.rules, **rules), verdicts=verdicts)
 
 
 def _is_used_both_ways(family: Family, votes: Votes) -> bool:
@@ -180,7 +179,7 @@ def _with_centuries(facts: ColumnFacts, plan: Plan, counts: YearCounts) -> Plan:
         read &= (years[theirs % 100] == theirs).all()
     plan = _with(plan, None if column else verdict, short_years=as_ranges(years[read]), year_column=column)
     least = float(chances[written][read[written]].min(initial=1))
-    return dataclasses.replace(plan, short_years=written, century_probability=least)
+    return replace(plan, short_years=written, century_probability=least)
 
 
 def _with_numbers(facts: ColumnFacts, plan: Plan, counts: YearCounts) -> Plan:
@@ -199,7 +198,7 @@ def _with_numbers(facts: ColumnFacts, plan: Plan, counts: YearCounts) -> Plan:
     kept |= {
         each.layout.family.label for digits, rule in rules.items() if rule.origin == WRITTEN for each in classes[digits]
     }
-    return dataclasses.replace(
+    return replace(
         plan,
         rules=replace(
             plan.rules,
@@ -259,7 +258,7 @@ def decide(evidence: Evidence, options: Options, context: Context | None = None)
     facts = facts_of(evidence, options, context)
     if given := facts.context.decided:
         plan = Plan(options, given, classes=evidence.classes)
-        return dataclasses.replace(plan, short_years=np.flatnonzero(_year_counts(facts, plan, {0}).short))
+        return replace(plan, short_years=np.flatnonzero(_year_counts(facts, plan, {0}).short))
     rules = ColumnRules(facts.now, months=_month_names(facts), zone=facts.header.zone)
     plan = _with_orders(facts, Plan(options, rules, classes=evidence.classes))
     # Under a header such as `week`, the 001 of `2024001` is no day of the year.
@@ -271,5 +270,5 @@ def decide(evidence: Evidence, options: Options, context: Context | None = None)
         if written := {digits for digits, rule in plan.rules.numbers.items() if rule.origin == WRITTEN}:
             others = tuple(each for each in plan.verdicts if each.question != "century")
             years += _year_counts(facts, plan, written)
-            plan = _with_centuries(facts, dataclasses.replace(plan, verdicts=others), years)
-    return dataclasses.replace(plan, rules=with_row_type(replace(plan.rules, type=column_type(plan)), options))
+            plan = _with_centuries(facts, replace(plan, verdicts=others), years)
+    return replace(plan, rules=with_row_type(replace(plan.rules, type=column_type(plan)), options))

@@ -2,10 +2,10 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from datenorm.reading.calendars import gregorian_days, in_range, numbered_days
 from datenorm.reading.evidence.counts import CellClass, Evidence, Proofs
@@ -19,15 +19,14 @@ from datenorm.reading.options import Options
 from datenorm.reading.shapes.family import Family
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(Struct, frozen=True):
     """What is known of a column from outside its cells."""
 
     header: str = ""
     path: str = ""
     year: int | None = None  # the present, for the century window
-    neighbours: Mapping[str, Proofs] = field(default_factory=dict)  # by column
-    dataset: Mapping[str, dict[str, int]] = field(default_factory=dict)
+    neighbours: Mapping[str, Proofs] = {}  # by column
+    dataset: Mapping[str, dict[str, int]] = {}
     dataset_source: str = ""  # a file that holds some of those proofs
     rows: Rows | None = None
     decided: ColumnRules | None = None  # rules that are given, so that nothing is judged
@@ -66,8 +65,7 @@ class Dates(NamedTuple):
     foreign: bool  # the years are those of another calendar
 
 
-@dataclass
-class DistinctValues:
+class DistinctValues(Struct):
     """The distinct values of some classes of cells, in the order of their rows."""
 
     readings: dict[str, Written]
@@ -123,8 +121,7 @@ def values_of(
     return DistinctValues(readings, weekdays[kept], classes, class_ids[kept])
 
 
-@dataclass
-class ColumnFacts:
+class ColumnFacts(Struct, dict=True):
     evidence: Evidence
     options: Options
     context: Context

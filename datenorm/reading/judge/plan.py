@@ -3,12 +3,12 @@
 import functools
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct, field
 
 from datenorm.model.fields import RELATIVE
 from datenorm.model.lexicon import Word
@@ -53,14 +53,13 @@ class Choice(NamedTuple):
     probability: float = 1.0
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True, dict=True):
     options: Options
     rules: ColumnRules
     # What follows only explains the rules, and changes no value.
     verdicts: tuple[Verdict, ...] = ()
-    classes: Mapping[CellClass, int] = field(default_factory=dict)
-    numbers: Mapping[int, Numbers] = field(default_factory=dict)
+    classes: Mapping[CellClass, int] = {}
+    numbers: Mapping[int, Numbers] = {}
     short_years: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))  # those that are written
     century_probability: float = 1.0  # of the least certain of them that is read
 

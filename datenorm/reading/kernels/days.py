@@ -19,13 +19,19 @@ def _count_days(
     return size
 
 
-def count_days(table: np.ndarray, *fields: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def count_days(
+    table: np.ndarray, years: np.ndarray, months: np.ndarray, days: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The days of these years, months and days, and whether each date exists.
 
     For month `MONTHS * year + month`, `table` has the day before its first, times `LENGTHS`, plus its length. It has 0
     for a month that does not exist, and at its end.
     """
-    size = len(fields[0])
-    days, exists = np.empty(size, np.int32), np.empty(size, np.uint8)
-    _count_days(size, *[np.ascontiguousarray(each, np.uint16) for each in fields], table, days, exists)
-    return days, exists.view(np.bool_)
+    if not (years.shape == months.shape == days.shape and days.ndim == 1):
+        fields = np.broadcast_arrays(years, months, days)
+        counted, exists = count_days(table, *(each.ravel() for each in fields))
+        return counted.reshape(fields[0].shape), exists.reshape(fields[0].shape)
+    narrow = [np.ascontiguousarray(each, np.uint16) for each in (years, months, days)]
+    counted, exists = np.empty(len(days), np.int32), np.empty(len(days), np.uint8)
+    _count_days(len(days), *narrow, table, counted, exists)
+    return counted, exists.view(np.bool_)

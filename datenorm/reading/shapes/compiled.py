@@ -3,8 +3,9 @@
 import functools
 import hashlib
 import re
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from datenorm.model import Model
 from datenorm.model.fields import LAST_FIELDS
@@ -55,14 +56,13 @@ def _fields(names: tuple[str, ...], slots: tuple[Slot, ...]) -> DigitPlaces:
 _NO_FIELDS = DigitPlaces.of((), ())
 
 
-@dataclass(eq=False, slots=True)
-class Shape:
+class Shape(Struct, eq=False):
     layout: Layout
     text: str = ""
     slots: tuple[Slot, ...] = ()
-    readings: list[Reading] = field(default_factory=list)
+    readings: list[Reading] = []
     model: Model | None = None  # to tokenize the text again: tokens are many, and only a pattern needs them
-    words: dict[str, Word] = field(default_factory=dict)  # by field
+    words: dict[str, Word] = {}  # by field
     meanings: Meanings = field(default_factory=Meanings)
     sign: int = 1
     zone: ZoneName | None = None
@@ -152,7 +152,9 @@ def compile_shape(
     words = tuple([(name, tokens[index].word) for name, index in parsed.words.items()])
     era_leads = "era" in parsed.words and parsed.words["era"] < parsed.readings[0].spans.get("year", [0])[0]
     meanings, layout = _meanings(words, era_leads, language), parsed.layout
-    script = tag or ("" if plain else next((name for name, letters in _SCRIPTS.items() if re.search(letters, text)), ""))
+    script = tag or (
+        "" if plain else next((name for name, letters in _SCRIPTS.items() if re.search(letters, text)), "")
+    )
     if tag == CORRECTED:
         layout = layout._replace(corrected=True)
     elif script or meanings.calendar:

@@ -2,10 +2,11 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from datenorm.reading.calendars import WIDER, gregorian_days, weekday_bits
 from datenorm.reading.kernels.bounds import Bound, table_of, within_bounds
@@ -55,8 +56,7 @@ def _bounds(layout: Layout, calendar: str | None) -> np.ndarray:
     return table_of(bounds)
 
 
-@dataclass(eq=False)
-class Group:
+class Group(Struct, eq=False, dict=True):
     layout: Layout
     shapes: list[Shape]
     size: int
@@ -65,7 +65,7 @@ class Group:
     weights: np.ndarray | None  # how many cells each stands for, in a dictionary column
     slots: dict[str, np.ndarray]
     short_slots: np.ndarray  # the same memory as those of `slots` that are short, with a row for each
-    _possible: dict[str | None, np.ndarray] = field(default_factory=dict)
+    _possible: dict[str | None, np.ndarray] = {}
 
     def take(self, places: np.ndarray) -> "Group":
         """Some of its cells."""

@@ -4,11 +4,11 @@ import functools
 import re
 import threading
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 
 from datenorm.model import Model
 from datenorm.model.lexicon import fold
@@ -44,8 +44,7 @@ _FILL = " -–—./?_:\u200b\u200e\u200f\ufeff"
 Key = tuple[bytes, str]
 
 
-@dataclass
-class Chunk:
+class Chunk(Struct):
     groups: list[Group]
     size: int  # of the values that the groups hold
     indices: np.ndarray | None = None  # each cell's value, in a dictionary column

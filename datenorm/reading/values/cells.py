@@ -1,6 +1,5 @@
 """The values and statuses of a chunk. Each view of them is built only when it is asked for."""
 
-import dataclasses
 import functools
 import operator
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from datenorm.reading.calendars import DAY, SECOND
 from datenorm.reading.kernels.counting import count_values
@@ -116,7 +116,7 @@ class Cells:
                 and part.reasons.min() < FIRST_UNREAD
             ):
                 # A day begins at midnight where it was written.
-                part = dataclasses.replace(part, offsets=local_offsets(part, timezone, slice(None))[0].astype(np.int16))
+                part = replace(part, offsets=local_offsets(part, timezone, slice(None))[0].astype(np.int16))
             elif part.nanos is not None and misfit:
                 zoned = np.False_ if part.offsets is None else part.offsets != NO_OFFSET
                 if (zoned != in_utc).any():

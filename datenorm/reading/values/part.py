@@ -1,11 +1,11 @@
 """The values of one group of cells, while they are being read."""
 
-import dataclasses
 import functools
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from datenorm.reading.kernels.counting import Compacted, compact
 from datenorm.reading.periods import Grain
@@ -29,8 +29,7 @@ class Outcome(NamedTuple):
     pattern: str = ""
 
 
-@dataclass
-class Part:
+class Part(Struct):
     """The values of one group. Those of cells that are not read mean nothing."""
 
     group: Group
@@ -41,7 +40,7 @@ class Part:
     decimals: Any = 0  # of a second, as written
     offsets: np.ndarray | None = None  # minutes east of UTC
     probability: float = 1.0  # of what all the cells rest on, such as their century
-    of_order: dict[Reason, float] = field(default_factory=dict)  # the probability of the order, by its reason
+    of_order: dict[Reason, float] = {}  # the probability of the order, by its reason
     grain: Any = 0  # of each value or of all, as its place in GRAINS
     last: tuple[np.ndarray, Grain] | None = None  # of a range's last end: its first day, and its grain
 
@@ -53,7 +52,7 @@ class Part:
         )
 
     def copy(self) -> "Part":
-        return dataclasses.replace(self, reasons=self.reasons.copy())
+        return replace(self, reasons=self.reasons.copy())
 
     def _replace_reasons(self, where: Any, reason: Reason, below: int) -> None:
         if np.count_nonzero(where):

@@ -1,6 +1,5 @@
 """The offset of a time from UTC, as tzdata has it for the day."""
 
-import dataclasses
 import datetime as dt
 import functools
 from bisect import bisect_left
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from msgspec.structs import replace
 
 from datenorm.reading.calendars import SECOND, years_of
 from datenorm.reading.kernels.iso import NO_OFFSET
@@ -213,7 +213,7 @@ def read_row_zones(part: Part, zones: RowZones, timezone: str | None, wanted: np
 
 def doubt_zones(part: Part, rivals: RowZones, timezone: str | None, wanted: np.ndarray) -> None:
     """Remove the offset from the wanted cells whose row's zone disagrees with the stated zone."""
-    theirs = dataclasses.replace(part.copy(), offsets=None)
+    theirs = replace(part.copy(), offsets=None)
     read_row_zones(theirs, rivals, timezone, wanted)
     differs = wanted & (_offsets(theirs) != _offsets(part))
     _offsets(part)[differs] = NO_OFFSET

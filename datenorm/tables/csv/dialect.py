@@ -1,9 +1,9 @@
 """Choose the delimiter and the quoting under which the start of a file looks most like a table."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from datenorm.tables.csv.cells import CellKinds
 from datenorm.tables.csv.records import Dialect, Records, last_record_end, split

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import chain, filterfalse, zip_longest
 from statistics import median_high
+
+from msgspec import Struct
 
 from datenorm.tables.csv.cells import CellKinds, Row, count_filled, has_digit, is_number
 
@@ -34,8 +35,7 @@ def shape_of(cell: str) -> str:
     return "0" if start.isdecimal() else _shape(start.translate(_ZEROS))
 
 
-@dataclass
-class Body:
+class Body(Struct):
     """What the rows of a table look like."""
 
     cells: CellKinds

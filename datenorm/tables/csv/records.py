@@ -7,11 +7,12 @@ CR and LF each end a record; the empty record inside a CRLF is skipped like any 
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
+from msgspec.structs import replace
 
 from datenorm.tables.buffers import binary, contents, gather
 from datenorm.tables.csv.encoding import decode, lead_bytes
@@ -24,8 +25,7 @@ _TAIL = 512  # bytes before the line of the last quote
 _SMALL = 1 << 20
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Struct, frozen=True):
     delimiter: str = ","
     quote: str = '"'  # empty when quotes are ordinary characters
     backslash: bool = False  # a quote inside quotes is written \", as Spark and MySQL do
@@ -55,8 +55,7 @@ def last_record_end(block: bytes, dialect: Dialect) -> int:
     return find_fields(data, syntax).last_line_end
 
 
-@dataclass
-class Records:
+class Records(Struct):
     """The non-blank records of a block. Field `i` of record `r` lies between `marks[first[r] + i]` and the next."""
 
     data: np.ndarray

@@ -4,8 +4,9 @@ import codecs
 import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, TypeVar, cast
+
+from msgspec import Struct
 
 from datenorm.errors import FileError
 from datenorm.tables.compression import DamagedError, Decompressed, compress, compression_of, zip_member
@@ -18,8 +19,7 @@ if TYPE_CHECKING:
     from zipfile import ZipInfo
 
 
-@dataclass(frozen=True)
-class Wrapping:
+class Wrapping(Struct, frozen=True):
     compression: str | None = None
     member: "ZipInfo | None" = None  # the file inside a ZIP archive
     bom: bytes = b""

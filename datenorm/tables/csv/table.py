@@ -3,10 +3,11 @@
 import codecs
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
+from msgspec.structs import replace
 
 from datenorm.errors import FileError
 from datenorm.tables.csv.cells import CellKinds
@@ -27,8 +28,7 @@ BLOCK_ROWS, MAX_BLOCK_FIELDS, MAX_BLOCK_BYTES = 1 << 17, 1 << 21, 12 << 20
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
-@dataclass
-class CsvBatch:
+class CsvBatch(Struct, dict=True):
     table: "CsvTable"
     dialect: Dialect
     block: bytes
@@ -39,7 +39,7 @@ class CsvBatch:
     # Not a `cached_property`: before Python 3.12 that holds one lock for all batches.
     _records: Records | None = None
     _footer_start: int | None = None
-    _samples: dict[int, list[tuple[pa.Array, int]]] = field(default_factory=dict)  # by their size
+    _samples: dict[int, list[tuple[pa.Array, int]]] = {}  # by their size
 
     @property
     def first(self) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from datenorm.reading.calendars import epoch_day, gregorian_days
 from datenorm.reading.kernels.bounds import Bound, table_of, within_bounds
 from datenorm.reading.kernels.counting import compact, count_pairs, drop_repeats, first_places, renumber
 from datenorm.reading.kernels.digits import DigitPlaces, copy_digits
@@ -127,6 +128,18 @@ def test_digits_are_copied_out_of_cells_of_one_shape(form):
         assert copied.short.T.tolist() == numbers
 
 
+def test_days_are_counted_as_python_counts_them():
+    rng = np.random.default_rng(3)
+    years, months, days = (rng.integers(0, most, 3000) for most in (11_000, 16, 34))
+    years[:50], months[50:100], days[100:150] = rng.choice([-1, 0, 1, 9999, 10_000, 65_535], 50), 9999, 9999
+    for *fields, counted, exists in zip(years, months, days, *gregorian_days(years, months, days), strict=True):
+        try:
+            expected = epoch_day(dt.date(*fields))
+        except ValueError:
+            expected = None
+        assert (counted if exists else None) == expected
+
+
 def test_values_are_numbered_in_the_order_in_which_they_first_occur():
     rng = random.Random(5)
     for limit in range(1, 60):
@@ -203,4 +216,4 @@ def test_each_distinct_number_is_found_where_it_first_occurs():
         keys = keys << rng.choice([0, 40])
         assert first_places(keys).tolist() == sorted(np.unique(keys, return_index=True)[1].tolist())
         small = (keys % rng.choice([1, 2, 300])).astype(np.uint16)
-        assert all(map(np.array_equal, compact(small), np.unique(small, return_inverse=True)))
+        assert all(map(np.array_equal, compact(small), np.unique(small, return_inverse=True, return_counts=True)))

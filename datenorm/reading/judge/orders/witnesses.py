@@ -5,10 +5,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from datenorm.reading.calendars import ANY_WEEKDAY, gregorian_days
 from datenorm.reading.evidence.counts import DECISIVE, Orders, merge_proofs
@@ -35,8 +35,7 @@ class Dated(NamedTuple):
     exist: np.ndarray
 
 
-@dataclass
-class OrderQuestion:
+class OrderQuestion(Struct, dict=True):
     """The distinct values of one family, and what they leave open."""
 
     facts: ColumnFacts
