@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from msgspec import Struct
 
 from datenorm.lake.discovery.scan import Scanner
+from datenorm.lake.discovery.screen import BATCH_SAMPLE
 from datenorm.parallel import in_threads
 from datenorm.reading import Status, apply
 from datenorm.reading.containers import as_text
@@ -31,9 +32,10 @@ from datenorm.reading.judge.orders.proof import SWAPPED, proving
 from datenorm.reading.shapes.family import Family
 from datenorm.tables import Batch
 from datenorm.tables.buffers import flags, indices
+from datenorm.tables.nesting import FlatView
 from datenorm.tables.protocol import sample_rows
 
-SAMPLE_ROWS, SAMPLE_CELLS = 256, 24
+SAMPLE_ROWS = 256
 MOST_GROUPS = 300  # values of a column that may split the rows: enough for every country
 NEAR_COLUMNS = 2  # on each side: a start and its end stand close together
 
@@ -52,7 +54,10 @@ class _Proof(NamedTuple):
 
 def texts_of(cells: pa.Array) -> list[str]:
     """Decode cells, replacing invalid UTF-8, so that a stray byte in another column does not fail the file."""
-    return [each.decode(errors="replace") for each in as_text(cells).cast(pa.large_binary()).to_pylist()]
+    try:
+        return as_text(cells).to_pylist()
+    except UnicodeDecodeError:
+        return [each.decode(errors="replace") for each in as_text(cells).cast(pa.large_binary()).to_pylist()]
 
 
 def _marks(cells: pa.Array) -> list[str]:
@@ -78,9 +83,14 @@ class Witnesses:
 
     @functools.cached_property
     def samples(self) -> dict[str, list[str]]:
-        batch = self.batch
-        cells = {path: batch.sample(path, SAMPLE_CELLS)[0] for path in self.scanner.table.readable} if batch else {}
-        return {path: texts_of(each) for path, each in cells.items()}
+        """Of the first batch. In a view of a list's items, a column has other rows than those that were scanned."""
+        table, found = self.scanner.table, {}
+        for path in table.readable:
+            if not isinstance(table, FlatView) and (scanned := self.scanner.scan.first_samples.get(path)):
+                found[path] = texts_of(scanned.cells)
+            elif self.batch:
+                found[path] = texts_of(self.batch.sample(path, BATCH_SAMPLE)[0])
+        return found
 
     @functools.cached_property
     def holding(self) -> dict[str, Holds]:
@@ -128,12 +138,12 @@ class TableRows(Struct):
         return RowColumn(path, Holds.DATE, read.days, read.status == int(Status.OK), 1 - plan.century_probability)
 
     def sample(self, *holding: Holds) -> RowSample | None:
-        batch, scanner = self.witnesses.batch, self.witnesses.scanner
+        scanner = self.witnesses.scanner
         others = {
             path: holds for path, holds in self.witnesses.holding.items() if holds in holding and path != self.path
         }
         dates = self._near_dates() if Holds.DATE in holding else []
-        if not (batch and batch.rows and (others or dates)):
+        if not ((others or dates) and (batch := self.witnesses.batch) and batch.rows):
             return None
         own = as_text(batch.column(self.path))
         rows = indices(sample_rows(flags(pc.binary_length(own).cast(pa.bool_())), SAMPLE_ROWS)[0])

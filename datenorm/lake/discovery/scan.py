@@ -13,7 +13,7 @@ from datenorm.reading import Chunk, Evidence, Plan, Reader
 from datenorm.tables import Batch, Table
 
 Done = TypeVar("Done")
-KEPT_CHUNK_BYTES = 128 << 20  # the second pass reuses this much of the first one's reading
+KEPT_CHUNK_BYTES = 192 << 20  # the second pass reuses this much of the first one's reading
 Progress = Callable[[float], None]
 
 
@@ -38,6 +38,7 @@ class Scan(Struct):
 
     evidence: dict[str, Evidence] = {}  # of every cell of the column
     samples: dict[str, ColumnSample] = {}
+    first_samples: dict[str, ColumnSample] = {}  # of the first batch alone
     chunks: dict[tuple[Any, ...], Chunk] = {}
     chunk_bytes: int = 0
     plans: dict[tuple[Any, ...], Plan] = {}  # cached plans that use no other file
@@ -105,6 +106,7 @@ class Scanner:
         self.scan.evidence |= {path: Evidence() for path in columns}
         number = 0
         for number, batch, path, (sample, read) in self._each(columns, work, progress):
+            self.scan.first_samples.setdefault(path, sample)
             samples[path] = [*samples[path], sample] if number % 64 else [merge_samples([*samples[path], sample])]
             if read is None:
                 dismissed.add(path)

@@ -80,6 +80,11 @@ class Group(Struct, eq=False, dict=True):
             self.short_slots.take(places, axis=1),
         )
 
+    def arrays(self) -> list[Any]:
+        """Whatever it holds for each cell."""
+        cached = [*self._possible.values(), self.__dict__.get("without_repeats")]
+        return [self.rows, self.shape_ids, self.weights, *self.slots.values(), *cached]
+
     def last_end(self) -> "Group":
         """The same cells of a range, as its last end."""
         assert self.layout.last

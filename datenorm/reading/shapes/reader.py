@@ -57,9 +57,8 @@ class Chunk(Struct):
 
     @property
     def nbytes(self) -> int:
-        arrays = (each for group in self.groups for each in (group.rows, group.shape_ids, *group.slots.values()))
-        held = 3 * self.size + sum(each.nbytes for each in arrays if isinstance(each, np.ndarray))
-        return held + (0 if self.indices is None else self.indices.nbytes)
+        arrays = [self.indices, self.first_rows, *(each for group in self.groups for each in group.arrays())]
+        return sum(each.nbytes for each in arrays if isinstance(each, np.ndarray))
 
 
 class Reader:

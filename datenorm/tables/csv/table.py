@@ -23,8 +23,9 @@ from datenorm.tables.protocol import MAX_COLUMNS, CsvOptions, Hints, Opener, sam
 
 MAX_RECORD_BYTES = 32 << 20
 HEAD_BYTES = 1 << 19
-# A block should hold enough rows to pay for the calls made on each column, and still be small in memory.
-BLOCK_ROWS, MAX_BLOCK_FIELDS, MAX_BLOCK_BYTES = 1 << 17, 1 << 21, 12 << 20
+# A block should stay in the processor's cache, unless it then has too few rows to pay for the calls on each column.
+BLOCK_ROWS, FEW_BLOCK_ROWS, MAX_BLOCK_FIELDS = 1 << 17, 1 << 14, 1 << 21
+CACHED_BYTES, MAX_BLOCK_BYTES = 8 << 20, 16 << 20
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -160,7 +161,9 @@ class CsvTable:
         self._backslash: bool | None = self.dialect.backslash or None
         end = self._record_end(block, 0, self.dialect, last=whole)
         records = split(block, end, self.dialect)
-        wanted = min(end // max(len(records), 1) * BLOCK_ROWS, end * MAX_BLOCK_FIELDS // max(len(records.marks), 1))
+        row_bytes, field_bytes = end // max(len(records), 1), end / max(len(records.marks), 1)
+        most = max(CACHED_BYTES, row_bytes * FEW_BLOCK_ROWS)
+        wanted = min(row_bytes * BLOCK_ROWS, int(field_bytes * MAX_BLOCK_FIELDS), most)
         self._block_bytes = min(max(wanted, len(head)), MAX_BLOCK_BYTES)
         self._find_columns(block, records[1 if SEP_LINE.match(block) else 0 :], stated.header)
         self.positions = {path: index for index, path in enumerate(self.names)}

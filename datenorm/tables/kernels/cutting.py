@@ -61,7 +61,9 @@ def _cut(
 ) -> int:
     written = 0
     for row in range(size):
-        prefetch(data, starts[min(row + _AHEAD, size - 1)])
+        later = starts[min(row + _AHEAD, size - 1)]
+        prefetch(data, later)
+        prefetch(data, later + BLOCK - 1)  # a copy loads a whole block, which often lies in two cache lines
         start, end, stop = starts[row], ends[row], _OUTSIDE
         if not (0 <= start <= end <= len(data) and written + end - start <= len(out)):
             return _OUTSIDE

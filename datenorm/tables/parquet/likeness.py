@@ -13,7 +13,7 @@ from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet.footer import first_page
 from datenorm.tables.parquet.thrift import Struct
 
-LONGEST_RUN = 8  # row groups
+LONGEST_RUN = 32  # row groups
 TOLERANCE = 0.01  # in size. Like row groups differ by about 0.1%; dates in 10% of the cells change it by over 1%
 _NUMBERS = {1: "<i", 2: "<q", 4: "<f", 5: "<d"}  # by physical type
 _MASKED = bytes.maketrans(b"123456789", b"000000000")

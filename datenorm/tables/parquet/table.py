@@ -123,6 +123,7 @@ class ParquetTable(NestedTable):
             self.leaves = {path: node.leaf_numbers for path, node in zip(self.names, tree.children, strict=True)}
             self.routes = {path: (path,) for path in self.names}
             self._add_nested_fields(tree)
+            self._footer = None if self.nested else footer
             if self.nested:
                 # Without Arrow's schema every kind of list is read as a plain one, with no padding under a null.
                 footer.drop(ids.KEY_VALUES)
@@ -152,6 +153,14 @@ class ParquetTable(NestedTable):
         return holds_bytes(self.types[path]) and (
             sum(group.sizes[leaf] - LONGEST_BYTES * group.cells[leaf] for group in self.groups) <= 0
         )
+
+    def take_footer(self) -> Struct:
+        """For a writer to change. Parsing is slow, so the first one gets the footer that is at hand."""
+        footer, self._footer = self._footer, None
+        if footer is None:
+            with self.opener() as source:
+                return read_footer(source)
+        return footer
 
     def empty_branch(self, path: str) -> pa.Array:
         """A nested field's branch, with no rows."""

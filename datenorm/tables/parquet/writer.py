@@ -7,13 +7,14 @@ A nested field is a column of its own in Parquet, so the other fields of its str
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from inspect import signature
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from datenorm.tables.arrow import new_columns
+from datenorm.tables.arrow import BATCH_ROWS, new_columns
 from datenorm.tables.nesting import added_suffix, holder_of
 from datenorm.tables.parquet import footer as ids
 from datenorm.tables.parquet import thrift
@@ -29,9 +30,9 @@ from datenorm.tables.parquet.thrift import BINARY, I32, LIST, STRUCT, Struct
 from datenorm.tables.protocol import Change, Replacement, Writer
 
 SPOOL_BYTES = 64 << 20
-DICTIONARY_BYTES = (
-    16 << 10
-)  # about eleven years of distinct dates. A larger dictionary costs more time than the space is worth
+DICTIONARY_BYTES = 16 << 10  # eleven years of distinct dates. A larger one costs more time than the space is worth
+# Newer releases of Arrow end a page after 20,000 rows, and such pages take twice as long to compress.
+_WHOLE_PAGES = {"max_rows_per_page": BATCH_ROWS} if "max_rows_per_page" in signature(pq.write_table).parameters else {}
 
 
 @dataclass
@@ -45,8 +46,7 @@ class _NewChunk:
 class ParquetWriter(Writer[ParquetTable]):
     def __init__(self, table: ParquetTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         super().__init__(table, sink, changes)
-        with table.opener() as source:
-            self._footer = read_footer(source)
+        self._footer = table.take_footer()
         self._groups: list[Struct] = self._footer[ids.ROW_GROUPS][1]
         self._written: list[Struct] = []
         # The path of each column to encode, and of the field whose shape it has. The stored schemas have this order.
@@ -114,6 +114,7 @@ class ParquetWriter(Writer[ParquetTable]):
         out = pa.BufferOutputStream()
         level = 3 if codec in ("gzip", "brotli") else None
         options = {"use_dictionary": dictionary, "dictionary_pagesize_limit": DICTIONARY_BYTES, "store_schema": False}
+        options |= _WHOLE_PAGES
         pq.write_table(table, out, compression=codec, compression_level=level, write_batch_size=1 << 13, **options)
         file = out.getvalue()
         return memoryview(file), read_footer(pa.BufferReader(file))
