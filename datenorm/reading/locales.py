@@ -1,6 +1,7 @@
 """What a locale prefers: its words, its field order and its calendar."""
 
 import functools
+from importlib import resources
 from typing import NamedTuple
 
 from datenorm.errors import UsageError
@@ -42,3 +43,8 @@ def preference_of(locale: str | None) -> Preference:
         return _from_cldr(str(locale).replace("-", "_"))
     except (UnknownLocaleError, ValueError):
         raise UsageError(f"locale is {locale!r}: use a CLDR locale, such as de, en-GB or zh_Hant_TW") from None
+
+
+def iana_zones() -> list[str]:
+    """From the tzdata package, so that every machine knows the same names."""
+    return resources.files("tzdata").joinpath("zones").read_text(encoding="utf-8").split()

@@ -112,6 +112,7 @@ def _witnesses(scanner: Scanner, dated: list[str]) -> dict[str, Witnesses]:
 def contexts(scanner: Scanner, paths: list[str], url: str = "", year: int | None = None) -> dict[str, Context]:
     """The `Context` of each column: what the rest of its table shows. The columns must have been read in full."""
     proofs, witnesses = {path: scanner.scan.evidence[path].proofs for path in paths}, _witnesses(scanner, paths)
+    from_1904 = scanner.table.describe().date_system == 1904
     return {
         path: Context(
             path,
@@ -119,6 +120,7 @@ def contexts(scanner: Scanner, paths: list[str], url: str = "", year: int | None
             year,
             {name: each for name, each in proofs.items() if name != path},
             rows=TableRows(witnesses[path], path),
+            from_1904=from_1904,
             decided=scanner.settings.column(path).decided,
         )
         for path in paths
@@ -165,7 +167,7 @@ def plan_of(scanner: Scanner, context: Context, others: Mapping[str, Context] | 
         scanner.complete(
             [path] if path in scanner.table.readable and not is_typed_date(scanner.table.types[path]) else []
         )
-        theirs = others.get(path) or Context(path, context.path, context.year)
+        theirs = others.get(path) or Context(path, context.path, context.year, from_1904=context.from_1904)
         reference = reference_rules(scanner, path, plan_of(scanner, theirs))
     return with_row(scanner, plan, context, reference)
 

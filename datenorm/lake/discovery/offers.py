@@ -11,8 +11,9 @@ from datenorm.lake.discovery.rows import texts_of
 from datenorm.lake.discovery.scan import Scanner
 from datenorm.lake.settings.config import owners_of
 from datenorm.reading import Context, Plan, Reason
+from datenorm.reading.evidence.countries import marks_countries
 from datenorm.reading.evidence.headers import Role, read_header
-from datenorm.reading.evidence.rows import marks_countries, names_zones
+from datenorm.reading.evidence.rows import names_zones
 from datenorm.reading.judge.rows import time_lengths
 from datenorm.reading.judge.rules import ColumnType
 from datenorm.reading.values.times import bare_digits, names_a_region, times_in

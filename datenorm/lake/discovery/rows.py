@@ -16,15 +16,15 @@ from datenorm.lake.discovery.scan import Scanner
 from datenorm.lake.discovery.screen import BATCH_SAMPLE
 from datenorm.parallel import in_threads
 from datenorm.reading import Status, apply
+from datenorm.reading.calendars import WIDER
 from datenorm.reading.containers import as_text
+from datenorm.reading.evidence.countries import Country, country_of, is_american, marks_countries, marks_in
 from datenorm.reading.evidence.headers import read_header
 from datenorm.reading.evidence.rows import (
     Holds,
     RowColumn,
     RowSample,
     holds_of,
-    is_american,
-    marks_countries,
     proving_rows,
     row_column,
 )
@@ -62,8 +62,8 @@ def texts_of(cells: pa.Array) -> list[str]:
 
 def _marks(cells: pa.Array) -> list[str]:
     """A column's distinct values, or an empty list if there are too many for a category such as a country."""
-    values = pc.unique(cells)
-    return [text.strip() for text in texts_of(values)] if len(values) <= MOST_GROUPS else []
+    values = pc.unique(marks_in(pc.unique(cells)))
+    return texts_of(values) if len(values) <= MOST_GROUPS else []
 
 
 def _sides(marks: Iterable[str]) -> set[bool]:
@@ -98,10 +98,18 @@ class Witnesses:
         return {path: holds for path, texts in self.samples.items() if (holds := holds_of(path, texts, lexicon))}
 
     @functools.cached_property
+    def marking(self) -> list[str]:
+        """The columns that may tell which country each row is from."""
+        return [path for path, texts in self.samples.items() if path not in self.dated and marks_countries(path, texts)]
+
+    @functools.cached_property
+    def countries(self) -> dict[Country, str]:
+        return {country: path for path in reversed(self.marking) if (country := country_of(self.samples[path]))}
+
+    @functools.cached_property
     def two_sided(self) -> list[str]:
         """The columns that mark some rows as American and others as not, anywhere in the table."""
-        marking = (path for path, texts in self.samples.items() if marks_countries(path, texts))
-        sides = {path: set[bool]() for path in marking if path not in self.dated}
+        sides = {path: set[bool]() for path in self.marking}
 
         def of_batch(batch: Batch) -> list[set[bool]]:
             return [_sides(_marks(batch.column(path))) for path in sides]
@@ -123,6 +131,10 @@ class TableRows(Struct):
     @property
     def samples(self) -> dict[str, list[str]]:
         return self.witnesses.samples
+
+    @property
+    def countries(self) -> dict[Country, str]:
+        return self.witnesses.countries
 
     def _near_dates(self) -> list[str]:
         dated = self.witnesses.dated
@@ -158,6 +170,8 @@ class TableRows(Struct):
 
     def shows_another_calendar(self) -> bool:
         scanner, others = self.witnesses.scanner, (path for path in self.witnesses.dated if path != self.path)
+        if self.countries.keys() & WIDER:
+            return True
         # In Latin letters, `ROC` and `EC` mean much else.
         if any(not path.isascii() and read_header(path).calendar for path in scanner.table.readable):
             return True
@@ -212,7 +226,7 @@ class TableRows(Struct):
         seen: dict[str, defaultdict[str, set[tuple[str, int]]]] = {path: defaultdict(set) for path in paths}
         for proof in self._proving(family, self.path, paths):
             for path in list(seen):
-                pairs = pa.table({"value": pc.utf8_trim_whitespace(proof.values(path)), "key": indices(proof.keys)})
+                pairs = pa.table({"value": marks_in(proof.values(path)), "key": indices(proof.keys)})
                 pairs = pairs.group_by(["value", "key"], use_threads=False).aggregate([])
                 if len(pc.unique(pairs["value"])) > most or len(seen[path]) > most:
                     del seen[path]

@@ -20,6 +20,7 @@ from datenorm.reading import (
     profile,
 )
 from datenorm.reading.containers import as_text
+from datenorm.reading.evidence.counts import count_classes
 from datenorm.tables import Batch
 from datenorm.tables.buffers import indices
 from datenorm.tables.protocol import sample_rows
@@ -86,7 +87,7 @@ class Screen(Struct):
 
     def is_promising(self, sample: ColumnSample) -> bool | None:
         """Whether the column is worth reading in full. None if the sample is mostly null markers."""
-        evidence = profile(self.reader.read(sample.cells), samples=False)
+        evidence = count_classes(self.reader.read(sample.cells))
         if evidence.filled * 2 <= evidence.cells and evidence.filled < BATCH_SAMPLE:
             return None
         return is_promising(evidence, self.path, self.options)

@@ -79,6 +79,13 @@ def over_limit(column: DateColumn, reasons: Counter[Reason]) -> Iterator[str]:
         )
 
 
+def would_be_lost(column: DateColumn, reasons: Counter[Reason]) -> bool:
+    """Whether typing would empty the column, with no `_raw` to keep its text and no stated type that asks for it."""
+    statuses = {reason.status for reason, count in reasons.items() if count} - {Status.EMPTY}
+    keeps_nothing = column.settings.raw == "none" and not column.settings.fixed_type
+    return keeps_nothing and bool(statuses) and all(status.unresolved for status in statuses)
+
+
 def replace_column(
     frame: Frame, table: Table, column: DateColumn, read: Read, reasons: Counter[Reason] | None = None
 ) -> Frame:
@@ -125,6 +132,14 @@ def clean_frame(data: Any, settings: Settings, readers: Readers) -> tuple[Any, l
         )
     for column in plan_columns(scanner):
         reasons = Counter[Reason]()
-        frame = replace_column(frame, scanner.table, column, scanned(scanner, column), reasons)
-        warnings += over_limit(column, reasons)
+        cleaned = replace_column(frame, scanner.table, column, scanned(scanner, column), reasons)
+        if would_be_lost(column, reasons):
+            reason = max((each for each in reasons if each.status.unresolved), key=reasons.__getitem__)
+            remedy = f" State {reason.remedy}." if reason.remedy else ""
+            warnings.append(
+                f"column {column.name!r}: no cell is read, so it is left as it is. {reason.meaning}{remedy}"
+            )
+        else:
+            frame = cleaned
+            warnings += over_limit(column, reasons)
     return frame.data, warnings

@@ -9,7 +9,7 @@ import io
 import mmap
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ class DirectWriter(io.BufferedIOBase):
     def __init__(self, file: io.FileIO) -> None:
         self._file, self._size = file, 0
         self._buffers: list[np.ndarray] = []  # the one that is being filled, and the one that is being written
-        self._thread = ThreadPoolExecutor(1)
+        self._thread: ThreadPoolExecutor | None = None
         self._sent: Future[None] | None = None
 
     def writable(self) -> bool:
@@ -51,7 +51,8 @@ class DirectWriter(io.BufferedIOBase):
         return len(whole)
 
     def _stage(self, part: np.ndarray, at: int) -> None:
-        if not self._buffers:
+        if self._thread is None:
+            self._thread = ThreadPoolExecutor(1)
             self._buffers = [_aligned_buffer(), _aligned_buffer()]
             self._bypass_cache(True)
         self._buffers[0][at : at + len(part)] = part
@@ -89,7 +90,7 @@ class DirectWriter(io.BufferedIOBase):
         if self.closed:
             return
         super().close()
-        with self._file, self._thread:
+        with self._file, self._thread or nullcontext():
             self._wait()
             if self._buffers:
                 self._put(self._buffers[0][: self._size % STEP])

@@ -1,7 +1,7 @@
 """Profile: turn a chunk into counts and samples that add up, so that how a column is cut never changes a result."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -112,8 +112,8 @@ def leading_unit(digits: int) -> int:
     return 10 ** max(digits - 3, 0)
 
 
-def _count_classes(evidence: Evidence, group: Group, filled: np.ndarray | None) -> dict[int, CellClass]:
-    """Returns the classes that occur, by their bits in `group.possible`."""
+def _count_years(evidence: Evidence, group: Group, filled: np.ndarray | None) -> dict[int, CellClass]:
+    """Count the cells and years of each class. Returns the classes that occur, by their bits in `group.possible`."""
     layout, sets = group.layout, 1 << len(group.layout.assignments)
     classes = [CellClass(layout, layout.orders(bits)) for bits in range(sets)]
     counts = [group.count()]
@@ -185,23 +185,37 @@ def is_decisive(votes: Counter[Orders]) -> bool:
     return not any("YMD" in orders for orders in votes) and max(votes["DMY",], votes["MDY",]) >= DECISIVE
 
 
-def profile(chunk: Chunk, *, samples: bool = True) -> Evidence:
-    """Without `samples` there are only counts, which is enough to screen a column but not to judge it."""
-    evidence, cut_short = Evidence(), []
+def _count_cells(evidence: Evidence, chunk: Chunk) -> Iterator[tuple[Group, np.ndarray | None]]:
+    """Yields the groups that are not refused, each with its cells that are no placeholders; None if all are such."""
     for group in chunk.groups:
-        layout = group.layout
         evidence.cells += group.count()
-        if layout.refusal is not None:
-            evidence.empty += group.count() * (layout.refusal.status is Status.EMPTY)
-            evidence.half_converted += group.count() * (layout.refusal is Reason.HALF_CONVERTED)
-            continue
-        filled = None if (placeholders := group.placeholders()) is None else ~placeholders
-        evidence.empty += 0 if placeholders is None else group.count(placeholders)
-        classes = _count_classes(evidence, group, filled)
+        if (refusal := group.layout.refusal) is not None:
+            evidence.empty += group.count() * (refusal.status is Status.EMPTY)
+            evidence.half_converted += group.count() * (refusal is Reason.HALF_CONVERTED)
+        elif (placeholders := group.placeholders()) is None:
+            yield group, None
+        else:
+            evidence.empty += group.count(placeholders)
+            yield group, ~placeholders
+
+
+def count_classes(chunk: Chunk) -> Evidence:
+    """Only the cells of each class, which is enough to screen a column but not to judge it."""
+    evidence = Evidence()
+    for group, filled in _count_cells(evidence, chunk):
+        layout = group.layout
+        counts = np.bincount(group.possible, group.weights).tolist() if layout.assignments else [group.count()]
+        counts[0] -= 0 if filled is None else group.count(~filled)
+        evidence.classes |= {CellClass(layout, layout.orders(bits)): int(n) for bits, n in enumerate(counts) if n > 0}
+    return evidence
+
+
+def profile(chunk: Chunk) -> Evidence:
+    evidence, cut_short = Evidence(), []
+    for group, filled in _count_cells(evidence, chunk):
+        layout, classes = group.layout, _count_years(evidence, group, filled)
         if layout.digits:
             _count_numbers(evidence, group, filled)
-        if not samples:
-            continue
         for bits, cell_class in classes.items() if layout.assignments else ():
             evidence.dates[cell_class] = _sample_dates(chunk, group, bits, filled, KEPT)
             if cell_class.is_open and len(evidence.dates[cell_class].rows) == KEPT:

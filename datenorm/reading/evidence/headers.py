@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from datenorm.model.lexicon import fold
+from datenorm.reading.locales import iana_zones
 from datenorm.reading.periods import Grain
-from datenorm.reading.shapes.zones import iana_zones
 
 OPEN_ZONE = "open"  # the header names several
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI")

@@ -12,39 +12,17 @@ import pyarrow.compute as pc
 
 from datenorm.model.lexicon import COMMON, Lexicon, fold
 from datenorm.reading.containers import as_text
+from datenorm.reading.evidence.countries import Country
 from datenorm.reading.evidence.headers import read_header
 from datenorm.reading.shapes.family import Family
 from datenorm.reading.shapes.reader import Chunk
 
 _YEAR = re.compile(r"^\s*(?P<year>(?:1[5-9]|2[01])\d\d)(?:\.0+)?\s*$")
-# Values that mark a row as American: a country, a locale, a currency, a zone or a city of offices.
-_AMERICAN = re.compile(
-    r"(en[-_])?u\.?s\.?(a\.?)?|840|(north )?america|amer|ee\.? ?uu\.?|usd|(us ?)?\$|(us )?dollars?|us[-_/ ]\w+(-\d)?|"
-    r"\w+[-_ ]usa?|nyc|(america/)?(new.york|chicago|denver|los.angeles)|san francisco|boston|seattle|"
-    r".*(united states|estados unidos|tats-unis|vereinigte staaten).*",
-    re.IGNORECASE,
-)
-# The commonest such marks of the countries that put the day first.
-_DAY_FIRST = re.compile(
-    r"(en[-_])?(gb|au|nz|ie)|uk|gbr|gbp|eur|aud|nzd|inr|brl|mxn|zar|sgd|aed|[£€₹]|emea|london|europe/\w+|"
-    r"united kingdom|great britain|england|ireland|australia|india|france|germany|spain|italy|brazil",
-    re.IGNORECASE,
-)
 _ZONES = re.compile(
     r"(?<![a-z])(tz|tzid|tzname|(utc|gmt).?offset)(?![a-z])|time.?zone|zeitzone|fuseau|(zona|fuso|huso).(h?orari[ao]|horário)|"
     r"tijdzone|часовой.пояс|时区|時區|タイムゾーン|시간대",
     re.IGNORECASE,
 )
-
-
-def is_american(mark: str) -> bool:
-    return bool(_AMERICAN.fullmatch(mark))
-
-
-def marks_countries(header: str, texts: list[str]) -> bool:
-    """Whether a column with this sample of non-empty cells may tell which country each row is from."""
-    marks = {text.strip() for text in texts if len(text) < 40} - {"840"}
-    return read_header(header).country or any(is_american(mark) or _DAY_FIRST.fullmatch(mark) for mark in marks)
 
 
 def names_zones(header: str) -> bool:
@@ -87,6 +65,10 @@ class Rows(Protocol):
 
     def sample(self, *holding: Holds) -> RowSample | None:
         """None if no other column holds such things."""
+
+    @property
+    def countries(self) -> dict[Country, str]:
+        """The countries that the whole table seems to be from, and a column that shows each."""
 
     def shows_another_calendar(self) -> bool:
         """Whether the table's other headers or dates belong to a calendar that is not Gregorian."""

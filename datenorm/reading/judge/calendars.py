@@ -73,7 +73,7 @@ def _nepali_logs(facts: ColumnFacts, dates: Written) -> Logs:
 
 
 def _weigh(facts: ColumnFacts, dates: Written) -> Verdict | None:
-    rising, named = np.sort(dates.year), (facts.header.calendar, facts.preference.calendar)
+    rising, named = np.sort(dates.year), (facts.header.calendar, facts.preference.calendar, *facts.countries)
     year, lean = int(rising[len(rising) // 2]), Lean.PAST if facts.header.lean is Lean.PAST else None
     # The year of the column's middle date, if it is of each calendar.
     years = {name: facts.now + year - year_in(name, facts.now) for name, band in PRESENT.items() if year in band}
@@ -85,8 +85,11 @@ def _weigh(facts: ColumnFacts, dates: Written) -> Verdict | None:
     if not years:
         return None
     scale = Scale({"gregorian": 1.0} | {name: priors.CALENDARS[name] for name in years})
-    by_name = {name: math.log(priors.NAMED_CALENDAR / priors.CALENDARS[name]) for name in years if name in named}
-    scale.weigh(Witness(Reason.HEADER if named[0] else Reason.LOCALE, dict.fromkeys(scale.logs, 0.0) | by_name))
+    raised = dict.fromkeys(named, priors.TABLES_CALENDAR) | dict.fromkeys(named[:2], priors.NAMED_CALENDAR)
+    by_name = {name: math.log(raised[name] / priors.CALENDARS[name]) for name in years if name in raised}
+    column = next((column for country, column in facts.countries.items() if country in WIDER), "")
+    reason = Reason.HEADER if named[0] else Reason.LOCALE if named[1] else Reason.ROW
+    scale.weigh(Witness(reason, dict.fromkeys(scale.logs, 0.0) | by_name, column * (reason is Reason.ROW)))
     years["gregorian"] = year
     logs = {name: float(year_logs(each, facts.now, lean)) for name, each in years.items()}
     scale.weigh(Witness(Reason.REGULARITY, logs | (_nepali_logs(facts, dates) if "nepali" in years else {})))

@@ -179,17 +179,17 @@ def qualify(evidence: Evidence, plan: Plan, context: Context) -> Qualification:
 
 def is_promising(sample: Evidence, header: str, options: Options) -> bool:
     """Whether a column with this sample is worth reading in full. It is quick, and errs towards yes."""
-    role, written, fitting = read_header(header).role, sample.half_converted, Counter[tuple[int, str]]()
+    role, written = read_header(header).role, sample.half_converted
+    numbers, fitting = Counter[int](), Counter[tuple[int, str]]()  # by length
     for (layout, orders), cells in sample.classes.items():
         if not layout.digits:
             written += cells * bool(orders or layout.unit or layout.grains)
-        elif layout.family.form is not Form.YEAR:
-            fitting.update({(layout.digits, order): cells for order in orders})
-    for digits, magnitudes in sample.magnitudes.items():
-        total, best = (
-            int(magnitudes.sum()),
-            max((n for (length, _), n in fitting.items() if length == digits), default=0),
-        )
+            continue
+        numbers[layout.digits] += cells
+        for order in orders if layout.family.form is not Form.YEAR else ():
+            fitting[layout.digits, order] += cells
+    for digits, total in numbers.items():
+        best = max((cells for (length, _), cells in fitting.items() if length == digits), default=0)
         counts = role in (Role.DATE, Role.TIME) or (
             role is Role.NOTHING and (options.numbers or digits in _EPOCH_LENGTHS)
         )

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from datenorm.reading.calendars import gregorian_days, in_range, numbered_days
+from datenorm.reading.evidence.countries import Country
 from datenorm.reading.evidence.counts import CellClass, Evidence, Proofs
 from datenorm.reading.evidence.headers import Header, read_header
 from datenorm.reading.evidence.rows import Rows
@@ -29,6 +30,7 @@ class Context(Struct, frozen=True):
     dataset: Mapping[str, dict[str, int]] = {}
     dataset_source: str = ""  # a file that holds some of those proofs
     rows: Rows | None = None
+    from_1904: bool = False  # it is in a workbook that counts its days from 1904
     decided: ColumnRules | None = None  # rules that are given, so that nothing is judged
 
 
@@ -134,6 +136,11 @@ class ColumnFacts(Struct, dict=True):
     @functools.cached_property
     def preference(self) -> Preference:
         return preference_of(self.options.locale)
+
+    @property
+    def countries(self) -> dict[Country, str]:
+        """Those that its table seems to be from, and a column that shows each."""
+        return self.context.rows.countries if self.context.rows else {}
 
     @functools.cached_property
     def families(self) -> dict[Family, dict[CellClass, Sample]]:

@@ -169,7 +169,8 @@ def _weigh(
     digits, role = lengths[0], facts.header.role
     odds = priors.NOT_DATES["among dates" if among_dates else "stated"]
     odds = min(odds, priors.NOT_DATES[role])
-    prior = {name: priors.ORIGINS.get(name) or priors.WRITTEN.get(digits, priors.WRITTEN[0]) for name in answers}
+    origins = priors.ORIGINS | (priors.IN_1904_WORKBOOK if facts.context.from_1904 else {})
+    prior = {name: origins.get(name) or priors.WRITTEN.get(digits, priors.WRITTEN[0]) for name in answers}
     scale = Scale(prior | {NOT_DATES: odds})
     logs = {name: answer.log for name, answer in answers.items()} | {NOT_DATES: _not_dates_log(facts, digits)}
     scale.weigh(Witness(Reason.REGULARITY, logs))

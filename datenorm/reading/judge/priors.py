@@ -23,6 +23,8 @@ ORDERS = {
 AGAINST_LOCALE = 1e-4
 # The language of the header or the cell, as factors. A spreadsheet set to another country often overrules it.
 LANGUAGES = {"DMY": {"DMY": 1.0, "MDY": 0.1, "YMD": 0.03}, "YMD": {"YMD": 1.0, "DMY": 0.01, "MDY": 0.03}}
+# The factor for month first with dots, in a table that is marked American. Dollars are paid elsewhere too.
+AMERICAN_DOTS = 10
 # The header spells out a format, such as `MM/DD/YYYY`, and the cells have another.
 AGAINST_FORMAT = 1e-3
 # A distinct value that contradicts a rival is a typing slip. Few slips give a date with day and month swapped.
@@ -113,8 +115,8 @@ CALENDARS = {"buddhist": 0.01, "persian": 0.01, "islamic": 0.005, "roc": 0.005, 
 CALENDARS |= {"nepali": 1e-3, "ethiopian": 1e-8}
 # One or two dates far ahead are more often a deadline, or a system's "never", than a whole column of them is.
 FAR_DEADLINE = 300
-# A calendar's prior where the header or the locale belongs to that calendar's country.
-NAMED_CALENDAR = 1.0
+# A calendar's prior where the header or the locale belongs to that calendar's country, and where only the table does.
+NAMED_CALENDAR, TABLES_CALENDAR = 1.0, 0.1
 # A column has many days that no month has, and each is by chance a day of another calendar.
 DIRTY, VALID_ELSEWHERE = 0.02, 0.3
 
@@ -123,6 +125,8 @@ DIRTY, VALID_ELSEWHERE = 0.02, 0.3
 # What numbers that are dates count from. The 1904 system and SAS's times rarely reach a lake as numbers.
 ORIGINS = {"excel": 0.5, "excel1904": 0.001, "unix_days": 0.015, "sas": 0.015, "jde": 0.01}
 ORIGINS |= {"epoch": 0.35, "apple": 0.01, "sas_seconds": 0.001, "windows": 0.01}
+# In a workbook that counts from 1904, a serial from 1900 would show a wrong date as soon as it was formatted.
+IN_1904_WORKBOOK = {"excel": 0.001, "excel1904": 0.5}
 # These come from the clocks of devices, and so hardly ever lie years ahead or long ago.
 CLOCKS, OFF_THE_CLOCK = ("apple", "windows"), 1e-3
 # Or they are a date's own digits: by their length, with 0 for any other.

@@ -158,7 +158,7 @@ def copy_digits(
     numbers, table = np.empty(at, np.uint16), np.frombuffer(b"".join(tables), np.int32)
     if len(fields) == 1 and len(table) == _RUN and (spaced := evenly_spaced(text)):
         _copy_run(text.size, *spaced, table, numbers)
-    else:
+    elif len(table) or len(fields) > 1:
         state = np.fromiter(chain.from_iterable(starts), np.int64)
         _copy_digits(*text, ids, np.array(shapes), table, state, rows, shape_places, numbers)
     copied = []

@@ -3,12 +3,12 @@
 import functools
 import re
 import unicodedata
-import zoneinfo
 from enum import Enum, auto
 
 from datenorm.model.fields import DATE_FIELDS, LAST_FIELDS, RELATIVE
 from datenorm.model.lexicon import COMMON, Sense, fold
 from datenorm.model.tokens import Token, asides_of, is_spaced, label_end
+from datenorm.reading.locales import iana_zones
 
 Spans = dict[str, range]  # the tokens of each written field
 
@@ -167,7 +167,7 @@ def fits(tokens: list[Token], order: str, spans: Spans) -> bool:
 
 @functools.cache
 def _zone_cities() -> frozenset[str]:
-    return frozenset(name.rpartition("/")[2].replace("_", "").lower() for name in zoneinfo.available_timezones())
+    return frozenset(name.rpartition("/")[2].replace("_", "").lower() for name in iana_zones())
 
 
 def _harmless_aside(tokens: list[Token], aside: list[int], spans: Spans) -> bool:

@@ -164,6 +164,8 @@ class Group(Struct, eq=False, dict=True):
 
     def placeholders(self) -> np.ndarray | None:
         """Where a system wrote zeros or nines for want of a date: `0000-00-00`, `1/0/1900`, `99999999`, `0`."""
+        if self.layout.digits and np.count_nonzero(self.slots["whole"]) == self.size and not self.layout.assignments:
+            return None
         if self.layout.corrected or np.count_nonzero(self.possible) == self.size:
             return None
         found = np.zeros(self.size, bool)

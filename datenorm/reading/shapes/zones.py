@@ -3,7 +3,6 @@
 import functools
 import itertools
 from enum import StrEnum
-from importlib import resources
 from typing import NamedTuple
 
 from datenorm.model.lexicon import COMMON, fold
@@ -18,11 +17,6 @@ HOMES = {"MSK": "Europe/Moscow", "KST": "Asia/Seoul", "HST": "Pacific/Honolulu",
 HOMES |= {"WIB": "Asia/Jakarta"}
 _KEYS = ("tz", "tzinfo")  # `tz='UTC'`, as Python prints it
 _IN_LATIN = {"МСК": "MSK"}
-
-
-def iana_zones() -> list[str]:
-    """From the tzdata package, so that every machine knows the same names."""
-    return resources.files("tzdata").joinpath("zones").read_text(encoding="utf-8").split()
 
 
 class ZoneForm(StrEnum):

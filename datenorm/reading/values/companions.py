@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from datenorm.reading.calendars import DAY, SECOND
 from datenorm.reading.containers import as_text
+from datenorm.reading.evidence.countries import marks_in
 from datenorm.reading.evidence.rows import years_in
 from datenorm.reading.judge.plan import Plan
 from datenorm.reading.judge.rules import ColumnRules
@@ -43,7 +44,7 @@ def row_columns(plan: Plan) -> list[str]:
 
 
 def _orders(rules: ColumnRules, cells: pa.Array) -> np.ndarray:
-    values = pc.utf8_trim_whitespace(as_text(cells))
+    values = marks_in(cells)
     places = pc.index_in(values, pa.array(list(rules.orders_by), values.type)).fill_null(-1).to_numpy()
     orders = (*rules.orders_by.values(), rules.orders_by.get("*", ""))
     return np.array(list(map(ROW_ORDERS.index, orders)), np.uint16)[places]

@@ -17,9 +17,10 @@ from datenorm.reading.containers import as_text
 from datenorm.reading.judge.plan import Plan
 from datenorm.reading.judge.rules import ColumnRules
 from datenorm.reading.kernels.iso import NO_OFFSET
+from datenorm.reading.locales import iana_zones
 from datenorm.reading.options import Options
 from datenorm.reading.shapes.reader import Reader
-from datenorm.reading.shapes.zones import ZoneForm, ZoneName, iana_zones
+from datenorm.reading.shapes.zones import ZoneForm, ZoneName
 from datenorm.reading.statuses import FIRST_UNREAD, Reason, Status
 from datenorm.reading.values.apply import apply
 from datenorm.reading.values.clocks import RowTimes

@@ -82,6 +82,11 @@ def _square(left: int, top: int, width: int, weight: float) -> str:
     return f'<rect x="{left + 1}" y="{top + 1}" width="{width}" height="{ROW - 2}" rx="3" opacity="{weight:.2f}"/>'
 
 
+@functools.lru_cache(maxsize=1 << 12)
+def _bar_title(period: str, count: int) -> str:
+    return f"{escape(period)}: {counted(count, 'cell')}"
+
+
 def histogram(dates: Histogram) -> Markup:
     """A bar for each period, in order, named wherever there is room."""
     periods, width, height = dates.bins, 880, 72
@@ -93,7 +98,7 @@ def histogram(dates: Histogram) -> Markup:
             # A lone stray date is what a reader looks for here, so no bar is too short to see.
             tall = max(2, round(height * count / most))
             place = f'x="{index * step:.1f}" y="{height - tall}" width="{step * 0.86:.1f}" height="{tall}"'
-            parts.append(f"<rect {place}><title>{escape(period)}: {counted(count, 'cell')}</title></rect>")
+            parts.append(f"<rect {place}><title>{_bar_title(period, count)}</title></rect>")
     stride = -(-72 // int(max(step, 1)))
     for index in range(0, len(periods), stride):
         if index * step + 56 <= width:

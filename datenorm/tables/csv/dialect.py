@@ -1,6 +1,8 @@
 """Choose the delimiter and the quoting under which the start of a file looks most like a table."""
 
+import functools
 import re
+from collections.abc import Callable
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,6 +19,7 @@ _WRONGLY_SPLIT = re.compile(
 )
 _SUSPECT = re.compile(r"""[\t\x01\x1f;|"',]""")  # it is far quicker to see that a cell has none of these
 DATES_ASKED = 20  # how many lines are checked for commas that are part of a date
+MOST_DATE_PARTS = 6  # between its commas: `Monday, May 3, 2020, 10:00:00,250, CET`
 
 
 def find_dialect(head: bytes, encoding: str, delimiter: str | None, default: str, cells: CellKinds) -> Dialect:
@@ -26,7 +29,11 @@ def find_dialect(head: bytes, encoding: str, delimiter: str | None, default: str
     marks = [delimiter] if delimiter else [mark for mark in DELIMITERS if ord(mark) in head]
     plain = Dialect(delimiter or default, encoding=encoding)
     single_column = replace(plain, single_column=True)
-    lines = _records(head, single_column)
+
+    @functools.cache
+    def lines() -> list[str]:
+        return [row[0] for row in _records(head, single_column)[:200].texts(1)]
+
     best, best_score = plain if delimiter else single_column, 0.0
     for mark in marks:
         prior = DELIMITERS.get(mark, 1.0)
@@ -121,10 +128,9 @@ def _regularity(records: Records, lines: int) -> float:
     return share * whole**2 * (0.9 + 0.1 * min(len(records) / max(lines, 1), 1))
 
 
-def _is_one_column(records: Records, lines: Records, cells: CellKinds) -> bool:
+def _is_one_column(records: Records, lines: Callable[[], list[str]], cells: CellKinds) -> bool:
     """Whether the delimiter is only a mark inside the cells of a single column."""
     mark, widths = records.dialect.delimiter, records.widths
-    texts = [row[0] for row in lines[:200].texts(1)]
     if mark == " ":
         # Dates hold spaces too, so ask for a strict table with a header of words and a whole date in one field.
         rows = records[:20].texts(50)
@@ -133,10 +139,10 @@ def _is_one_column(records: Records, lines: Records, cells: CellKinds) -> bool:
             and (widths == widths[0]).all()
             and not any(re.search(r"^\d", cell) for cell in rows[0])
             and any(map(cells.is_date, rows[1]))
-            and not cells.is_date(texts[1])
+            and not cells.is_date(lines()[1])
         )
-    if mark == ",":
-        divided = [text for text in texts if "," in text]
+    if mark == "," and widths[:DATES_ASKED].min() <= MOST_DATE_PARTS:
+        divided = [text for text in lines() if "," in text]
         dates = _are_whole_dates(divided[:DATES_ASKED], cells)
         if widths[0] == 1 and not any(re.search(r",\S|,$", text) for text in divided) and dates[:1] == [True]:
             return True

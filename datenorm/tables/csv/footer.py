@@ -26,9 +26,9 @@ _NOTE_START = re.compile(
 ROUNDING = 0.001  # the share by which a total may miss the sum of its rounded figures
 
 
-def may_end_footer(row: Row, body: Body) -> bool:
+def may_end_footer(row: Row) -> bool:
     """A quick test of the last row. If it is False, as for most files, there is no footer to search for."""
-    return count_filled(row) == 1 or _is_total(row, body, apart=True)
+    return count_filled(row) == 1 or _is_label(next(filter(None, map(str.strip, row)), ""))
 
 
 def footer_length(rows: list[Row], gaps: list[bool], body: Body, width: int, *, whole: bool) -> int:
@@ -56,16 +56,20 @@ def _says_total(label: str) -> bool:
     return bool(re.fullmatch(rf"\W*(?:{_TOTAL})\W*", label[:40], re.IGNORECASE))
 
 
+def _is_label(text: str) -> bool:
+    """Whether a total could begin with it."""
+    if is_number(text):
+        return False
+    return text.endswith(":") or _says_total(text) or bool(re.search(_SUMMARY, text[:40], re.IGNORECASE))
+
+
 def _is_total(row: Row, body: Body, *, apart: bool, adds_up: Callable[[int, str], bool] | None = None) -> bool:
     """A label such as `Total` or `Exported:`, and figures."""
     filled = [(index, cell.strip()) for index, cell in enumerate(row) if cell.strip()]
-    if not filled or is_number(filled[0][1]):
+    if not filled or not _is_label(filled[0][1]):
         return False
     (place, label), figures = filled[0], filled[1:]
-    says_total = _says_total(label)
-    if not (says_total or label.endswith(":") or re.search(_SUMMARY, label[:40], re.IGNORECASE)):
-        return False
-    misplaced = _is_misplaced(place, label, body)
+    says_total, misplaced = _says_total(label), _is_misplaced(place, label, body)
     if label.endswith(":") and len(figures) <= 1 and (apart or misplaced):
         return True
     if any(index in body.dated and body.fits(index, cell) for index, cell in figures):

@@ -21,6 +21,7 @@ SURE_LABELS = 3  # words above this many date or number columns prove a header: 
 _NO_NAME = re.compile(r"#?n/a|n\.a\.|null|nan|\\N|[-?]+", re.IGNORECASE)
 _DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W\d]+")
 _ZEROS = str.maketrans("123456789", "0" * 9)  # so that few texts are new to the cache of shapes
+_NAME = re.compile(r"[^\W\d][^:]{0,58}")
 _YEAR = re.compile(r"\s*(?:19|20)\d\d\s*")
 
 
@@ -112,6 +113,21 @@ def _columns_with_dates(rows: list[Row], cells: CellKinds) -> set[int]:
         probes.append(values[:: len(values) // PROBES + 1])
     cells.learn(probes + rows[:1])  # the first row is usually the header, and will be asked about
     return {index for index, values in enumerate(probes) if any(map(cells.is_date, values))}
+
+
+def has_plain_header(rows: list[Row], gaps: list[bool], cells: CellKinds) -> bool:
+    """Whether the first row is beyond doubt the header, as in most files, so that no `Body` is needed to tell.
+
+    It is a full row of names, one of which names the dates that stand below it, and every row has its width.
+    """
+    if len(rows) < 3 or any(gaps) or len(set(map(len, rows))) > 1 or len(set(names := rows[0])) < max(len(names), 2):
+        return False
+    if not all(map(_NAME.fullmatch, names)):
+        return False
+    columns = ([row[index] for row in rows[1:]] for index, name in enumerate(names) if cells.names_a_date(name))
+    below = next((column for column in columns if all(map(has_digit, column))), [])
+    cells.learn([names, probes := below[:2] + below[-2:]])
+    return bool(below) and all(map(cells.is_date, probes)) and not any(map(cells.is_date, names))
 
 
 def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, bool]:

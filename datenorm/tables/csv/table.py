@@ -1,6 +1,7 @@
 """Read a CSV file in blocks of whole records."""
 
 import codecs
+import functools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +15,7 @@ from datenorm.tables.csv.cells import CellKinds
 from datenorm.tables.csv.dialect import SEP_LINE, escapes_with_backslash, find_dialect, usual_width
 from datenorm.tables.csv.encoding import guess_encoding
 from datenorm.tables.csv.footer import footer_length, may_end_footer
-from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find_header
+from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find_header, has_plain_header
 from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
 from datenorm.tables.csv.stream import find_wrapping, open_text
 from datenorm.tables.details import FormatDetails
@@ -61,7 +62,7 @@ class CsvBatch(Struct, dict=True):
         if table.header_text:
             repeats = _header_repeats(records, table.header_text, table.wrapping.bom)
             table.repeated_headers[self.offset], records = len(repeats), records.without(repeats)
-        if self.last and len(records) and may_end_footer(records[-1:].texts(BREADTH)[0], table.body):
+        if self.last and len(records) and may_end_footer(records[-1:].texts(BREADTH)[0]):
             tail = _look_at(self.block, records[-DEPTH:])
             whole = self.first and len(records) <= DEPTH
             table.footer_lines = footer = footer_length(*tail, table.body, len(table.names), whole=whole)
@@ -188,11 +189,15 @@ class CsvTable:
         else:
             records = records.without_blanks()
         rows, gaps = _look_at(block, records[:DEPTH])
-        self.body = Body.of(rows, self._cells)
-        start, self.has_header = 0, bool(rows and stated)
-        if rows and stated is None:
+        self._top_rows, start, self.has_header, self._header_in_doubt = (
+            rows,
+            0,
+            bool(rows and stated is not False),
+            False,
+        )
+        if rows and stated is None and not has_plain_header(rows, gaps, self._cells):
             start, self.has_header = find_header(rows, gaps, self.body)
-        self._header_in_doubt = self.has_header and stated is None and could_be_data(rows[start], self.body)
+            self._header_in_doubt = self.has_header and could_be_data(rows[start], self.body)
         opening = records[start : start + 1]
         below = records[start + self.has_header :].without_blanks()
         self.header = opening if self.has_header else None
@@ -218,6 +223,10 @@ class CsvTable:
         widths = np.sort(below.widths)[::-1]
         self.regular_width = width if self.has_header or len(widths) < 3 else int(widths[max(len(widths) // 20, 1)])
         self.names = unique_names(self.name, headers + [""] * (width - len(headers)))
+
+    @functools.cached_property
+    def body(self) -> Body:
+        return Body.of(self._top_rows, self._cells)
 
     def describe(self) -> FormatDetails:
         return FormatDetails(

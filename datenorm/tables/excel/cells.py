@@ -13,8 +13,6 @@ import pyarrow.compute as pc
 from datenorm.tables.excel.swaps import Swap, find_swap, swapped, turns
 
 EXACT = 2**53  # past it, a float no longer holds every whole number
-SERIALS = (10_000, 80_000)  # the plain numbers taken as dates in a 1904 workbook: 1931 to 2123
-_AFTER_YEARS = 2_200
 _DAY_0_OF_1900, _DAY_0_OF_1904 = dt.datetime(1899, 12, 31), dt.datetime(1904, 1, 1)
 _LONGEST_CLOCK = dt.timedelta(days=31)
 _NUMBERS, _MOMENTS = {int, float}, {dt.date, dt.datetime}
@@ -73,21 +71,6 @@ def _with_long_clocks(cells: Sequence[Any], day_0: dt.datetime) -> Sequence[Any]
     return [_moment(cell) - day_0 if isinstance(cell, dt.date) else cell for cell in moments]
 
 
-def _with_1904_serials(cells: Sequence[Any]) -> list[Any]:
-    """Turn plain serial numbers into dates from 1904. Otherwise they would be read from 1900, four years early."""
-
-    def dated(serial: float) -> dt.date:
-        moment = _DAY_0_OF_1904 + dt.timedelta(seconds=round(serial * 86_400))
-        return moment if serial % 1 else moment.date()
-
-    def are_serials(least: int) -> list[bool]:
-        return [type(cell) in _NUMBERS and least <= cell <= SERIALS[1] for cell in cells]
-
-    # Beside other serials, a smaller one is a date too, unless it could be a year.
-    chosen = are_serials(_AFTER_YEARS if any(are_serials(SERIALS[0])) else SERIALS[0])
-    return [dated(cell) if is_serial else cell for cell, is_serial in zip(cells, chosen, strict=True)]
-
-
 def _stored(cells: Sequence[Any], kinds: set[type]) -> pa.Array:
     """A column of several kinds is text, so that no cell is lost."""
     if kinds and kinds <= _NUMBERS:
@@ -141,7 +124,7 @@ class Gathered:
         return column if data_type == pa.string() else _narrowed(column)
 
 
-def column_of(cells: Sequence[Any], *, from_1904: bool, names_a_date: bool, is_xls: bool) -> SheetColumn:
+def column_of(cells: Sequence[Any], *, from_1904: bool, is_xls: bool) -> SheetColumn:
     kinds = _kinds(cells)
     if str in kinds and len(kinds) > 1:
         # A formula's `""` must not make text of a column of numbers.
@@ -151,18 +134,15 @@ def column_of(cells: Sequence[Any], *, from_1904: bool, names_a_date: bool, is_x
     if dt.time in kinds and kinds & _MOMENTS:
         cells = _with_long_clocks(cells, _DAY_0_OF_1904 if from_1904 else _DAY_0_OF_1900)
         kinds = _kinds(cells)
+    stored = _stored(cells, kinds)
     if is_xls and dt.time in kinds and kinds & _MOMENTS:
         # Calamine gives a negative serial as its time of day, and in this format nothing else tells the two apart.
         cells = [f"{cell}, or a date before the first day" if type(cell) is dt.time else cell for cell in cells]
         kinds = _kinds(cells)
-    stored = _stored(cells, kinds)
     swap = find_swap(cells) if str in kinds and kinds & _MOMENTS else None
     turned = np.fromiter(map(turns, cells), bool) if swap else None
     if swap:
         cells = [swapped(cell, swap) if turns(cell) else cell for cell in cells]
-    if from_1904 and kinds & _NUMBERS and (names_a_date or kinds & _MOMENTS):
-        cells = _with_1904_serials(cells)
-        kinds = _kinds(cells)
     if kinds.isdisjoint(_MOMENTS) and not swap:
         return SheetColumn(stored, stored)
     if stored.type == pa.date32():

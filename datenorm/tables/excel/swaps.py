@@ -27,6 +27,7 @@ PASTED = 1 / 300  # the chance that only one run of a column's rows is half conv
 ORDERED_TEXTS = 5  # this many distinct text dates are unlikely to be sorted by chance
 STRAY_GAPS = 5  # a date more than this many mean gaps outside the text dates' range is an outlier
 TYPED_ON = 14  # a trailing date up to this many days after the latest one may have been typed in correctly
+_EARLY_DAYS = dt.timedelta(13)  # the texts of a series may begin this long after it, or end this long before
 _FIELDS = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 
 
@@ -108,12 +109,23 @@ def _log_odds(entries: set[_Entry]) -> float:
         return -math.inf
     one_series = _cost_of_dates(cells | texts) + _cost_of_choice(len(entries), len(texts))
     sound = min(one_series, _cost_of_dates(cells) + _cost_of_dates(texts))
-    converted = _cost_of_dates({each.restored for each in entries})
-    if edits := sum(each.is_edit for each in entries):
-        if 2 * edits >= len(entries):
-            return -math.inf
-        converted += _cost_of_choice(len(entries), edits) - math.log(EDITED)
-    return sound - converted
+    return sound - min(_cost_if_converted(entries, mended) for mended in (set(), _seeming_mended(entries)))
+
+
+def _seeming_mended(entries: set[_Entry]) -> set[_Entry]:
+    """The date cells that lie among the dates that no swap changes, and would leave them if swapped back."""
+    fixed = [each.date for each in entries if each.restored == each.date and (each.is_text or each.is_edit)]
+    first, last = min(fixed) - _EARLY_DAYS, max(fixed) + _EARLY_DAYS
+    return {each for each in entries if first <= each.date <= last and not first <= each.restored <= last}
+
+
+def _cost_if_converted(entries: set[_Entry], mended: set[_Entry]) -> float:
+    """`mended` are date cells that are right as they stand, although a swap would change them."""
+    edits, rest = sum(each.is_edit for each in entries) + len(mended), entries - mended
+    if 2 * edits >= len(entries) or all(each.restored == each.date for each in rest):
+        return math.inf
+    cost = _cost_of_dates({each.restored for each in rest} | {each.date for each in mended})
+    return cost + _cost_of_choice(len(entries), edits) - math.log(EDITED) if edits else cost
 
 
 def _log_odds_of_a_run(entries: list[_Entry]) -> float:

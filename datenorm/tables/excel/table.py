@@ -87,13 +87,10 @@ class SheetTable:
         self.names = unique_names(name, (label for label, _ in kept))
         self.columns: dict[str, SheetColumn] = {}
         for path, (_, column) in zip(self.names, kept, strict=True):
-            names_a_date, from_1904 = hints.names_a_date(path), book.counts_from_1904
-            if not (from_1904 and names_a_date) and (plain := column.plain()) is not None:
+            if (plain := column.plain()) is not None:
                 self.columns[path] = SheetColumn(plain, plain)
             else:
-                self.columns[path] = column_of(
-                    list(column), from_1904=from_1904, names_a_date=names_a_date, is_xls=book.is_xls
-                )
+                self.columns[path] = column_of(list(column), from_1904=book.counts_from_1904, is_xls=book.is_xls)
         self._system = 1904 if book.counts_from_1904 else 1900
         self.types = {path: column.read.type for path, column in self.columns.items()}
         self.readable = [path for path in self.names if is_readable(self.types[path])]
@@ -134,7 +131,7 @@ class SheetTable:
             yield own(held[:-DEPTH])
             del held[:-DEPTH]
         numbers, tail = [number for number, _ in held], [row for _, row in held]
-        if tail and may_end_footer(_texts(tail[-1:])[0], body):
+        if tail and may_end_footer(_texts(tail[-1:])[0]):
             length = footer_length(_texts(tail), _gaps(numbers), body, len(header), whole=is_whole)
             self._set_aside["footer"] = length
             self.margins |= {"footer": _lines(tail[-length:])} if length else {}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from datenorm.model.lexicon import COMMON, ENGLISH, RARE, Lexicon
 from datenorm.model.tokens import DIGIT_NAMES, NOWHERE, UNKNOWN, growing_keys, pieces_of
-from datenorm.reading.shapes.zones import iana_zones
+from datenorm.reading.locales import iana_zones
 from datenorm.training.pointer import phrasebook, spellings
 from datenorm.training.pointer.cldr import LocaleStyle, locale_styles
 from datenorm.training.pointer.phrase_words import phrase_entries

@@ -47,7 +47,7 @@ def test_date_cells_and_text_dates_share_a_column(from_1904):
 @pytest.mark.parametrize(("from_1904", "first"), [(False, 44_269), (True, 42_807)])
 def test_bare_serials_count_from_the_workbooks_own_day(from_1904, first):
     book("in/a.xlsx", {"S": column([first + step for step in range(0, 90, 9)], "order_date")}, date_1904=from_1904)
-    clean(columns=["order_date"], **({} if from_1904 else {"numbers": "excel"}))
+    clean()
     assert got(OUT)["order_date"][0] == date(2021, 3, 14)
 
 
@@ -224,9 +224,43 @@ def test_swapping_is_not_missed_or_invented():
         assert find_swap(damaged) or not (is_mixed and str in map(type, damaged))
         typed = find_swap([day.strftime("%d/%m/%Y") if rng.random() < 0.3 else day for day in dates])
         billed = find_swap([*firsts(rng.randint(3, 12)), *(f"{rng.randint(13, 31)}/01/2024" for _ in range(4))])
-        assert "swapped back" not in (str(typed), str(billed))
+        assert not any(each and each.layout for each in (typed, billed))
         doubted += typed is not None
     assert doubted <= 30
+
+
+def test_a_half_converted_column_is_caught_though_some_of_its_cells_were_mended():
+    rng = random.Random(1)
+    for _ in range(300):
+        first, span = date(2020, 1, 1) + dt.timedelta(rng.randrange(365)), rng.choice([30, 90, 365])
+        dates = [first + dt.timedelta(rng.randrange(span)) for _ in range(100)]
+        cells = half_converted(dates, "%d/%m/%Y")
+        assert find_swap([day if rng.random() < 0.1 else cell for day, cell in zip(dates, cells, strict=True)])
+
+
+def test_a_stated_origin_outranks_the_workbooks_own():
+    book("in/a.xlsx", {"S": column([19_785, 19_790], "order_date")}, date_1904=True)
+    clean(numbers="unix_days")
+    assert got(OUT)["order_date"] == [date(2024, 3, 3), date(2024, 3, 8)]
+
+
+def test_in_a_1904_workbook_a_named_column_of_serials_counts_from_1904_and_amounts_stay():
+    rows = [["x", "paid_date"], *([42_807 + step, 41_250.75 + 1.11 * step] for step in range(0, 90, 9))]
+    book("in/a.xlsx", {"S": rows}, date_1904=True)
+    clean(columns=["x"])
+    assert (got(OUT)["x"][0], got(OUT)["x_raw"][0]) == (date(2021, 3, 14), "42807")
+    clean()
+    assert got(OUT)["paid_date"][0] == 41_250.75
+
+
+def test_in_xls_a_time_in_a_column_of_notes_stays_as_it_is():
+    old = xlwt.Workbook()
+    sheet = old.add_sheet("S")
+    for row, cell in enumerate(["note", "call back", "no reply", "left", "see the file", 44_269, 0.5]):
+        sheet.write(row, 0, cell, xlwt.easyxf(num_format_str="DD/MM/YYYY"))
+        sheet.write(row, 1, row or "id")
+    old.save("a.xls")
+    assert got(clean("a.xls").files[0].output)["note"][-2:] == ["2021-03-14", "12:00:00"]
 
 
 @pytest.mark.parametrize(("from_1904", "day_0"), [(False, date(1899, 12, 30)), (True, date(1904, 1, 1))])

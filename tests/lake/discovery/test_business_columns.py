@@ -309,6 +309,47 @@ def test_any_mark_of_a_country_keeps_its_rows_apart(layout, home, abroad):
     assert found["date"] == [*map(str, days), ""]
 
 
+@pytest.mark.parametrize(("home", "abroad"), [("£{:,.2f}", "${:,.2f}"), ("{:.2f}\u00a0€", "(USD {:.0f})")])
+def test_the_currency_of_an_amount_keeps_its_rows_apart(home, abroad):
+    days = [dt.date(2023, 1, 1) + dt.timedelta(step) for step in range(399)]
+    amounts = [*(home.format(11.5 * step) for step in range(len(days))), abroad.format(1200)]
+    table = pa.table({"date": [*written(days, "%d/%m/%Y"), "03/04/2023"], "amount": amounts})
+    assert cleaned(**table.to_pydict())["date"] == [*map(str, days), ""]
+    assert datenorm.fit(table).apply(table)["date"].to_pylist() == [*days, None]
+
+
+def test_a_stray_byte_among_the_marks_of_countries_fails_nothing():
+    marks = pa.array([b"GBP", b"GBP", b"\xa3", b"USD"]).view(pa.string())
+    table = pa.table({"date": ["25/04/2023", "03/04/2023", "26/04/2023", "03/04/2023"], "c": marks})
+    assert datenorm.clean_frame(table)["date"].is_valid().to_pylist() == [True, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("mark", "years_ago", "layout", "is_read"),
+    [("ETB", 8, "%d/%m/%Y", False), ("Birr 40", 9, "%Y-%m-%d", False), ("ETB", 1, "%d/%m/%Y", True),
+     ("ETB", 8, "%d %b %Y", True), ("KES", 8, "%d/%m/%Y", True), ("NPR", 2, "%Y-%m-%d", True)],
+)  # fmt: skip
+def test_a_tables_currency_may_put_its_calendar_in_doubt(mark, years_ago, layout, is_read):
+    days = [dt.date(dt.date.today().year - years_ago, 4, day) for day in (3, 14, 25)]
+    found = cleaned(date=written(days, layout), c=[mark] * 3)["date"]
+    assert found == (list(map(str, days)) if is_read else written(days, layout))
+
+
+@pytest.mark.parametrize(
+    ("header", "mark", "expected"),
+    [("date", "USA", "03.04.2021"), ("date", "$5.00", "03.04.2021"), ("date", "x", "2021-04-03"),
+     ("Datum", "USD", "2021-04-03")],
+)  # fmt: skip
+def test_dots_in_an_american_table_are_not_taken_for_day_first(header, mark, expected):
+    assert cleaned(**{header: ["03.04.2021"], "c": [mark]})[header] == [expected]
+
+
+def test_a_frame_with_no_raw_keeps_a_column_of_which_nothing_is_read():
+    table = pa.table({"paid": ["01/02/2020", "03/04/2021"]})
+    with pytest.warns(datenorm.UnresolvedWarning, match="left as it is.*State order"):
+        assert datenorm.clean_frame(table, raw="none") == table
+
+
 def test_a_column_that_borrows_its_order_keeps_the_countries_apart():
     found = cleaned(ordered=["25/04/2023", "26/04/2023", ""], billed=["03/04/2021"] * 3, c=["GBP", "GBP", "USD"])
     assert found["billed"] == ["2021-04-03", "2021-04-03", ""]

@@ -123,6 +123,9 @@ PROBES = [
     probe("Called back on 14 March 2021", "date"),
     probe("01.01.26|01.02.26|01.03.26"),
     probe("20210301|20210401|20210501"),
+    probe("03.04.2021", paid="USD"),
+    probe("25/04/2016", paid="ETB"),
+    probe("42807|42816", "date", "1904.xlsx"),
 ]
 
 
@@ -143,6 +146,7 @@ def odds_of(number):
     context, evidence = contexts(scanner, dated, url, NOW)[dated[0]], scanner.scan.evidence[dated[0]]
     if "other" in table:
         context = replace(context, dataset=context.neighbours["other"])
+    context = replace(context, from_1904=url == "1904.xlsx")
     plan = decide(evidence, Options(**options), context)
     found, why, verdict, *_ = qualify(evidence, plan, context)
     rivals = (rival for each in (*plan.verdicts, verdict) if each for rival in each.rivals)

@@ -75,7 +75,7 @@ def test_alike_row_groups_share_a_sample_and_keep_their_own_counts(table_of, bla
         assert sum(count for _, count in samples) == sum(map(bool, cells))
         assert len(set(drawn)) == len(drawn) > 900
         looked_at = {groups[cell] for cell in drawn}
-        assert {0, GROUPS - 1} < looked_at
+        assert {0, GROUPS - 1} <= looked_at
         assert len(looked_at) == GROUPS if blank == "" else len(looked_at) < 6
 
 

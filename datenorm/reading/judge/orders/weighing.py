@@ -16,6 +16,7 @@ from datenorm.reading.judge.odds import Scale, Verdict, probabilities
 from datenorm.reading.judge.orders.proof import SWAPPED, Votes, proving, share_of_mix
 from datenorm.reading.judge.orders.witnesses import (
     OrderQuestion,
+    american_table,
     by_dates,
     language,
     proof,
@@ -75,7 +76,7 @@ def _scale(question: OrderQuestion) -> Scale:
     foreign = calendar not in (None, "gregorian") and (localised or facts.options.calendar)
     scale.weigh(
         *(() if foreign else by_dates(question)),
-        *(() if localised else (*language(question), *proofs_elsewhere(question))),
+        *(() if localised else (*language(question), *american_table(question), *proofs_elsewhere(question))),
     )
     if scale.doubt > (1 - priors.CERTAIN) ** 2 and not foreign:
         scale.weigh(*order_witnesses(facts, family, question.windows))

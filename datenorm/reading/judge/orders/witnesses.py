@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from datenorm.reading.calendars import ANY_WEEKDAY, gregorian_days
+from datenorm.reading.evidence.countries import Country
 from datenorm.reading.evidence.counts import DECISIVE, Orders, merge_proofs
 from datenorm.reading.evidence.samples import KEPT
 from datenorm.reading.judge import priors
@@ -109,6 +110,13 @@ def language(question: OrderQuestion) -> Iterator[Witness]:
             if in_cells
             else Witness(Reason.HEADER, logs, question.facts.context.header)
         )
+
+
+def american_table(question: OrderQuestion) -> Iterator[Witness]:
+    """Dots are day first by convention, which holds less in a table of dollars or of American places."""
+    if question.family == DOTS and (column := question.facts.countries.get(Country.AMERICAN)):
+        logs = {order: math.log(priors.AMERICAN_DOTS) * (order == "MDY") for order in question.standing}
+        yield Witness(Reason.ROW, question.unless_contradicted(logs), column)
 
 
 def _is_sorted_as_text(question: OrderQuestion) -> bool:
