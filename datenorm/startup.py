@@ -48,8 +48,9 @@ def tune_process() -> None:
     """For a process that only reads dates. A library must not do any of this to its caller's process."""
     # No matrix is multiplied by NumPy, whose BLAS would start a thread a core and keep them spinning.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and no garbage: look for it less often.
+    # Imports make many objects and no garbage: look for it less often, and not at all on the way out.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     _reuse_memory()
     _import_arrow_without_pandas()
 

@@ -16,7 +16,6 @@ from datenorm.model.lexicon import Lexicon
 from datenorm.model.tokens import FLAGS, UNKNOWN, Token, tokenize
 
 BATCH = 128
-_loading = threading.Lock()
 # What the network sees of a text: for each token, its vocabulary id above its flags. Many shapes share one.
 ModelInput = tuple[int, ...]
 
@@ -77,15 +76,20 @@ def _load(folder: Path, _written_at: tuple[int, ...]) -> Model:
 def load_model(folder: Path = SHIPPED) -> Model:
     """Load a folder once, and again if it has been written anew."""
     folder = Path(folder).absolute()
-    with _loading:  # a second thread waits for the first rather than load it too
-        return _load(folder, tuple(path.stat().st_mtime_ns for path in sorted(folder.glob("model.*"))))
+    if _preloading.is_alive() and threading.current_thread() is not _preloading:
+        _preloading.join()
+    return _load(folder, tuple(path.stat().st_mtime_ns for path in sorted(folder.glob("model.*"))))
+
+
+def _preload() -> None:
+    with suppress(ModelError):  # whoever uses it is told
+        load_model()
+
+
+_preloading = threading.Thread(target=_preload)
 
 
 def preload_model() -> None:
-    """Start to load the shipped model. Most of that needs no interpreter, so the caller's imports go on meanwhile."""
-
-    def load() -> None:
-        with suppress(ModelError):  # whoever uses it is told
-            load_model()
-
-    threading.Thread(target=load).start()
+    """Start to load the shipped model. Much of that needs no interpreter, so the caller's imports go on meanwhile."""
+    if _preloading.ident is None:
+        _preloading.start()
