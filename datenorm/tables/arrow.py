@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from datenorm.tables.buffers import flags, indices
-from datenorm.tables.protocol import Batch, Change, Replacement, sample_rows
+from datenorm.tables.protocol import Change, Replacement, sample_rows
 
 BATCH_ROWS = 1 << 17
 TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
@@ -74,15 +74,14 @@ def is_readable(data_type: pa.DataType) -> bool:
     return data_type in (*TEXT_TYPES, pa.null(), pa.float32(), pa.float64()) or pa.types.is_integer(data_type)
 
 
-def new_columns(batch: Batch, changes: Sequence[Change], replacements: Sequence[Replacement]) -> dict[str, pa.Array]:
+def new_columns(changes: Sequence[Change], replacements: Sequence[Replacement]) -> dict[str, pa.Array]:
     """The replaced columns, then the added `_last` and `_raw` columns, by path."""
     columns = {change.path: new.values for change, new in zip(changes, replacements, strict=True)}
-    for change, (values, keep, last) in zip(changes, replacements, strict=True):
+    for change, (values, keep, last, originals) in zip(changes, replacements, strict=True):
         if change.last:
             columns[change.last] = last
         if change.raw and keep is not None and keep.any():
-            rows = indices(np.arange(len(values), dtype=np.int32), keep)
-            columns[change.raw] = batch.column(change.path).take(rows).cast(pa.string())
+            columns[change.raw] = originals(keep).cast(pa.string())
         elif change.raw:
             columns[change.raw] = pa.nulls(len(values), pa.string())
     return columns

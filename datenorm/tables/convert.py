@@ -77,7 +77,7 @@ class CsvToParquet(RowsToParquet[CsvTable]):
     def prepare(self, batch: CsvBatch, replacements: Sequence[Replacement]) -> Any:
         self._refuse_long_rows(batch)
         columns = {path: self._text(batch, index) for index, path in enumerate(self._schema.names[: self._width])}
-        columns |= new_columns(batch, self._changes, replacements)
+        columns |= new_columns(self._changes, replacements)
         margins = batch.margins()
         if self._table.likely_encoding:
             texts = {f"column {name!r}": cells for name, cells in columns.items() if cells.type == pa.string()}
@@ -153,7 +153,7 @@ class ParquetToCsv(Writer[ParquetTable]):
             columns[path] = pa.array(
                 [cell and str(int.from_bytes(cell, "little", signed=signed)) for cell in cells], pa.string()
             )
-        new = new_columns(batch, self._changes, replacements)
+        new = new_columns(self._changes, replacements)
         for change in self._changes:
             if not (field := self._table.nested.get(change.path)):
                 columns[change.path] = new[change.path]

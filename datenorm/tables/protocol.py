@@ -90,7 +90,8 @@ class Replacement(NamedTuple):
 
     values: pa.Array
     keep: np.ndarray | None  # which of its original cells go to `_raw`
-    last: pa.Array | None = None  # `date32`, for `_last`
+    last: pa.Array | None  # `date32`, for `_last`
+    originals: Callable[[np.ndarray], pa.Array]  # the cells that a mask keeps, and a null for each other row
 
 
 class Batch(Protocol):

@@ -5,6 +5,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from datenorm.lake.discovery.originals import Originals
 from datenorm.lake.settings.opening import HINTS
 from datenorm.parallel import in_threads
 from datenorm.tables import Change, CsvOptions
@@ -46,7 +47,8 @@ def rewrite(table_of):
             values = pa.array([DATES.get(text) for text in texts], pa.date32())
             keep = np.array([bool(text) and text not in DATES for text in texts], bool)
             typed = output_format(table, to).typed
-            return Replacement(values if typed else values.cast(pa.string()), keep if raw else None)
+            originals = Originals(batch, change.path).where
+            return Replacement(values if typed else values.cast(pa.string()), keep if raw else None, None, originals)
 
         def work(batch):
             return writer.prepare(batch, [replacement(batch, change) for change in changes])

@@ -1,16 +1,18 @@
 """Profile a table: gather the evidence of each column that may hold dates, and only sample the others."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 
+from datenorm.lake.discovery.originals import KeptTexts, Originals
 from datenorm.lake.discovery.screen import ColumnSample, Screen, merge_samples
 from datenorm.lake.settings.config import ColumnSettings, Settings
 from datenorm.model import Model
 from datenorm.parallel import in_threads
 from datenorm.reading import Chunk, Evidence, Plan, Reader
 from datenorm.tables import Batch, Table
+from datenorm.tables.formats import PARQUET
 
 Done = TypeVar("Done")
 KEPT_CHUNK_BYTES = 192 << 20  # the second pass reuses this much of the first one's reading
@@ -40,8 +42,15 @@ class Scan(Struct):
     samples: dict[str, ColumnSample] = {}
     first_samples: dict[str, ColumnSample] = {}  # of the first batch alone
     chunks: dict[tuple[Any, ...], Chunk] = {}
+    texts: dict[tuple[Any, ...], KeptTexts] = {}
     chunk_bytes: int = 0
     plans: dict[tuple[Any, ...], Plan] = {}  # cached plans that use no other file
+
+
+class _Read(NamedTuple):
+    chunk: Chunk
+    evidence: Evidence
+    texts: KeptTexts | None
 
 
 def _key(number: int, batch: Batch, path: str) -> tuple[Any, ...]:
@@ -61,12 +70,24 @@ class Scanner:
         kept = self.scan.chunks.pop(_key(number, batch, path), None)
         return kept or self.readers.of(self.settings.column(path)).read(batch.column(path))
 
-    def _keep(self, number: int, batch: Batch, path: str, chunk: Chunk, evidence: Evidence) -> None:
-        scan = self.scan
+    def take_originals(self, number: int, batch: Batch, path: str) -> Originals:
+        return Originals(batch, path, self.scan.texts.pop(_key(number, batch, path), None))
+
+    def _read(self, batch: Batch, screen: Screen) -> _Read:
+        chunk, evidence = screen.read(cells := batch.column(screen.path))
+        # A text file's rows are at hand in the second pass anyway.
+        is_worth_it = self.table.format is PARQUET and self.scan.chunk_bytes < KEPT_CHUNK_BYTES
+        return _Read(chunk, evidence, KeptTexts.of(chunk, cells) if is_worth_it else None)
+
+    def _keep(self, number: int, batch: Batch, path: str, read: _Read) -> None:
+        scan, (chunk, evidence, texts) = self.scan, read
         scan.evidence[path] = scan.evidence[path] + evidence if number else evidence
         if scan.chunk_bytes < KEPT_CHUNK_BYTES:
             scan.chunks[_key(number, batch, path)] = chunk
             scan.chunk_bytes += chunk.nbytes
+            if texts:
+                scan.texts[_key(number, batch, path)] = texts
+                scan.chunk_bytes += texts.nbytes
 
     def _each(
         self, columns: list[str], work: Callable[[int, Batch, Screen], Done], progress: Progress | None
@@ -86,9 +107,9 @@ class Scanner:
         """Read in full those of the columns that have not been."""
         missing = [path for path in columns if path not in self.scan.evidence]
         self.scan.evidence |= {path: Evidence() for path in missing}
-        reads = self._each(missing, lambda _, batch, screen: screen.read(batch.column(screen.path)), progress)
+        reads = self._each(missing, lambda _, batch, screen: self._read(batch, screen), progress)
         for number, batch, path, read in reads:
-            self._keep(number, batch, path, *read)
+            self._keep(number, batch, path, read)
 
     def discover(self, columns: list[str], progress: Progress | None = None) -> None:
         """Sample each column, and read the promising ones. Dates that start in a later batch cost a second pass."""
@@ -97,11 +118,11 @@ class Scanner:
         dismissed: set[str] = set()
         trusted: set[str] = set()  # its last batch was mostly dates, so it is screened only now and then
 
-        def work(number: int, batch: Batch, screen: Screen) -> tuple[ColumnSample, tuple[Chunk, Evidence] | None]:
+        def work(number: int, batch: Batch, screen: Screen) -> tuple[ColumnSample, _Read | None]:
             path, sample = screen.path, screen.sample(batch)
             sure = self.settings.column(path).date or (path in trusted and number.bit_count() > 1)
             wanted = path not in dismissed and (sure or screen.is_worth_reading(batch, sample))
-            return sample, screen.read(batch.column(path)) if wanted else None
+            return sample, self._read(batch, screen) if wanted else None
 
         self.scan.evidence |= {path: Evidence() for path in columns}
         number = 0
@@ -112,8 +133,8 @@ class Scanner:
                 dismissed.add(path)
                 self.scan.evidence.pop(path, None)
             elif path not in dismissed:
-                self._keep(number, batch, path, *read)
-                dated = 2 * read[1].dated > read[1].filled
+                self._keep(number, batch, path, read)
+                dated = 2 * read.evidence.dated > read.evidence.filled
                 (trusted.add if dated else trusted.discard)(path)
         self.scan.samples = {path: merge_samples(samples[path]) for path in columns}
         if number:

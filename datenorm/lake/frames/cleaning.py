@@ -12,6 +12,7 @@ import pyarrow as pa
 from datenorm.errors import FileError, UsageError
 from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.findings import date_type, find_dates
+from datenorm.lake.discovery.originals import Originals
 from datenorm.lake.discovery.scan import Readers, Scanner
 from datenorm.lake.frames.containers import Frame, is_frame
 from datenorm.lake.rewriting.columns import DateColumn, date_columns
@@ -96,7 +97,7 @@ def replace_column(
     def work(numbered: tuple[int, Batch]) -> tuple[dict[str | None, pa.Array], Counter[Reason]]:
         number, batch = numbered
         cells = read(number, batch)
-        values, keep, last = column.replacement(batch, cells, typed=True)
+        values, keep, last, _ = column.replacement(Originals(batch, column.name), cells, typed=True)
         new = {change.path: values, change.last: last}
         if keep is not None:
             rows = indices(np.arange(batch.rows), keep)

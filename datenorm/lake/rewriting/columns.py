@@ -12,6 +12,7 @@ from datenorm.lake.datasets.decisions import Decision
 from datenorm.lake.discovery.companions import give_time
 from datenorm.lake.discovery.findings import TableProfile, contexts, plan_of, read_cells
 from datenorm.lake.discovery.offers import Offers
+from datenorm.lake.discovery.originals import Originals
 from datenorm.lake.discovery.scan import Scanner
 from datenorm.lake.rewriting.bounds import Bounds
 from datenorm.lake.rewriting.tally import Tally
@@ -28,7 +29,7 @@ from datenorm.reading import (
 from datenorm.reading.containers import as_text
 from datenorm.reading.values.companions import row_columns
 from datenorm.tables import Batch, Change
-from datenorm.tables.buffers import flags, indices
+from datenorm.tables.buffers import flags
 from datenorm.tables.nesting import LAST, RAW, added_path
 from datenorm.tables.protocol import Replacement
 
@@ -64,21 +65,21 @@ class DateColumn:
         misfit = None if self.settings.type == "timestamp" else Reason.MIXED_ZONES
         return cells.for_type(self.type, self.plan.timezone, misfit)
 
-    def replacement(self, batch: Batch, cells: Cells, *, typed: bool) -> Replacement:
+    def replacement(self, originals: Originals, cells: Cells, *, typed: bool) -> Replacement:
         """The new values, the rows whose original goes to `_raw`, and the last days."""
         values = cells.typed(self.type) if typed else cells.iso()
         last = cells.last() if self.change and self.change.last else None
         if not (self.change and self.change.raw):
-            return Replacement(values, None, last)
+            return Replacement(values, None, last, originals.where)
         keep = np.ones(len(cells), bool) if self.settings.raw == "all" else cells.drops(self.type if typed else None)
         if any(outcome.status is not Status.OK for outcome in cells.outcomes):
             keep = keep | (cells.status != int(Status.OK))
         if any(outcome.status is Status.EMPTY for outcome in cells.outcomes):
             # `n/a` is kept and a blank is not.
             empty = np.flatnonzero(cells.status == int(Status.EMPTY))
-            texts = as_text(batch.column(self.name).take(indices(empty)))
+            texts = as_text(originals.at(empty))
             keep[empty] = flags(pc.binary_length(pc.ascii_trim_whitespace(texts)).cast(pa.bool_()))
-        return Replacement(values, keep, last)
+        return Replacement(values, keep, last, originals.where)
 
 
 def date_columns(scanner: Scanner, facts: TableProfile, decision: Decision, url: str = "") -> list[DateColumn]:

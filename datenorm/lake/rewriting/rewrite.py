@@ -4,6 +4,7 @@ import functools
 from contextlib import closing, nullcontext
 from typing import Any
 
+from datenorm.lake.discovery.originals import Originals
 from datenorm.lake.discovery.scan import Progress, Scanner
 from datenorm.lake.rewriting.columns import DateColumn
 from datenorm.lake.rewriting.sidecars import CellsWriter
@@ -29,24 +30,26 @@ def _second_pass(
 ) -> int:
     typed = output_format(scanner.table, scanner.settings.to).typed
 
-    def work(numbered: tuple[int, Batch]) -> tuple[Batch, list[tuple[DateColumn, Cells, Counts]], Any]:
+    def work(numbered: tuple[int, Batch]) -> tuple[Batch, list[tuple[DateColumn, Originals, Cells, Counts]], Any]:
         number, batch = numbered
-        read = [(column, column.cells(scanner, number, batch, typed=typed)) for column in columns]
+        read = [
+            (each, scanner.take_originals(number, batch, each.name), each.cells(scanner, number, batch, typed=typed))
+            for each in columns
+        ]
         prepared = writer and writer.prepare(
-            batch, [each.replacement(batch, cells, typed=typed) for each, cells in read if each.change]
+            batch, [each.replacement(originals, cells, typed=typed) for each, originals, cells in read if each.change]
         )
-        return batch, [(column, cells, Counts.of(cells)) for column, cells in read], prepared
+        return batch, [(*each, Counts.of(each[-1])) for each in read], prepared
 
     rows = 0
     batches = (writer or scanner.table).batches(paths_of(columns))
     for batch, read, prepared in in_threads(work, enumerate(batches)):
         if writer:
             writer.write(prepared)
-        for column, cells, counts in read:
-            texts = functools.partial(batch.column, column.name)
+        for column, originals, cells, counts in read:
             places = CellRows(batch, column.name, rows)
-            column.tally.add(places, cells, counts, texts)
-            column.bounds.add_cells(places, cells, texts)
+            column.tally.add(places, cells, counts, originals.at)
+            column.bounds.add_cells(places, cells, functools.partial(batch.column, column.name))
             if sidecar and len(cells):
                 sidecar.write(places, column.name, cells)
         rows += batch.rows

@@ -1,6 +1,5 @@
 """Count what became of a column's cells, batch by batch, in a space that does not grow with the rows."""
 
-import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
@@ -12,13 +11,13 @@ from datenorm.lake.rewriting.texts import CommonTexts, is_counted, quoted
 from datenorm.reading import Cells, Outcome, Reason, Status
 from datenorm.reading.containers import as_text
 from datenorm.report.records import Cause, CauseExample, Example, Histogram, LayoutCount
-from datenorm.tables.buffers import indices
 from datenorm.tables.nesting import CellRows
 
 LAYOUT_EXAMPLES, CAUSE_EXAMPLES = 3, 5
 MOST_LAYOUTS, MOST_BINS = 12, 100
 # A group with few distinct texts never gets all its examples, so only a few batches are searched for them.
 _SEARCHES, _GROUPS_SEARCHED = 3, 200
+TextsAt = Callable[[np.ndarray], pa.Array]  # the originals of some cells of a batch
 
 
 class Counts(NamedTuple):
@@ -47,7 +46,7 @@ class Tally:
         self._searches: Counter[Hashable] = Counter()
         self._first_day, self._days = 0, np.zeros(0, np.int64)
 
-    def add(self, places: CellRows, cells: Cells, counts: Counts, texts: Callable[[], pa.Array]) -> None:
+    def add(self, places: CellRows, cells: Cells, counts: Counts, texts_at: TextsAt) -> None:
         wanted: defaultdict[tuple[Hashable, int], list[int]] = defaultdict(list)
         for place, (outcome, count) in enumerate(zip(cells.outcomes, counts.outcomes.tolist(), strict=True)):
             if count:
@@ -56,17 +55,17 @@ class Tally:
                     room = len(self._searches) < _GROUPS_SEARCHED or not isinstance(group, str)
                     if room and self._searches[group] < _SEARCHES and len(self.examples[group]) < most:
                         wanted[group, most].append(place)
-        texts = functools.cache(texts)
         for reason in {outcome.reason for outcome in cells.outcomes if is_counted(outcome.reason)}:
             member = np.array([outcome.reason is reason for outcome in cells.outcomes])
             if counts.outcomes[member].any():
-                self._texts[reason].add(places, np.flatnonzero(member[cells.outcome]), texts())
+                chosen = np.flatnonzero(member[cells.outcome])
+                self._texts[reason].add(places, chosen, texts_at(chosen))
         if wanted:
-            self._find_examples(places, cells, texts(), wanted)
+            self._find_examples(places, cells, texts_at, wanted)
         self._add_days(counts.first_day, counts.days)
 
     def _find_examples(
-        self, places: CellRows, cells: Cells, texts: pa.Array, wanted: dict[tuple[Hashable, int], list[int]]
+        self, places: CellRows, cells: Cells, texts_at: TextsAt, wanted: dict[tuple[Hashable, int], list[int]]
     ) -> None:
         iso = cells.iso()
         for (group, most), outcomes in wanted.items():
@@ -74,7 +73,7 @@ class Tally:
             member = np.zeros(len(cells.outcomes), bool)
             member[outcomes] = True
             chosen = np.flatnonzero(member[cells.outcome])[: 10 * most]
-            found = as_text(texts.take(indices(chosen))).cast(pa.large_binary()).to_pylist()
+            found = as_text(texts_at(chosen)).cast(pa.large_binary()).to_pylist()
             for cell, row, written in zip(chosen.tolist(), places.of(chosen).tolist(), found, strict=True):
                 text = quoted(written)
                 if len(self.examples[group]) < most and text not in self.examples[group]:

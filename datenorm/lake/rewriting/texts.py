@@ -33,9 +33,9 @@ class CommonTexts:
         self._first_rows: dict[str, int] = {}
         self._distinct, self._exact = 0, True
 
-    def add(self, places: CellRows, chosen: np.ndarray, column: pa.Array) -> None:
-        """Count these cells of a batch's column."""
-        encoded = as_text(column.take(indices(chosen))).cast(pa.large_binary()).dictionary_encode()
+    def add(self, places: CellRows, chosen: np.ndarray, written: pa.Array) -> None:
+        """Count the texts of these cells of a batch."""
+        encoded = as_text(written).cast(pa.large_binary()).dictionary_encode()
         codes = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(chosen))
         counts = np.bincount(codes)
         common = np.argsort(-counts, kind="stable")[:MOST_KEPT]

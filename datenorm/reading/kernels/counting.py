@@ -121,7 +121,7 @@ class Renumbered(NamedTuple):
 
 
 @kernel(nanos=150)
-def _renumber(size: int, values: Int32s, code_of: Int32s, codes: Int64s, first_rows: Int64s, counts: Int64s) -> int:
+def _renumber(size: int, values: Int32s, code_of: Int32s, codes: Int32s, first_rows: Int64s, counts: Int64s) -> int:
     """Returns the number of codes, or -1 if a value has no place in `code_of`, which comes filled with -1."""
     found = 0
     for row in range(size):
@@ -139,7 +139,7 @@ def _renumber(size: int, values: Int32s, code_of: Int32s, codes: Int64s, first_r
 def renumber(values: np.ndarray, limit: int) -> Renumbered:
     """`values` lie from 0 to under `limit`."""
     codes, first_rows, counts = (
-        np.empty(len(values), np.int64),
+        np.empty(len(values), np.int32),
         np.empty(limit + 1, np.int64),
         np.zeros(limit, np.int64),
     )

@@ -37,7 +37,8 @@ def _varies(value: Any) -> bool:
 
 class Cells:
     def __init__(self, parts: list[Part], size: int, indices: np.ndarray | None) -> None:
-        self.parts, self._size, self._indices = parts, size, indices
+        self.parts, self._size = parts, size
+        self._indices = None if indices is None else indices.astype(np.int64)  # as `take` would, at each call
 
     def __len__(self) -> int:
         return self._size if self._indices is None else len(self._indices)

@@ -44,7 +44,7 @@ class CsvWriter(TextWriter[CsvTable]):
         if not self._changes or not len(records):
             return b"", start
         replaced, appended = list[Replace](), list[Append | Keep]()
-        for change, (values, keep, last) in zip(self._changes, replacements, strict=True):
+        for change, (values, keep, last, _) in zip(self._changes, replacements, strict=True):
             index = self._table.positions[change.path]
             replaced.append(Replace(index, *_text(values)))
             if last is not None:

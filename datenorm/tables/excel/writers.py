@@ -20,7 +20,7 @@ _DICTIONARY_BYTES = 1 << 15  # a column of ids or amounts gives up its dictionar
 class _SheetWriter(Writer[SheetTable]):
     def _columns(self, batch: SheetBatch, replacements: Sequence[Replacement]) -> list[pa.Array]:
         stored = {path: each.stored.slice(batch.first, batch.rows) for path, each in self._table.columns.items()}
-        new = new_columns(batch, self._changes, replacements)
+        new = new_columns(self._changes, replacements)
         for path, _, raw, _ in self._changes:
             # Where day and month may be swapped, `_raw` gets the workbook's value, not the text made by `swapped`.
             if raw and (turned := self._table.columns[path].turned) is not None:

@@ -142,7 +142,7 @@ class JsonlToParquet(RowsToParquet[JsonlTable]):
         return LIST if kinds == 1 << LIST else None
 
     def prepare(self, batch: JsonlBatch, replacements: Sequence[Replacement]) -> Any:
-        builder = _Builder(self, batch, new_columns(batch, self._changes, replacements))
+        builder = _Builder(self, batch, new_columns(self._changes, replacements))
         columns = builder.columns((), batch.values.at(()))
         fields = []
         if pa.types.is_struct(columns[""].type):

@@ -111,7 +111,7 @@ class JsonlWriter(TextWriter[JsonlTable]):
         return self._table.wrapping.wrap([(_spliced(data, edits) if edits else data).data], first=not batch.offset)
 
     def _edits(self, batch: JsonlBatch, change: Change, replacement: Replacement) -> Iterator[_Edits]:
-        route, cells, (iso, keep, last) = batch.routes[change.path], batch.cells(change.path), replacement
+        route, cells, (iso, keep, last, _) = batch.routes[change.path], batch.cells(change.path), replacement
         yield _new_values(batch.values, cells, iso.cast(pa.string()))
         if change.last and last is not None:
             kinds = batch.values.kinds(cells)

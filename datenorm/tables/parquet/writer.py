@@ -70,7 +70,7 @@ class ParquetWriter(Writer[ParquetTable]):
         codec = self._table.groups[batch.group].codecs[self._table.leaves[self._changes[0].path][0]]
         # A column chunk has room for one dictionary only, so pages that will be joined go without.
         whole = batch.opens_group and batch.closes_group
-        columns = self._columns(batch.nesting, new_columns(batch, self._changes, replacements))
+        columns = self._columns(batch.nesting, new_columns(self._changes, replacements))
         pages, footer = self._encode(columns, codec, dictionary=whole)
         return batch, pages, footer[ids.ROW_GROUPS][1][0][ids.CHUNKS][1]
 

@@ -78,7 +78,7 @@ def test_old_dates_do_not_shift_in_spark(table_of, marks):
         table, sink = table_of(stored({"d": ["x"], "other": [other]}, marks), "t.parquet"), io.BytesIO()
         with open_writer(table, sink, [Change("d", pa.date32(), None)]) as writer:
             for batch in writer.batches():
-                writer.write(writer.prepare(batch, [Replacement(pa.array([new]), np.zeros(1, bool))]))
+                writer.write(writer.prepare(batch, [Replacement(pa.array([new]), np.zeros(1, bool), None, None)]))
         return {key: value for key, value in pq.read_metadata(sink).metadata.items() if b"spark" in key}
 
     assert marks_after(OLD, DAY) == {VERSION: max(marks[VERSION], b"3.0.0")}
