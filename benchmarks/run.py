@@ -73,6 +73,10 @@ def _first_dates(path: Path) -> pl.Series:
     return frame.select(pl.col("date0").cast(pl.String).str.head(10)).collect()["date0"]
 
 
+def share_right(answers: pl.Series, truth: pl.Series) -> float:
+    return int((answers.cast(pl.String) == truth.cast(pl.String)).sum()) / len(truth)
+
+
 def _whole_processes(
     source: Path,
     peers: Callable[[Path], Mapping[str, list[object]]],
@@ -85,17 +89,16 @@ def _whole_processes(
     folder = outputs / "cleaned"
     target = folder if source.is_dir() else folder / source.name
     commands = {"datenorm": [sys.executable, "-m", "datenorm", "clean", source, "-o", folder], **peers(target)}
-    timings = {}
-    for tool, command in commands.items():
-        runs = []
-        for _ in range(3 if len(truth) > 1000 else 9):
-            shutil.rmtree(outputs, ignore_errors=True)
-            folder.mkdir(parents=True)
-            os.sync()  # no run pays for writing out the one before it
-            runs.append(_process(command, scratch)[:2])
-        right = answers(target).cast(pl.String) == truth.cast(pl.String)
-        timings[tool] = Timing(*min(runs), int(right.sum()) / len(truth))
-    return timings
+    runs: dict[str, list[Timing]] = {tool: [] for tool in commands}
+    # The tools take turns, so that a busy spell of the machine slows them alike.
+    for tool, command in [*commands.items()] * (5 if len(truth) > 1000 else 15):
+        shutil.rmtree(outputs, ignore_errors=True)
+        folder.mkdir(parents=True)
+        os.sync()  # no run pays for writing out the one before it
+        seconds, megabytes, _ = _process(command, scratch)
+        right = runs[tool][0].right if runs[tool] else share_right(answers(target), truth)
+        runs[tool].append(Timing(seconds, megabytes, right))
+    return {tool: min(each) for tool, each in runs.items()}
 
 
 def _files(source: Path, rows: int, formats: Mapping[str, tuple[str, ...]], peers: Sequence[str]) -> Timings:
@@ -181,6 +184,10 @@ def _lead(timings: Timings) -> tuple[str, float]:
     return peer, timings[peer].seconds / timings["datenorm"].seconds
 
 
+def _times(lead: float) -> str:
+    return f"{lead:.2f}x" if lead < 2 else f"{lead:.1f}x"
+
+
 def _row(name: str, timings: Timings) -> str:
     def cell(tool: str) -> str:
         if tool not in timings:
@@ -193,7 +200,7 @@ def _row(name: str, timings: Timings) -> str:
     peer, lead = _lead(timings)
     return (
         "| "
-        + " | ".join([name, f"**{lead:.1f}x** {peer}", *map(cell, ("datenorm", "polars", *PEERS[2:], "clickhouse"))])
+        + " | ".join([name, f"**{_times(lead)}** {peer}", *map(cell, ("datenorm", "polars", *PEERS[2:], "clickhouse"))])
         + " |"
     )
 
@@ -205,7 +212,7 @@ def _chart(results: dict[str, Timings], path: Path) -> None:
     axes = figure.subplots()
     peers, leads = zip(*map(_lead, results.values()), strict=True)
     bars = axes.barh(list(results), [lead - 1 for lead in leads], left=1, color="#2a6f97")
-    axes.bar_label(bars, [f" {lead:.1f}x {peer}" for peer, lead in zip(peers, leads, strict=True)], fontsize=9)
+    axes.bar_label(bars, [f" {_times(lead)} {peer}" for peer, lead in zip(peers, leads, strict=True)], fontsize=9)
     axes.set(
         xscale="log",
         xlim=(min(0.9, *leads) / 3, max(leads) * 5),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import Struct
 
 from datenorm.lake.discovery.originals import KeptTexts, Originals
-from datenorm.lake.discovery.screen import ColumnSample, Screen, merge_samples
+from datenorm.lake.discovery.screen import ColumnSample, Screen, are_promising, merge_samples
 from datenorm.lake.settings.config import ColumnSettings, Settings
 from datenorm.model import Model
 from datenorm.parallel import in_threads
@@ -90,13 +90,13 @@ class Scanner:
                 scan.chunk_bytes += texts.nbytes
 
     def _each(
-        self, columns: list[str], work: Callable[[int, Batch, Screen], Done], progress: Progress | None
+        self, columns: list[str], work: Callable[[int, Batch, list[Screen]], list[Done]], progress: Progress | None
     ) -> Iterator[tuple[int, Batch, str, Done]]:
         """One pass, on all cores: the work's result for each batch and column, in order."""
         screens = [self.screen(path) for path in columns]
 
         def of_batch(numbered: tuple[int, Batch]) -> tuple[int, Batch, list[Done]]:
-            return *numbered, [work(*numbered, screen) for screen in screens]
+            return *numbered, work(*numbered, screens)
 
         for number, batch, done in in_threads(of_batch, enumerate(self.table.batches(columns)) if columns else ()):
             yield from ((number, batch, *each) for each in zip(columns, done, strict=True))
@@ -107,7 +107,7 @@ class Scanner:
         """Read in full those of the columns that have not been."""
         missing = [path for path in columns if path not in self.scan.evidence]
         self.scan.evidence |= {path: Evidence() for path in missing}
-        reads = self._each(missing, lambda _, batch, screen: self._read(batch, screen), progress)
+        reads = self._each(missing, lambda _, batch, screens: [self._read(batch, each) for each in screens], progress)
         for number, batch, path, read in reads:
             self._keep(number, batch, path, read)
 
@@ -118,11 +118,17 @@ class Scanner:
         dismissed: set[str] = set()
         trusted: set[str] = set()  # its last batch was mostly dates, so it is screened only now and then
 
-        def work(number: int, batch: Batch, screen: Screen) -> tuple[ColumnSample, _Read | None]:
-            path, sample = screen.path, screen.sample(batch)
-            sure = self.settings.column(path).date or (path in trusted and number.bit_count() > 1)
-            wanted = path not in dismissed and (sure or screen.is_worth_reading(batch, sample))
-            return sample, self._read(batch, screen) if wanted else None
+        def is_sure(number: int, path: str) -> bool:
+            return bool(self.settings.column(path).date or (path in trusted and number.bit_count() > 1))
+
+        def work(number: int, batch: Batch, screens: list[Screen]) -> list[tuple[ColumnSample, _Read | None]]:
+            sampled = [(screen, screen.sample(batch)) for screen in screens]
+            wanted = {screen.path for screen in screens if screen.path not in dismissed}
+            unsure = [each for each in sampled if each[0].path in wanted and not is_sure(number, each[0].path)]
+            for (screen, sample), verdict in zip(unsure, are_promising(unsure), strict=True):
+                if not screen.is_worth_reading(batch, sample, verdict):
+                    wanted.remove(screen.path)
+            return [(sample, self._read(batch, each) if each.path in wanted else None) for each, sample in sampled]
 
         self.scan.evidence |= {path: Evidence() for path in columns}
         number = 0
@@ -140,11 +146,17 @@ class Scanner:
         if number:
             self.complete(self._promising([path for path in columns if path in dismissed], progress), progress)
 
+    def _verdicts(self, samples: dict[str, ColumnSample]) -> dict[str, bool | None]:
+        sampled = [(self.screen(path), sample) for path, sample in samples.items()]
+        return dict(zip(samples, are_promising(sampled), strict=True))
+
     def _promising(self, columns: list[str], progress: Progress | None) -> list[str]:
-        verdicts = {path: self.screen(path).is_promising(self.scan.samples[path]) for path in columns}
+        verdicts = self._verdicts({path: self.scan.samples[path] for path in columns})
         resampled: dict[str, list[ColumnSample]] = {path: [] for path in columns if verdicts[path] is None}
-        samples = self._each(list(resampled), lambda _, batch, screen: screen.sample_without_nulls(batch), progress)
+        samples = self._each(
+            list(resampled), lambda _, batch, screens: [each.sample_without_nulls(batch) for each in screens], progress
+        )
         for _, _, path, sample in samples:
             resampled[path].append(sample)
-        verdicts |= {path: self.screen(path).is_promising(merge_samples(each)) for path, each in resampled.items()}
+        verdicts |= self._verdicts({path: merge_samples(each) for path, each in resampled.items()})
         return [path for path in columns if verdicts[path]]

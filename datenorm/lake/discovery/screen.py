@@ -1,5 +1,7 @@
 """Judge a column by samples, so that free text and random ids are never read cell by cell."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -34,11 +36,17 @@ class ColumnSample(NamedTuple):
     filled: int  # the number of non-empty cells that the sample was drawn from
 
 
+def _texts(samples: Sequence[ColumnSample]) -> pa.Array:
+    alike = groupby((sample.cells for sample in samples), lambda cells: cells.type)
+    texts = [as_text(pa.concat_arrays(list(run))).cast(_TEXT) for _, run in alike]
+    return texts[0] if len(texts) == 1 else pa.concat_arrays([pa.nulls(0, _TEXT), *texts])
+
+
 def merge_samples(samples: list[ColumnSample]) -> ColumnSample:
-    """One sample, to which each contributes in proportion to the cells that it was drawn from."""
-    if len(samples) == 1:
+    """One sample, as text, to which each contributes in proportion to the cells that it was drawn from."""
+    if len(samples) == 1 and samples[0].cells.type == _TEXT:
         return samples[0]
-    cells = pa.concat_arrays([pa.nulls(0, _TEXT), *(sample.cells for sample in samples)])
+    cells = _texts(samples)
     total = sum(sample.filled for sample in samples)
     if len(cells) > FILE_SAMPLE:
         weights = np.concatenate([np.full(len(each), filled / max(len(each), 1)) for each, filled in samples])
@@ -67,10 +75,7 @@ class Screen(Struct):
         return apply(chunk, self.plan(evidence)).status
 
     def sample(self, batch: Batch) -> ColumnSample:
-        cells, filled = batch.sample(self.path, BATCH_SAMPLE)
-        if cells.type != _TEXT or cells.null_count:
-            cells = as_text(cells).cast(_TEXT)
-        return ColumnSample(cells, filled)
+        return ColumnSample(*batch.sample(self.path, BATCH_SAMPLE))
 
     def sample_without_nulls(self, batch: Batch) -> ColumnSample:
         """A sample without null markers such as `n/a`, which can crowd the real values out of a plain one."""
@@ -85,15 +90,23 @@ class Screen(Struct):
         chosen, filled = sample_rows(wanted[codes], BATCH_SAMPLE)
         return ColumnSample(encoded.dictionary.take(indices(codes[chosen])), filled)
 
-    def is_promising(self, sample: ColumnSample) -> bool | None:
-        """Whether the column is worth reading in full. None if the sample is mostly null markers."""
-        evidence = count_classes(self.reader.read(sample.cells))
+    def verdict(self, evidence: Evidence) -> bool | None:
         if evidence.filled * 2 <= evidence.cells and evidence.filled < BATCH_SAMPLE:
             return None
         return is_promising(evidence, self.path, self.options)
 
-    def is_worth_reading(self, batch: Batch, sample: ColumnSample) -> bool:
-        verdict = self.is_promising(sample)
+    def is_worth_reading(self, batch: Batch, sample: ColumnSample, verdict: bool | None) -> bool:
+        """`verdict` is that of `are_promising` on the sample."""
         if verdict is None and sample.filled > BATCH_SAMPLE:
-            verdict = self.is_promising(self.sample_without_nulls(batch))
+            [verdict] = are_promising([(self, self.sample_without_nulls(batch))])
         return verdict is not False
+
+
+def are_promising(sampled: Sequence[tuple[Screen, ColumnSample]]) -> list[bool | None]:
+    """Whether each column is worth reading in full. None if its sample is mostly null markers."""
+    verdicts: list[bool | None] = []
+    for reader, run in groupby(sampled, lambda each: each[0].reader):
+        screens, samples = zip(*run, strict=True)
+        counted = count_classes(reader.read(_texts(samples)), [len(each.cells) for each in samples])
+        verdicts += map(Screen.verdict, screens, counted)
+    return verdicts

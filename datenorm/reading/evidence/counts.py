@@ -1,7 +1,7 @@
 """Profile: turn a chunk into counts and samples that add up, so that how a column is cut never changes a result."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -185,34 +185,40 @@ def is_decisive(votes: Counter[Orders]) -> bool:
     return not any("YMD" in orders for orders in votes) and max(votes["DMY",], votes["MDY",]) >= DECISIVE
 
 
-def _count_cells(evidence: Evidence, chunk: Chunk) -> Iterator[tuple[Group, np.ndarray | None]]:
-    """Yields the groups that are not refused, each with its cells that are no placeholders; None if all are such."""
+def count_classes(chunk: Chunk, sizes: Sequence[int]) -> list[Evidence]:
+    """Only the cells of each class, which is enough to screen a column but not to judge it.
+
+    The chunk holds the plain cells of several columns, one after another, so that they share the cost of each call.
+    """
+    found, owners = [Evidence(size) for size in sizes], np.arange(len(sizes)).repeat(sizes)
+    for group in chunk.groups:
+        layout, refusal = group.layout, group.layout.refusal
+        placeholder = 1 << len(layout.assignments)  # past every value of `possible`
+        kinds = owners[group.rows] * (placeholder + 1)
+        if refusal is None:
+            placeholders = group.placeholders()
+            kinds += group.possible if placeholders is None else np.where(placeholders, placeholder, group.possible)
+        for kind, cells in Counter(kinds.tolist()).items():
+            owner, bits = divmod(kind, placeholder + 1)
+            if bits == placeholder or (refusal and refusal.status is Status.EMPTY):
+                found[owner].empty += cells
+            elif refusal is None:
+                found[owner].classes[CellClass(layout, layout.orders(bits))] = cells
+            elif refusal is Reason.HALF_CONVERTED:
+                found[owner].half_converted += cells
+    return found
+
+
+def profile(chunk: Chunk) -> Evidence:
+    evidence, cut_short = Evidence(), []
     for group in chunk.groups:
         evidence.cells += group.count()
         if (refusal := group.layout.refusal) is not None:
             evidence.empty += group.count() * (refusal.status is Status.EMPTY)
             evidence.half_converted += group.count() * (refusal is Reason.HALF_CONVERTED)
-        elif (placeholders := group.placeholders()) is None:
-            yield group, None
-        else:
-            evidence.empty += group.count(placeholders)
-            yield group, ~placeholders
-
-
-def count_classes(chunk: Chunk) -> Evidence:
-    """Only the cells of each class, which is enough to screen a column but not to judge it."""
-    evidence = Evidence()
-    for group, filled in _count_cells(evidence, chunk):
-        layout = group.layout
-        counts = np.bincount(group.possible, group.weights).tolist() if layout.assignments else [group.count()]
-        counts[0] -= 0 if filled is None else group.count(~filled)
-        evidence.classes |= {CellClass(layout, layout.orders(bits)): int(n) for bits, n in enumerate(counts) if n > 0}
-    return evidence
-
-
-def profile(chunk: Chunk) -> Evidence:
-    evidence, cut_short = Evidence(), []
-    for group, filled in _count_cells(evidence, chunk):
+            continue
+        filled = None if (placeholders := group.placeholders()) is None else ~placeholders
+        evidence.empty += 0 if placeholders is None else group.count(placeholders)
         layout, classes = group.layout, _count_years(evidence, group, filled)
         if layout.digits:
             _count_numbers(evidence, group, filled)

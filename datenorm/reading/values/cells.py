@@ -57,7 +57,11 @@ class Cells:
         return values
 
     def _spread(self, values: np.ndarray) -> np.ndarray:
-        return values if self._indices is None else values.take(self._indices)
+        if self._indices is None:
+            return values
+        if values.dtype == np.bool_ and np.count_nonzero(values) in (0, len(values)):
+            return np.full(len(self._indices), values[0])
+        return values.take(self._indices)
 
     @functools.cached_property
     def _reasons(self) -> np.ndarray:
