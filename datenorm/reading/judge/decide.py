@@ -10,8 +10,20 @@ from msgspec.structs import replace
 from datenorm.reading.evidence.counts import LAST_YEAR, CellClass, Evidence
 from datenorm.reading.evidence.samples import KEPT
 from datenorm.reading.judge import priors
-from datenorm.reading.judge.calendars import PRESENT, judge_calendar
-from datenorm.reading.judge.centuries import (
+from datenorm.reading.judge.facts import ColumnFacts, Context, Dates, DistinctValues, Written, values_of
+from datenorm.reading.judge.months.names import month_of, witnesses_among
+from datenorm.reading.judge.months.periods import judge_period
+from datenorm.reading.judge.months.yearless import judge_months, judge_yearless
+from datenorm.reading.judge.numbers import judge_numbers
+from datenorm.reading.judge.odds import Verdict
+from datenorm.reading.judge.orders.proof import SWAPPED, Votes, proving
+from datenorm.reading.judge.orders.weighing import judge_order
+from datenorm.reading.judge.plan import Plan
+from datenorm.reading.judge.rows import proven_by_value, splitting_column, unproven_country, year_column
+from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, OrderRule
+from datenorm.reading.judge.saved_rules import split_rule, with_row_type
+from datenorm.reading.judge.years.calendars import PRESENT, judge_calendar
+from datenorm.reading.judge.years.centuries import (
     OPEN,
     SHORT_PLACEHOLDERS,
     YearCounts,
@@ -20,18 +32,6 @@ from datenorm.reading.judge.centuries import (
     likeliest_window,
     placeholder_years,
 )
-from datenorm.reading.judge.facts import ColumnFacts, Context, Dates, DistinctValues, Written, values_of
-from datenorm.reading.judge.month_names import month_of, witnesses_among
-from datenorm.reading.judge.numbers import judge_numbers
-from datenorm.reading.judge.odds import Verdict
-from datenorm.reading.judge.orders.proof import SWAPPED, Votes, proving
-from datenorm.reading.judge.orders.weighing import judge_order
-from datenorm.reading.judge.periods import judge_period
-from datenorm.reading.judge.plan import Plan
-from datenorm.reading.judge.rows import proven_by_value, splitting_column, unproven_country, year_column
-from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, OrderRule
-from datenorm.reading.judge.saved_rules import split_rule, with_row_type
-from datenorm.reading.judge.yearless import judge_months, judge_yearless
 from datenorm.reading.options import Options
 from datenorm.reading.origins import ORIGINS
 from datenorm.reading.shapes.family import DOTS, Family, Form

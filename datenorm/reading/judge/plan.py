@@ -14,13 +14,13 @@ from datenorm.model.fields import RELATIVE
 from datenorm.model.lexicon import Word
 from datenorm.reading.evidence.counts import CellClass, Orders
 from datenorm.reading.judge import priors
-from datenorm.reading.judge.calendars import Band, year_bands
-from datenorm.reading.judge.centuries import OPEN, as_table, window
-from datenorm.reading.judge.month_names import Month, month_of
+from datenorm.reading.judge.months.names import Month, month_of
 from datenorm.reading.judge.numbers import SELF_EVIDENT, Numbers
 from datenorm.reading.judge.odds import Verdict
 from datenorm.reading.judge.orders.weighing import default_rule
 from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, NumberRule, OrderRule
+from datenorm.reading.judge.years.calendars import Band, year_bands
+from datenorm.reading.judge.years.centuries import OPEN, as_table, window
 from datenorm.reading.locales import preference_of
 from datenorm.reading.options import Options
 from datenorm.reading.origins import ORIGINS

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from datenorm.errors import UsageError
 from datenorm.model import load_model
-from datenorm.reading.judge.calendars import PRESENT
 from datenorm.reading.judge.rules import (
     OPEN_CALENDAR,
     OPEN_ORIGIN,
@@ -18,6 +17,7 @@ from datenorm.reading.judge.rules import (
     ColumnType,
     OrderRule,
 )
+from datenorm.reading.judge.years.calendars import PRESENT
 from datenorm.reading.options import CHOICES, Options
 from datenorm.reading.origins import ORIGINS
 from datenorm.reading.statuses import Reason, Status

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from datenorm.reading.calendars import YEARS, days_in, gregorian_days, numbered_days, year_in
-from datenorm.reading.judge.centuries import OPEN
 from datenorm.reading.judge.plan import Plan
+from datenorm.reading.judge.years.centuries import OPEN
 from datenorm.reading.shapes.layouts import FieldAssignment
 from datenorm.reading.statuses import Reason
 from datenorm.reading.values.part import Part

@@ -15,11 +15,11 @@ from datenorm.reading.evidence.countries import Country
 from datenorm.reading.evidence.counts import DECISIVE, Orders, merge_proofs
 from datenorm.reading.evidence.samples import KEPT
 from datenorm.reading.judge import priors
-from datenorm.reading.judge.centuries import likeliest_window, wrong_weekdays
 from datenorm.reading.judge.facts import ColumnFacts, DistinctValues, Written
 from datenorm.reading.judge.likelihood import dates_log, months_log, short_year_logs, year_logs
 from datenorm.reading.judge.odds import LOST, Logs, Witness, probabilities
 from datenorm.reading.judge.orders.proof import SWAPPED, Votes, is_one_sided, proof_logs, votes_in
+from datenorm.reading.judge.years.centuries import likeliest_window, wrong_weekdays
 from datenorm.reading.shapes.family import DOTS, Family, Form
 from datenorm.reading.statuses import Reason
 

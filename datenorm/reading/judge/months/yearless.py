@@ -7,11 +7,11 @@ import numpy as np
 from datenorm.reading.calendars import gregorian_days
 from datenorm.reading.evidence.headers import Lean
 from datenorm.reading.judge import priors
-from datenorm.reading.judge.centuries import likeliest_window
 from datenorm.reading.judge.facts import ColumnFacts, DistinctValues, values_of
 from datenorm.reading.judge.likelihood import dates_log, months_log, year_logs
 from datenorm.reading.judge.odds import Scale, Verdict, Witness
 from datenorm.reading.judge.rules import OrderRule
+from datenorm.reading.judge.years.centuries import likeliest_window
 from datenorm.reading.shapes.family import Family, Form
 from datenorm.reading.shapes.layouts import LEAP_YEAR, YEARLESS
 from datenorm.reading.statuses import Reason
