@@ -4,6 +4,7 @@ import functools
 import logging
 import os
 import pickle
+import signal
 import struct
 import sys
 import threading
@@ -133,6 +134,8 @@ def _compiled(kernels: list[Kernel]) -> list[bytes]:
     names = [f"{each.function.__module__}:{each.function.__name__}" for each in kernels]
     command = [sys.executable, "-P", "-m", "datenorm.jit.build", *names]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
+    if done.returncode == -signal.SIGINT:  # Ctrl-C reaches the child first
+        raise KeyboardInterrupt
     if done.returncode:
         raise OSError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit {done.returncode}")
     return pickle.loads(done.stdout)

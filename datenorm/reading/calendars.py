@@ -120,6 +120,12 @@ def exact_years(days: np.ndarray) -> np.ndarray:
     return days.astype("M8[D]").astype("M8[Y]").astype(np.int64) + 1970
 
 
+def months_and_days(days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The month of the year and the day of the month, both from 1."""
+    months = (dates := days.astype("M8[D]")).astype("M8[M]")
+    return months.astype(np.int64) % 12 + 1, (dates - months).astype(np.int64) + 1
+
+
 def year_in(calendar: str, year: int) -> int:
     """Roughly the year of another calendar in a Gregorian one."""
     ahead = {"buddhist": 543, "persian": -621, "roc": -1911, "nepali": 57, "ethiopian": -8, "hebrew": 3760}

@@ -72,9 +72,13 @@ class Reason(IntEnum):
     PLACEHOLDER = Status.EMPTY, "The cell holds what a system writes when it has no date."
 
     OPEN_ORDER = Status.AMBIGUOUS, "Nothing shows which field is the day, the month or the year.", "order"
-    MIXED_ORDERS = Status.AMBIGUOUS, "The evidence points to more than one order.", "order"
+    MIXED_ORDERS = (
+        Status.AMBIGUOUS,
+        "The rows prove both orders, or some may come from where another is usual.",
+        "order",
+    )
     OPEN_CENTURY = Status.AMBIGUOUS, "Two centuries are plausible.", "century_start"
-    OPEN_CALENDAR = Status.AMBIGUOUS, "The year suggests another calendar.", "calendar"
+    OPEN_CALENDAR = Status.AMBIGUOUS, "The year, or a mark beside it, suggests another calendar.", "calendar"
     OPEN_WORD = Status.AMBIGUOUS, "Languages read a word of this cell differently.", "locale"
     OPEN_NUMBER = Status.AMBIGUOUS, "The number may be a date, but nothing shows what it counts from.", "numbers"
     MIXED_ZONES = Status.AMBIGUOUS, "Only some times have a zone, and one type cannot hold both kinds.", "timezone"

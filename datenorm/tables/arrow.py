@@ -71,6 +71,8 @@ def holds_bytes(data_type: pa.DataType) -> bool:
 
 def is_readable(data_type: pa.DataType) -> bool:
     data_type = data_type.value_type if pa.types.is_dictionary(data_type) else data_type
+    if pa.types.is_decimal(data_type):  # as Oracle and Snowflake export whole numbers
+        return data_type.scale == 0
     return data_type in (*TEXT_TYPES, pa.null(), pa.float32(), pa.float64()) or pa.types.is_integer(data_type)
 
 

@@ -20,7 +20,7 @@ class FormatDetails(Struct, frozen=True, omit_defaults=True):
     bom: bool | UnsetType = UNSET
     delimiter: str | UnsetType | None = UNSET  # None if the file has one column
     header: int | bool | None = None  # its line, counted from 1, or False for none
-    doubtful_header: tuple[str, ...] = ()  # the names, if their line may be a row
+    doubtful_header: tuple[str, ...] = ()  # the names, if their line may be a row or a title
     half_converted: dict[str, SwapOutcome] = {}  # by column
     maps: tuple[str, ...] | UnsetType = UNSET
     set_aside: dict[str, int] = {}  # the lines that are no rows, by their kind

@@ -18,7 +18,14 @@ from datenorm.parallel import in_threads
 from datenorm.reading import Status, apply
 from datenorm.reading.calendars import WIDER
 from datenorm.reading.containers import as_text
-from datenorm.reading.evidence.countries import Country, country_of, is_american, marks_countries, marks_in
+from datenorm.reading.evidence.countries import (
+    Country,
+    country_named,
+    country_of,
+    is_american,
+    marks_countries,
+    marks_in,
+)
 from datenorm.reading.evidence.headers import read_header
 from datenorm.reading.evidence.rows import (
     Holds,
@@ -62,7 +69,7 @@ def texts_of(cells: pa.Array) -> list[str]:
 
 def _marks(cells: pa.Array) -> list[str]:
     """A column's distinct values, or an empty list if there are too many for a category such as a country."""
-    values = pc.unique(marks_in(pc.unique(cells)))
+    values = pc.unique(marks_in(pc.unique(cells) if pa.types.is_dictionary(cells.type) else cells))
     return texts_of(values) if len(values) <= MOST_GROUPS else []
 
 
@@ -104,7 +111,8 @@ class Witnesses:
 
     @functools.cached_property
     def countries(self) -> dict[Country, str]:
-        return {country: path for path in reversed(self.marking) if (country := country_of(self.samples[path]))}
+        named = {country: path for path in self.scanner.table.names if (country := country_named(path))}
+        return named | {country: path for path in self.marking if (country := country_of(self.samples[path]))}
 
     @functools.cached_property
     def two_sided(self) -> list[str]:

@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 
 from datenorm.reading.containers import as_text
 from datenorm.reading.evidence.headers import read_header
+from datenorm.reading.kernels.masking import shapes_of
+from datenorm.reading.kernels.text import text_of
 
 
 class Country(StrEnum):
@@ -32,12 +34,19 @@ _MARKS = {
         r"(en[-_])?(gb|au|nz|ie)|uk|gbr|gbp|eur|aud|nzd|inr|brl|mxn|zar|sgd|aed|[£€₹]|emea|london|europe/\w+|"
         r"united kingdom|great britain|england|ireland|australia|india|france|germany|spain|italy|brazil"
     ),
-    Country.ETHIOPIAN: r"etb|birr|ብር|ethiopia|(africa/)?addis.ab[ae]ba|am[-_]et",
-    Country.NEPALI: r"npr|nrs|रु|nepal|(asia/)?kath?mandu|ne[-_]np",
+    Country.ETHIOPIAN: r"etb|birr|(?-i:Br)|ብር|ethiopia|(africa/)?addis.ab[ae]ba|am[-_]et",
+    Country.NEPALI: r"npr|nrs|रु|रू|nepal|(asia/)?kath?mandu|ne[-_]np",
 }
-_CURRENCIES = "$ US$ USD £ GBP € EUR ₹ INR AUD NZD BRL MXN ZAR SGD AED ETB Birr ብር NPR NRs रु".split()  # noqa: SIM905
-_AROUND_CURRENCY = "0123456789.,'()+- \u00a0"
+# In an amount. A code outranks a sign, as in `$12.50 AUD`.
+_CODES = (
+    "USD|GBP|EUR|INR|AUD|NZD|CAD|BRL|MXN|ZAR|SGD|HKD|AED|CHF|SEK|NOK|DKK|PLN|CZK|HUF|RON|TRY|RUB|IDR|KES|NGN|ETB|NPR|"
+    "Birr|Br|ብር|NRs|रु|रू|Rs|kr|zł|Kč|Ft|lei|TL|руб|Rp|KSh|Fr"
+)
+_CURRENCIES = (rf"(?<![^\W\d])(?:{_CODES})(?![^\W\d])", r"(?<![A-Z])[A-Z]{0,2}\$|[£€₹₺₽₦]")
+_IN_HEADER = ("usd", "etb", "birr", "npr")  # `Amount (USD)`: other marks may head a column about that country
+_MOST_WORDS = 3  # of an amount: `USD 1.2 M`
 _LONGEST = 40
+_MASK = str.maketrans("123456789", "0" * 9)
 _MOST = 0.9  # the share of a column's cells that makes its table one country's
 
 
@@ -56,31 +65,50 @@ def is_american(mark: str) -> bool:
     return _country_of(mark) is Country.AMERICAN
 
 
+@functools.lru_cache(maxsize=1 << 12)
+def _currency_of(shape: bytes) -> str | None:
+    """Of an amount with this shape, such as `$0,000.00`. Bare numbers and other text have none."""
+    text = shape.decode(errors="replace")
+    if "0" not in text or len(text) >= _LONGEST or len(re.findall(r"[^\W\d]+", text)) > _MOST_WORDS:
+        return None
+    return next((found[0] for pattern in _CURRENCIES if (found := re.search(pattern, text))), None)
+
+
 def marks_in(cells: pa.Array) -> pa.Array:
     """The values by which a column groups rows. An amount such as `$1,200.50` counts as its currency."""
     texts = as_text(cells)
     try:
-        bare, trimmed = pc.utf8_trim(texts, _AROUND_CURRENCY), pc.utf8_trim_whitespace(texts)
+        trimmed = pc.utf8_trim_whitespace(texts)
     except pa.ArrowInvalid:  # a stray byte in another column must not fail the file
-        bare = trimmed = pc.ascii_trim_whitespace(texts)
-    return pc.if_else(pc.is_in(bare, pa.array(_CURRENCIES, bare.type)), bare, trimmed)
+        trimmed = pc.ascii_trim_whitespace(texts)
+    if not len(texts):
+        return trimmed
+    shapes = shapes_of(text_of(texts))
+    if not any(currencies := [_currency_of(shape) for shape, _ in shapes.keys]):
+        return trimmed
+    return pc.coalesce(pa.array(currencies, texts.type).take(pa.array(shapes.ids)), trimmed)
 
 
-def countries_in(texts: list[str]) -> Counter[Country]:
-    """How many of these cells mark each country. A number alone marks none."""
-    found = Counter[Country]()
-    for text in texts:
-        bare = text.strip(_AROUND_CURRENCY)
-        if bare and len(text) < _LONGEST and (country := _country_of(bare if bare in _CURRENCIES else text.strip())):
-            found[country] += 1
+def _marks_among(texts: list[str]) -> Counter[Country | None]:
+    """How many of these cells mark each country; None for the amounts of any other. A number alone marks none."""
+    found = Counter[Country | None]()
+    for text, cells in Counter(text.translate(_MASK).strip() for text in texts if len(text) < _LONGEST).items():
+        if (country := _country_of((currency := _currency_of(text.encode(errors="replace"))) or text)) or currency:
+            found[country] += cells
     return found
 
 
 def marks_countries(header: str, texts: list[str]) -> bool:
     """Whether a column with this sample of non-empty cells may tell which country each row is from."""
-    return read_header(header).country or bool(countries_in(texts))
+    return read_header(header).country or bool(_marks_among(texts))
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def country_named(header: str) -> Country | None:
+    """The country whose currency a header names."""
+    return next((_country_of(word) for word in re.findall("[a-z]+", header.lower()) if word in _IN_HEADER), None)
 
 
 def country_of(texts: list[str]) -> Country | None:
     """The country that nearly all of this sample of a column marks."""
-    return next((country for country, cells in countries_in(texts).items() if cells >= _MOST * len(texts)), None)
+    return next((country for country, cells in _marks_among(texts).items() if cells >= _MOST * len(texts)), None)

@@ -1,5 +1,6 @@
 """Decide: turn a column's evidence into a plan, once. Orders come first, then the calendar, centuries and numbers."""
 
+import dataclasses
 import datetime as dt
 from collections import Counter
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from msgspec.structs import replace
 
+from datenorm.reading.calendars import months_and_days
 from datenorm.reading.evidence.counts import LAST_YEAR, CellClass, Evidence
 from datenorm.reading.evidence.samples import KEPT
 from datenorm.reading.judge import priors
@@ -17,10 +19,10 @@ from datenorm.reading.judge.months.yearless import judge_months, judge_yearless
 from datenorm.reading.judge.numbers import judge_numbers
 from datenorm.reading.judge.odds import Verdict
 from datenorm.reading.judge.orders.proof import SWAPPED, Votes, proving
-from datenorm.reading.judge.orders.weighing import judge_order
+from datenorm.reading.judge.orders.weighing import half_converted, judge_order
 from datenorm.reading.judge.plan import Plan
 from datenorm.reading.judge.rows import proven_by_value, splitting_column, unproven_country, year_column
-from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, OrderRule
+from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, NumberRule, OrderRule
 from datenorm.reading.judge.saved_rules import split_rule, with_row_type
 from datenorm.reading.judge.years.calendars import PRESENT, judge_calendar
 from datenorm.reading.judge.years.centuries import (
@@ -33,7 +35,7 @@ from datenorm.reading.judge.years.centuries import (
     placeholder_years,
 )
 from datenorm.reading.options import Options
-from datenorm.reading.origins import ORIGINS
+from datenorm.reading.origins import ORIGINS, time_of
 from datenorm.reading.shapes.family import DOTS, Family, Form
 from datenorm.reading.shapes.layouts import NO_YEAR
 from datenorm.reading.shapes.phrases import Unit
@@ -182,6 +184,13 @@ def _with_centuries(facts: ColumnFacts, plan: Plan, counts: YearCounts) -> Plan:
     return replace(plan, short_years=written, century_probability=least)
 
 
+def _doubting_swaps(facts: ColumnFacts, digits: int, rule: NumberRule) -> NumberRule:
+    if rule.origin not in ("excel", "excel1904"):
+        return rule
+    days, _, exist = time_of(rule.origin, 0, facts.evidence.numbers[digits].values[:, 0])
+    return replace(rule, half_converted=half_converted(facts, months_and_days(days[exist])[1]) > 1 - priors.CERTAIN)
+
+
 def _with_numbers(facts: ColumnFacts, plan: Plan, counts: YearCounts) -> Plan:
     years = [*counts.anchors.tolist(), *set(plan.full_years[counts.short > 0].tolist()) - {OPEN}]
     classes = {
@@ -191,7 +200,7 @@ def _with_numbers(facts: ColumnFacts, plan: Plan, counts: YearCounts) -> Plan:
     written = {digits: dates for digits, each in classes.items() if (dates := dates_of(facts, plan, each))}
     numbers = judge_numbers(facts, written, (min(years), max(years)) if years else None)
     numbers = {digits: each for digits, each in numbers.items() if f"{digits} digits" not in plan.rules.periods}
-    rules = {digits: each.rule for digits, each in numbers.items() if each.rule}
+    rules = {digits: _doubting_swaps(facts, digits, each.rule) for digits, each in numbers.items() if each.rule}
     verdicts = dict.fromkeys(each.verdict for each in numbers.values() if each.verdict)
     # The order of numbers that turned out to be no written dates is no part of the plan.
     kept = {each.layout.family.label for each in plan.classes if not each.layout.digits}
@@ -255,6 +264,8 @@ def facts_of(evidence: Evidence, options: Options, context: Context | None = Non
 
 
 def decide(evidence: Evidence, options: Options, context: Context | None = None) -> Plan:
+    if context and context.from_1904 and options.numbers == "excel":  # a spreadsheet's days are its workbook's
+        options = dataclasses.replace(options, numbers="excel1904")
     facts = facts_of(evidence, options, context)
     if given := facts.context.decided:
         plan = Plan(options, given, classes=evidence.classes)

@@ -92,3 +92,31 @@ def dates_log(dates: Dates, lookalike: Lookalike, now: int) -> float:
     # A few strays in a long column are what real columns have.
     strays = int(np.count_nonzero(~valid)) - int(priors.STRAY * len(valid))
     return (log if valid.mean() > priors.AGREEING else 0.0) + max(strays, 0) * math.log(priors.STRAY)
+
+
+# Dates in digits that are not read, by their length: `40124` is `040124` without its zero, and `1707051650` has a time.
+_UNREAD_FORMS = {5: ("MDY", "DMY"), 10: ("YMDhm",), 12: ("YMDhms",)}
+_RANGES = {"M": (1, 12), "D": (1, 31), "h": (0, 23), "m": (0, 59), "s": (0, 59)}
+_RECENT, _SOON = 12, 2  # years before and after the present, in which such dates lie
+
+
+def _form_log(numbers: np.ndarray, form: str, now: int) -> float:
+    log = 0.0
+    for place, field in enumerate(form):
+        leading = numbers // 100 ** (len(form) - 1 - place)
+        values, (lowest, highest) = leading % 100, _RANGES.get(field, (0, 99))
+        if field == "Y":
+            values = (values - (now - _RECENT)) % 100
+            lowest, highest = 0, _RECENT + _SOON
+        if values.min() < lowest or values.max() > highest:
+            return -math.inf
+        # The first field only gives the size. Values that begin alike are valid alike, so they count once.
+        log -= bool(place) * len(np.unique(leading)) * math.log((highest - lowest + 1) / 100)
+    return log
+
+
+def unread_form_log(numbers: np.ndarray, now: int) -> float:
+    """The log of the factor for a date's digits against a count. A row of `numbers` has a whole part and decimals."""
+    whole, decimals = numbers[:, 0], numbers[:, 1]
+    forms = () if decimals.any() or whole.min() < 0 else _UNREAD_FORMS.get(len(str(whole.max())), ())
+    return max((_form_log(whole, form, now) for form in forms), default=-math.inf)

@@ -24,6 +24,7 @@ _FIRST_YEAR, _YEARS_AHEAD = 1901, 80  # a count outside these is a stray
 _NEAR, _MARGIN = 2, 30  # years: beside the column's other dates, and beside the numbers' own
 _AT_1970, _NEAR_1970 = 1971, 1975
 _DEVICES = 1993  # no device that keeps such times is older
+_ENOUGH_BESIDE_NEVER, _FAR_BINS = 5, 20  # distinct values; steps of the leading digits, or six years of seconds
 _CLOCK_DIGIT = 7  # about the values that one digit of a time of day can have
 
 
@@ -76,15 +77,26 @@ def _total(facts: ColumnFacts, lengths: Lengths) -> int:
     return sum(int(facts.evidence.magnitudes[digits].sum()) for digits in lengths)
 
 
+def _without_never(facts: ColumnFacts, digits: int) -> np.ndarray:
+    """The histogram of leading digits, less one repeated number far above the rest, as systems write for "never"."""
+    counts, values = facts.evidence.magnitudes[digits], facts.evidence.numbers[digits].values[:, 0]
+    *others, last = np.flatnonzero(counts).tolist()
+    alike = np.count_nonzero(values // leading_unit(digits) + len(counts) // 2 == last)
+    if digits < 10 or not others or alike > 1 or counts[last] < 2 or len(values) < _ENOUGH_BESIDE_NEVER:
+        return counts
+    stands_apart = last - others[-1] > max(others[-1] - others[0], _FAR_BINS)
+    return np.where(np.arange(len(counts)) == last, 0, counts) if stands_apart else counts
+
+
 def _counted(facts: ColumnFacts, name: str, units: Mapping[int, int], near: Years | None) -> Answer | None:
     """`units` holds the unit of each length, the commonest first."""
-    years, weights, days, nanos, cells = [], [], [], [], {}
+    years, weights, days, nanos, cells, nevers = [], [], [], [], {}, 0
     # A few numbers among written dates are dates only where those lie, and the others are strays at no cost.
     few = near is not None and _total(facts, tuple(units)) * 2 <= facts.evidence.filled
     earliest, latest = (near[0] - _NEAR, near[1] + _NEAR) if near and few else (_FIRST_YEAR, facts.now + _YEARS_AHEAD)
     for digits, unit in units.items():
-        counts, step = facts.evidence.magnitudes[digits], leading_unit(digits)
-        leading = np.flatnonzero(counts)
+        counts, step = _without_never(facts, digits), leading_unit(digits)
+        leading, nevers = np.flatnonzero(counts), nevers + _total(facts, (digits,)) - int(counts.sum())
         found, _, exist = time_of(name, unit, (leading - len(counts) // 2) * step + (step > 1))
         years.append(exact_years(found))
         weights.append(counts[leading] * (exist & (years[-1] >= earliest) & (years[-1] <= latest)))
@@ -95,7 +107,7 @@ def _counted(facts: ColumnFacts, name: str, units: Mapping[int, int], near: Year
     if not any(cells.values()):
         return None
     first, middle, last = _quantiles(np.concatenate(years), np.concatenate(weights))
-    origin, share = ORIGINS[name], sum(cells.values()) / _total(facts, tuple(units))
+    origin, share = ORIGINS[name], sum(cells.values()) / (_total(facts, tuple(units)) - nevers)
     per_year = 365 * (86_400 * 10 ** next(iter(units.values())) if origin.units else 1)
     log = (
         _year_log(facts, (first, last), middle, near) - math.log(per_year) + _strays_log(1 - share - few / 2, len(days))
@@ -173,6 +185,11 @@ def _weigh(
     prior = {name: origins.get(name) or priors.WRITTEN.get(digits, priors.WRITTEN[0]) for name in answers}
     scale = Scale(prior | {NOT_DATES: odds})
     logs = {name: answer.log for name, answer in answers.items()} | {NOT_DATES: _not_dates_log(facts, digits)}
+    if counts := [name for name in answers if name != WRITTEN]:
+        # Digits that are a date in a form that is not read must not pass for a count, so they side with `not dates`.
+        unread = lookalikes.unread_form_log(facts.evidence.numbers[digits].values, facts.now)
+        best = max(logs[name] + math.log(prior[name]) for name in counts)
+        logs[NOT_DATES] = log_sum([logs[NOT_DATES], best + math.log(priors.UNREAD_FORM / odds) + unread])
     scale.weigh(Witness(Reason.REGULARITY, logs))
     if WRITTEN in answers:
         scale.weigh(*_by_steps(answers))
@@ -228,6 +245,7 @@ def _judged(
     if name == WRITTEN and (lengths[0] in SELF_EVIDENT or (first, last) == ALL_YEARS):
         years = ALL_YEARS
     elif near and _total(facts, lengths) * 2 <= facts.evidence.filled:
+        first, last = max(first, near[0] - _MARGIN), min(last, near[1] + _MARGIN)  # one good year vouches for no other
         years = min(near[0] - _NEAR, first), max(near[1] + _NEAR, last)
     doubted = NumberRule(OPEN_ORIGIN) if verdict.odds[NOT_DATES] < 0.5 else None
     rules = {digits: _rule(facts, digits, name, years) if verdict.winner == name else doubted for digits in lengths}

@@ -305,7 +305,7 @@ class Plan(Struct, frozen=True, dict=True):
             "century_start": int(self.full_years[self.full_years != OPEN].min()) if years else None,
             "two_digit_years": [years[0], years[-1]] if years else None,
             "calendar": self.rules.calendar.long_years,
-            "numbers": self.options.numbers or next(origins, None),
+            "numbers": next(origins, None),
             "year_column": self.rules.year_column,
             "order_by": self.rules.order_by,
             "verdicts": msgspec.to_builtins([each.rounded() for each in self.verdicts if len(each.rivals) > 1]),

@@ -131,6 +131,8 @@ IN_1904_WORKBOOK = {"excel": 0.001, "excel1904": 0.5}
 CLOCKS, OFF_THE_CLOCK = ("apple", "windows"), 1e-3
 # Or they are a date's own digits: by their length, with 0 for any other.
 WRITTEN = {4: 0.5, 6: 0.05, 8: 0.5, 14: 0.2, 0: 0.01}
+# Or its digits in a form that is not read, such as `40124` for 1 April 2024: the odds against the likeliest count.
+UNREAD_FORM = 2e-4
 # The share of other numbers that have any one count of digits.
 SAME_LENGTH = 0.1
 # Dates lie close together for their size, which amounts seldom do.

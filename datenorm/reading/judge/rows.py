@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
-from datenorm.reading.calendars import PLACEHOLDER_YEARS, exact_years
+from datenorm.reading.calendars import PLACEHOLDER_YEARS, exact_years, months_and_days
 from datenorm.reading.evidence.counts import Orders
 from datenorm.reading.evidence.headers import read_header
 from datenorm.reading.evidence.rows import Holds, RowColumn
@@ -53,7 +53,7 @@ def _agreement(other: RowColumn, rows: np.ndarray, days: Mapping[str, np.ndarray
         if other.holds is Holds.YEAR:
             wrong = (exact_years(found) - theirs) % modulus != 0
         else:
-            months = found.astype("M8[D]").astype("M8[M]").astype(np.int64) % 12 + 1
+            months = months_and_days(found)[0]
             wrong = (months if other.holds is Holds.MONTH else (found + 3) % 7) != theirs
         # A few rows in many may disagree, as at the turn of a year.
         slips = max(int(np.count_nonzero(wrong)) - int((1 - priors.AGREEING) * len(rows)), 0)

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
+from datenorm.reading.evidence.countries import is_american
 from datenorm.reading.evidence.counts import Orders
 from datenorm.reading.periods import Grain
 
@@ -42,6 +43,7 @@ class NumberRule(_Rule, frozen=True):
     years: Years = ALL_YEARS  # a number outside them is a stray
     unit: int = 0  # the digits below a second
     timed: bool = False  # some count of days has a fraction, so a whole one is midnight
+    half_converted: bool = False  # a spreadsheet may have swapped their days and months
 
 
 class CalendarRule(_Rule, frozen=True):
@@ -85,6 +87,12 @@ class ColumnRules(_Rule, frozen=True):
     def names_its_zone(self) -> bool:
         """Whether its header leaves no doubt of the zone."""
         return bool(self.zone and (self.zone == "UTC" or "/" in self.zone))
+
+    def order_of(self, mark: str) -> str:
+        """For a value of `order_by`; blank if open. `*` speaks for no American row, however its mark is spelled."""
+        if mark in self.orders_by:
+            return self.orders_by[mark]
+        return "" if is_american(mark) else self.orders_by.get("*", "")
 
     def zone_under(self, stated: str | None) -> str | None:
         """The zone of the times that have none. None if they keep their wall clock."""

@@ -20,6 +20,9 @@ from datenorm.reading.shapes.zones import ZoneName
 from datenorm.reading.statuses import Reason
 
 _SCRIPTS = {"thai": "[\u0e01-\u0e5b]", "persian": "[پچژگکی]", "cjk": "[\u3040-\ud7af]"}  # compiled only if needed
+# `E.C.` is also the Common Era in Portuguese, and `B.` a weekday in Azerbaijani.
+_OWN_ERAS = {"ethiopian": r"(?i)\bE\. ?C\b|ዓ[./]ም", "nepali": r"(?i)\bB\. ?S\b"}
+_ERITREAN = frozenset(("ti", "gez", "byn"))  # these languages give Gregorian months the names of Ethiopian ones
 _LONG_SLOTS = ("whole", "decimals", "fraction")  # the others have four digits at most
 _SIGNS = {"year": "Y", "month": "M", "day": "D", "hour": "h", "minute": "m", "second": "s", "fraction": "f"}
 _SIGNS |= {"count": "n"}
@@ -110,6 +113,16 @@ def _calendar(words: dict[str, Word], era_leads: bool, languages: frozenset[str]
     return found.pop() if len(found) == 1 else "open" if found else None
 
 
+def _hinted_calendar(text: str, month: Word | None, language: str | None) -> str | None:
+    """The calendar of a cell that CLDR would take for Gregorian, though its writers mostly mean their own."""
+    if month is None:
+        return next((name for name, era in _OWN_ERAS.items() if re.search(era, text)), None)
+    if text.isascii() or language in _ERITREAN:
+        return None
+    senses = month.senses.get("month", ())
+    return "ethiopian" if senses and all(sense.languages and sense.languages <= _ERITREAN for sense in senses) else None
+
+
 @functools.lru_cache(maxsize=1 << 14)
 def _meanings(named: tuple[tuple[str, Word], ...], era_leads: bool, language: str | None) -> Meanings:
     words = dict(named)
@@ -152,9 +165,9 @@ def compile_shape(
     words = tuple([(name, tokens[index].word) for name, index in parsed.words.items()])
     era_leads = "era" in parsed.words and parsed.words["era"] < parsed.readings[0].spans.get("year", [0])[0]
     meanings, layout = _meanings(words, era_leads, language), parsed.layout
-    script = tag or (
-        "" if plain else next((name for name, letters in _SCRIPTS.items() if re.search(letters, text)), "")
-    )
+    script = tag or ("" if plain else next((name for name, marks in _SCRIPTS.items() if re.search(marks, text)), ""))
+    if (hinted := _hinted_calendar(text, dict(words).get("month"), language)) and tag != CORRECTED:
+        script, meanings = hinted, meanings._replace(calendar=None)
     if tag == CORRECTED:
         layout = layout._replace(corrected=True)
     elif script or meanings.calendar:

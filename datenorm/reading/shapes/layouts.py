@@ -42,7 +42,7 @@ class Layout(NamedTuple):
     assignments: tuple[FieldAssignment, ...] = ()
     family: Family = Family()
     calendar: str | None = None  # as an era or a month's name says
-    script: str = ""
+    script: str = ""  # or the calendar that a doubtful era or month hints at
     corrected: bool = False  # the text was replaced by the value that a correction gives it
     named_month: bool = False
     weekday: bool = False

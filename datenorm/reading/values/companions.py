@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from datenorm.reading.calendars import DAY, SECOND
 from datenorm.reading.containers import as_text
@@ -44,10 +43,9 @@ def row_columns(plan: Plan) -> list[str]:
 
 
 def _orders(rules: ColumnRules, cells: pa.Array) -> np.ndarray:
-    values = marks_in(cells)
-    places = pc.index_in(values, pa.array(list(rules.orders_by), values.type)).fill_null(-1).to_numpy()
-    orders = (*rules.orders_by.values(), rules.orders_by.get("*", ""))
-    return np.array(list(map(ROW_ORDERS.index, orders)), np.uint16)[places]
+    marks = marks_in(cells).cast(pa.large_binary()).dictionary_encode()
+    orders = [ROW_ORDERS.index(rules.order_of(each.decode(errors="replace"))) for each in marks.dictionary.to_pylist()]
+    return np.array(orders, np.uint16).take(marks.indices.to_numpy())
 
 
 def _on_wall_clock(moments: References, zones: RowZones, timezone: str | None) -> References:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from datenorm.reading.calendars import SECOND, years_of
+from datenorm.reading.calendars import SECOND, months_and_days, years_of
 from datenorm.reading.judge.plan import Plan
 from datenorm.reading.judge.rules import ALL_YEARS, NumberRule
 from datenorm.reading.origins import ORIGINS, time_of
@@ -38,6 +38,9 @@ def read_count(group: Group, rule: NumberRule, timezone: str | None) -> Part:
     part.days, nanos, exists = time_of(rule.origin, rule.unit, group.signed(), fraction, step)
     part.refuse(~exists, Reason.NO_SUCH_DATE if rule.years == ALL_YEARS else Reason.STRAY_NUMBER)
     refuse_strays(part, rule)
+    if rule.half_converted:
+        month, day = months_and_days(part.days)
+        part.refuse((day <= 12) & (day != month), Reason.HALF_CONVERTED)
     if origin.units or rule.timed or fraction is not None:
         part.nanos, part.decimals = nanos, np.minimum(widths + rule.unit, 9) if origin.units else np.uint8(3)
         if origin.in_utc:

@@ -56,7 +56,7 @@ def _lines(report: Report) -> Iterator[str]:
         yield from (f"      {flags({'numbers': origin})}: {iso}" for origin, iso in miss.answers.items())
     if names := report.input.format.doubtful_header:
         line, text = report.input.format.header, clipped(", ".join(names))
-        yield f'  line {line:,} is taken as the header, "{text}": if it is a row, use --header none'
+        yield f'  line {line:,} is taken as the header, "{text}": if it is not, use --header LINE or --header none'
     for name, swap in list(report.input.format.half_converted.items())[:MOST_COLUMNS]:
         yield f"  ! {clipped(name)}: {_SWAPS[swap]}"
     if aside := [f"{count:,} {spaced(part)}" for part, count in report.input.format.set_aside.items() if count]:

@@ -143,7 +143,10 @@ def _is_one_column(records: Records, lines: Callable[[], list[str]], cells: Cell
         )
     if mark == "," and widths[:DATES_ASKED].min() <= MOST_DATE_PARTS:
         divided = [text for text in lines() if "," in text]
-        dates = _are_whole_dates(divided[:DATES_ASKED], cells)
+        # `10:15:00,412` is a log's time under a lone name, and otherwise as likely a time and a reading.
+        name = lines()[0].strip()
+        has_lone_name = widths[0] == 1 and (" " not in name or cells.names_a_date(name))
+        dates = _are_whole_dates(divided[:DATES_ASKED], cells, has_lone_name)
         if widths[0] == 1 and not any(re.search(r",\S|,$", text) for text in divided) and dates[:1] == [True]:
             return True
         if 2 * sum(dates) > len(dates) and (dates[0] or widths[0] != usual_width(widths)):
@@ -157,7 +160,7 @@ def _is_one_column(records: Records, lines: Callable[[], list[str]], cells: Cell
     return bool(2 * len(split_at) < len(below) and not (run > 2 and 2 * run > len(split_at)))
 
 
-def _are_whole_dates(lines: list[str], cells: CellKinds) -> list[bool]:
+def _are_whole_dates(lines: list[str], cells: CellKinds, with_millis: bool) -> list[bool]:
     """Which lines are one date, such as `May 3, 2020`, and not a date beside another cell, such as `14/03/2021,5`."""
 
     def is_complete(text: str) -> bool:
@@ -165,7 +168,9 @@ def _are_whole_dates(lines: list[str], cells: CellKinds) -> list[bool]:
 
     def is_whole(line: str) -> bool:
         before, _, after = line.rpartition(",")
-        if re.search(r", (\D+ )?\d+:\d\d[^,]*$|:\d\d:\d\d,\d{3}$", line):  # a time, or its milliseconds
+        if re.search(r":\d\d:\d\d,\d{3}$", line):
+            return with_millis
+        if re.search(r", (\D+ )?\d+:\d\d[^,]*$", line):  # a time
             return True
         return not (is_complete(before) or (not after.startswith(" ") and is_complete(after)))
 

@@ -22,6 +22,10 @@ _NO_NAME = re.compile(r"#?n/a|n\.a\.|null|nan|\\N|[-?]+", re.IGNORECASE)
 _DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W\d]+")
 _ZEROS = str.maketrans("123456789", "0" * 9)  # so that few texts are new to the cache of shapes
 _NAME = re.compile(r"[^\W\d][^:]{0,58}")
+_TYPE = re.compile(
+    r"(u?int|float|(big|small)int|integer|long|double|decimal|numeric|number|currency|str|string|text|n?(var)?char|"
+    r"object|bool|boolean|date|datetime|timestamp)\d*(\W.*)?"
+)
 _YEAR = re.compile(r"\s*(?:19|20)\d\d\s*")
 
 
@@ -149,6 +153,8 @@ def find_header(rows: list[Row], gaps: list[bool], body: Body) -> tuple[int, boo
             rows_above.append(row)
             if len(rows_above) > MOST_ROWS_ABOVE:
                 break
+        elif best == number - 1 and _lists_types(row):
+            continue
         elif score := _header_score(row, body, recurs, rows_above, apart=apart):
             followed = any(map(body.is_data_row, rows[number + 1 : number + 3]))
             if rows_above and not any(map(body.has_date, rows[number + 1 :])):
@@ -176,6 +182,18 @@ def could_be_data(header: Row, body: Body) -> bool:
     # Words above every column, as in `order,refunded`, also prove a header: no cell looks like data.
     is_sure = len(labels) >= SURE_LABELS or len(labels) == len(header) > 1
     return not is_sure or any(map(body.cells.is_empty, header[1:]))
+
+
+def has_second_header(rows: list[Row], start: int, body: Body) -> bool:
+    """Whether the line below the header is words above every column of dates and numbers too."""
+    below, typed = rows[start + 1 : start + 2], body.dated | body.numeric
+    return bool(below) and len(typed) > 1 and typed <= set(body.labels(below[0])) and not _lists_types(below[0])
+
+
+def _lists_types(row: Row) -> bool:
+    """`int,string,date`, as some exports write below the names."""
+    words = [cell.strip().lower() for cell in row if cell.strip()]
+    return len(words) > 2 and all(map(_TYPE.fullmatch, words))
 
 
 def _is_our_header(row: Row) -> bool:

@@ -15,7 +15,15 @@ from datenorm.tables.csv.cells import CellKinds
 from datenorm.tables.csv.dialect import SEP_LINE, escapes_with_backslash, find_dialect, usual_width
 from datenorm.tables.csv.encoding import guess_encoding
 from datenorm.tables.csv.footer import footer_length, may_end_footer
-from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find_header, has_plain_header
+from datenorm.tables.csv.header import (
+    BREADTH,
+    DEPTH,
+    Body,
+    could_be_data,
+    find_header,
+    has_plain_header,
+    has_second_header,
+)
 from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
 from datenorm.tables.csv.stream import find_wrapping, open_text
 from datenorm.tables.details import FormatDetails
@@ -197,7 +205,9 @@ class CsvTable:
         )
         if rows and stated is None and not has_plain_header(rows, gaps, self._cells):
             start, self.has_header = find_header(rows, gaps, self.body)
-            self._header_in_doubt = self.has_header and could_be_data(rows[start], self.body)
+            self._header_in_doubt = self.has_header and (
+                could_be_data(rows[start], self.body) or has_second_header(rows, start, self.body)
+            )
         opening = records[start : start + 1]
         below = records[start + self.has_header :].without_blanks()
         self.header = opening if self.has_header else None

@@ -9,7 +9,7 @@ from datenorm.errors import FileError
 from datenorm.tables.arrow import BATCH_ROWS, ArrowBatch, is_readable
 from datenorm.tables.csv.cells import CellKinds, Row, count_filled
 from datenorm.tables.csv.footer import footer_length, may_end_footer
-from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find_header
+from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find_header, has_second_header
 from datenorm.tables.details import FormatDetails
 from datenorm.tables.excel.cells import Gathered, SheetColumn, column_of, text_of
 from datenorm.tables.excel.workbook import Numbered, Workbook, is_blank
@@ -106,11 +106,8 @@ class SheetTable:
         has_header, self._header_in_doubt = bool(stated), False
         if stated is None and any(map(count_filled, head)):
             start, has_header = find_header(head, _gaps(numbers[:DEPTH]), body)
-            self._header_in_doubt = (
-                has_header
-                and not _labels_typed_cells(rows[start], rows[start + 1 :])
-                and could_be_data(head[start], body)
-            )
+            is_row_like = not _labels_typed_cells(rows[start], rows[start + 1 :]) and could_be_data(head[start], body)
+            self._header_in_doubt = has_header and (is_row_like or has_second_header(head, start, body))
         header = rows[start] if has_header else [None] * len(rows[0])
         self._header_row = has_header and numbers[start]
         self.margins = {"title": _lines(rows[:start])} if start else {}

@@ -12,8 +12,8 @@ import pyarrow as pa
 from datenorm.tables.arrow import ArrowBatch
 from datenorm.tables.buffers import indices
 from datenorm.tables.nesting import NestedBatch, Route, levels
-from datenorm.tables.parquet.likeness import ChunkSummary, runs_of
 from datenorm.tables.parquet.nested import cells, hollowed, owners
+from datenorm.tables.parquet.summaries import ChunkSummary, runs_of
 
 KEPT_NESTING_BYTES = 32 << 20
 Sample = tuple[pa.Array, int]
@@ -87,7 +87,7 @@ class _Column:
 
 
 class Sampler:
-    """Decodes one row group of each run that `likeness` finds, and shares its sample among the run's batches."""
+    """Decodes one row group of each run that `summaries` finds, and shares its sample among the run's batches."""
 
     def __init__(
         self,

@@ -20,9 +20,9 @@ from datenorm.tables.parquet.batches import KeptNesting, ParquetBatch, Sampler
 from datenorm.tables.parquet.decoding import Cursor, GroupDecoder, SharedFile
 from datenorm.tables.parquet.footer import first_page, framed, has_encrypted_footer, read_footer, refusing_damage
 from datenorm.tables.parquet.int128 import WideInteger, narrowed
-from datenorm.tables.parquet.likeness import ChunkSummary, summary_of
 from datenorm.tables.parquet.nested import Field, nested_fields
 from datenorm.tables.parquet.schema import Node
+from datenorm.tables.parquet.summaries import ChunkSummary, summary_of
 from datenorm.tables.parquet.thrift import Struct
 from datenorm.tables.protocol import CsvOptions, Hints, Opener, unique_names
 

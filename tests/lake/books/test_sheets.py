@@ -238,6 +238,12 @@ def test_a_half_converted_column_is_caught_though_some_of_its_cells_were_mended(
         assert find_swap([day if rng.random() < 0.1 else cell for day, cell in zip(dates, cells, strict=True)])
 
 
+def test_in_a_1904_workbook_a_spreadsheets_days_count_from_1904():
+    book("in/a.xlsx", {"S": column([42_807, date(2021, 3, 15)], "order_date")}, date_1904=True)
+    clean(numbers="excel")
+    assert got(OUT)["order_date"] == [date(2021, 3, 14), date(2021, 3, 15)]
+
+
 def test_a_stated_origin_outranks_the_workbooks_own():
     book("in/a.xlsx", {"S": column([19_785, 19_790], "order_date")}, date_1904=True)
     clean(numbers="unix_days")

@@ -83,13 +83,15 @@ def _scale(question: OrderQuestion) -> Scale:
     return scale
 
 
-def _half_converted(question: OrderQuestion) -> float:
-    """A spreadsheet of another country converts the cells that it can read, swapped, and leaves the rest as text."""
-    slashed = question.facts.evidence.votes(SLASHES)
-    if question.votes["YMD",] or not slashed or any(set(SWAPPED) <= set(orders) for orders in slashed):
+def half_converted(facts: ColumnFacts, days_of_month: np.ndarray) -> float:
+    """A spreadsheet of another country converts the cells that it can read, swapped, and leaves the rest as text.
+
+    Returns the chance of that for cells with these days, as ISO text or as serials, beside the column's slashed ones.
+    """
+    slashed = facts.evidence.votes(SLASHES)
+    if days_of_month.max(initial=0) > 12 or not slashed or any(set(SWAPPED) <= set(orders) for orders in slashed):
         return 0.0
-    days = np.count_nonzero(np.bincount(question.values.readings["YMD"].day))
-    by_chance = days * math.log(_EARLY_DAYS) + slashed.total() * math.log(1 - _EARLY_DAYS)
+    by_chance = len(np.unique(days_of_month)) * math.log(_EARLY_DAYS) + slashed.total() * math.log(1 - _EARLY_DAYS)
     return probabilities({"converted": math.log(priors.HALF_CONVERTED), "not": by_chance})["converted"] / 2
 
 
@@ -128,7 +130,8 @@ def _mixed_shares(question: OrderQuestion, leader: str) -> dict[str, float]:
     if not shares and SWAPPED.get(leader) in question.against and (share := _swapped_strays(question, leader)):
         shares[SWAPPED[leader]] = share
     if question.family == ISO and leader == "YMD" and "YDM" in question.against and not shares:
-        shares["YDM"] = _half_converted(question)
+        is_proven, days = question.votes["YMD",], question.values.readings["YMD"].day
+        shares["YDM"] = 0.0 if is_proven else half_converted(question.facts, days)
     return shares
 
 

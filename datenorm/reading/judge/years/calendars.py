@@ -186,6 +186,8 @@ def year_bands(rules: ColumnRules, options: Options, layout: Layout, assignment:
         return [] if layout.calendar == "gregorian" else lunisolar + bands
     if layout.corrected:
         return []
+    if layout.script in WIDER and options.calendar != "gregorian" and (layout.named_month or not options.calendar):
+        return [Band(ANY_YEAR, Reason.OPEN_CALENDAR)]
     if assignment.year_width == 2:
         bands = _short_year_bands(rules, options, layout)
     elif assignment.year_width == 3:
