@@ -22,6 +22,7 @@ from datenorm.reading.evidence.countries import (
     Country,
     country_named,
     country_of,
+    distinct_marks,
     is_american,
     marks_countries,
     marks_in,
@@ -69,7 +70,7 @@ def texts_of(cells: pa.Array) -> list[str]:
 
 def _marks(cells: pa.Array) -> list[str]:
     """A column's distinct values, or an empty list if there are too many for a category such as a country."""
-    values = pc.unique(marks_in(pc.unique(cells) if pa.types.is_dictionary(cells.type) else cells))
+    values = distinct_marks(cells)
     return texts_of(values) if len(values) <= MOST_GROUPS else []
 
 

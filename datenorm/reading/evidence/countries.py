@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from enum import StrEnum
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -74,19 +75,38 @@ def _currency_of(shape: bytes) -> str | None:
     return next((found[0] for pattern in _CURRENCIES if (found := re.search(pattern, text))), None)
 
 
+def _trimmed(texts: pa.Array) -> pa.Array:
+    try:
+        return pc.utf8_trim_whitespace(texts)
+    except pa.ArrowInvalid:  # a stray byte in another column must not fail the file
+        return pc.ascii_trim_whitespace(texts)
+
+
+def _currencies(texts: pa.Array) -> tuple[list[str | None], np.ndarray]:
+    """That of each shape, and each cell's shape."""
+    if not len(texts):
+        return [], np.empty(0, np.int32)
+    shapes = shapes_of(text_of(texts))
+    return [_currency_of(shape) for shape, _ in shapes.keys], shapes.ids
+
+
 def marks_in(cells: pa.Array) -> pa.Array:
     """The values by which a column groups rows. An amount such as `$1,200.50` counts as its currency."""
-    texts = as_text(cells)
-    try:
-        trimmed = pc.utf8_trim_whitespace(texts)
-    except pa.ArrowInvalid:  # a stray byte in another column must not fail the file
-        trimmed = pc.ascii_trim_whitespace(texts)
-    if not len(texts):
-        return trimmed
-    shapes = shapes_of(text_of(texts))
-    if not any(currencies := [_currency_of(shape) for shape, _ in shapes.keys]):
-        return trimmed
-    return pc.coalesce(pa.array(currencies, texts.type).take(pa.array(shapes.ids)), trimmed)
+    currencies, shapes = _currencies(texts := as_text(cells))
+    if not any(currencies):
+        return _trimmed(texts)
+    return pc.coalesce(pa.array(currencies, texts.type).take(pa.array(shapes)), _trimmed(texts))
+
+
+def distinct_marks(cells: pa.Array) -> pa.Array:
+    """The distinct values of `marks_in`, without making one for each amount."""
+    currencies, shapes = _currencies(
+        texts := as_text(pc.unique(cells) if pa.types.is_dictionary(cells.type) else cells)
+    )
+    others = (
+        texts.filter(np.array([each is None for each in currencies], bool).take(shapes)) if any(currencies) else texts
+    )
+    return pc.unique(pa.concat_arrays([pa.array(filter(None, currencies), texts.type), _trimmed(pc.unique(others))]))
 
 
 def _marks_among(texts: list[str]) -> Counter[Country | None]:
