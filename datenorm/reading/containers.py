@@ -96,6 +96,12 @@ def as_text(array: pa.Array) -> pa.Array:
     return array.fill_null("") if array.null_count else array
 
 
+def as_bytes(array: pa.Array) -> pa.Array:
+    """Like `as_text`, for cells that may not be valid UTF-8."""
+    text = as_text(array)
+    return text.view(pa.binary() if text.type == pa.string() else pa.large_binary())
+
+
 def _to_list(typed: pa.ChunkedArray) -> list[Any]:
     if not pa.types.is_date(typed.type):
         if typed.type.tz is None:

@@ -14,7 +14,7 @@ from datenorm.model.fields import DATE_FIELDS
 from datenorm.reading import Context, Options, Plan, Reader, Reason, alternatives, apply, decide, profile
 from datenorm.reading.options import CHOICES
 from datenorm.report import remedies, wording
-from datenorm.report.heatmap import OPEN_ORDERS, AttentionRows, HeatMap, pieces_of, pointer_map, translator_map
+from datenorm.report.heatmap import OPEN_ORDERS, AttentionRows, HeatMap, Pointing, pieces_of, translator_map
 from datenorm.report.records import CauseExample, Decisions, PossibleAnswer, Report
 from datenorm.report.text import flags
 
@@ -94,7 +94,7 @@ class Explanation:
 
 def _heat(rows: AttentionRows, reading_id: int | None, text: str | None) -> HeatMap | None:
     own = [row for row in rows if row["reading_id"] == reading_id and row["pointed"]]
-    return pointer_map(own, text) if own else None
+    return Pointing.of(own).over(text) if own else None
 
 
 def _rivals(

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec import Struct
 
 from datenorm.model.fields import LAST_FIELDS
@@ -32,6 +35,7 @@ NO_FIELD = "#7a8594"
 FAINTEST = 0.02
 OPEN_ORDERS = ("open_order", "mixed_orders", "half_converted")  # order undecided: draw every possible order
 LEGEND = "Each row is a field. The stronger a square, the more the model attends to the text above it."
+_DRAWN_FROM = ["reading_id", "shape", "order", "field", "edge", "tokens", "weights", "pointed"]
 AttentionRows = list[dict[str, Any]]  # of attention.parquet
 
 
@@ -75,33 +79,62 @@ def _peak(weights: Sequence[float]) -> int:
     return max(range(len(weights)), key=weights.__getitem__)
 
 
-def pointer_map(attention: AttentionRows, text: str | None) -> HeatMap:
-    """The rows of attention.parquet for one reading, laid over a cell's text, or over its shape if there is no text.
+class Pointing(NamedTuple):
+    """Where the model looked for one reading of a shape. It is the same for every text of that shape."""
 
-    A field's start and end share a row. The first token means "nowhere": fields that point at it are left out.
-    """
-    tokens = attention[0]["tokens"][1:]
-    edges = {(each["field"], each["edge"]): each["weights"][1:] for each in attention if each["pointed"]}
-    rows, is_period = [], ("period", "start") in edges
-    for field in dict.fromkeys(field for field, _ in edges):
-        start, end = edges[field, "start"], edges[field, "end"]
-        span = range(_peak(start), max(_peak(start), _peak(end)) + 1)
-        # Beside `Q` or `KW`, the model gives the period's number in the month's place.
-        label = field.replace("month", "number") if is_period else field
-        rows.append(HeatRow(label.replace("_", " "), field, tuple(map(max, start, end)), span))
-    rows.sort(key=lambda row: row.span.start)
+    shape: str
+    order: str
+    tokens: list[str]
+    rows: list[HeatRow]
 
-    candidates = (text or "", attention[0]["shape"], " ".join(tokens))
-    text, places = next((each, found) for each in candidates if (found := _places(tokens, each)) is not None)
-    owners: list[str | None] = [None] * len(text)
-    for row in rows:
-        first, last = places[row.span[0]][0], places[row.span[-1]][1]
-        owners[first:last] = [row.field] * (last - first)
-    stretches = groupby(zip(text, owners, strict=True), key=lambda pair: pair[1])
-    pieces = [("".join(char for char, _ in stretch), field) for field, stretch in stretches]
-    return HeatMap(
-        [text[start:end] for start, end in places], rows, pieces, f"Attention for the {attention[0]['order']} reading"
-    )
+    @classmethod
+    def of(cls, attention: AttentionRows) -> "Pointing":
+        """A field's start and end share a row. The first token means "nowhere": fields that point at it get none."""
+        edges = {(each["field"], each["edge"]): each["weights"][1:] for each in attention if each["pointed"]}
+        rows, is_period = [], ("period", "start") in edges
+        for field in dict.fromkeys(field for field, _ in edges):
+            start, end = edges[field, "start"], edges[field, "end"]
+            span = range(_peak(start), max(_peak(start), _peak(end)) + 1)
+            # Beside `Q` or `KW`, the model gives the period's number in the month's place.
+            label = field.replace("month", "number") if is_period else field
+            rows.append(HeatRow(label.replace("_", " "), field, tuple(map(max, start, end)), span))
+        rows.sort(key=lambda row: row.span.start)
+        return cls(attention[0]["shape"], attention[0]["order"], attention[0]["tokens"][1:], rows)
+
+    def over(self, text: str | None) -> HeatMap:
+        """Laid over a cell's text, or over the shape if there is no text."""
+        candidates = (text or "", self.shape, " ".join(self.tokens))
+        text, places = next((each, found) for each in candidates if (found := _places(self.tokens, each)) is not None)
+        owners: list[str | None] = [None] * len(text)
+        for row in self.rows:
+            first, last = places[row.span[0]][0], places[row.span[-1]][1]
+            owners[first:last] = [row.field] * (last - first)
+        stretches = groupby(zip(text, owners, strict=True), key=itemgetter(1))
+        pieces = [("".join(map(itemgetter(0), stretch)), field) for field, stretch in stretches]
+        tokens = [text[start:end] for start, end in places]
+        return HeatMap(tokens, self.rows, pieces, f"Attention for the {self.order} reading")
+
+
+class Pointings:
+    """The readings of an attention.parquet. Each is converted when it is first drawn, as a file may have very many."""
+
+    def __init__(self, attention: pa.Table) -> None:
+        self._table = attention.select(_DRAWN_FROM)
+        self._converted: dict[int | None, Pointing | None] = {None: None}
+
+    def _where(self, column: str, value: object) -> pa.Table:
+        return self._table.filter(pc.and_(pc.equal(self._table[column], value), self._table["pointed"]))
+
+    def get(self, reading_id: int | None) -> Pointing | None:
+        if reading_id not in self._converted:
+            rows = self._where("reading_id", reading_id).to_pylist()
+            self._converted[reading_id] = Pointing.of(rows) if rows else None
+        return self._converted[reading_id]
+
+    def of_shape(self, shape: str) -> dict[str, Pointing]:
+        """By their order."""
+        found = map(self.get, pc.unique(self._where("shape", shape)["reading_id"]).to_pylist())
+        return {each.order: each for each in found if each}
 
 
 def translator_map(characters: Sequence[str], written: str, attention: Sequence[Sequence[float]]) -> HeatMap:

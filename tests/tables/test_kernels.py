@@ -9,7 +9,7 @@ import pytest
 
 from datenorm.tables.buffers import contents, strings
 from datenorm.tables.csv.records import Dialect, last_record_end, split
-from datenorm.tables.kernels.fields import Syntax, find_fields
+from datenorm.tables.kernels.fields import HAS_BACKSLASH, NOT_ASCII, Syntax, find_fields, rare_bytes
 from datenorm.tables.kernels.slices import join
 from datenorm.tables.kernels.splicing import Append, Keep, Replace
 from datenorm.tables.protocol import sample_ranks
@@ -126,3 +126,10 @@ def test_slices_are_joined_row_by_row():
 def test_a_slice_outside_its_bytes_is_refused(starts, ends):
     with pytest.raises(IndexError, match="outside its bytes"):
         join([(np.zeros(8, np.uint8), np.array(starts), np.array(ends))])
+
+
+def test_rare_bytes_are_found_wherever_they_stand():
+    rng = random.Random(6)
+    for _ in range(300):
+        block = bytes(rng.choices(b"a,\n\x7f\\\x80\xff", [99, 99, 99, 99, 1, 1, 1], k=rng.randrange(300)))
+        assert rare_bytes(block) == NOT_ASCII * (not block.isascii()) | HAS_BACKSLASH * (b"\\" in block)

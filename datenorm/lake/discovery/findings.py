@@ -25,7 +25,7 @@ from datenorm.lake.discovery.companions import (
 )
 from datenorm.lake.discovery.normalised import find_normalised
 from datenorm.lake.discovery.offers import Offerer, Offers
-from datenorm.lake.discovery.rows import TableRows, Witnesses
+from datenorm.lake.discovery.rows import TableRows, Witnesses, texts_of
 from datenorm.lake.discovery.scan import Progress, Scanner
 from datenorm.reading import (
     ARROW_TYPES,
@@ -212,12 +212,13 @@ def _finding(scanner: Scanner, context: Context, plan: Plan) -> ColumnProfile:
     if found or why:
         statuses = np.empty(0, np.uint8)
         if len(cells):
-            read = apply(screen.reader.read(cells), plan)
+            # A near miss is shown by its worst cell, so only the sample will do for it.
+            read = apply((None if why else scanner.small_chunk(path)) or screen.reader.read(cells), plan)
             statuses = read.status
             best = int(np.argmin(np.where(statuses == Status.EMPTY, len(Status), statuses))) if why else 0
-            if wants:
+            if wants and why:
                 best = int(np.argmax(np.array([each.reason is wants for each in read.outcomes])[read.outcome]))
-            finding.example = cells.cast(pa.large_binary())[best].as_py().decode(errors="replace")[:200]
+            finding.example = texts_of(cells.slice(best, 1))[0][:200]
         finding.wants = wants.remedy if wants and why else None
         finding.verdict = verdict and verdict.rounded()
         finding.is_read = not found or _is_read(scanner, path, plan, statuses)

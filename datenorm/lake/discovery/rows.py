@@ -17,7 +17,7 @@ from datenorm.lake.discovery.screen import BATCH_SAMPLE
 from datenorm.parallel import in_threads
 from datenorm.reading import Status, apply
 from datenorm.reading.calendars import WIDER
-from datenorm.reading.containers import as_text
+from datenorm.reading.containers import as_bytes, as_text
 from datenorm.reading.evidence.countries import (
     Country,
     country_named,
@@ -65,7 +65,7 @@ def texts_of(cells: pa.Array) -> list[str]:
     try:
         return as_text(cells).to_pylist()
     except UnicodeDecodeError:
-        return [each.decode(errors="replace") for each in as_text(cells).cast(pa.large_binary()).to_pylist()]
+        return [each.decode(errors="replace") for each in as_bytes(cells).to_pylist()]
 
 
 def _marks(cells: pa.Array) -> list[str]:

@@ -15,7 +15,8 @@ from datenorm.tables import Batch, Table
 from datenorm.tables.formats import PARQUET
 
 Done = TypeVar("Done")
-KEPT_CHUNK_BYTES = 192 << 20  # the second pass reuses this much of the first one's reading
+KEPT_CHUNK_BYTES = 160 << 20  # the second pass reuses this much of the first one's reading
+_FEW_CELLS = 1000
 Progress = Callable[[float], None]
 
 
@@ -69,6 +70,12 @@ class Scanner:
     def take_chunk(self, number: int, batch: Batch, path: str) -> Chunk:
         kept = self.scan.chunks.pop(_key(number, batch, path), None)
         return kept or self.readers.of(self.settings.column(path)).read(batch.column(path))
+
+    def small_chunk(self, path: str) -> Chunk | None:
+        """The whole column as it was read, if it is so short that this is quicker than to read a sample of it."""
+        if (cells := self.scan.evidence[path].cells) > _FEW_CELLS:
+            return None
+        return next((each for key, each in self.scan.chunks.items() if key[0] == path and each.size == cells), None)
 
     def take_originals(self, number: int, batch: Batch, path: str) -> Originals:
         return Originals(batch, path, self.scan.texts.pop(_key(number, batch, path), None))

@@ -18,6 +18,7 @@ from datenorm.lake.outputs.questions import datasets_of, questions_of
 from datenorm.lake.outputs.reports import read_report, report_bytes
 from datenorm.lake.storage.access import Access
 from datenorm.lake.storage.place import FORMAT_VERSION, Fingerprinter, Place
+from datenorm.report.heatmap import Pointings
 from datenorm.report.html.index import render_index
 from datenorm.report.html.page import render_html
 from datenorm.report.overview import FileSummary, summarise
@@ -80,7 +81,7 @@ def _mark(folder: OutputFolder, target: Target, report: Report, outdated: str | 
         return
     report = replace(report, outdated=outdated, format_version=FORMAT_VERSION)
     with target[ATTENTION].open() as file:
-        page = render_html(report, pq.ParquetFile(file).read(use_threads=False)).encode(errors="replace")
+        page = render_html(report, Pointings(pq.ParquetFile(file).read(use_threads=False))).encode(errors="replace")
     written, access = Fingerprinter(), target[REPORT].stat().access
     written.write(page)
     folder.replace(target[PAGE], page, access)

@@ -12,13 +12,14 @@ from datenorm.lake.rewriting.columns import DateColumn
 from datenorm.lake.rewriting.sidecars import METADATA
 from datenorm.reading import Reader
 from datenorm.reading.shapes.attention import SCHEMA
+from datenorm.report.heatmap import Pointings
 
 KEPT_BYTES = 8 << 20
 Shapes = tuple[tuple[Reader, frozenset[str]], ...]  # column by column
 
 
 class Attention(NamedTuple):
-    table: pa.Table
+    pointings: Pointings
     parquet: bytes
     nbytes: int
 
@@ -40,7 +41,7 @@ def _make(shapes: Shapes) -> Attention:
     tables, sink = [reader.attention(own) for reader, own in shapes], io.BytesIO()
     table = pa.concat_tables(tables) if tables else pa.Table.from_batches([], SCHEMA)
     pq.write_table(table.replace_schema_metadata(METADATA), sink, compression="zstd")
-    return Attention(table, sink.getvalue(), table.get_total_buffer_size() + sink.tell())
+    return Attention(Pointings(table), sink.getvalue(), table.get_total_buffer_size() + sink.tell())
 
 
 def attention_of(columns: list[DateColumn], readers: Readers) -> Attention:

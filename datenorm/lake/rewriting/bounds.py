@@ -11,7 +11,7 @@ from datenorm.lake.rewriting.texts import LONGEST_EXAMPLE
 from datenorm.lake.settings.schema import ColumnChecks
 from datenorm.reading import Cells, Status
 from datenorm.reading.calendars import epoch_day
-from datenorm.reading.containers import as_text
+from datenorm.reading.containers import as_bytes
 from datenorm.report.records import Example
 from datenorm.tables.buffers import indices
 from datenorm.tables.nesting import CellRows
@@ -29,7 +29,7 @@ class Outside(Struct):
     def add(self, places: CellRows, rows: np.ndarray, farthest: int, texts: Column, values: Column) -> None:
         self.count, self.farthest = self.count + len(rows), farthest
         if len(rows := rows[: CAUSE_EXAMPLES - len(self.examples)]):
-            written, read = (as_text(each().take(indices(rows))).cast(pa.large_binary()) for each in (texts, values))
+            written, read = (as_bytes(each().take(indices(rows))) for each in (texts, values))
             for row, text, iso in zip(places.of(rows).tolist(), written.to_pylist(), read.to_pylist(), strict=True):
                 shown = text.decode(errors="replace")[:LONGEST_EXAMPLE]
                 self.examples.append(Example(row, shown, iso.decode(), None))

@@ -2,7 +2,7 @@
 
 import functools
 from contextlib import closing, nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 from datenorm.lake.discovery.originals import Originals
 from datenorm.lake.discovery.scan import Progress, Scanner
@@ -21,6 +21,21 @@ def paths_of(columns: list[DateColumn]) -> list[str]:
     return list(dict.fromkeys(path for each in columns for path in each.paths))
 
 
+class _Applied(NamedTuple):
+    batch: Batch
+    columns: list[tuple[DateColumn, Originals, Cells, Counts]]
+    prepared: Any  # for the writer
+
+
+def _count(applied: _Applied, first_row: int, sidecar: CellsWriter | None) -> None:
+    for column, originals, cells, counts in applied.columns:
+        places = CellRows(applied.batch, column.name, first_row)
+        column.tally.add(places, cells, counts, originals.at)
+        column.bounds.add_cells(places, cells, functools.partial(applied.batch.column, column.name))
+        if sidecar and len(cells):
+            sidecar.write(places, column.name, cells)
+
+
 def _second_pass(
     scanner: Scanner,
     columns: list[DateColumn],
@@ -30,7 +45,7 @@ def _second_pass(
 ) -> int:
     typed = output_format(scanner.table, scanner.settings.to).typed
 
-    def work(numbered: tuple[int, Batch]) -> tuple[Batch, list[tuple[DateColumn, Originals, Cells, Counts]], Any]:
+    def work(numbered: tuple[int, Batch]) -> _Applied:
         number, batch = numbered
         read = [
             (each, scanner.take_originals(number, batch, each.name), each.cells(scanner, number, batch, typed=typed))
@@ -39,22 +54,18 @@ def _second_pass(
         prepared = writer and writer.prepare(
             batch, [each.replacement(originals, cells, typed=typed) for each, originals, cells in read if each.change]
         )
-        return batch, [(*each, Counts.of(each[-1])) for each in read], prepared
+        return _Applied(batch, [(*each, Counts.of(each[-1])) for each in read], prepared)
 
     rows = 0
     batches = (writer or scanner.table).batches(paths_of(columns))
-    for batch, read, prepared in in_threads(work, enumerate(batches)):
+    for applied in in_threads(work, enumerate(batches)):
         if writer:
-            writer.write(prepared)
-        for column, originals, cells, counts in read:
-            places = CellRows(batch, column.name, rows)
-            column.tally.add(places, cells, counts, originals.at)
-            column.bounds.add_cells(places, cells, functools.partial(batch.column, column.name))
-            if sidecar and len(cells):
-                sidecar.write(places, column.name, cells)
-        rows += batch.rows
+            writer.write(applied.prepared)
+        _count(applied, rows, sidecar)
+        rows += applied.batch.rows
         if progress:
-            progress(batch.progress)
+            progress(applied.batch.progress)
+        del applied  # or it would stay in memory while the next batch is read and awaited
     return rows
 
 

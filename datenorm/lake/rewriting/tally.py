@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from datenorm.lake.rewriting.texts import CommonTexts, is_counted, quoted
 from datenorm.reading import Cells, Outcome, Reason, Status
-from datenorm.reading.containers import as_text
+from datenorm.reading.containers import as_bytes
 from datenorm.report.records import Cause, CauseExample, Example, Histogram, LayoutCount
 from datenorm.tables.nesting import CellRows
 
@@ -73,7 +73,7 @@ class Tally:
             member = np.zeros(len(cells.outcomes), bool)
             member[outcomes] = True
             chosen = np.flatnonzero(member[cells.outcome])[: 10 * most]
-            found = as_text(texts_at(chosen)).cast(pa.large_binary()).to_pylist()
+            found = as_bytes(texts_at(chosen)).to_pylist()
             for cell, row, written in zip(chosen.tolist(), places.of(chosen).tolist(), found, strict=True):
                 text = quoted(written)
                 if len(self.examples[group]) < most and text not in self.examples[group]:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.reading import Reason, Status
-from datenorm.reading.containers import as_text
+from datenorm.reading.containers import as_bytes
 from datenorm.report.records import TextCount
 from datenorm.tables.buffers import indices
 from datenorm.tables.nesting import CellRows
@@ -35,7 +35,7 @@ class CommonTexts:
 
     def add(self, places: CellRows, chosen: np.ndarray, written: pa.Array) -> None:
         """Count the texts of these cells of a batch."""
-        encoded = as_text(written).cast(pa.large_binary()).dictionary_encode()
+        encoded = as_bytes(written).dictionary_encode()
         codes = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(chosen))
         counts = np.bincount(codes)
         common = np.argsort(-counts, kind="stable")[:MOST_KEPT]

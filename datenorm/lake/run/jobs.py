@@ -3,7 +3,7 @@
 import functools
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -30,6 +30,7 @@ from datenorm.lake.run.results import Fault, FileResult
 from datenorm.lake.settings.config import Settings
 from datenorm.lake.settings.opening import open_place
 from datenorm.lake.storage.access import Access
+from datenorm.lake.storage.hashed import HashedFile
 from datenorm.lake.storage.parts import DataFile
 from datenorm.lake.storage.place import Fingerprinter, Place
 from datenorm.model import SHIPPED, Model, load_model
@@ -37,7 +38,8 @@ from datenorm.model.folder import CARD, LEXICON, NETWORK, folder_hash
 from datenorm.report.html.page import render_html
 from datenorm.report.records import Input, Output, Report
 from datenorm.tables import Table
-from datenorm.tables.formats import output_format
+from datenorm.tables.formats import CSV, JSONL, format_of, output_format
+from datenorm.tables.protocol import Opener
 
 # The memory, in each process, for the caches of profiled files that wait to be written.
 KEPT_BYTES = 96 << 20
@@ -142,17 +144,29 @@ def _scanner(file: File, table: Table | None = None, scan: Scan | None = None) -
     return Scanner(table or open_place(place, file.settings.csv_options), file.settings, readers, scan)
 
 
+@contextmanager
+def _hashing(source: Source) -> Iterator[tuple[Opener | None, Callable[[], str]]]:
+    """An opener to profile the file through, if that hashes it, and a function that gives its fingerprint."""
+    place = source.place
+    if type(place) is Place and place.local and format_of(place.path) in (CSV.name, JSONL.name):
+        hashed = HashedFile(place)
+        yield hashed.open, hashed.fingerprint
+    elif source.stat.size > SMALL_BYTES:
+        with ThreadPoolExecutor(1) as pool:
+            yield None, pool.submit(place.fingerprint).result
+    else:
+        yield None, functools.cache(place.fingerprint)
+
+
 def _profile(job: ProfileJob, progress: Progress | None) -> ProfiledFile | None:
     """None if the content is the known one."""
+    place = job.file.source.place
     if job.file.source.stat.is_empty:
-        raise FileError(f"{job.file.source.place.name}: it has 0 bytes: export or copy it again")
-    with ThreadPoolExecutor(1) as pool:
-        # A large file is hashed while it is profiled.
-        place, is_large = job.file.source.place, job.file.source.stat.size > SMALL_BYTES
-        fingerprint = pool.submit(place.fingerprint).result if is_large else functools.cache(place.fingerprint)
+        raise FileError(f"{place.name}: it has 0 bytes: export or copy it again")
+    with _hashing(job.file.source) as (opener, fingerprint):
         if job.known and fingerprint() == job.known:
             return None
-        scanner = _scanner(job.file)
+        scanner = _scanner(job.file, open_place(place, job.file.settings.csv_options, opener))
         facts = find_dates(scanner, progress, place.url)
         profile = ProfiledFile(fingerprint(), facts, scanner.scan, scanner.table)
     if isinstance(job.file.model, SharedModel):
@@ -230,7 +244,7 @@ def _write(job: WriteJob, progress: Progress | None) -> WriteResult:
         path = ((held or destination.root) / relative).name
         draft = replace(draft, quarantined=bool(held), output=Output(path, relative, output.size, output.fingerprint))
         with stage.create(PAGE) as page:
-            page.write(render_html(draft, attention.table).encode(errors="replace"))
+            page.write(render_html(draft, attention.pointings).encode(errors="replace"))
         # The report holds the page's fingerprint, so it is finished last.
         report = replace(
             draft, sidecars={ATTENTION: weights.fingerprint, CELLS: cells.fingerprint, PAGE: page.fingerprint}

@@ -15,7 +15,7 @@ from datenorm.reading.shapes.layouts import Layout
 from datenorm.report.records import Input
 from datenorm.tables.buffers import strings
 from datenorm.tables.formats import open_table
-from datenorm.tables.protocol import CellKind, CsvOptions, Hints, Table
+from datenorm.tables.protocol import CellKind, CsvOptions, Hints, Opener, Table
 
 KEPT_ANSWERS = 1 << 14
 _MASK = str.maketrans("023456789", "1" * 9)
@@ -75,7 +75,8 @@ def input_place(given: Input, storage_options: dict[str, Any] | None) -> Place:
     return place
 
 
-def open_place(place: Place, stated: CsvOptions | None = None) -> Table:
+def open_place(place: Place, stated: CsvOptions | None = None, opener: Opener | None = None) -> Table:
+    """`opener` stands in for a plain file's own."""
     if isinstance(place, Sheet):
         from datenorm.tables.excel.table import SheetTable
         from datenorm.tables.excel.workbook import Workbook
@@ -85,4 +86,4 @@ def open_place(place: Place, stated: CsvOptions | None = None) -> Table:
         from datenorm.tables.delta.files import open_live
 
         return open_live(place.open, place.name, place.live, HINTS)
-    return open_table(place.open, place.name, stated or CsvOptions(), HINTS)
+    return open_table(opener or place.open, place.name, stated or CsvOptions(), HINTS)

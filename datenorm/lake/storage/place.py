@@ -24,7 +24,7 @@ from datenorm.lake.storage.access import Access
 from datenorm.lake.storage.writing import DirectWriter
 
 FORMAT_VERSION = 2  # of report.json and the ledger
-_BLOCK = 1 << 20
+BLOCK = 1 << 20
 # The temporary name of a copy from another filesystem. It is fixed, so the next copy replaces a killed run's leftover.
 _ARRIVING = ".datenorm-arriving"
 _SYNCS_AT_ONCE = 16  # a filesystem commits syncs that wait together in one write
@@ -241,7 +241,7 @@ class Place:
         arriving.remove()
         try:
             with self.open() as source, arriving.create(self.stat().access) as copy:
-                shutil.copyfileobj(source, copy, 32 * _BLOCK)
+                shutil.copyfileobj(source, copy, 32 * BLOCK)
             _fsync(arriving.path)  # the original is about to go
             Path(arriving.path).replace(target.path)
         finally:
@@ -303,7 +303,7 @@ class Place:
     def fingerprint(self) -> str:
         sink = Fingerprinter()
         with self.open() as file:
-            while block := file.read(_BLOCK if self.local else 32 * _BLOCK):
+            while block := file.read(BLOCK if self.local else 32 * BLOCK):
                 sink.write(block)
         return sink.fingerprint
 

@@ -83,7 +83,7 @@ def _trimmed(texts: pa.Array) -> pa.Array:
 
 
 def _currencies(texts: pa.Array) -> tuple[list[str | None], np.ndarray]:
-    """That of each shape, and each cell's shape."""
+    """The currency of each shape, and the shape of each cell."""
     if not len(texts):
         return [], np.empty(0, np.int32)
     shapes = shapes_of(text_of(texts))
@@ -100,21 +100,21 @@ def marks_in(cells: pa.Array) -> pa.Array:
 
 def distinct_marks(cells: pa.Array) -> pa.Array:
     """The distinct values of `marks_in`, without making one for each amount."""
-    currencies, shapes = _currencies(
-        texts := as_text(pc.unique(cells) if pa.types.is_dictionary(cells.type) else cells)
-    )
-    others = (
-        texts.filter(np.array([each is None for each in currencies], bool).take(shapes)) if any(currencies) else texts
-    )
-    return pc.unique(pa.concat_arrays([pa.array(filter(None, currencies), texts.type), _trimmed(pc.unique(others))]))
+    texts = as_text(pc.unique(cells) if pa.types.is_dictionary(cells.type) else cells)
+    currencies, shapes = _currencies(texts)
+    if any(currencies):
+        texts = texts.filter(np.array([each is None for each in currencies]).take(shapes))
+    return pc.unique(pa.concat_arrays([pa.array(filter(None, currencies), texts.type), _trimmed(pc.unique(texts))]))
 
 
 def _marks_among(texts: list[str]) -> Counter[Country | None]:
     """How many of these cells mark each country; None for the amounts of any other. A number alone marks none."""
     found = Counter[Country | None]()
-    for text, cells in Counter(text.translate(_MASK).strip() for text in texts if len(text) < _LONGEST).items():
-        if (country := _country_of((currency := _currency_of(text.encode(errors="replace"))) or text)) or currency:
-            found[country] += cells
+    for shape, cells in Counter("\0".join(texts).translate(_MASK).split("\0")).items():
+        if len(text := shape.strip()) < _LONGEST:
+            currency = _currency_of(text.encode(errors="replace"))
+            if (country := _country_of(currency or text)) or currency:
+                found[country] += cells
     return found
 
 

@@ -76,11 +76,11 @@ class Evidence(Struct):
 
     def votes(self, family: Family) -> Counter[Orders]:
         """How many distinct values of a family fit each set of orders, up to `KEPT`."""
-        keys: dict[Orders, set[int]] = {}
+        keys: dict[Orders, list[np.ndarray]] = {}
         for (layout, orders), sample in self.dates.items():
             if layout.family == family and orders and not layout.corrected:
-                keys.setdefault(orders, set()).update(sample.keys[:KEPT].tolist())
-        return Counter({orders: min(len(each), KEPT) for orders, each in keys.items()})
+                keys.setdefault(orders, []).append(sample.keys[:KEPT])
+        return Counter({orders: min(_count_distinct(each), KEPT) for orders, each in keys.items()})
 
     @property
     def proofs(self) -> Proofs:
@@ -101,6 +101,11 @@ def merge_proofs(many: Iterable[Proofs]) -> Proofs:
             for orders, count in votes.items():
                 _add(merged.setdefault(family, {}), orders, count)
     return merged
+
+
+def _count_distinct(keys: list[np.ndarray]) -> int:
+    """The keys of each sample are distinct already."""
+    return len(keys[0]) if len(keys) == 1 else len(set(np.concatenate(keys).tolist()))
 
 
 def _add(table: dict, key: object, value: object) -> None:

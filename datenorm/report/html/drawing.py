@@ -87,18 +87,23 @@ def _bar_title(period: str, count: int) -> str:
     return f"{escape(period)}: {counted(count, 'cell')}"
 
 
+@functools.lru_cache(maxsize=1 << 6)
+def _bar_places(bars: int, step: float) -> list[str]:
+    return [f'x="{index * step:.1f}" width="{step * 0.86:.1f}"' for index in range(bars)]
+
+
 def histogram(dates: Histogram) -> Markup:
     """A bar for each period, in order, named wherever there is room."""
     periods, width, height = dates.bins, 880, 72
     step = min(width / len(periods), 72)
     most = max(count for _, count in periods)
     parts = []
-    for index, (period, count) in enumerate(periods):
+    for place, (period, count) in zip(_bar_places(len(periods), step), periods, strict=True):
         if count:
             # A lone stray date is what a reader looks for here, so no bar is too short to see.
             tall = max(2, round(height * count / most))
-            place = f'x="{index * step:.1f}" y="{height - tall}" width="{step * 0.86:.1f}" height="{tall}"'
-            parts.append(f"<rect {place}><title>{_bar_title(period, count)}</title></rect>")
+            title = _bar_title(period, count)
+            parts.append(f'<rect {place} y="{height - tall}" height="{tall}"><title>{title}</title></rect>')
     stride = -(-72 // int(max(step, 1)))
     for index in range(0, len(periods), stride):
         if index * step + 56 <= width:

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 from msgspec.structs import replace
@@ -48,7 +49,7 @@ def find_dialect(head: bytes, encoding: str, delimiter: str | None, default: str
 
 def escapes_with_backslash(block: bytes, dialect: Dialect, width: int) -> bool | None:
     """Whether `\\"` is a quote inside quotes, going by which way gives more full rows. None if nothing shows it."""
-    if not (dialect.quote and b"\\" in block and b"\\" + dialect.quote.encode() in block):
+    if not (dialect.quote and b"\\" + dialect.quote.encode() in block):
         return None
     plain, escaped = (_records(block, replace(dialect, backslash=way)) for way in (False, True))
     scores = [(np.count_nonzero(each.widths == width), _parses(block, each)) for each in (plain, escaped)]
@@ -69,6 +70,11 @@ def _parses(head: bytes, records: Records) -> bool:
     return bool(re.fullmatch(fields.encode(), head[: len(records.data)]))
 
 
+def _holds(head: bytes, marks: bytes) -> bool:
+    """A single byte is found many times faster than a run of them, and mostly one is missing."""
+    return all(byte in head for byte in marks) and marks in head
+
+
 def _with_best_quoting(head: bytes, usual: Dialect) -> Records:
     """Standard quoting, unless another gives more full rows, or as many where the standard does not parse."""
     mark, standard = usual.delimiter.encode(), _records(head, usual)
@@ -77,11 +83,10 @@ def _with_best_quoting(head: bytes, usual: Dialect) -> Records:
         bare = _records(head, replace(usual, quote=""))
         if len(standard) < len(bare) and (bare.widths == bare.widths[0]).all():
             return bare
-    others = [replace(usual, backslash=True)] * (b'\\"' in head) + [replace(usual, spaced=True)] * (
-        mark + b' "' in head
-    )
+    others = [replace(usual, backslash=True)] if _holds(head, b'\\"') else []
+    others += [replace(usual, spaced=True)] if _holds(head, mark + b' "') else []
     candidates = [standard, *(_records(head, other) for other in others)]
-    if (mark + b"'" in head or b"\n'" in head) and (single := _single_quoted(head, standard)) is not None:
+    if (_holds(head, mark + b"'") or _holds(head, b"\n'")) and (single := _single_quoted(head, standard)) is not None:
         # Where even the names are in single quotes, a tie goes to those.
         names = [row for row in standard[:1].texts(20) if all(re.fullmatch(r"'.*'", cell) for cell in row)]
         candidates.insert(0 if names else len(candidates), single)
@@ -112,6 +117,7 @@ def usual_width(widths: np.ndarray) -> int:
     return max(int((counts * np.sqrt(np.maximum(np.arange(len(counts)) - 1, 0))).argmax()), 1)
 
 
+@functools.lru_cache(maxsize=1 << 10)
 def _is_wrongly_split(cell: str) -> bool:
     return bool(_WRONGLY_SPLIT.search(cell[:200]))
 
@@ -121,7 +127,7 @@ def _regularity(records: Records, lines: int) -> float:
     if not len(records) or (width := usual_width(records.widths)) == 1:
         return 0.0
     regular = records[np.flatnonzero(records.widths == width)]
-    cells = [cell for row in regular[:30].texts(20) for cell in row if cell]
+    cells = list(filter(None, chain.from_iterable(regular[:30].texts(20))))
     whole = 1 - sum(map(_is_wrongly_split, filter(_SUSPECT.search, cells))) / (len(cells) + 1)
     share = (len(regular) + np.count_nonzero(records.widths > 1)) / (2 * len(records))
     # Lines that a stray quote swallowed, or left unread, count a little against a quoting.

@@ -28,13 +28,15 @@ from datenorm.tables.csv.records import Dialect, Records, last_record_end, split
 from datenorm.tables.csv.stream import find_wrapping, open_text
 from datenorm.tables.details import FormatDetails
 from datenorm.tables.formats import CSV
+from datenorm.tables.kernels.fields import HAS_BACKSLASH, NOT_ASCII, rare_bytes
 from datenorm.tables.protocol import MAX_COLUMNS, CsvOptions, Hints, Opener, sample_ranks, unique_names
 
 MAX_RECORD_BYTES = 32 << 20
 HEAD_BYTES = 1 << 19
 # A block should stay in the processor's cache, unless it then has too few rows to pay for the calls on each column.
 BLOCK_ROWS, FEW_BLOCK_ROWS, MAX_BLOCK_FIELDS = 1 << 17, 1 << 14, 1 << 21
-CACHED_BYTES, MAX_BLOCK_BYTES = 8 << 20, 16 << 20
+CACHED_BYTES, MAX_BLOCK_BYTES = 12 << 20, 16 << 20
+_FEW_ROWS = 30
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -148,6 +150,13 @@ def _look_at(block: bytes, records: Records) -> tuple[list[list[str]], list[bool
     return rows, [gap or not any(above) for gap, above in zip(gaps, [["top"], *rows][: len(rows)], strict=False)]
 
 
+def _starts_plainly(block: bytes, top: Records, cells: CellKinds) -> bool:
+    """Whether the first of these records is plainly the header. If they all look alike, only a few are decoded."""
+    starts, ends = top.spans()
+    are_alike = len(set(top.widths.tolist())) == len(set((starts[1:] - ends[:-1]).tolist())) == 1
+    return has_plain_header(*_look_at(block, top[:_FEW_ROWS] if are_alike else top), cells)
+
+
 class CsvTable:
     format = CSV
 
@@ -196,14 +205,10 @@ class CsvTable:
                 raise FileError(f"{self.name}: there is no header on line {stated:,}: correct the 'header' setting")
         else:
             records = records.without_blanks()
-        rows, gaps = _look_at(block, records[:DEPTH])
-        self._top_rows, start, self.has_header, self._header_in_doubt = (
-            rows,
-            0,
-            bool(rows and stated is not False),
-            False,
-        )
-        if rows and stated is None and not has_plain_header(rows, gaps, self._cells):
+        self._top = top = records[:DEPTH]
+        start, self.has_header, self._header_in_doubt = 0, bool(len(top) and stated is not False), False
+        if len(top) and stated is None and not _starts_plainly(block, top, self._cells):
+            rows, gaps = _look_at(block, top)
             start, self.has_header = find_header(rows, gaps, self.body)
             self._header_in_doubt = self.has_header and (
                 could_be_data(rows[start], self.body) or has_second_header(rows, start, self.body)
@@ -211,7 +216,7 @@ class CsvTable:
         opening = records[start : start + 1]
         below = records[start + self.has_header :].without_blanks()
         self.header = opening if self.has_header else None
-        self.title_end = self.body_start = int(opening.end_of(0)[0]) if rows else len(block)
+        self.title_end = self.body_start = int(opening.end_of(0)[0]) if len(top) else len(block)
         self._first_line = len(_LINE_END.findall(block, 0, self.title_end + 1))
         title = block[: self.title_end + 1]
         self._title_lines = len(split(title, len(title) - 1, self.dialect).without_blanks()) if title.strip() else 0
@@ -236,7 +241,7 @@ class CsvTable:
 
     @functools.cached_property
     def body(self) -> Body:
-        return Body.of(self._top_rows, self._cells)
+        return Body.of(self._top.texts(BREADTH), self._cells)
 
     def describe(self) -> FormatDetails:
         return FormatDetails(
@@ -307,10 +312,10 @@ class CsvTable:
 
     def _settle_dialect(self, block: bytes) -> None:
         """The first byte that is not ASCII, or the first escaped quote, may come late. Earlier blocks stay valid."""
-        # Unlike `isascii`, NumPy lets the other threads work meanwhile.
-        if not self._encoding and np.frombuffer(block, np.uint8).max() >= 0x80:
+        found = rare_bytes(block) if not self._encoding or self._backslash is None else 0
+        if not self._encoding and found & NOT_ASCII:
             self._encoding, self.likely_encoding = guess_encoding(self._chunks())
             self.dialect = replace(self.dialect, encoding=self._encoding)
-        if self._backslash is None:
+        if self._backslash is None and found & HAS_BACKSLASH:
             self._backslash = escapes_with_backslash(block, self.dialect, len(self.names))
             self.dialect = replace(self.dialect, backslash=bool(self._backslash))

@@ -131,6 +131,24 @@ def _find_marks(
     return records
 
 
+# The flags of `rare_bytes`.
+NOT_ASCII, HAS_BACKSLASH = 1, 2
+
+
+@kernel(nanos=80, vectorised=True)
+def _find_rare(size: int, data: Bytes) -> int:
+    high = backslash = False
+    for at in range(size):
+        high |= data[at] >= 0x80
+        backslash |= data[at] == BACKSLASH
+    return NOT_ASCII * high | HAS_BACKSLASH * backslash
+
+
+def rare_bytes(block: bytes) -> int:
+    """Which of the bytes that may change a file's dialect occur. Unlike a search, it lets the other threads work."""
+    return _find_rare(len(block), np.frombuffer(block, np.uint8))
+
+
 def _rooms(data: np.ndarray, delimiter: int) -> Iterator[tuple[int, int]]:
     """Buffer sizes to try, as (marks, records): an estimate from the start of the data, then the worst case."""
     if len(data) > _LOOK:

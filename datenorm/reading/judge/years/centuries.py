@@ -26,6 +26,7 @@ SHORT_PLACEHOLDERS = {99: (1230, 1231), 0: (101,), 1: (101,), 70: (101,)}
 _SPIKE = 4
 _MOST_RIVALS = 4  # that a report shows
 _YY = np.arange(100)
+_USUAL_YEARS = np.array([year for year in range(1500, 2200) if year not in PLACEHOLDER_YEARS])
 
 
 class Centuries(NamedTuple):
@@ -40,9 +41,9 @@ def window(start: int) -> np.ndarray:
 
 
 def as_ranges(years: np.ndarray) -> tuple[Years, ...]:
-    years = np.sort(years)
-    runs = np.split(years, np.flatnonzero(np.diff(years) > 1) + 1)
-    return tuple((int(run[0]), int(run[-1])) for run in runs if len(run))
+    held = set(years.tolist())
+    firsts, lasts = (sorted(year for year in held if year + step not in held) for step in (-1, 1))
+    return tuple(zip(firsts, lasts, strict=True))
 
 
 def as_table(ranges: tuple[Years, ...]) -> np.ndarray:
@@ -56,10 +57,9 @@ def as_table(ranges: tuple[Years, ...]) -> np.ndarray:
 
 def anchors_of(counts: np.ndarray) -> np.ndarray:
     """The typical years of a histogram: from 1500 to 2199, without placeholders or the outer 1% at each end."""
-    counts = counts.copy()
-    counts[:1500] = counts[2200:] = counts[np.minimum(PLACEHOLDER_YEARS, LAST_YEAR)] = 0
-    below = np.cumsum(counts)
-    return np.flatnonzero((counts > 0) & (below > 0.01 * below[-1]) & (below - counts < 0.99 * below[-1]))
+    years = _USUAL_YEARS[counts[_USUAL_YEARS] > 0]
+    below = (counts := counts[years]).cumsum()
+    return years[(below > 0.01 * below[-1:]) & (below - counts < 0.99 * below[-1:])]
 
 
 class YearCounts(Struct, dict=True):
