@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: run test check bench up setup
@@ -25,8 +25,8 @@ up: setup  ## Start Prefect, a worker and the MLflow UI on loopback
 
 setup: .venv/.ready  ## Build .venv with every extra and the benchmark's peers
 
-.venv/.ready: pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+.venv/.ready: pyproject.toml constraints.txt .python-version
+	$(BIN)/python -V 2>/dev/null | grep -qF " $$(cat .python-version)." || $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraints constraints.txt \
 		--editable '.[train,dask,s3,plot,excel,delta]' --group dev --group peers

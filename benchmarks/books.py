@@ -26,7 +26,7 @@ def polars_script(source: Path, folder: Path, formats: dict[str, list[str]], cac
         pl.read_excel(source).with_columns(dates).write_parquet(folder / "Sheet1.parquet")
 
 
-def _timings(source: Path, rows: int, read: Callable[[Path], pl.DataFrame]) -> "Timings":
+def _timings(source: Path, rows: int, read: Callable[[Path], pl.DataFrame]) -> Timings:
     """Whole processes, in turn, each into an empty folder. The best of three counts."""
     # The peer's process runs this module, and must not pay for these imports.
     from benchmarks import data
@@ -53,18 +53,18 @@ def _table(rows: int) -> pl.DataFrame:
     return data.usual_table(rows, WIDTH - 1, DATED).with_columns(row=pl.int_range(rows))
 
 
-def workbook(scratch: Path, rows: int = 200_000) -> "Timings":
+def workbook(scratch: Path, rows: int = 200_000) -> Timings:
     _table(rows).write_excel(source := scratch / "a.xlsx")
     return _timings(source, rows, lambda folder: pl.read_parquet(next(folder.rglob("Sheet1.parquet"))))
 
 
-def delta_table(scratch: Path, rows: int = 6_000_000, appends: int = 6) -> "Timings":
+def delta_table(scratch: Path, rows: int = 6_000_000, appends: int = 6) -> Timings:
     for part in _table(rows).iter_slices(rows // appends):
         part.write_delta(scratch / "table", mode="append")
     return _timings(scratch / "table", rows, lambda folder: pl.read_delta(folder, columns=["row", "date0"]))
 
 
-WORKS: dict[str, Callable[[Path], "Timings"]] = {
+WORKS: dict[str, Callable[[Path], Timings]] = {
     "CLI, workbook, 20 columns, 200,000 rows": workbook,
     "CLI, Delta table, 20 columns, 6M rows": delta_table,
 }

@@ -58,9 +58,7 @@ def calls(frame: pl.DataFrame, formats: Sequence[str], peers: Sequence[str], con
     return {tool: min(each) for tool, each in runs.items()}
 
 
-def column(
-    formats: tuple[str, ...], peers: Sequence[str] = POLARS, container: str = "polars", junk: float = 0
-) -> "Work":
+def column(formats: tuple[str, ...], peers: Sequence[str] = POLARS, container: str = "polars", junk: float = 0) -> Work:
     return lambda scratch: calls(data.column(CELLS, formats, junk), formats, peers, container, scratch)
 
 

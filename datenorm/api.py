@@ -52,7 +52,7 @@ def normalize(
     return normalize_column(values, options, shared_reader(load_model(find_model(model)[0]), locale))
 
 
-def _table_settings(call: str, columns: Any, config: str | Path | None, options: dict[str, Any]) -> "Settings":
+def _table_settings(call: str, columns: Any, config: str | Path | None, options: dict[str, Any]) -> Settings:
     """Unlike `clean`, a call on a table reads no ./datenorm.toml unless it is told to."""
     from datenorm.lake.settings.config import Config, load_config
 
@@ -100,7 +100,7 @@ def fit(
     model: str | Path | None = None,
     config: str | Path | None = None,
     **options: Any,
-) -> "Rules":
+) -> Rules:
     """Decide once how the dates are read, and return rules that read any later batch in the same way.
 
     `data` is a column, a pandas, Polars or Arrow table, a lazy frame, or a stream of batches, which is kept in a
@@ -116,7 +116,7 @@ def fit(
     return Rules(fitted, folder)
 
 
-def clean(inputs: Any, output: str | Path = "cleaned", *, model: str | Path | None = None, **options: Any) -> "Run":
+def clean(inputs: Any, output: str | Path = "cleaned", *, model: str | Path | None = None, **options: Any) -> Run:
     """Write a copy of each file with its date columns normalised, and its sidecars.
 
     `inputs` is one or several files, folders or URLs: CSV, Parquet, JSON Lines, workbooks or Delta tables. The options
@@ -130,7 +130,7 @@ def clean(inputs: Any, output: str | Path = "cleaned", *, model: str | Path | No
     return lake.clean(inputs, output, model=load_model(folder), model_source=source, **options)
 
 
-def check(inputs: Any, output: str | Path | None = None, *, model: str | Path | None = None, **options: Any) -> "Run":
+def check(inputs: Any, output: str | Path | None = None, *, model: str | Path | None = None, **options: Any) -> Run:
     """Test files against their limits and rules, and write nothing. Each is `passed`, `rejected` or `failed`.
 
     Given `output`, a folder that `clean` wrote, drift from its datasets rejects a file too. The options are those of
@@ -141,9 +141,7 @@ def check(inputs: Any, output: str | Path | None = None, *, model: str | Path | 
     return lake.check(inputs, output, model=load_model(find_model(model)[0]), **options)
 
 
-def attention(
-    output: str | Path, column: str, row: int, records: str | Path | None = None, item: int = 0
-) -> "pa.Table":
+def attention(output: str | Path, column: str, row: int, records: str | Path | None = None, item: int = 0) -> pa.Table:
     """The attention behind one cell of a cleaned file, from its sidecars. Rows, and the items of a list, count from 0.
 
     `records` says where the sidecars are, if they have been moved by hand or the output folder is a mount point.

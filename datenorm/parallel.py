@@ -5,19 +5,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 
-Item = TypeVar("Item")
-Done = TypeVar("Done")
-
 # Past a few threads the interpreter lock is the limit, and each one holds a chunk in memory.
-THREADS = min(os.cpu_count() or 1, 4)
+THREADS = min(os.process_cpu_count() or 1, 4)
 _AHEAD = max(THREADS, 3)  # items. With few threads, a spare one keeps them busy while the caller takes a result
 
 
-def in_threads(function: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
+def in_threads[Item, Done](function: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
     """Like `map`, in order, looking only a few items ahead so that a stream stays a stream."""
     items = iter(items)
     first = list(islice(items, 2))

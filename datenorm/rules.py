@@ -36,12 +36,12 @@ class Rules:
         self._model = None if folder == SHIPPED else str(folder.absolute())
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], model: str | Path | None = None) -> "Rules":
+    def load(cls, path: str | os.PathLike[str], model: str | Path | None = None) -> Rules:
         """From a file that `save` wrote, or any configuration that names its date columns."""
         return cls(columns_of(load_config(Path(path))), model)
 
     @classmethod
-    def from_toml(cls, text: str, model: str | Path | None = None) -> "Rules":
+    def from_toml(cls, text: str, model: str | Path | None = None) -> Rules:
         """From the text that `str(rules)` gives."""
         return cls(columns_of(parse_config(text)), model)
 

@@ -86,7 +86,7 @@ class DateNormalizer(TransformerMixin, BaseEstimator):
     time_column: str | None = None
     timezone_column: str | None = None
 
-    def fit(self, X: Any, y: Any = None) -> "DateNormalizer":
+    def fit(self, X: Any, y: Any = None) -> DateNormalizer:
         table = _table(X)
         self._named = _is_named(table)
         if not (self._named or is_frame(X)):

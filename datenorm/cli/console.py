@@ -63,7 +63,7 @@ class Bar:
         if self._progress:
             self._progress.start()
 
-    def __enter__(self) -> "Bar":
+    def __enter__(self) -> Bar:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -71,7 +71,7 @@ class Bar:
             self._progress.stop()
 
 
-def _start_progress() -> "Progress":
+def _start_progress() -> Progress:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 

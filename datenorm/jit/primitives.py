@@ -47,7 +47,7 @@ def pick_numbers(target: UInt16s, at: int, source: Bytes, start: int, table: Int
     """
     digits = bytes(table[entry : entry + 8]).translate(bytes(source[start : start + BLOCK]).ljust(256, b"0"))
     added = array("H", bytes(table[entry + 8 : entry + 12]))
-    target[at : at + 8] = array("H", map(add, map(int, _EIGHT_NUMBERS(digits)), added))
+    target[at : at + 8] = array("H", map(add, map(int, _EIGHT_NUMBERS(digits)), added, strict=True))
 
 
 def copy(target: Bytes, at: int, source: Bytes, start: int, stop: int) -> int:

@@ -24,7 +24,7 @@ _FOLLOWERS = 2  # a call is assumed to be followed by this many of the same size
 
 _WORD = np.dtype(np.int64)
 
-KERNELS: list["Kernel"] = []
+KERNELS: list[Kernel] = []
 _log = logging.getLogger("datenorm")
 _lock = threading.Lock()
 _work = 0.0  # threads may lose an addition, which only delays the switch
@@ -141,6 +141,12 @@ def _compiled(kernels: list[Kernel]) -> list[bytes]:
     return pickle.loads(done.stdout)
 
 
+@functools.cache
+def _announce() -> None:
+    """Once, though a format that is imported later may bring more kernels."""
+    _log.warning("Compiling datenorm's loops for this machine. It takes a few seconds, once.")
+
+
 def compile_missing() -> None:
     """Give each kernel that has been imported its machine code. It is tried once in a process."""
     from datenorm.jit import cache
@@ -149,7 +155,7 @@ def compile_missing() -> None:
         return [each for each in KERNELS if not (each.load() or each.failed)]
 
     if missing():
-        _log.warning("Compiling datenorm's loops for this machine. It takes a few seconds, once.")
+        _announce()
         with cache.locked():  # of several workers, one compiles and the others wait for its files
             if kernels := missing():
                 _compile(kernels)

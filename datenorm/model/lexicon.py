@@ -82,7 +82,7 @@ class Lexicon:
         self.word = functools.lru_cache(maxsize=1 << 16)(self._word)
 
     @classmethod
-    def load(cls, path: Path) -> "Lexicon":
+    def load(cls, path: Path) -> Lexicon:
         return cls(**msgspec.json.decode(gzip.decompress(path.read_bytes())))
 
     def save(self, path: Path) -> None:

@@ -72,7 +72,7 @@ class Translator:
             batch = [text or "" for text in texts[first : first + BATCH]]
             ids = character_ids(batch)
             symbols, attention = self._session.run(["symbols", "attention"], {"characters": ids})
-            translations += map(_translation, batch, ids, symbols, attention)
+            translations += map(_translation, batch, ids, symbols, attention, strict=True)
         return translations
 
 

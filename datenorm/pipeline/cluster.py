@@ -33,7 +33,7 @@ def _spread(client: Client, function: Callable[[Any], Any], jobs: list[Any]) -> 
         raise TransientError(f"the Dask cluster could not finish: {reason}") from error
 
 
-def _next_done(client: Client, done: "queue.SimpleQueue[Future]") -> Future:
+def _next_done(client: Client, done: queue.SimpleQueue[Future]) -> Future:
     """A job may take hours, but Dask would also wait for ever on a cluster that has no worker left."""
     while True:
         try:

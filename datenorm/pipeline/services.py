@@ -25,7 +25,7 @@ def is_healthy(port: int, path: str) -> bool:
     try:
         connection.request("GET", path)
         return connection.getresponse().status == http.HTTPStatus.OK
-    except (OSError, http.client.HTTPException):
+    except OSError, http.client.HTTPException:
         return False
     finally:
         connection.close()

@@ -43,7 +43,7 @@ def _spelled(value: object) -> str | None:
 def _from_objects(values: Any) -> pa.Array | pa.ChunkedArray:
     try:
         return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, TypeError, ValueError, OverflowError):
+    except pa.ArrowException, TypeError, ValueError, OverflowError:
         # Mixed types, as a spreadsheet's column has, or broken text: the one case that goes cell by cell.
         return pa.array([_spelled(value) for value in values], pa.large_string())
 

@@ -41,7 +41,7 @@ def preference_of(locale: str | None) -> Preference:
 
     try:
         return _from_cldr(str(locale).replace("-", "_"))
-    except (UnknownLocaleError, ValueError):
+    except UnknownLocaleError, ValueError:
         raise UsageError(f"locale is {locale!r}: use a CLDR locale, such as de, en-GB or zh_Hant_TW") from None
 
 

@@ -74,7 +74,7 @@ class Options:
         if self.timezone is not None:
             try:
                 ZoneInfo(self.timezone)
-            except (ZoneInfoNotFoundError, ValueError, TypeError, OSError):
+            except ZoneInfoNotFoundError, ValueError, TypeError, OSError:
                 raise UsageError(f"timezone is {self.timezone!r}: use an IANA name, such as Europe/Berlin") from None
         if self.spans not in (None, True, False):
             raise UsageError(f"spans is {self.spans!r}: use true or false")

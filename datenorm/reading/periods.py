@@ -27,9 +27,9 @@ IN_A_YEAR = {Grain.WEEK: 53, Grain.MONTH: 12, Grain.QUARTER: 4, Grain.HALF: 2}
 
 def add_months(days: np.ndarray, months: np.ndarray | int) -> np.ndarray:
     """The same day of another month, or that month's last day if it is shorter."""
-    month = days.astype("M8[D]").astype("M8[M]")
+    month = days.astype("M8[D]").astype("M8[M]").astype(np.int64)
     into, first, following = (
-        each.astype("M8[D]").astype(np.int64) for each in (month, month + months, month + months + 1)
+        each.astype("M8[M]").astype("M8[D]").astype(np.int64) for each in (month, month + months, month + months + 1)
     )
     return np.minimum(first + (days - into), following - 1)
 

@@ -27,7 +27,7 @@ class Reason(IntEnum):
     meaning: str
     remedy: str | None  # the option that settles it
 
-    def __new__(cls, status: Status, meaning: str, remedy: str | None = None) -> "Reason":
+    def __new__(cls, status: Status, meaning: str, remedy: str | None = None) -> Reason:
         reason = int.__new__(cls, len(cls.__members__))
         reason._value_ = len(cls.__members__)
         reason.status, reason.meaning, reason.remedy = status, meaning, remedy

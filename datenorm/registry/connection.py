@@ -78,7 +78,7 @@ def _check_reachable(uri: str) -> None:
             http_request(get_default_host_creds(uri), "/health", "GET", max_retries=0, timeout=PATIENCE)
         elif scheme in DATABASE_ENGINES and scheme != "sqlite":
             sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool).connect().close()
-    except (MlflowException, sqlalchemy.exc.OperationalError):
+    except MlflowException, sqlalchemy.exc.OperationalError:
         where = without_secrets(uri)
         # The cause tells a flow that a retry may help. It is a new one, as the original may quote a password.
         raise ModelError(

@@ -18,7 +18,7 @@ from datenorm.training.answers import ANSWER, answer_column
 
 
 @functools.lru_cache(maxsize=16)
-def _rules(text: str, folder: Path) -> "datenorm.Rules":
+def _rules(text: str, folder: Path) -> datenorm.Rules:
     return datenorm.Rules.from_toml(text, folder)
 
 
@@ -26,7 +26,7 @@ def _with_other_columns(cells: pd.Series, name: str, beside: str) -> pa.Table:
     """MLflow passes on only the input's first column, so any others that the rules read come in a param."""
     try:
         return pa.table(json.loads(beside) | {name: pa.array(cells, pa.string(), from_pandas=True)})
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         example = '{"country": ["GB", "US"]}'
         raise datenorm.UsageError(f"beside takes JSON with one value for each row, such as {example}") from None
 

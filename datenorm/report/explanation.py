@@ -185,7 +185,7 @@ def explain_column(reader: Reader, texts: Sequence[str], options: Options) -> li
     return explanations
 
 
-def explain_translation(translation: "Translation") -> Explanation:
+def explain_translation(translation: Translation) -> Explanation:
     """The seq2seq model weighs no readings: it writes its answer, and only its attention can be shown."""
     outcome = (translation.iso, translation.status, translation.reason, round(translation.confidence, 4))
     explanation = Explanation(translation.text, *outcome)

@@ -88,7 +88,7 @@ class Pointing(NamedTuple):
     rows: list[HeatRow]
 
     @classmethod
-    def of(cls, attention: AttentionRows) -> "Pointing":
+    def of(cls, attention: AttentionRows) -> Pointing:
         """A field's start and end share a row. The first token means "nowhere": fields that point at it get none."""
         edges = {(each["field"], each["edge"]): each["weights"][1:] for each in attention if each["pointed"]}
         rows, is_period = [], ("period", "start") in edges
@@ -97,7 +97,7 @@ class Pointing(NamedTuple):
             span = range(_peak(start), max(_peak(start), _peak(end)) + 1)
             # Beside `Q` or `KW`, the model gives the period's number in the month's place.
             label = field.replace("month", "number") if is_period else field
-            rows.append(HeatRow(label.replace("_", " "), field, tuple(map(max, start, end)), span))
+            rows.append(HeatRow(label.replace("_", " "), field, tuple(map(max, start, end, strict=True)), span))
         rows.sort(key=lambda row: row.span.start)
         return cls(attention[0]["shape"], attention[0]["order"], attention[0]["tokens"][1:], rows)
 

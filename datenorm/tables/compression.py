@@ -73,7 +73,7 @@ class Decompressed:
             raise DamagedError from error
 
 
-def _only_member(archive: "ZipFile", name: str) -> "ZipInfo":
+def _only_member(archive: ZipFile, name: str) -> ZipInfo:
     import zipfile
 
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
@@ -102,7 +102,7 @@ def compress(data: bytes, compression: str) -> bytes:
 
 
 @contextmanager
-def zip_member(sink: IO[bytes], like: "ZipInfo") -> Iterator[IO[bytes]]:
+def zip_member(sink: IO[bytes], like: ZipInfo) -> Iterator[IO[bytes]]:
     """Write an archive of one file. It keeps the name and time of the input's, so that a rerun gives the same bytes."""
     import zipfile
 

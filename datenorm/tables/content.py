@@ -79,7 +79,7 @@ def looks_like_json_lines(text: str) -> bool:
         return bool(re.match(r'\{\s*"', line))
     try:
         return isinstance(json.loads(line, strict=False), dict)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
 
 

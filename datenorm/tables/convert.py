@@ -20,12 +20,12 @@ from datenorm.tables.nesting import added_suffix, holder_of
 from datenorm.tables.parquet.batches import ParquetBatch
 from datenorm.tables.parquet.nested import changed_column
 from datenorm.tables.parquet.table import ParquetTable
-from datenorm.tables.protocol import AnyTable, Change, Replacement, Writer, unique_names
+from datenorm.tables.protocol import Change, Replacement, Table, Writer, unique_names
 
 GROUP_BYTES = 64 << 20
 
 
-class RowsToParquet(Writer[AnyTable]):
+class RowsToParquet[AnyTable: Table](Writer[AnyTable]):
     """Base class of writers whose `prepare` returns a record batch and a dict of texts for the file's metadata.
 
     The first batch opens the file, so the table must yield at least one, even if it has no rows.

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, BinaryIO, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -58,7 +58,7 @@ class CsvOptions:
         if self.encoding is not None:
             try:
                 "".encode(self.encoding)
-            except (LookupError, TypeError, UnicodeError):
+            except LookupError, TypeError, UnicodeError:
                 raise UsageError(f"unknown encoding {self.encoding!r}: use a name such as cp1252") from None
             object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
         if self.delimiter in ("tab", "\\t"):
@@ -121,10 +121,7 @@ class Table(Protocol):
         """`paths` are those that will be asked for. Every pass is cut into the same batches, whatever they are."""
 
 
-AnyTable = TypeVar("AnyTable", bound=Table)
-
-
-class Writer(ABC, Generic[AnyTable]):
+class Writer[AnyTable: Table](ABC):
     def __init__(self, table: AnyTable, sink: BinaryIO, changes: Sequence[Change]) -> None:
         self._table, self._sink, self._changes = table, sink, changes
         self._added = {name: each for change in changes for name, each in change.added.items()}
@@ -142,10 +139,10 @@ class Writer(ABC, Generic[AnyTable]):
         for buffer in prepared:
             self._sink.write(buffer)
 
-    def finish(self) -> None:
+    def finish(self) -> None:  # noqa: B027 (most formats have nothing to add)
         """Write what follows the last row."""
 
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027
         """Release open resources, whether or not `finish` was called."""
 
 

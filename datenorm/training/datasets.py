@@ -54,7 +54,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 def _is_whole(folder: Path) -> bool:
     try:
         return read_manifest(folder)["files"] == _contents(folder)
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         return False
 
 

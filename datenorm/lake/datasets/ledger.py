@@ -159,7 +159,7 @@ class Ledger(Mapping[str, Record]):
         self.legacies = dict(legacies or {})  # by the table's source
 
     @classmethod
-    def read(cls, place: Place, warn: Callable[[str], None]) -> "Ledger":
+    def read(cls, place: Place, warn: Callable[[str], None]) -> Ledger:
         """A ledger that is lost or damaged is started afresh."""
         try:
             stored = _as_written(place.read()) or _checked(place.read_json())
@@ -192,7 +192,7 @@ class Ledger(Mapping[str, Record]):
         """Quick for a copy, as the two share their unchanged records."""
         return isinstance(other, Ledger) and vars(self) == vars(other)
 
-    def copy(self) -> "Ledger":
+    def copy(self) -> Ledger:
         return Ledger(self._records, self.skipped, self.workbooks, self.tables, self.legacies)
 
     def add(self, relative: str, **fields: Any) -> None:

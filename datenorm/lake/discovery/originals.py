@@ -17,7 +17,7 @@ class KeptTexts(NamedTuple):
     texts: pa.Array
 
     @classmethod
-    def of(cls, chunk: Chunk, cells: pa.Array) -> "KeptTexts | None":
+    def of(cls, chunk: Chunk, cells: pa.Array) -> KeptTexts | None:
         """The cells that go to `_raw` under any plan: bare numbers, and text that is no date."""
         groups = [group for group in chunk.groups if group.layout.digits or group.layout.refusal is not None]
         filled = sum(group.size for group in groups if group.layout.refusal is not Reason.BLANK)

@@ -1,7 +1,7 @@
 """Profile a table: gather the evidence of each column that may hold dates, and only sample the others."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -14,7 +14,6 @@ from datenorm.reading import Chunk, Evidence, Plan, Reader
 from datenorm.tables import Batch, Table
 from datenorm.tables.formats import PARQUET
 
-Done = TypeVar("Done")
 KEPT_CHUNK_BYTES = 160 << 20  # the second pass reuses this much of the first one's reading
 _FEW_CELLS = 1000
 Progress = Callable[[float], None]
@@ -96,7 +95,7 @@ class Scanner:
                 scan.texts[_key(number, batch, path)] = texts
                 scan.chunk_bytes += texts.nbytes
 
-    def _each(
+    def _each[Done](
         self, columns: list[str], work: Callable[[int, Batch, list[Screen]], list[Done]], progress: Progress | None
     ) -> Iterator[tuple[int, Batch, str, Done]]:
         """One pass, on all cores: the work's result for each batch and column, in order."""

@@ -108,5 +108,5 @@ def are_promising(sampled: Sequence[tuple[Screen, ColumnSample]]) -> list[bool |
     for reader, run in groupby(sampled, lambda each: each[0].reader):
         screens, samples = zip(*run, strict=True)
         counted = count_classes(reader.read(_texts(samples)), [len(each.cells) for each in samples])
-        verdicts += map(Screen.verdict, screens, counted)
+        verdicts += map(Screen.verdict, screens, counted, strict=True)
     return verdicts

@@ -56,7 +56,7 @@ class OutputFolder:
             if place.local:
                 return local_stamp(os.stat(place.path))  # noqa: PTH116
             return place.stat((self._listing or {})[place.path]).stamp
-        except (FileNotFoundError, NotADirectoryError, KeyError):
+        except FileNotFoundError, NotADirectoryError, KeyError:
             return None
 
     def stamps(self, target: Target, parts: Collection[str]) -> dict[str, str]:

@@ -126,7 +126,7 @@ def _entry(folder: OutputFolder, relative: str, record: Record, old: _Entry | No
     try:
         report = news.reports.get(relative) or read_report(target[REPORT])
         _mark(folder, target, report, None)
-    except (FileNotFoundError, FileError, ValueError):
+    except FileNotFoundError, FileError, ValueError:
         return _Entry("", FileSummary(name, "failed", "its report is missing or damaged: clean it again"))
     if published.quarantined:
         outdated = f"its input has changed, or the rules have, and is now held in quarantine: see {target[PAGE].name}"

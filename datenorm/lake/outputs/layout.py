@@ -36,7 +36,7 @@ class Folders(Struct, frozen=True):
     def target(self, relative: str) -> Target:
         return Target(self.root / relative, self.records / relative)
 
-    def aside(self, name: str) -> "Folders":
+    def aside(self, name: str) -> Folders:
         """A folder among the records for outputs that are no part of the table, with their sidecars inside it."""
         return Folders(self.records / name, self.records / name / INSIDE)
 

@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import takewhile
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -32,7 +32,6 @@ from datenorm.report.text import counted
 MOST_PATHS = 3  # for one doubt. Past that, a wider path is offered, with the answer its other files have proven
 MOST_DATASETS = 8
 _WHOLE_FILE_OPTIONS = ("order", "century_start")  # a source mostly writes all its columns alike
-Item = TypeVar("Item")
 AtRisk = Callable[[str], Iterator[FileSummary]]  # the files under a path that an answer could harm
 _pattern = functools.lru_cache(maxsize=1 << 14)(dataset_pattern)
 
@@ -42,7 +41,7 @@ class _Asker(NamedTuple):
     doubt: Doubt
 
 
-def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+def _grouped[Item](items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

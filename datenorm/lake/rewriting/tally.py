@@ -28,7 +28,7 @@ class Counts(NamedTuple):
     days: np.ndarray
 
     @classmethod
-    def of(cls, cells: Cells) -> "Counts":
+    def of(cls, cells: Cells) -> Counts:
         return cls(np.array(cells.counts), *cells.by_day())
 
 

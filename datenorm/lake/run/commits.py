@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _HOLDING: tuple[Outcome, ...] = ("failed", "deferred", "quarantined")  # worst first
 
 
-def _described(place: Place, partition: "Partition") -> tuple["NewFile", pa.StructType]:
+def _described(place: Place, partition: Partition) -> tuple[NewFile, pa.StructType]:
     from datenorm.tables.delta.files import plain
     from datenorm.tables.delta.log import NewFile
 
@@ -83,7 +83,7 @@ class Committer:
                 continue
             self._admitted[table.relative], owners[table.relative] = table, self._name(table)
 
-    def _schema(self, table: DeltaInput, stored: dict[str, pa.StructType], log: "Log") -> pa.Schema:
+    def _schema(self, table: DeltaInput, stored: dict[str, pa.StructType], log: Log) -> pa.Schema:
         """The input's columns in their order, with the types that the files have, and then the `_raw` columns."""
         from datenorm.tables.delta.files import plain
 

@@ -55,7 +55,7 @@ class SharedModel(Struct, frozen=True):
     copy: Place
 
     @classmethod
-    def of(cls, model: Model, staging: Place) -> "SharedModel":
+    def of(cls, model: Model, staging: Place) -> SharedModel:
         for name in _MODEL_FILES:
             (staging / f"model-{name}").write((model.folder / name).read_bytes())
         return cls(model.hash, staging)

@@ -71,7 +71,7 @@ def table_around(place: Place, known: dict[str, Logged | None]) -> Logged | None
     return known[parent.path]
 
 
-def partition_folder(file: "LiveFile") -> str:
+def partition_folder(file: LiveFile) -> str:
     """The file's partition as a Hive path, such as `year=2021/month=3`."""
     values = {key: "__HIVE_DEFAULT_PARTITION__" if value is None else value for key, value in file.partition.items()}
     return "/".join(f"{quote(key, '')}={quote(value, '')}"[:_LONGEST_FOLDER] for key, value in values.items())
@@ -80,10 +80,10 @@ def partition_folder(file: "LiveFile") -> str:
 class DeltaInput(NamedTuple):
     place: Place
     relative: str  # of its output
-    snapshot: "Snapshot"
+    snapshot: Snapshot
 
     @classmethod
-    def read(cls, place: Place, relative: str) -> "DeltaInput":
+    def read(cls, place: Place, relative: str) -> DeltaInput:
         require_extra("delta", place.name)
         from datenorm.tables.delta.log import read_snapshot
 

@@ -38,11 +38,11 @@ class FileResult:
     sums_up: bool = field(default=False, repr=False)  # for a whole Delta table, whose files have their own results
 
     @classmethod
-    def failed(cls, place: Place, error: BaseException) -> "FileResult":
+    def failed(cls, place: Place, error: BaseException) -> FileResult:
         return cls(place.name, "failed", error=place.explain(error), passing=is_transient(error))
 
     @classmethod
-    def of(cls, report: Report, outcome: Outcome) -> "FileResult":
+    def of(cls, report: Report, outcome: Outcome) -> FileResult:
         """For a file whose report is not stored."""
         return cls(
             *(report.input.path, outcome, report.output.path if report.output else None),
@@ -95,7 +95,7 @@ class Fault:
     no_table: bool = False  # a sheet that is skipped, and has not failed
 
     @classmethod
-    def of(cls, place: Place, error: Exception) -> "Fault":
+    def of(cls, place: Place, error: Exception) -> Fault:
         result = FileResult.failed(place, error)
         if result.error and not result.error.startswith(place.name):
             result.error = f"{place.name}: {result.error}"

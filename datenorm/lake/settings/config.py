@@ -122,7 +122,7 @@ class Settings:
             "state it in a [[rule]] with that column, or name only that column"
         )
 
-    def giving_time(self, dated: Iterable[str]) -> "Settings":
+    def giving_time(self, dated: Iterable[str]) -> Settings:
         """A copy in which the file-wide `time_column` is assigned to one of these date columns."""
         return dataclasses.replace(self, time_owner=self._owner(dated))
 
@@ -204,7 +204,7 @@ class Settings:
     def to(self) -> str | None:
         return self._of_file.get("to", FileOutput.to)
 
-    def going_to(self, to: str) -> "Settings":
+    def going_to(self, to: str) -> Settings:
         """A copy with this output format, for inputs that allow only some formats, such as sheets and Delta files."""
         return self if to == self.to else dataclasses.replace(self, rules=[*self.rules, Rule(stated={"to": to})])
 
@@ -260,7 +260,7 @@ class Config:
         """Those of the file and of every rule."""
         return self.listed_corrections | {text: iso for rule in self.rules for text, iso in rule.corrections.items()}
 
-    def overridden(self, columns: Sequence[str] | None, **arguments: Any) -> "Config":
+    def overridden(self, columns: Sequence[str] | None, **arguments: Any) -> Config:
         """With a caller's arguments, which win over the file."""
         # A grid search gives NumPy's numbers.
         plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in arguments.items()}
@@ -309,7 +309,7 @@ def parse_config(text: str, path: Path | None = None) -> Config:
     return dataclasses.replace(config, records=records, mirror=top.mirror, quarantine=top.quarantine)
 
 
-def load_config(path: "str | os.PathLike[str] | Config | None" = None) -> Config:
+def load_config(path: str | os.PathLike[str] | Config | None = None) -> Config:
     """Read a configuration file; by default ./datenorm.toml, if there is one."""
     if isinstance(path, Config):
         return path

@@ -66,7 +66,7 @@ def compile_glob(pattern: str) -> re.Pattern[str]:
     try:
         body = glob_translate(pattern.replace("#", "\0")).replace("\0", rf"(?:#|(?i:{_HEX})|\d+)")
         return re.compile(("^" if pattern.startswith("/") else "(?:^|/)") + body)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         raise UsageError(f"path is {pattern!r}: use * within a name, and ** alone between slashes") from None
 
 

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from types import UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 from msgspec import Meta
@@ -91,7 +91,6 @@ class TopLevel:
     stated: Stated = field(default_factory=dict)
 
 
-Section = TypeVar("Section", Rule, TopLevel)
 _ANYWHERE = (Options, ColumnOutput, ColumnChecks, CsvOptions, FileOutput)
 
 
@@ -133,6 +132,6 @@ def checked(stated: Stated, *records: type) -> Stated:
     return values
 
 
-def read_section(entry: Stated, section: type[Section]) -> Section:
+def read_section[Section: (Rule, TopLevel)](entry: Stated, section: type[Section]) -> Section:
     values = checked(entry, section)
     return section(**pick(values, section), stated=pick(values, *_ANYWHERE))

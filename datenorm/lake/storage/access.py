@@ -11,14 +11,14 @@ class Access(NamedTuple):
     group: int | None = None  # the group that the mode is meant for
 
     @classmethod
-    def of(cls, found: os.stat_result) -> "Access":
+    def of(cls, found: os.stat_result) -> Access:
         """A file that all may read sets no limit. Only reading is limited: the umask says who may write."""
         group, others = found.st_mode & stat.S_IRGRP, found.st_mode & stat.S_IROTH
         if group and others:
             return cls()
         return cls(0o660, found.st_gid) if group else cls(0o600)
 
-    def within(self, other: "Access") -> "Access":
+    def within(self, other: Access) -> Access:
         """The access that both allow."""
         if other in (self, Access()):
             return self

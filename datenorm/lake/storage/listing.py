@@ -71,7 +71,7 @@ def _links_in(folder: str) -> set[str] | None:
     try:
         with os.scandir(folder) as entries:
             return {entry.name.casefold() for entry in entries if entry.is_symlink()}
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return set()
     except OSError:
         return None

@@ -29,7 +29,7 @@ class Sheet(Place):
     title: str = field(kw_only=True)
 
     @classmethod
-    def within(cls, book: Place, title: str) -> "Sheet":
+    def within(cls, book: Place, title: str) -> Sheet:
         place = book / file_name(title)
         return cls(place.remote, place.path, place.name, place.options, book=book, title=title)
 
@@ -52,10 +52,10 @@ class DataFile(Place):
     """A live file of a Delta table."""
 
     table: Place = field(kw_only=True, repr=False, compare=False)
-    live: "LiveFile" = field(kw_only=True, repr=False, compare=False)
+    live: LiveFile = field(kw_only=True, repr=False, compare=False)
 
     @classmethod
-    def within(cls, table: Place, live: "LiveFile") -> "DataFile":
+    def within(cls, table: Place, live: LiveFile) -> DataFile:
         place = table / live.path
         return cls(place.remote, place.path, place.name, place.options, table=table, live=live)
 

@@ -85,7 +85,7 @@ class Place:
     options: dict[str, Any] | None = field(default=None, repr=False, compare=False)  # for the URLs that it refers to
 
     @classmethod
-    def of(cls, url: str | os.PathLike[str], storage_options: dict[str, Any] | None = None) -> "Place":
+    def of(cls, url: str | os.PathLike[str], storage_options: dict[str, Any] | None = None) -> Place:
         text, name = os.fspath(url), public_name(url)
         if not text:
             raise UsageError("a path is empty: give a file or a folder, or . for this one")
@@ -103,19 +103,19 @@ class Place:
             options["use_listings_cache"] = False
         try:
             fs, path = fsspec.core.url_to_fs(text, **options)
-        except (ImportError, ValueError):
+        except ImportError, ValueError:
             raise UsageError(f"{name}: no installed filesystem reads this URL: see fsspec's list of them") from None
         except OSError as error:
             raise FileError(f"{name}: cannot connect ({type(error).__name__}): check the address") from error
         remote = None if getattr(fs, "local_file", False) else fs
         return cls(remote, path.rstrip("/"), name.rstrip("/"), storage_options)
 
-    def __truediv__(self, relative: str) -> "Place":
+    def __truediv__(self, relative: str) -> Place:
         name = _join("" if self.name == "." else self.name, relative)
         return Place(self.remote, _join(self.path, relative), name, self.options)
 
     @property
-    def parent(self) -> "Place":
+    def parent(self) -> Place:
         path, is_named = posixpath.dirname(self.path), posixpath.basename(self.name) == posixpath.basename(self.path)
         return replace(self, path=path, name=posixpath.dirname(self.name) if is_named else path)
 
@@ -142,17 +142,17 @@ class Place:
         """The same for all the names of one file."""
         return os.path.realpath(self.path) if self.local else self.url
 
-    def is_within(self, folder: "Place") -> bool:
+    def is_within(self, folder: Place) -> bool:
         return f"{self.real}/".replace(os.sep, "/").startswith(f"{folder.real.replace(os.sep, '/').rstrip('/')}/")
 
-    def name_of(self, other: "Place") -> str:
+    def name_of(self, other: Place) -> str:
         """Another place as seen from this folder: relative where it can be, so that a project can be moved."""
         if self.local and other.local:
             with suppress(ValueError):  # another drive
                 return os.path.relpath(other.path, self.path).replace(os.sep, "/")
         return other.url
 
-    def resolve(self, name: str) -> "Place":
+    def resolve(self, name: str) -> Place:
         """The place that `name_of` gave this name."""
         return Place.of(name if "://" in name else os.path.normpath(Path(self.path, name)), self.options)
 
@@ -184,7 +184,7 @@ class Place:
         # fsspec's own `exists` takes a storage fault for a missing file.
         try:
             self.stat()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return False
         return True
 
@@ -235,7 +235,7 @@ class Place:
         elif not self.is_s3:
             self.fs.makedirs(self.path, exist_ok=True)
 
-    def _arrive(self, target: "Place") -> None:
+    def _arrive(self, target: Place) -> None:
         """Copy to a hidden name on the target's disk, from which a rename is one step."""
         arriving = target.parent / _ARRIVING
         arriving.remove()
@@ -247,7 +247,7 @@ class Place:
         finally:
             arriving.remove()
 
-    def move(self, target: "Place") -> None:
+    def move(self, target: Place) -> None:
         """Replace `target`, on any filesystem, in one step: a reader finds the old file or the new one."""
         if self.local and target.local:
             try:
@@ -292,7 +292,7 @@ class Place:
             with suppress(OSError):
                 Path(folder).rmdir()
 
-    def remove_if_empty(self, up_to: "Place") -> None:
+    def remove_if_empty(self, up_to: Place) -> None:
         """Remove this local folder and its parents below `up_to`, as far as they are empty."""
         folder = self
         with suppress(OSError):
@@ -332,7 +332,7 @@ def _fsync(path: str) -> None:
     # Windows syncs only what is open for writing, and no folder. Some network filesystems sync no folder either.
     try:
         descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
-    except (FileNotFoundError, PermissionError):
+    except FileNotFoundError, PermissionError:
         return
     try:
         os.fsync(descriptor)

@@ -49,7 +49,7 @@ class Evidence(Struct):
     words: dict[tuple[str, str], Word] = {}  # names, by their field and their key
     half_converted: int = 0  # a workbook's date cells that may be swapped: surely dates, and of no class
 
-    def __add__(self, later: "Evidence") -> "Evidence":
+    def __add__(self, later: Evidence) -> Evidence:
         total = Evidence(self.cells + later.cells, self.empty + later.empty, words=self.words | later.words)
         total.half_converted = self.half_converted + later.half_converted
         for name in ("classes", "years", "magnitudes", "with_decimals"):

@@ -17,10 +17,10 @@ class Sample(NamedTuple):
     keys: np.ndarray  # the same for equal values
     values: np.ndarray  # a row of numbers for each
 
-    def take(self, places: np.ndarray | slice) -> "Sample":
+    def take(self, places: np.ndarray | slice) -> Sample:
         return Sample(self.rows[places], self.keys[places], self.values[places])
 
-    def followed_by(self, later: "Sample", limit: int | None) -> "Sample":
+    def followed_by(self, later: Sample, limit: int | None) -> Sample:
         if limit and len(self.rows) >= limit:
             return self.take(slice(limit))
         both = Sample(*(np.concatenate(pair) for pair in zip(self, later, strict=True)))

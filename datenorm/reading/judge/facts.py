@@ -43,7 +43,7 @@ class Written(NamedTuple):
     short: np.ndarray  # whether the year has two digits
     fits: np.ndarray  # whether the month and the day are in range
 
-    def take(self, places: np.ndarray) -> "Written":
+    def take(self, places: np.ndarray) -> Written:
         return Written(*(each[places] for each in self))
 
     def full_years(self, first: int) -> np.ndarray:

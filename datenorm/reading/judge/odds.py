@@ -35,7 +35,7 @@ class Verdict(Struct, frozen=True):
     def leader(self) -> Rival:
         return self.rivals[0]
 
-    def rounded(self) -> "Verdict":
+    def rounded(self) -> Verdict:
         rivals = (
             Rival(each.answer, float(f"{each.probability:.6g}"), each.reason, each.source) for each in self.rivals
         )

@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -38,7 +38,6 @@ _NEARLY = 0.9999  # what rests on other cells is never shown as certain
 _OWN_MONTHS = ("persian", "islamic", "nepali", "hebrew", "ethiopian")
 _UNJUDGED = {Form.SHORT_MONTH: OrderRule(doubt=Reason.NO_YEAR.label), Form.YEARLESS: OrderRule(YEARLESS, YEARLESS)}
 _KEPT_ANSWERS = 1 << 12
-Answer = TypeVar("Answer")
 
 
 def widest(types: Iterable[str | None]) -> str | None:
@@ -87,7 +86,7 @@ class Plan(Struct, frozen=True, dict=True):
     def _answers(self) -> dict[tuple[Any, ...], Any]:
         return {}
 
-    def remembered(self, question: Callable[..., Answer], *about: Hashable) -> Answer:
+    def remembered[Answer](self, question: Callable[..., Answer], *about: Hashable) -> Answer:
         """`question(plan, *about)`, worked out once. Every batch asks the same, which is most of a small one's time."""
         try:
             return self._answers[question, about]

@@ -57,7 +57,7 @@ class CalendarRule(_Rule, frozen=True):
 class ReferenceRules(_Rule, frozen=True):
     """How a `reference_column` is read: as that column is by itself."""
 
-    decided: "ColumnRules"
+    decided: ColumnRules
     options: dict[str, Any] = {}
     corrections: dict[str, str] = {}
 

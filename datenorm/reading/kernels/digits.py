@@ -41,7 +41,7 @@ class DigitPlaces(NamedTuple):
     table: bytes  # of the short fields
 
     @classmethod
-    def of(cls, short: Sequence[Field], long: Sequence[Field]) -> "DigitPlaces":
+    def of(cls, short: Sequence[Field], long: Sequence[Field]) -> DigitPlaces:
         runs: list[list[Field]] = []
         for field in short:
             if not runs or len(runs[-1]) == _RUN_FIELDS or len(_span([*runs[-1], field])) > BLOCK:

@@ -71,7 +71,7 @@ class Shape(Struct, eq=False):
     zone: ZoneName | None = None
     fields: DigitPlaces = _NO_FIELDS  # the slots, as the kernel takes them
     step: int = 0  # of a relative date, in its layout's unit
-    last: "Shape | None" = None  # the other end of a range
+    last: Shape | None = None  # the other end of a range
 
     def reading_id(self, reading: Reading) -> int:
         """The same in every chunk, file and process. 53 bits, which JSON readers keep whole."""

@@ -67,7 +67,7 @@ class Group(Struct, eq=False, dict=True):
     short_slots: np.ndarray  # the same memory as those of `slots` that are short, with a row for each
     _possible: dict[str | None, np.ndarray] = {}
 
-    def take(self, places: np.ndarray) -> "Group":
+    def take(self, places: np.ndarray) -> Group:
         """Some of its cells."""
         return Group(
             self.layout,
@@ -85,7 +85,7 @@ class Group(Struct, eq=False, dict=True):
         cached = [*self._possible.values(), self.__dict__.get("without_repeats")]
         return [self.rows, self.shape_ids, self.weights, *self.slots.values(), *cached]
 
-    def last_end(self) -> "Group":
+    def last_end(self) -> Group:
         """The same cells of a range, as its last end."""
         assert self.layout.last
         return replace(self, layout=self.layout.last, shapes=[shape.last or shape for shape in self.shapes])

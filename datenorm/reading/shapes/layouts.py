@@ -56,7 +56,7 @@ class Layout(NamedTuple):
     grains: tuple[Grain, ...] = ()  # what a year with a number or a word may be, if not just a month; the usual first
     unit: Unit | None = None  # of a relative date
     circa: bool = False
-    last: "Layout | None" = None  # the other end of a range, with an assignment for each of this one's
+    last: Layout | None = None  # the other end of a range, with an assignment for each of this one's
     borrows_year: bool = False  # from the other end
 
     def orders(self, bits: int) -> tuple[str, ...]:
@@ -100,4 +100,4 @@ class ParsedShape(NamedTuple):
     sign: int = 1  # of the offset, or of a bare number
     zone: ZoneName | None = None
     step: int = 0  # of a relative date, in its layout's unit
-    last: "ParsedShape | None" = None
+    last: ParsedShape | None = None

@@ -80,7 +80,7 @@ def _choose(group: Group, plan: Plan, row: RowContext) -> tuple[Part, list[int]]
         same = codes == code
         for other, end in product(others, filter(None, (layout, layout.last))):
             ours, theirs = (group.fields(end.assignments[each]) for each in (first, other))
-            same &= np.logical_and.reduce(list(map(np.equal, ours, theirs)))
+            same &= np.logical_and.reduce(list(map(np.equal, ours, theirs, strict=True)))
         part.reasons[same] = Reason.SAME_DATE
     return part, sorted(set(used))
 

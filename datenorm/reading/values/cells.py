@@ -107,7 +107,7 @@ class Cells:
         fields = self._values(known, np.bool_), self._days, self._values(nanos, np.int64), offsets
         return References(*(self._spread(each).copy() for each in fields))
 
-    def for_type(self, column_type: str | None, timezone: str | None, misfit: Reason | None) -> "Cells":
+    def for_type(self, column_type: str | None, timezone: str | None, misfit: Reason | None) -> Cells:
         """These cells in a typed column. A time that would be a false instant there gets the reason `misfit`."""
         if column_type not in ("timestamp", "timestamp_utc"):
             return self
@@ -128,7 +128,9 @@ class Cells:
                     part = part.copy()
                     part.refuse(zoned != in_utc, misfit)
             parts.append(part)
-        return self if all(map(operator.is_, parts, self.parts)) else Cells(parts, self._size, self._indices)
+        return (
+            self if all(map(operator.is_, parts, self.parts, strict=True)) else Cells(parts, self._size, self._indices)
+        )
 
     def typed(self, column_type: str | None) -> pa.Array:
         """Dates or timestamps. A time with an offset is moved to UTC; any other keeps its wall clock."""

@@ -26,7 +26,7 @@ class RowTimes(NamedTuple):
     def are_read(self) -> np.ndarray:
         return self.reasons == int(Reason.LAYOUT)
 
-    def take(self, rows: Places) -> "RowTimes":
+    def take(self, rows: Places) -> RowTimes:
         return RowTimes(self.reasons[rows], self.nanos[rows], self.decimals[rows], self.zones.take(rows))
 
 

@@ -45,13 +45,13 @@ class Part(Struct):
     last: tuple[np.ndarray, Grain] | None = None  # of a range's last end: its first day, and its grain
 
     @classmethod
-    def of(cls, group: Group, reason: Reason, assignment: int = UNASSIGNED) -> "Part":
+    def of(cls, group: Group, reason: Reason, assignment: int = UNASSIGNED) -> Part:
         size = group.size
         return cls(
             group, np.full(size, reason, np.uint8), np.full(size, assignment, np.uint8), np.zeros(size, np.int32)
         )
 
-    def copy(self) -> "Part":
+    def copy(self) -> Part:
         return replace(self, reasons=self.reasons.copy())
 
     def _replace_reasons(self, where: Any, reason: Reason, below: int) -> None:

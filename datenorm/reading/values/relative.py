@@ -26,7 +26,7 @@ class References(NamedTuple):
     offsets: Any
 
     @classmethod
-    def at(cls, moment: dt.date) -> "References":
+    def at(cls, moment: dt.date) -> References:
         days = epoch_day(moment)
         if not isinstance(moment, dt.datetime):
             return cls(True, days, UNKNOWN, NO_OFFSET)
@@ -34,7 +34,7 @@ class References(NamedTuple):
         offset = moment.utcoffset()
         return cls(True, days, nanos, NO_OFFSET if offset is None else offset // dt.timedelta(minutes=1))
 
-    def take(self, rows: Places) -> "References":
+    def take(self, rows: Places) -> References:
         return References(*(each[rows] if np.ndim(each) else each for each in self))
 
 

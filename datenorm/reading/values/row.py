@@ -23,7 +23,7 @@ class RowContext(NamedTuple):
     rival_zones: RowZones | None = None  # a time on which these and the stated zone disagree gets no offset
 
     @classmethod
-    def stated(cls, options: Options) -> "RowContext":
+    def stated(cls, options: Options) -> RowContext:
         """With no other column at hand."""
         if moment := options.reference_moment:
             return cls(reference=References.at(moment))
@@ -33,7 +33,7 @@ class RowContext(NamedTuple):
     def bears_on_times(self) -> bool:
         return bool(self.times or self.zones or self.rival_zones)
 
-    def of(self, group: Group) -> "RowContext":
+    def of(self, group: Group) -> RowContext:
         if self is NO_CONTEXT:
             return self
         years, orders = (None if each is None else each[group.rows] for each in self[:2])

@@ -36,13 +36,13 @@ class RowZones(NamedTuple):
     names: dict[ZoneName, int]
 
     @classmethod
-    def blank(cls, size: int) -> "RowZones":
+    def blank(cls, size: int) -> RowZones:
         return cls(np.zeros(size, np.int32), np.full(size, NO_OFFSET, np.int16), {})
 
     def id_of(self, name: ZoneName) -> int:
         return self.names.setdefault(name, len(self.names) + 1)
 
-    def take(self, rows: Places) -> "RowZones":
+    def take(self, rows: Places) -> RowZones:
         return RowZones(self.ids[rows], self.minutes[rows], self.names)
 
     @property

@@ -51,7 +51,7 @@ class Body(Struct):
     numeric: set[int]  # and those that hold numbers
 
     @classmethod
-    def of(cls, rows: list[Row], cells: CellKinds) -> "Body":
+    def of(cls, rows: list[Row], cells: CellKinds) -> Body:
         rows = [row for row in rows if any(map(str.strip, row))]
         sample = rows[:: len(rows) // SAMPLE_ROWS + 1]
         candidates = _columns_with_dates(sample, cells)

@@ -70,7 +70,7 @@ class Records(Struct):
     def __len__(self) -> int:
         return len(self.first)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Records":
+    def __getitem__(self, rows: slice | np.ndarray) -> Records:
         return Records(self.data, self.dialect, self.marks, self.first[rows], self.widths[rows], self.holds, self.heads)
 
     def end_of(self, fields: int) -> np.ndarray:
@@ -112,10 +112,10 @@ class Records(Struct):
         """The start and end of each whole record."""
         return self.end_of(0) + 1, self.end_of(len(self.data))
 
-    def without(self, rows: np.ndarray) -> "Records":
+    def without(self, rows: np.ndarray) -> Records:
         return self[np.delete(np.arange(len(self)), rows)] if len(rows) else self
 
-    def without_blanks(self) -> "Records":
+    def without_blanks(self) -> Records:
         """Leave out the lines of only spaces and delimiters."""
         blank = blank_bytes(self.dialect)
         if not (blank & self.heads).any():

@@ -4,7 +4,7 @@ import codecs
 import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, cast
 
 from msgspec import Struct
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 class Wrapping(Struct, frozen=True):
     compression: str | None = None
-    member: "ZipInfo | None" = None  # the file inside a ZIP archive
+    member: ZipInfo | None = None  # the file inside a ZIP archive
     bom: bytes = b""
     # An encoding that cannot be scanned as bytes, such as UTF-16. Its text is handled as UTF-8, which loses nothing.
     transcoded: str | None = None
@@ -41,10 +41,7 @@ class _TextTable(Table, Protocol):
     wrapping: Wrapping
 
 
-TextTable = TypeVar("TextTable", bound=_TextTable)
-
-
-class TextWriter(Writer[TextTable]):
+class TextWriter[TextTable: _TextTable](Writer[TextTable]):
     """Puts the ZIP archive, if the input has one, around what is written."""
 
     def __init__(self, table: TextTable, sink: BinaryIO, changes: Sequence[Change]) -> None:

@@ -41,15 +41,13 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 
 
 class CsvBatch(Struct, dict=True):
-    table: "CsvTable"
+    table: CsvTable
     dialect: Dialect
     block: bytes
     end: int
     offset: int
     last: bool
     progress: float
-    # Not a `cached_property`: before Python 3.12 that holds one lock for all batches.
-    _records: Records | None = None
     _footer_start: int | None = None
     _samples: dict[int, list[tuple[pa.Array, int]]] = {}  # by their size
 
@@ -57,14 +55,9 @@ class CsvBatch(Struct, dict=True):
     def first(self) -> bool:
         return self.offset == 0
 
-    @property
+    @functools.cached_property
     def records(self) -> Records:
         """The data rows: no title, header or footer."""
-        if self._records is None:
-            self._records = self._split()
-        return self._records
-
-    def _split(self) -> Records:
         table, records = self.table, split(self.block, self.end, self.dialect)
         if self.first:
             records = records[int(np.searchsorted(records.end_of(0), table.body_start)) :]

@@ -46,7 +46,7 @@ class NewFile(NamedTuple):
 def _refusing_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except (DatenormError, KeyboardInterrupt, SystemExit, MemoryError):
+    except DatenormError, KeyboardInterrupt, SystemExit, MemoryError:
         raise
     except BaseException as error:  # a Rust panic in deltalake is not an `Exception`
         text = _BACKTRACE.split(re.sub(r"\x1b\[[\d;]*m", "", str(error)))[0]

@@ -37,7 +37,7 @@ class Grid(NamedTuple):
 def _refusing_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except (DatenormError, KeyboardInterrupt, SystemExit, GeneratorExit, MemoryError):
+    except DatenormError, KeyboardInterrupt, SystemExit, GeneratorExit, MemoryError:
         raise
     except BaseException as error:  # a Rust panic in calamine is not an `Exception`
         cause = " ".join(str(error).split())[:100]

@@ -28,7 +28,7 @@ Columns = dict[str, pa.Array]
 class _Builder:
     """Makes the columns of one batch. A method takes a route and, for each slot to fill, a value there or MISSING."""
 
-    def __init__(self, writer: "JsonlToParquet", batch: JsonlBatch, new: dict[str, pa.Array]) -> None:
+    def __init__(self, writer: JsonlToParquet, batch: JsonlBatch, new: dict[str, pa.Array]) -> None:
         self._writer, self._batch, self._values, self._new = writer, batch, batch.values, new
 
     def columns(self, route: Route, slots: np.ndarray) -> Columns:

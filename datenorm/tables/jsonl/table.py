@@ -25,7 +25,7 @@ CONTAINERS = 1 << OBJECT | 1 << LIST
 
 @dataclass
 class JsonlBatch(NestedBatch):
-    table: "JsonlTable"
+    table: JsonlTable
     block: memoryview  # it ends with a line feed
     size: int  # of the block, less the last line feed if that was added and is not in the file
     offset: int

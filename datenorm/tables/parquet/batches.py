@@ -41,7 +41,7 @@ class ParquetBatch(ArrowBatch, NestedBatch):
     steps: int
     routes: dict[str, Route]
     kept: KeptNesting
-    sampler: "Sampler | None"
+    sampler: Sampler | None
 
     @property
     def opens_group(self) -> bool:

@@ -68,7 +68,7 @@ class GroupDecoder:
     def rows(self, step: int) -> int:
         return min(self._size, self._rows - step * self._size)
 
-    def columns(self, step: int, paths: Collection[str]) -> "Decoded":
+    def columns(self, step: int, paths: Collection[str]) -> Decoded:
         """Call it for each step in turn."""
         self._in_use[step] = decoded = Decoded(self, step, paths)
         return decoded

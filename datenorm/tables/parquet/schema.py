@@ -16,13 +16,13 @@ LOGICAL_MAP, LOGICAL_LIST = 2, 3
 @dataclass(eq=False)
 class Node:
     element: Struct
-    parent: "Node | None" = None
-    children: list["Node"] = field(default_factory=list)
+    parent: Node | None = None
+    children: list[Node] = field(default_factory=list)
     number: int = -1  # of a leaf, among the columns of the file that it comes from
     is_new: bool = False  # True if it comes from the file that Arrow encoded for the new columns
 
     @classmethod
-    def of(cls, elements: list[Struct], *, is_new: bool = False) -> "Node":
+    def of(cls, elements: list[Struct], *, is_new: bool = False) -> Node:
         left, numbers = elements[::-1], count()
 
         def read(parent: Node | None) -> Node:
@@ -34,7 +34,7 @@ class Node:
 
         return read(None)
 
-    def leaves(self) -> Iterator["Node"]:
+    def leaves(self) -> Iterator[Node]:
         if self.number >= 0:
             yield self
         for child in self.children:
@@ -50,7 +50,7 @@ class Node:
         return [leaf.number for leaf in self.leaves()]
 
     @property
-    def ancestors(self) -> list["Node"]:
+    def ancestors(self) -> list[Node]:
         """From the root down."""
         return [*self.parent.ancestors, self.parent] if self.parent else []
 
@@ -68,19 +68,19 @@ class Node:
         """False for a group with a meaning of its own, such as a variant, whose fields cannot change."""
         return set(self.element.get(ids.LOGICAL_TYPE, ())) <= {LOGICAL_MAP, LOGICAL_LIST}
 
-    def descend(self, steps: Route) -> "Node":
+    def descend(self, steps: Route) -> Node:
         """In a column that Arrow wrote for one field, the node at the end of these steps."""
         node = self
         for step in steps:
             node = node.children[0].children[-1] if isinstance(step, Each) else node.children[0]
         return node
 
-    def add(self, child: "Node", name: str) -> None:
+    def add(self, child: Node, name: str) -> None:
         child.parent, child.element[ids.NAME] = self, name.encode()
         self.children.append(child)
         self.element.put(ids.CHILDREN, I32, len(self.children))
 
-    def retype(self, new: "Node") -> None:
+    def retype(self, new: Node) -> None:
         """Let a leaf of the new columns take this one's place, name and field id."""
         old = self.element
         if old.get(ids.REPETITION) != REPEATED:

@@ -26,7 +26,7 @@ class ChunkSummary(NamedTuple):
     bounds: tuple[object, ...]  # roughly: how the least and greatest text begin, or the size and spread of numbers
     sizes: tuple[float, ...]
 
-    def is_like(self, other: "ChunkSummary") -> bool:
+    def is_like(self, other: ChunkSummary) -> bool:
         pairs = zip(self.sizes, other.sizes, strict=True)
         return self.bounds == other.bounds and all(math.isclose(*pair, rel_tol=TOLERANCE) for pair in pairs)
 

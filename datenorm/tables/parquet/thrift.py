@@ -11,7 +11,7 @@ class Struct(dict[int, Any]):
     def __init__(self) -> None:
         self.kinds: dict[int, int] = {}
 
-    def put(self, field: int, kind: int, value: Any) -> "Struct":
+    def put(self, field: int, kind: int, value: Any) -> Struct:
         self[field], self.kinds[field] = value, kind
         return self
 

@@ -31,4 +31,6 @@ def test_evidence_does_not_depend_on_the_size_of_a_chunk(form, last_day):
     assert whole.dates.keys() == parts.dates.keys()
     for cell_class, sample in whole.dates.items():
         size = min(len(sample.rows), len(parts.dates[cell_class].rows)) if last_day > 12 else None
-        assert all(map(np.array_equal, sample.take(slice(size)), parts.dates[cell_class].take(slice(size))))
+        assert all(
+            map(np.array_equal, sample.take(slice(size)), parts.dates[cell_class].take(slice(size)), strict=True)
+        )

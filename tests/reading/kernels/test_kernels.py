@@ -167,7 +167,7 @@ def test_iso_text_is_what_python_writes():
         return text or None
 
     columns = (lengths, days, nanos, decimals, offsets)
-    assert iso_text(*columns).to_pylist() == list(map(written, *(each.tolist() for each in columns)))
+    assert iso_text(*columns).to_pylist() == list(map(written, *(each.tolist() for each in columns), strict=True))
 
 
 def test_any_numbers_keep_iso_text_inside_its_buffer():
@@ -216,4 +216,6 @@ def test_each_distinct_number_is_found_where_it_first_occurs():
         keys = keys << rng.choice([0, 40])
         assert first_places(keys).tolist() == sorted(np.unique(keys, return_index=True)[1].tolist())
         small = (keys % rng.choice([1, 2, 300])).astype(np.uint16)
-        assert all(map(np.array_equal, compact(small), np.unique(small, return_inverse=True, return_counts=True)))
+        assert all(
+            map(np.array_equal, compact(small), np.unique(small, return_inverse=True, return_counts=True), strict=True)
+        )

@@ -68,7 +68,7 @@ class YearCounts(Struct, dict=True):
     short: np.ndarray
     long: np.ndarray
 
-    def __add__(self, other: "YearCounts") -> "YearCounts":
+    def __add__(self, other: YearCounts) -> YearCounts:
         return YearCounts(self.short + other.short, self.long + other.long)
 
     @functools.cached_property
