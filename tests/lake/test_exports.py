@@ -5,6 +5,7 @@ import csv
 import io
 import random
 from datetime import date, timedelta
+from pathlib import Path
 
 import polars as pl
 import pyarrow.parquet as pq
@@ -120,3 +121,12 @@ def test_words_over_every_column_of_numbers_and_dates_are_a_sure_header():
 def test_an_encrypted_parquet_footer_is_named():
     put("in/t.parquet", b"PARE" + bytes(40) + b"\x10\0\0\0PARE")
     assert clean().files[0].error.endswith("it is encrypted: decrypt the file first")
+
+
+@pytest.mark.parametrize("headers", [("id,paid", '"id","paid"'), ('"id","paid"', "id,paid")])
+def test_a_header_that_is_repeated_with_other_quotes_is_no_row(headers):
+    Path("in").mkdir()
+    Path("in/a.csv").write_text("{}\n1,25/03/2021\n2,26/03/2021\n{}\n3,27/03/2021\n".format(*headers))
+    [file] = clean().files
+    assert (file.report["rows"], file.unresolved) == (3, 0)
+    assert Path(file.output).read_text().splitlines()[3] == headers[1]

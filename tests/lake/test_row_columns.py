@@ -308,3 +308,21 @@ def test_scikit_learn_takes_the_options():
     cleaned = transformer.transform(frame)
     assert list(cleaned["d"]) == [pd.Timestamp("2021-05-03"), pd.Timestamp("2021-01-14 14:05")]
     assert cleaned["d_last"][0] == pd.Timestamp("2021-05-05")
+
+
+def with_times(time_header, times, **options):
+    table = pa.table({"date": ["2024-03-14"] * len(times), time_header: times})
+    return datenorm.clean_frame(table, time_column=time_header, **options)["date"].to_pylist()
+
+
+def test_odata_s_time_of_day_is_not_pacific_time():
+    assert with_times("time", ["PT14H05M00S", "PT9H30M15S"]) == [
+        dt.datetime(2024, 3, 14, 14, 5),
+        dt.datetime(2024, 3, 14, 9, 30, 15),
+    ]
+    assert datenorm.normalize(["2024-03-14 PT14H05M00S"]).values == [None]
+
+
+def test_the_zone_in_a_time_column_s_header_outranks_the_stated_one():
+    [moment] = with_times("time_utc", ["09:00"], timezone="America/New_York")
+    assert moment == dt.datetime(2024, 3, 14, 9, tzinfo=dt.UTC)

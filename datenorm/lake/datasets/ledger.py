@@ -31,6 +31,7 @@ class Publication(msgspec.Struct, frozen=True, rename={"proofs_key": "lent"}):
     stamps: dict[str, str]  # of the output and its sidecars
     name: str | None  # its relative path, if that is not the record's: a Delta file is named for its content
     broken_rules: list[BrokenRule] = []
+    borrows: bool = False  # an order from the dataset's other files
 
 
 class Membership(msgspec.Struct, frozen=True):

@@ -20,6 +20,7 @@ from datenorm.reading.calendars import WIDER
 from datenorm.reading.containers import as_bytes, as_text
 from datenorm.reading.evidence.countries import (
     Country,
+    country_by_script,
     country_named,
     country_of,
     distinct_marks,
@@ -113,6 +114,7 @@ class Witnesses:
     @functools.cached_property
     def countries(self) -> dict[Country, str]:
         named = {country: path for path in self.scanner.table.names if (country := country_named(path))}
+        named |= {country: path for path, texts in self.samples.items() if (country := country_by_script(texts))}
         return named | {country: path for path in self.marking if (country := country_of(self.samples[path]))}
 
     @functools.cached_property

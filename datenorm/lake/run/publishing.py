@@ -23,6 +23,7 @@ from datenorm.lake.run.retiring import Retirer
 from datenorm.lake.run.runner import Runner, settings_key
 from datenorm.lake.storage.access import Access
 from datenorm.lake.storage.listing import RealPaths
+from datenorm.reading import Reason
 from datenorm.report.records import Report
 from datenorm.tables.formats import without_compression
 
@@ -35,6 +36,11 @@ def _was_repacked(earlier: str, file: File) -> bool:
     if isinstance(file.source.place, Piped) or without_compression(earlier) != without_compression(file.name):
         return False
     return not (file.source.place.parent / posixpath.basename(earlier)).exists()
+
+
+def _borrows(report: Report) -> bool:
+    verdicts = (verdict for column in report.columns for verdict in column.decisions.verdicts)
+    return any(rival.reason == Reason.DATASET.label for verdict in verdicts for rival in verdict.rivals)
 
 
 class Publisher:
@@ -169,7 +175,8 @@ class Publisher:
         if published.quarantined and not self._destination.quarantine:
             return False
         same = (published.types, published.drift) == (decision.types, decision.drift)
-        return same and (not published.unresolved or published.proofs_key == decision.proofs_key)
+        needs_proofs = published.unresolved or published.borrows
+        return same and (not needs_proofs or published.proofs_key == decision.proofs_key)
 
     def _finish_if_current(self, file: File, decision: Decision) -> None:
         published = self._ledger[file.relative].publication
@@ -222,6 +229,7 @@ class Publisher:
             quarantined=report.quarantined,
             stamps=stamps,
             broken_rules=report.broken_rules,
+            borrows=_borrows(report),
             name=None if name == file.relative else name,
         )
 

@@ -16,35 +16,45 @@ from datenorm.reading.kernels.text import text_of
 
 
 class Country(StrEnum):
-    """By how it writes dates. The last two are named as their calendars are."""
+    """By how it writes dates. Those with a calendar of their own are named as that is."""
 
     AMERICAN = "american"
     DAY_FIRST = "day first"
     ETHIOPIAN = "ethiopian"
     NEPALI = "nepali"
+    THAI = "buddhist"
+    TAIWANESE = "roc"
+    JAPANESE = "japanese"
 
 
-# The commonest marks of each.
+# The commonest marks of each. The Philippines count as American, as they put the month first too.
 _MARKS = {
     Country.AMERICAN: (
         r"(en[-_])?u\.?s\.?(a\.?)?|840|(north )?america|amer|ee\.? ?uu\.?|usd|(us ?)?\$|(us )?dollars?|"
         r"us[-_/ ]\w+(-\d)?|\w+[-_ ]usa?|nyc|(america/)?(new.york|chicago|denver|los.angeles)|san francisco|boston|"
-        r"seattle|.*(united states|estados unidos|tats-unis|vereinigte staaten).*"
+        r"seattle|.*(united states|estados unidos|tats-unis|vereinigte staaten).*|usa?\d{1,4}|.*\b(?-i:USA?)\b.*|"
+        r"(amazon|ebay)\.com|en[-_]ph|(?-i:PH[LP]?)|₱|philippines|(asia/)?manila"
     ),
     Country.DAY_FIRST: (
         r"(en[-_])?(gb|au|nz|ie)|uk|gbr|gbp|eur|aud|nzd|inr|brl|mxn|zar|sgd|aed|[£€₹]|emea|london|europe/\w+|"
-        r"united kingdom|great britain|england|ireland|australia|india|france|germany|spain|italy|brazil"
+        r"united kingdom|great britain|england|ireland|australia|india|france|germany|spain|italy|brazil|"
+        r"(gb|uk|de|fr)\d{1,4}|.*\b(?-i:UK)\b.*|(amazon|ebay)\.(co\.uk|de|fr|it|es)"
     ),
     Country.ETHIOPIAN: r"etb|birr|(?-i:Br)|ብር|ethiopia|(africa/)?addis.ab[ae]ba|am[-_]et",
     Country.NEPALI: r"npr|nrs|रु|रू|nepal|(asia/)?kath?mandu|ne[-_]np",
+    Country.THAI: r"thb|฿|baht|บาท|(th[-_])?th|tha|thailand|(asia/)?bangkok",
+    Country.TAIWANESE: r"twd|ntd|nt\$|(zh[-_])?tw|twn|taiwan|[台臺]灣|(asia/)?taipei",
+    Country.JAPANESE: r"jpy|円|(ja[-_])?jp|jpn|japan|日本|(asia/)?tokyo",
 }
 # In an amount. A code outranks a sign, as in `$12.50 AUD`.
 _CODES = (
     "USD|GBP|EUR|INR|AUD|NZD|CAD|BRL|MXN|ZAR|SGD|HKD|AED|CHF|SEK|NOK|DKK|PLN|CZK|HUF|RON|TRY|RUB|IDR|KES|NGN|ETB|NPR|"
-    "Birr|Br|ብር|NRs|रु|रू|Rs|kr|zł|Kč|Ft|lei|TL|руб|Rp|KSh|Fr"
+    "THB|TWD|JPY|PHP|円|บาท|Birr|Br|ብር|NRs|रु|रू|Rs|kr|zł|Kč|Ft|lei|TL|руб|Rp|KSh|Fr"
 )
-_CURRENCIES = (rf"(?<![^\W\d])(?:{_CODES})(?![^\W\d])", r"(?<![A-Z])[A-Z]{0,2}\$|[£€₹₺₽₦]")
-_IN_HEADER = ("usd", "etb", "birr", "npr")  # `Amount (USD)`: other marks may head a column about that country
+_CURRENCIES = (rf"(?<![^\W\d])(?:{_CODES})(?![^\W\d])", r"(?<![A-Z])[A-Z]{0,2}\$|[£€₹₺₽₦฿₱]")
+# As in `Amount (USD)`. Other marks may head a column that is about that country.
+_IN_HEADER = ("usd", "etb", "birr", "npr", "thb", "baht", "twd", "ntd", "jpy")
+_SCRIPTS = {Country.THAI: re.compile("[ก-ฮ]"), Country.JAPANESE: re.compile("[ぁ-ゖァ-ヺ]")}
 _MOST_WORDS = 3  # of an amount: `USD 1.2 M`
 _LONGEST = 40
 _MASK = str.maketrans("123456789", "0" * 9)
@@ -132,3 +142,10 @@ def country_named(header: str) -> Country | None:
 def country_of(texts: list[str]) -> Country | None:
     """The country that nearly all of this sample of a column marks."""
     return next((country for country, cells in _marks_among(texts).items() if cells >= _MOST * len(texts)), None)
+
+
+def country_by_script(texts: list[str]) -> Country | None:
+    """The country in whose own letters most of this sample of a column is written."""
+    worded = [text for text in texts if not text.isascii()]
+    found = (each for each, letters in _SCRIPTS.items() if 2 * len(list(filter(letters.search, worded))) > len(texts))
+    return next(found, None) if worded else None

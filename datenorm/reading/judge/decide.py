@@ -14,14 +14,14 @@ from datenorm.reading.evidence.samples import KEPT
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.facts import ColumnFacts, Context, Dates, DistinctValues, Written, values_of
 from datenorm.reading.judge.months.names import month_of, witnesses_among
-from datenorm.reading.judge.months.periods import judge_period
+from datenorm.reading.judge.months.periods import has_foreign_periods, judge_period
 from datenorm.reading.judge.months.yearless import judge_months, judge_yearless
 from datenorm.reading.judge.numbers import judge_numbers
 from datenorm.reading.judge.odds import Verdict
 from datenorm.reading.judge.orders.proof import SWAPPED, Votes, proving
 from datenorm.reading.judge.orders.weighing import half_converted, judge_order
 from datenorm.reading.judge.plan import Plan
-from datenorm.reading.judge.rows import proven_by_value, splitting_column, unproven_country, year_column
+from datenorm.reading.judge.rows import RowSplit, proven_by_value, splitting_column, unproven_country, year_column
 from datenorm.reading.judge.rules import WRITTEN, ColumnRules, ColumnType, NumberRule, OrderRule
 from datenorm.reading.judge.saved_rules import split_rule, with_row_type
 from datenorm.reading.judge.years.calendars import PRESENT, judge_calendar
@@ -58,38 +58,48 @@ def _is_used_both_ways(family: Family, votes: Votes) -> bool:
     return family.form is Form.NUMERIC and family != DOTS and any(set(SWAPPED) <= set(each) for each in votes)
 
 
-def _with_orders(facts: ColumnFacts, plan: Plan) -> Plan:
+def _with_period(facts: ColumnFacts, plan: Plan, family: Family) -> Plan:
+    if not (judged := judge_period(facts, family)):
+        return plan
+    grains, verdict = judged
+    return _with(plan, verdict, periods=plan.rules.periods | {family.label: grains})
+
+
+def _has_open_order(facts: ColumnFacts, plan: Plan, family: Family) -> bool:
+    is_stated = facts.options.order and family.form is Form.NUMERIC
+    return family.has_order and not (family.label in plan.rules.periods or family == Family(Form.YEARLESS) or is_stated)
+
+
+def _row_split(facts: ColumnFacts, family: Family, rule: OrderRule) -> RowSplit | None:
+    """The column that tells day-first rows from month-first ones, if the family may have both."""
+    if not (family.is_numeric and set(rule.orders) <= set(SWAPPED)):
+        return None
+    votes = facts.evidence.votes(family)
+    if all(proving(votes, *pair) for pair in SWAPPED.items()) and (split := splitting_column(facts, family)):
+        return split
+    return unproven_country(facts, family, rule.orders) if _is_used_both_ways(family, votes) else None
+
+
+def _with_order(facts: ColumnFacts, plan: Plan, family: Family) -> Plan:
+    rule, verdict = _JUDGES.get(family.form, judge_order)(facts, family)
+    may_differ_by_row = family.is_numeric or family.form is Form.YEARLESS
+    if facts.options.order_by and may_differ_by_row and (by_row := split_rule(rule)):
+        rule, verdict = by_row, None
+    plan = _with(plan, verdict)
+    if not plan.rules.order_by and (split := _row_split(facts, family, rule)):
+        rule = OrderRule(tuple(SWAPPED), tuple(SWAPPED), Reason.MIXED_ORDERS.label)
+        plan = _with(plan, split.verdict, order_by=split.column, orders_by=split.orders)
+    return _with(plan, orders=plan.rules.orders | {family.label: rule})
+
+
+def _with_periods_and_orders(facts: ColumnFacts, plan: Plan) -> Plan:
     if by_column := facts.options.order_by:
         plan = _with(plan, order_by=by_column, orders_by=proven_by_value(facts, by_column))
     for family in facts.families:
-        if period := judge_period(facts, family):
-            plan = _with(plan, period[1], periods=plan.rules.periods | {family.label: period[0]})
-        if (
-            period
-            or not family.has_order
-            or family == Family(Form.YEARLESS)
-            or (facts.options.order and family.form is Form.NUMERIC)
-        ):
-            continue
-        rule, verdict = _JUDGES.get(family.form, judge_order)(facts, family)
-        if (
-            facts.options.order_by
-            and (family.is_numeric or family.form is Form.YEARLESS)
-            and split_rule(rule) is not rule
-        ):
-            rule, verdict = split_rule(rule), None
-        plan = _with(plan, verdict, orders=plan.rules.orders | {family.label: rule})
-        if not (family.is_numeric and set(rule.orders) <= set(SWAPPED) and not plan.rules.order_by):
-            continue
-        votes = facts.evidence.votes(family)
-        orders = plan.rules.orders | {
-            family.label: OrderRule(tuple(SWAPPED), tuple(SWAPPED), Reason.MIXED_ORDERS.label)
-        }
-        if all(proving(votes, *pair) for pair in SWAPPED.items()) and (split := splitting_column(facts, family)):
-            plan = _with(plan, split[2], orders=orders, order_by=split[0], orders_by=split[1])
-        elif _is_used_both_ways(family, votes) and (by := unproven_country(facts, family, rule.orders)):
-            plan = _with(plan, orders=orders, order_by=by[0], orders_by=by[1])
-    return plan
+        plan = _with_period(facts, plan, family)
+        if _has_open_order(facts, plan, family):
+            plan = _with_order(facts, plan, family)
+    return _with(plan, fiscal=has_foreign_periods(facts))
 
 
 def likeliest_order(plan: Plan, family: Family) -> str | None:
@@ -271,9 +281,7 @@ def decide(evidence: Evidence, options: Options, context: Context | None = None)
         plan = Plan(options, given, classes=evidence.classes)
         return replace(plan, short_years=np.flatnonzero(_year_counts(facts, plan, {0}).short))
     rules = ColumnRules(facts.now, months=_month_names(facts), zone=facts.header.zone)
-    plan = _with_orders(facts, Plan(options, rules, classes=evidence.classes))
-    # Under a header such as `week`, the 001 of `2024001` is no day of the year.
-    plan = _with(plan, fiscal=facts.header.fiscal or bool(facts.header.grain and 7 in evidence.numbers))
+    plan = _with_periods_and_orders(facts, Plan(options, rules, classes=evidence.classes))
     years = _year_counts(facts, plan, {0})
     plan = _with_centuries(facts, _with_calendar(facts, plan, years), years)
     if evidence.numbers:

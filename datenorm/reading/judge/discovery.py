@@ -93,6 +93,8 @@ def _doubt_about_plain(facts: ColumnFacts, plan: Plan) -> str | None:
     dates = dates_of(facts, plan, list(plan.dated))
     if dates is None:
         return None
+    if facts.header.role is Role.OTHER and lookalikes.counts_from_one(dates):
+        return _NAME_SAYS_NO
     odd = lookalikes.plausible(dates, facts.now).mean() < 1 - priors.NEAR_SHARE or lookalikes.counts_in_tens(dates)
     return IMPLAUSIBLE_YEARS if odd else None
 

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from datenorm.reading.calendars import exact_years, months_and_days
 from datenorm.reading.evidence.headers import Lean
 from datenorm.reading.judge import priors
-from datenorm.reading.judge.odds import log_sum
+from datenorm.reading.judge.odds import log_beta, log_sum
 
 _LAST_EARLY_DAY = 12
+_REPEATS = 1.5  # dates for each day of the year that they fall on
+_STARTS_IN_LEAP_YEAR = np.arange("2000-01", "2001-01", dtype="M8[M]").astype("M8[D]").astype(np.int64)
 _OTHER_MONTH_STEPS = 11  # bins that double, up to 170 years
 
 
@@ -136,3 +139,15 @@ def dates_log(days: np.ndarray, sorted_as_text: bool, *, weekdays: bool = True) 
     events = events_log(days, sorted_as_text) + (weekdays_log(days) if weekdays else 0)
     early = _early_days_log(days, months.astype(np.int64), of_month, sorted_as_text)
     return log_sum([events, math.log(priors.MONTHLY) + series, math.log(priors.EARLY_DAYS) + early])
+
+
+def same_days_log(days: np.ndarray, sorted_as_text: bool) -> float:
+    """A further term for `dates_log`: the same days, year after year. Codes such as `01-02-03` repeat like that too."""
+    months, of_month = months_and_days(days)
+    distinct = np.unique(_STARTS_IN_LEAP_YEAR[months - 1] + of_month - 1)
+    if len(distinct) < 2 or len(days) < _REPEATS * len(distinct):
+        return -math.inf
+    years, gaps = np.unique(exact_years(days)), np.diff(days)
+    as_set = dates_log(distinct, False, weekdays=False) + _month_steps_log(12 * np.diff(years), directed=False)
+    as_set += math.log(priors.SAME_DAYS) + log_beta(len(days), len(distinct) * len(years) - len(days))
+    return _arranged(as_set if (gaps > 0).all() or (gaps < 0).all() else -math.inf, as_set, len(days), sorted_as_text)

@@ -1,6 +1,7 @@
 """How much some values speak for dates, against the codes, ids and versions that look like them."""
 
 import math
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,14 @@ def counts_in_tens(dates: Dates) -> bool:
     if (reading.year % 10).any():
         return False
     return min(len(set(each.tolist())) for each in (reading.year, reading.month * 100 + reading.day)) > 2
+
+
+def counts_from_one(dates: Dates) -> bool:
+    """Whether the first field runs 1, 2, 3 beside each pair of the others, as an invoice's number does in a month."""
+    runs = defaultdict[tuple[int, ...], set[int]](set)
+    for first, *others in zip(*(dates.reading["YMD".index(letter)].tolist() for letter in dates.order), strict=True):
+        runs[tuple(others)].add(first)
+    return max(map(len, runs.values())) > 2 and all(max(run) == len(run) for run in runs.values())
 
 
 def _spread_log(width: int, size: int) -> float:

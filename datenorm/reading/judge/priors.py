@@ -64,6 +64,8 @@ IN_ORDER, SHUFFLED, SORTED_AS_TEXT = 0.55, 0.4, 0.05
 EVENTS, DAILY, MONTHLY = 0.8, 0.08, 0.12
 # Or they fall anywhere in the first days of each month. With day and month swapped, those look like a busy few months.
 EARLY_DAYS = 0.03
+# Or they are the same few days of each year, as in a comparison with last year.
+SAME_DAYS = 1e-3
 # The gaps between events, in bins that double: 1 day, 2-3, 4-7 and so on.
 GAPS = (0.14, 0.09, 0.09, 0.08, 0.08, 0.08, 0.08, 0.08, 0.07, 0.06, 0.05, 0.04, 0.03, 0.02, 0.01)
 # The steps of a series, in months: none (two paydays), 1, 3, 12, and any other.

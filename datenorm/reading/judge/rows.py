@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,12 @@ from datenorm.reading.statuses import Reason
 
 # How often an unrelated column agrees. Most years are recent ones.
 _BY_CHANCE = {Holds.YEAR: 1 / 20, Holds.MONTH: 1 / 12, Holds.WEEKDAY: 1 / 7}
+
+
+class RowSplit(NamedTuple):
+    column: str
+    orders: dict[str, str]  # for each of its values, as in `ColumnRules.orders_by`
+    verdict: Verdict | None = None
 
 
 def _read_as(chunk: Chunk, family: Family, order: str) -> Written:
@@ -123,8 +130,8 @@ def year_column(facts: ColumnFacts, orders: Mapping[Family, str]) -> tuple[str, 
     return None if conflict else (name, years[years > 0])
 
 
-def splitting_column(facts: ColumnFacts, family: Family) -> tuple[str, dict[str, str], Verdict] | None:
-    """The column whose values part the cells that prove DMY from those that prove MDY, and the order of each value."""
+def splitting_column(facts: ColumnFacts, family: Family) -> RowSplit | None:
+    """The column whose values part the cells that prove DMY from those that prove MDY."""
     found = []
     for name, values in facts.context.rows.proofs_by_value(family).items() if facts.context.rows else ():
         orders = {value: proofs.most_common(1)[0][0] for value, proofs in values.items()}
@@ -140,7 +147,7 @@ def splitting_column(facts: ColumnFacts, family: Family) -> tuple[str, dict[str,
         return None
     _, name, pure, chance = best
     rivals = Rival(f"by {name}", chance), Rival("mixed at random", 1 - chance, Reason.ROW.label, name)
-    return name, pure, Verdict("split", family.label, rivals)
+    return RowSplit(name, pure, Verdict("split", family.label, rivals))
 
 
 def proven_by_value(facts: ColumnFacts, column: str) -> dict[str, str]:
@@ -169,14 +176,15 @@ def time_lengths(numbers: Collection[str]) -> tuple[int, ...]:
     return (4, 6) if is_padded else (5, 6)
 
 
-def unproven_country(facts: ColumnFacts, family: Family, orders: Orders) -> tuple[str, dict[str, str]] | None:
-    """A column that marks rows from where the other order is usual, which prove nothing; and each value's order."""
+def unproven_country(facts: ColumnFacts, family: Family, orders: Orders) -> RowSplit | None:
+    """A column that marks rows which prove nothing, and are from where the other order is usual."""
     if not (rows := facts.context.rows) or facts.header.format or facts.preference.order:
         return None
     if len(orders) != 1 or not (found := rows.unproven_side(family, orders[0])):
         return None
     (name, american), [order] = found, orders
-    return name, dict.fromkeys(american, order) if order == "MDY" else dict.fromkeys(american, "") | {"*": order}
+    by_mark = dict.fromkeys(american, order) if order == "MDY" else dict.fromkeys(american, "") | {"*": order}
+    return RowSplit(name, by_mark)
 
 
 def span_witness(

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from datenorm.errors import UsageError
 from datenorm.model import load_model
+from datenorm.reading.evidence.headers import read_header
 from datenorm.reading.judge.rules import (
     OPEN_CALENDAR,
     OPEN_ORIGIN,
@@ -96,16 +97,18 @@ def _checked(rules: ColumnRules) -> ColumnRules:
     return rules
 
 
-def split_rule(rule: OrderRule) -> OrderRule:
-    """For a family whose rows each have their own order: a cell is read by its own proof, or by its row's."""
+def split_rule(rule: OrderRule) -> OrderRule | None:
+    """The rule by which each cell has its own proof's order, or its row's. None if day and month cannot swap."""
     if both := next((each for each in (("DMY", "MDY"), ("DM", "MD")) if set(each) & set(rule.orders)), None):
         orders, alone = (tuple(dict.fromkeys(both + each)) for each in (rule.orders, rule.alone))
         return OrderRule(orders, alone, Reason.MIXED_ORDERS.label)
-    return rule
+    return None
 
 
 def with_row_type(rules: ColumnRules, options: Options) -> ColumnRules:
-    """With the type that a column of times or of zones gives it."""
+    """With the type that a column of times or of zones gives it, and the zone that the former's header names."""
+    if options.time_column and not rules.zone:
+        rules = replace(rules, zone=read_header(options.time_column).zone)
     if options.time_column and rules.type in (None, ColumnType.DATE):
         rules = replace(rules, type=ColumnType.TIMESTAMP)
     zoned = rules.zone_under(options.timezone) or (options.timezone_column and not rules.names_its_zone)
@@ -119,7 +122,7 @@ def overruled(rules: ColumnRules, options: Options) -> ColumnRules:
     if options.century_start:
         rules = replace(rules, year_column=None)
     if options.order_by and options.order_by != rules.order_by:
-        orders = {label: rule if label == "name" else split_rule(rule) for label, rule in rules.orders.items()}
+        orders = {label: (label != "name" and split_rule(rule)) or rule for label, rule in rules.orders.items()}
         rules = replace(rules, orders=orders, order_by=options.order_by, orders_by={})
     if options.timezone_column is not None:
         rules = replace(rules, rival_zones=None)

@@ -38,7 +38,7 @@ _WRAPPED = re.compile(
     r"""@?N|'N'?|=?"N"|\\?/date\(N([-+]0000)?\)\\?/|(new)?date\(N\)"""
     r"""|\{"\$date":(N|\{"\$numberlong":"N"\})\}""".replace("N", "-?0+(?:[.,]0+)?")
 )
-_SOMETHING_ELSE = re.compile(r"[-+]?0+[.,]0+[eE][-+]?0+|(new )?(?i:date)\(0000, ?0.*|.*/PT?0.*")
+_SOMETHING_ELSE = re.compile(r"[-+]?0+[.,]0+[eE][-+]?0+|(new )?(?i:date)\(0000, ?0.*|.*(/P|PT)0.*")
 
 
 class Leftover(Enum):

@@ -32,6 +32,7 @@ _DATE_DAYS = epoch_day(_DATE)
 _PLAN = Plan(Options(), ColumnRules(_DATE.year))
 # Spreadsheets and databases that have no type for a time of day put it on their first day.
 _FIRST_DAY = r"^(1899-12-3[01]|1900-01-01|1970-01-01|0001-01-01)[T ]"
+_DURATION = r"^PT(\d\d?)H(\d\d)M(\d\d(?:\.\d+)?)S$"  # since midnight, as OData writes a time of day
 _NUMBER = r"^[-+]?\d*[.,]?\d+$"  # `14.30` may be hours and minutes, or decimal hours
 _TWO_TIMES = r"^\d\d?[:.]\d\d\s*[-–]\s*\d\d?[:.]\d\d$"  # the second would pass for an offset
 _PLAIN_OFFSET = r"^[-+−](\d\d?(:\d\d)?|\d{4})$"  # `-300` may be minutes, and `2` an id
@@ -102,7 +103,8 @@ def _with_colons(texts: pa.Array, lengths: tuple[int, ...]) -> pa.Array:
 def times_in(cells: pa.Array, lengths: tuple[int, ...], reader: Reader) -> RowTimes:
     """`lengths` are those of the bare numbers that are read."""
     texts, at = _distinct(cells)
-    texts, size = _with_colons(pc.replace_substring_regex(texts, _FIRST_DAY, ""), lengths), len(texts)
+    texts = pc.replace_substring_regex(pc.replace_substring_regex(texts, _FIRST_DAY, ""), _DURATION, r"\1:\2:\3")
+    texts, size = _with_colons(texts, lengths), len(texts)
     reasons = np.full(size, Reason.NO_SUCH_TIME, np.uint8)
     times = RowTimes(reasons, np.zeros(size, np.int64), np.zeros(size, np.uint8), RowZones.blank(size))
     for part, places, read in _read_after(str(_DATE), texts, reader):

@@ -96,16 +96,25 @@ class CsvBatch(Struct, dict=True):
         return self._samples[size][self.table.positions[path]]
 
 
+def _quoted_otherwise(header: bytes, dialect: Dialect) -> bytes:
+    """Without its quotes, or with a pair around each name if it has none."""
+    quote, mark = dialect.quote.encode(), dialect.delimiter.encode()
+    bare = header.replace(quote, b"")
+    return bare or header if quote in header else quote + header.replace(mark, quote + mark + quote) + quote
+
+
 def _header_repeats(records: Records, header: bytes, bom: bytes) -> np.ndarray:
     """The records that repeat the header, as in concatenated exports.
 
-    A repeat may start with a byte order mark. In datenorm's own output it lacks the `_raw` and `_last` names.
+    A repeat may be quoted otherwise, or start with a byte order mark. In datenorm's own output it lacks
+    the `_raw` and `_last` names.
     """
     mark = re.escape(records.dialect.delimiter.encode())
     added, texts = re.compile(rb"%b[^%b]*_(?:raw|last)(?:_\d+)?\W?$" % (mark, mark)), [header]
     # The input's own last column may have such a name too, so each shorter header is tried.
     while (b"_raw" in header or b"_last" in header) and (name := added.search(texts[-1])) and name.start():
         texts.append(header[: name.start()])
+    texts += [_quoted_otherwise(text, records.dialect) for text in texts if records.dialect.quote]
     texts += [codecs.BOM_UTF8 + text for text in texts if bom]
     if not any(records.heads[text[0]] for text in texts):
         return np.empty(0, np.intp)
@@ -118,7 +127,7 @@ def _header_repeats(records: Records, header: bytes, bom: bytes) -> np.ndarray:
                 break
             rows = rows[records.data.take(starts[rows] + place) == byte]
         found.append(rows)
-    return np.concatenate(found)
+    return np.unique(np.concatenate(found))
 
 
 def _overlong_record(block: bytes, end: int, dialect: Dialect) -> int | None:

@@ -12,6 +12,7 @@ from datenorm.tables.csv.footer import footer_length, may_end_footer
 from datenorm.tables.csv.header import BREADTH, DEPTH, Body, could_be_data, find_header, has_second_header
 from datenorm.tables.details import FormatDetails
 from datenorm.tables.excel.cells import Gathered, SheetColumn, column_of, text_of
+from datenorm.tables.excel.formatting import unformatted
 from datenorm.tables.excel.workbook import Numbered, Workbook, is_blank
 from datenorm.tables.formats import EXCEL, NoTable
 from datenorm.tables.protocol import CsvOptions, Hints, unique_names
@@ -90,7 +91,8 @@ class SheetTable:
             if (plain := column.plain()) is not None:
                 self.columns[path] = SheetColumn(plain, plain)
             else:
-                self.columns[path] = column_of(list(column), from_1904=book.counts_from_1904, is_xls=book.is_xls)
+                mended = unformatted(list(column), from_1904=book.counts_from_1904, is_named=hints.names_a_date(path))
+                self.columns[path] = column_of(mended, from_1904=book.counts_from_1904, is_xls=book.is_xls)
         self._system = 1904 if book.counts_from_1904 else 1900
         self.types = {path: column.read.type for path, column in self.columns.items()}
         self.readable = [path for path in self.names if is_readable(self.types[path])]

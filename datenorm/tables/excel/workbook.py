@@ -18,7 +18,7 @@ MAX_UNPACKED_BYTES = 2 << 30  # a full sheet of 1,048,576 rows and 40 columns ta
 _ZIP, _COMPOUND = b"PK", b"\xd0\xcf\x11\xe0"
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _DATE_MODE = re.compile(rb"\x22\x00\x02\x00([\x00\x01])\x00")  # the record of an .xls file that names its system
-_DAY_0_BACKWARDS = {False: dt.datetime(1899, 12, 30), True: dt.datetime(1904, 1, 1)}  # by whether it counts from 1904
+DAY_0 = {False: dt.datetime(1899, 12, 30), True: dt.datetime(1904, 1, 1)}  # by whether a workbook counts from 1904
 _LONGEST_CLOCK = 31  # days
 _FAR = "so far from the rest that the sheet would not fit in memory: delete it"
 
@@ -80,7 +80,7 @@ def _before_day_0(serial: float, from_1904: bool) -> dt.date | dt.timedelta | st
         span = dt.timedelta(milliseconds=round(serial * 86_400_000))
         if serial % 1 and -serial < _LONGEST_CLOCK:
             return span
-        moment = _DAY_0_BACKWARDS[from_1904] + span
+        moment = DAY_0[from_1904] + span
         return moment if serial % 1 else moment.date()
     return repr(serial)
 

@@ -55,7 +55,8 @@ class _Builder:
             return self._values.keys(slots) if keys else self._values.texts(slots, strict=True)
         except UnicodeError:
             fault = (
-                f"{path_of(route)!r} holds text that is not Unicode: save the file as UTF-8, or keep it as JSON Lines"
+                f"{path_of(route)!r} holds text that is not Unicode, such as half an emoji (\\ud83d) or another "
+                "encoding's bytes: mend it, or keep the file as JSON Lines"
             )
             raise FileError(f"{self._batch.table.name}: {fault}") from None
 
@@ -121,7 +122,7 @@ class JsonlToParquet(RowsToParquet[JsonlTable]):
         if clash := next((route for route in self.changed if not self._has_place(route)), None):
             raise FileError(
                 f"{table.name}: {path_of(clash)!r} has no place, as a key above it holds dates in another form too, "
-                "and a Parquet column has one type: leave one of them out with a rule, or keep the file as JSON Lines"
+                "and a Parquet column has one type: give it `date = false` in a rule, or keep the file as JSON Lines"
             )
 
     def _has_place(self, route: Route) -> bool:

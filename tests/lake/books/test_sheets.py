@@ -443,3 +443,31 @@ def test_a_sheet_as_csv_keeps_each_row_whole():
     book("in/a.xlsx", {"S": rows})
     written = Path(clean(to="csv", raw="none", max_unresolved=1).files[0].output).read_bytes()
     assert written == b'note,ordered\n"a\rb",2021-03-14\nc,2021-03-15\n"",\n'
+
+
+@pytest.mark.parametrize("from_1904", [False, True])
+@pytest.mark.parametrize("formatted", [1, 10])
+def test_an_amount_that_shows_as_a_date_stays_an_amount(from_1904, formatted):
+    amounts = [104.37, 20.0, 1.5, 61.0, 2150.99, 7.25, 333.0, 12.0, 99.5, 1000.0]
+    cells = [(each, "dd/mm/yyyy") if row < formatted else each for row, each in enumerate(amounts)]
+    rows = [["paid", "amount"], *([date(2021, 3, 13 + row), cell] for row, cell in enumerate(cells))]
+    book("in/a.xlsx", {"S": rows}, date_1904=from_1904)
+    assert got(clean().files[0].output)["amount"] == amounts
+
+
+def test_a_year_that_is_typed_into_a_date_s_cell_is_no_day_of_1905():
+    found = cleaned(column([date(2021, 3, 14), (1995, "dd/mm/yyyy"), date(2021, 3, 15), date(2021, 3, 16)]))
+    assert found["ordered"][1] in (None, date(1995, 1, 1))
+    assert found["ordered_raw"][1] == "1995"
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        [date(1901, 5, 3), date(1903, 7, 14), date(1905, 6, 17)],
+        [date(1905, 6, 17), date(1946, 1, 20), date(1990, 2, 25)],
+        [date(1900, 1, 2), date(2021, 1, 20), date(2021, 2, 25)],
+    ],
+)
+def test_days_of_the_first_years_are_dates_where_the_column_bears_them_out(days):
+    assert cleaned(column(days, "born"))["born"] == days

@@ -235,3 +235,15 @@ def test_a_column_is_judged_again_only_if_other_files_could_settle_it(monkeypatc
     clean()
     assert judged == ["part-0.csv", "part-1.csv", "part-1.csv"]
     assert got("out/part-1.csv")["d"] == ["2019-11-04", "2017-08-05"]
+
+
+def test_a_file_that_borrowed_its_order_is_redone_when_the_proof_goes():
+    dated("in/part-0.csv", MONTH_FIRST)
+    dated("in/part-1.csv", OPEN)
+    assert not clean().files[1].unresolved
+    dated("in/part-2.csv", MONTH_FIRST)
+    assert [file.outcome for file in clean().files] == ["unchanged", "unchanged", "cleaned"]
+    dated("in/part-0.csv", NAMED)
+    dated("in/part-2.csv", NAMED)
+    borrower = clean().files[1]
+    assert (borrower.outcome, bool(borrower.unresolved)) == ("cleaned", True)

@@ -16,6 +16,7 @@ from datenorm.report.records import Report
 
 LEDGER = Path("out.datenorm/_ledger.json")
 # These map the user's own names or settings to values, so a missing entry cannot be told from a true one.
+DEFAULTED = ("broken_rules", "borrows")
 MAPS = {"files", "filled", "findings", "proofs", "/", "proven", "types", "stamps", "settles"}
 
 
@@ -64,7 +65,7 @@ def test_every_damaged_field_gets_one_line_that_names_it(stored):
 
 def test_every_missing_field_gets_one_line_that_names_it(stored):
     for path in paths(stored):
-        if isinstance(path[-1], str) and ("", *path)[-2] not in MAPS and path[-1] != "broken_rules":  # it has a default
+        if isinstance(path[-1], str) and ("", *path)[-2] not in MAPS and path[-1] not in DEFAULTED:
             [line] = warnings_after(stored, path)
             assert f"`{path[-1]}`" in line
 

@@ -142,3 +142,82 @@ def test_a_line_of_types_is_not_the_header():
 def test_the_summary_doubts_a_header_that_has_another_below_it():
     [file] = clean(put("in/t.csv", "Order,Customer,Payment,Value\nid,name,paid,amount\n" + ROWS)).files
     assert "--header LINE" in summary(file.typed_report)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "beside"),
+    [
+        ("date", ["03/02/67", "14/02/67", "25/02/67"], {"currency": "THB"}),
+        ("date", ["03/02/67", "14/02/67", "25/02/67"], {"Amount (baht)": "12"}),
+        ("date", ["03/02/67", "14/02/67", "25/02/67"], {"what": "ค่าเช่า"}),
+        ("born", ["53/10/20", "68/08/12", "75/07/19"], {"country": "Taiwan"}),
+        ("date", ["06.04.01", "06.04.15", "06.05.27"], {"what": "お振込"}),
+        ("支払日", ["06.04.01", "06.04.15", "06.05.27"], {}),
+        ("日付", ["6/4/13", "6/4/15", "6/5/27"], {}),
+    ],
+)
+def test_two_digit_years_may_be_of_the_calendar_of_the_table_s_country(header, cells, beside):
+    cleaned = framed(**{header: cells}, **{name: [cell] * 3 for name, cell in beside.items()})
+    assert not any(isinstance(each, dt.date) for each in cleaned[header])
+
+
+@pytest.mark.parametrize("currency", ["THB", "TWD", "JPY"])
+def test_recent_gregorian_years_are_read_in_such_a_table(currency):
+    cleaned = framed(date=["13/02/24", "14/02/24", "16/02/24", "25/02/24", "28/02/24"], currency=[currency] * 5)
+    assert cleaned["date"][0] == dt.date(2024, 2, 13)
+
+
+@pytest.mark.parametrize(
+    ("home", "away"), [("GB01", "US01"), ("Mills UK Ltd", "Mills US Inc"), ("ebay.de", "ebay.com"), ("AU", "PH")]
+)
+def test_companies_shops_and_the_philippines_keep_month_first_rows_apart(home, away):
+    cleaned = framed(who=[home] * 3 + [away], ordered=["25/03/2024", "18/04/2024", "02/05/2024", "04/03/2024"])
+    assert cleaned["ordered"][2:] == [dt.date(2024, 5, 2), None]
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y"])
+@pytest.mark.parametrize("years", [2, 3, 6])
+def test_the_same_days_of_each_year_are_not_taken_for_a_monthly_series(form, years):
+    for month in (2, 10, 12):
+        days = [dt.date(2019 + year, month, day) for year in range(years) for day in range(1, 8)]
+        values = datenorm.normalize([f"{day:{form}}" for day in days]).values
+        assert all(value in (None, day) for value, day in zip(values, days, strict=True))
+
+
+def test_rows_with_a_leading_year_among_day_first_ones_get_no_wrong_year():
+    rng = random.Random(3)
+    for _ in range(30):
+        days = [dt.date(2024, 1, 1) + dt.timedelta(rng.randrange(366)) for _ in range(40)]
+        share = rng.randint(8, 32)
+        texts = [f"{day:{'%y/%m/%d' if row < share else '%d/%m/%y'}}" for row, day in enumerate(days)]
+        assert all(value in (None, day) for value, day in zip(datenorm.normalize(texts).values, days, strict=True))
+
+
+def test_a_series_on_the_day_that_is_also_a_year_is_read():
+    days = [dt.date(year, month, 24) for year in range(2018, 2026) for month in range(1, 13)]
+    assert datenorm.normalize([f"{day:%d/%m/%y}" for day in days]).values == days
+
+
+@pytest.mark.parametrize("header", ["Saldo a la fecha", "Pagado a la fecha", "Solde à date", "Остаток на дату"])
+def test_a_running_total_is_no_serial_in_any_language(header):
+    amounts = ["42094", "44871", "43310", "45126", "41987"]
+    assert framed(**{header: amounts}) == {header: amounts}
+
+
+def test_invoice_numbers_that_begin_again_each_month_stay():
+    numbers = [f"{number}/{month:02}/2024" for month in (1, 2, 3) for number in range(1, 16)]
+    assert framed(Faktura=numbers) == {"Faktura": numbers}
+    assert framed(Invoice=["14/03/2024", "18/03/2024", "29/03/2024"])["Invoice"][0] == dt.date(2024, 3, 14)
+
+
+@pytest.mark.parametrize("form", ["2023/{:02}", "2023-{:02}", "2023{:02}"])
+@pytest.mark.parametrize("last", [13, 16])
+def test_a_ledger_s_periods_are_not_taken_for_weeks(form, last):
+    texts = [form.format(number) for number in range(1, last + 1)]
+    assert dt.date(2023, 3, 20) not in framed(period=texts)["period"]
+    assert framed(calweek=texts)["calweek"][11] == dt.date(2023, 3, 20)
+
+
+def test_a_padded_semester_is_no_month():
+    terms = ["2021-01", "2021-02", "2022-01", "2022-02"]
+    assert framed(Semestre=terms) == {"Semestre": terms}

@@ -127,6 +127,7 @@ PROBES = [
     probe("41524|42224", "date"),
     probe("25/04/2016", paid="ETB"),
     probe("42807|42816", "date", "1904.xlsx"),
+    probe("|".join(f"12/{day:02}/{year}" for year in (2022, 2023, 2024) for day in range(1, 8))),
 ]
 
 

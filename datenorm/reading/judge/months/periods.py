@@ -15,6 +15,7 @@ Grains = tuple[Grain, ...]
 _FIRST_WEEKS = 1950  # weeks were hardly numbered before
 _YEARS_AHEAD = 15
 _LAST = IN_A_YEAR | {Grain.WEEK: 52}
+_LEDGER_PERIODS = 16
 _TERMS = 3  # in a school year, which are written `T1` as quarters are
 _QUARTER_MONTHS = ({3, 6, 9, 12}, {1, 4, 7, 10})  # by which a quarter is often named
 
@@ -119,6 +120,20 @@ def _are_seasons(family: Family, values: DistinctValues, winner: str | None) -> 
     )
 
 
+def _may_be_ledger_periods(facts: ColumnFacts, family: Family, values: DistinctValues) -> bool:
+    """Books close in 13 periods a year, or in 12 and up to 4 for adjustments. So few prove no weeks."""
+    numbers = (values.readings["YM"] if family.digits else values.as_first()).month
+    return family.form is not Form.PERIOD and facts.header.grain is not Grain.WEEK and numbers.max() <= _LEDGER_PERIODS
+
+
+def has_foreign_periods(facts: ColumnFacts) -> bool:
+    """Whether the header says that the numbers beside the years are no periods that are read."""
+    layouts, grain = [layout for layout, _ in facts.evidence.classes], facts.header.grain
+    # `2021-02` under `semester` is a school's term, and the 001 of `2024001` under `week` no day of the year.
+    terms = grain is Grain.HALF and any(Grain.WEEK in each.grains and grain not in each.grains for each in layouts)
+    return facts.header.fiscal or terms or bool(grain and 7 in facts.evidence.numbers)
+
+
 def judge_period(facts: ColumnFacts, family: Family) -> tuple[Grains, Verdict | None] | None:
     """The grains that a family's numbers may still be, and the verdict. None if it needs no rule on periods."""
     samples = {each: sample for each, sample in facts.families[family].items() if each.layout.grains}
@@ -138,5 +153,7 @@ def judge_period(facts: ColumnFacts, family: Family) -> tuple[Grains, Verdict | 
         return None
     if _are_seasons(family, values, verdict.winner):
         return (Grain.SEASON,), verdict
+    if verdict.winner == Grain.WEEK and _may_be_ledger_periods(facts, family, values):
+        return (Grain.MONTH, Grain.WEEK), None
     standing = (Grain(rival.answer) for rival in verdict.rivals if rival.probability > (1 - priors.CERTAIN) / 4)
     return (Grain(verdict.winner),) if verdict.winner else tuple(standing), verdict

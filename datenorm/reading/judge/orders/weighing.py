@@ -29,6 +29,7 @@ from datenorm.reading.shapes.family import ISO, SLASHES, Family, Form
 from datenorm.reading.statuses import Reason
 
 _EARLY_DAYS = 12 / 31  # the share of dates whose day could be a month
+_NEAR_DAYS = 3 / 31  # and of those whose day is within one of a given two-digit year
 
 
 def prior_of(family: Family) -> dict[str, float]:
@@ -115,6 +116,22 @@ def _swapped_strays(question: OrderQuestion, leader: str) -> float:
     return probabilities(logs)["mixed"] / 2
 
 
+def _strays_across(question: OrderQuestion, leader: str, other: str) -> float:
+    """Among days of 2024, `24/01/04` and `24/02/15` lie years apart, but in 2024 too if their year comes first."""
+    ours, theirs = question.values.readings[leader], question.values.readings[other]
+    if not (read := ours.fits & ours.short).any():
+        return 0.0
+    year = np.bincount(ours.year[read]).argmax()
+    is_near, would_be_near = (np.abs(each.year - year) <= 1 for each in (ours, theirs))
+    strays = read & ~is_near
+    # A series on the 24th of each month has such values too, but no others.
+    has_others = len(set(theirs.year[read & is_near & ~would_be_near].tolist())) >= DECISIVE
+    if not has_others or len(set(ours.year[strays].tolist())) < 2 or not (theirs.fits & would_be_near)[strays].all():
+        return 0.0
+    logs = {"mixed": math.log(priors.MIXED) - np.count_nonzero(strays) * math.log(_NEAR_DAYS), "not": 0.0}
+    return probabilities(logs)["mixed"] / 2
+
+
 def _mixed_shares(question: OrderQuestion, leader: str) -> dict[str, float]:
     """Values that contradict the leader are slips, or rows of another order. If the latter, some open cells are too."""
     cells, shares = Votes(), {}
@@ -129,6 +146,10 @@ def _mixed_shares(question: OrderQuestion, leader: str) -> dict[str, float]:
             shares[other] = share_of_mix(votes, cells, leader, other, prior)
     if not shares and SWAPPED.get(leader) in question.against and (share := _swapped_strays(question, leader)):
         shares[SWAPPED[leader]] = share
+    across = [order for order in question.against if (order == "YMD") != (leader == "YMD")]
+    for other in across if question.family.form is Form.NUMERIC and not shares else ():
+        if share := _strays_across(question, leader, other):
+            shares[other] = share
     if question.family == ISO and leader == "YMD" and "YDM" in question.against and not shares:
         is_proven, days = question.votes["YMD",], question.values.readings["YMD"].day
         shares["YDM"] = 0.0 if is_proven else half_converted(question.facts, days)

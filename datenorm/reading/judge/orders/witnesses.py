@@ -16,8 +16,8 @@ from datenorm.reading.evidence.counts import DECISIVE, Orders, merge_proofs
 from datenorm.reading.evidence.samples import KEPT
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.facts import ColumnFacts, DistinctValues, Written
-from datenorm.reading.judge.likelihood import dates_log, months_log, short_year_logs, year_logs
-from datenorm.reading.judge.odds import LOST, Logs, Witness, probabilities
+from datenorm.reading.judge.likelihood import dates_log, months_log, same_days_log, short_year_logs, year_logs
+from datenorm.reading.judge.odds import LOST, Logs, Witness, log_sum, probabilities
 from datenorm.reading.judge.orders.proof import SWAPPED, Votes, is_one_sided, proof_logs, votes_in
 from datenorm.reading.judge.years.centuries import likeliest_window, wrong_weekdays
 from datenorm.reading.shapes.family import DOTS, Family, Form
@@ -148,8 +148,10 @@ def _regularity(question: OrderQuestion) -> Witness:
         if reading.short.any():
             log += short_year_logs(years[reading.short].min(), now, lean) + _far_years_log(question, order)
         if exist.any():
-            months = (years * 12 + reading.month)[exist]
-            log += dates_log(days[exist], as_text) if "D" in order else months_log(months, as_text)
+            if "D" in order:
+                log += log_sum([dates_log(days[exist], as_text), same_days_log(days[exist], as_text)])
+            else:
+                log += months_log((years * 12 + reading.month)[exist], as_text)
         logs[order] = float(log)
     return Witness(Reason.REGULARITY, logs)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from datenorm.reading.calendars import BY_SCRIPT, COUNTED_FROM, WIDER, YEARS, days_in, gregorian_days, year_in
+from datenorm.reading.evidence.countries import Country
 from datenorm.reading.evidence.headers import Lean, Side
 from datenorm.reading.judge import priors
 from datenorm.reading.judge.facts import ColumnFacts, Written
@@ -87,7 +88,7 @@ def _weigh(facts: ColumnFacts, dates: Written) -> Verdict | None:
     scale = Scale({"gregorian": 1.0} | {name: priors.CALENDARS[name] for name in years})
     raised = dict.fromkeys(named, priors.TABLES_CALENDAR) | dict.fromkeys(named[:2], priors.NAMED_CALENDAR)
     by_name = {name: math.log(raised[name] / priors.CALENDARS[name]) for name in years if name in raised}
-    column = next((column for country, column in facts.countries.items() if country in WIDER), "")
+    column = next((column for country, column in facts.countries.items() if country in years), "")
     reason = Reason.HEADER if named[0] else Reason.LOCALE if named[1] else Reason.ROW
     scale.weigh(Witness(reason, dict.fromkeys(scale.logs, 0.0) | by_name, column * (reason is Reason.ROW)))
     years["gregorian"] = year
@@ -99,15 +100,31 @@ def _weigh(facts: ColumnFacts, dates: Written) -> Verdict | None:
     return scale.verdict("calendar", "years with no era")
 
 
+def _leading_fields(facts: ColumnFacts) -> list[int]:
+    """The first number of the dates that have no long year. In `6/4/15` it may be the year of an era."""
+    found = []
+    for (layout, _), sample in facts.evidence.dates.items():
+        if layout.family.form is Form.NUMERIC and (first := layout.assignments[0]).year_width <= 2:
+            found += sample.values[:, "YMD".index(first.order[0])].tolist()
+    return found
+
+
+def _suit_the_country(facts: ColumnFacts, written: np.ndarray) -> bool:
+    """Whether the table is from Japan, Thailand or Taiwan, and these two-digit years could be of its own calendar."""
+    if facts.header.japanese or Country.JAPANESE in facts.countries:
+        # Reiwa's years so far; for births, Showa's.
+        last = _SHOWA_YEARS if facts.header.lean is Lean.PAST else facts.now + 1 - COUNTED_FROM["reiwa"][0]
+        return any(min(each) > 0 and max(each) <= last for each in (written.tolist(), _leading_fields(facts)) if each)
+    return written[-1] >= _LOW_BUDDHIST and not facts.countries.keys().isdisjoint((Country.THAI, Country.TAIWANESE))
+
+
 def _short_years_in_doubt(facts: ColumnFacts, written: np.ndarray) -> bool:
     """Whether the header or the table's other columns suggest that these two-digit years are of another calendar."""
     if facts.header.calendar or facts.preference.calendar in WIDER:
         return True
     if not len(written):
         return False
-    # Reiwa's years so far; for births, Showa's.
-    last = _SHOWA_YEARS if facts.header.lean is Lean.PAST else facts.now + 1 - COUNTED_FROM["reiwa"][0]
-    if facts.header.japanese and written[0] > 0 and written[-1] <= last:
+    if not facts.options.century_start and _suit_the_country(facts, written):
         return True
     return bool(facts.context.rows and facts.context.rows.shows_another_calendar())
 
