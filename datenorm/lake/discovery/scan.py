@@ -14,7 +14,7 @@ from datenorm.reading import Chunk, Evidence, Plan, Reader
 from datenorm.tables import Batch, Table
 from datenorm.tables.formats import PARQUET
 
-KEPT_CHUNK_BYTES = 160 << 20  # the second pass reuses this much of the first one's reading
+KEPT_CHUNK_BYTES = 176 << 20  # the second pass reuses this much of the first one's reading
 _FEW_CELLS = 1000
 Progress = Callable[[float], None]
 

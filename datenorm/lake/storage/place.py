@@ -21,7 +21,7 @@ import xxhash
 
 from datenorm.errors import DatenormError, FileError, UsageError, require_extra
 from datenorm.lake.storage.access import Access
-from datenorm.lake.storage.writing import DirectWriter
+from datenorm.lake.storage.writing import DirectWriter, sync_file
 
 FORMAT_VERSION = 2  # of report.json and the ledger
 BLOCK = 1 << 20
@@ -335,10 +335,7 @@ def _fsync(path: str) -> None:
     except FileNotFoundError, PermissionError:
         return
     try:
-        os.fsync(descriptor)
-    except OSError as error:
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP):
-            raise
+        sync_file(descriptor)
     finally:
         os.close(descriptor)
 

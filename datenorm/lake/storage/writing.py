@@ -8,13 +8,24 @@ import errno
 import io
 import mmap
 import os
+from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 STEP = 4 << 20  # a multiple of any disk's block
+_QUEUED = 4  # steps that may wait for the disk
+_FLUSH_STEPS = 16
+
+
+def sync_file(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # the filesystem has no such thing
+            raise
 
 
 def _aligned_buffer() -> np.ndarray:
@@ -28,9 +39,10 @@ class DirectWriter(io.BufferedIOBase):
 
     def __init__(self, file: io.FileIO) -> None:
         self._file, self._size = file, 0
-        self._buffers: list[np.ndarray] = []  # the one that is being filled, and the one that is being written
-        self._thread: ThreadPoolExecutor | None = None
-        self._sent: Future[None] | None = None
+        self._filling: np.ndarray | None = None
+        self._sent: deque[tuple[Future[None], np.ndarray]] = deque()
+        self._flushed: Future[None] | None = None
+        self._writer, self._flusher = ThreadPoolExecutor(1), ThreadPoolExecutor(1)  # they start with their first task
 
     def writable(self) -> bool:
         return True
@@ -51,20 +63,32 @@ class DirectWriter(io.BufferedIOBase):
         return len(whole)
 
     def _stage(self, part: np.ndarray, at: int) -> None:
-        if self._thread is None:
-            self._thread = ThreadPoolExecutor(1)
-            self._buffers = [_aligned_buffer(), _aligned_buffer()]
+        if self._filling is None:
+            self._filling = _aligned_buffer()
             self._bypass_cache(True)
-        self._buffers[0][at : at + len(part)] = part
+        self._filling[at : at + len(part)] = part
         if at + len(part) == STEP:
-            self._wait()
-            self._sent = self._thread.submit(self._put, self._buffers[0])
-            self._buffers.reverse()
+            self._sent.append((self._writer.submit(self._put, self._filling), self._filling))
+            self._filling = self._free_buffer() if len(self._sent) > _QUEUED else _aligned_buffer()
+            if self._size // STEP % _FLUSH_STEPS == 0:
+                self._flush_ahead()
 
-    def _wait(self) -> None:
-        sent, self._sent = self._sent, None
-        if sent:
-            sent.result()
+    def _free_buffer(self) -> np.ndarray:
+        """Wait for the oldest write."""
+        written, buffer = self._sent.popleft()
+        written.result()
+        return buffer
+
+    def _flush_ahead(self) -> None:
+        """Keep the disk emptying its own cache, which the sync before publishing would otherwise have to wait for."""
+        if self._flushed is None or self._flushed.done():
+            self._check_flush()
+            self._flushed = self._flusher.submit(sync_file, self._file.fileno())
+
+    def _check_flush(self) -> None:
+        """A failed write is reported to one sync only, so its error must not be dropped."""
+        if self._flushed:
+            self._flushed.result()
 
     def _bypass_cache(self, bypass: bool) -> bool:
         """Turn O_DIRECT on or off, and return whether it changed. Only Linux has it, and not on every filesystem."""
@@ -90,8 +114,10 @@ class DirectWriter(io.BufferedIOBase):
         if self.closed:
             return
         super().close()
-        with self._file, self._thread or nullcontext():
-            self._wait()
-            if self._buffers:
-                self._put(self._buffers[0][: self._size % STEP])
-                self._buffers = []
+        with self._file, self._writer, self._flusher:
+            while self._sent:
+                self._free_buffer()
+            if self._filling is not None:
+                self._put(self._filling[: self._size % STEP])
+                self._filling = None
+            self._check_flush()

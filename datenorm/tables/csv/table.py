@@ -35,7 +35,7 @@ MAX_RECORD_BYTES = 32 << 20
 HEAD_BYTES = 1 << 19
 # A block should stay in the processor's cache, unless it then has too few rows to pay for the calls on each column.
 BLOCK_ROWS, FEW_BLOCK_ROWS, MAX_BLOCK_FIELDS = 1 << 17, 1 << 14, 1 << 21
-CACHED_BYTES, MAX_BLOCK_BYTES = 12 << 20, 16 << 20
+CACHED_BYTES, MAX_BLOCK_BYTES = 8 << 20, 16 << 20
 _FEW_ROWS = 30
 _LINE_END = re.compile(rb"\r\n?|\n")
 

@@ -11,6 +11,7 @@ from datenorm.lake.storage.place import Place
 @pytest.mark.parametrize("step", [1 << 16, 1000], ids=["whole blocks", "blocks that the disk refuses"])
 def test_a_file_holds_what_was_written_in_pieces_of_any_size(step, tmp_path, monkeypatch):
     monkeypatch.setattr(writing, "STEP", step)
+    monkeypatch.setattr(writing, "_FLUSH_STEPS", 3)
     rng, place = random.Random(0), Place.of(tmp_path / "a")
     for _ in range(40):
         pieces = [rng.randbytes(rng.choice([0, 1, step - 1, step, 3 * step + 7])) for _ in range(rng.randrange(6))]
