@@ -14,6 +14,7 @@ from datenorm.reading.shapes.layouts import Lookalike
 
 _FIRST_YEAR, _YEARS_AHEAD = 1500, 100  # a look-alike with a year outside these is no sign of dates
 _YEAR = 366
+_WHOLE_RUNS = 3  # a sample may hold only a part of the later ones
 _NO_DATE = (1, 9999)  # the years that systems write for "none" and "not yet"
 
 
@@ -35,7 +36,8 @@ def counts_from_one(dates: Dates) -> bool:
     runs = defaultdict[tuple[int, ...], set[int]](set)
     for first, *others in zip(*(dates.reading["YMD".index(letter)].tolist() for letter in dates.order), strict=True):
         runs[tuple(others)].add(first)
-    return max(map(len, runs.values())) > 2 and all(max(run) == len(run) for run in runs.values())
+    earliest = list(runs.values())[:_WHOLE_RUNS]
+    return max(map(len, earliest)) > 2 and all(max(run) == len(run) for run in earliest)
 
 
 def _spread_log(width: int, size: int) -> float:

@@ -9,10 +9,10 @@ from datenorm.tables.excel.workbook import DAY_0
 _SMALL = 2200  # serials below it show as the calendar's first six years
 _MODERN = 25_000  # and those above it as 1968 or later
 _YEARS = range(1800, 2100)
-_RECENT = range(_MODERN, 60_000)
+_FAR = 60_000  # in 2064
 _PLACEHOLDERS = 2  # the first days stand for "no date"
 _FEBRUARY_28, _MARCH_1 = 59, 61  # of 1900. Calamine gives Excel's 29 February, serial 60, as the day before
-_FEW = 1 / 4
+_FEW = 1 / 4  # date cells for each number
 
 
 def _serial(cell: dt.date, from_1904: bool) -> float:
@@ -24,7 +24,7 @@ def _serial(cell: dt.date, from_1904: bool) -> float:
 
 def _no_dates(serials: set[float], numbers: list[float], shown: int, is_named: bool) -> set[float]:
     """Of the serials of a column's `shown` date cells, those that were meant as numbers."""
-    if shown < _FEW * len(numbers) and 2 * sum(int(each) in _RECENT for each in numbers) < len(numbers):
+    if shown < _FEW * len(numbers) and 2 * sum(_MODERN < each < _FAR for each in numbers) < len(numbers):
         return set() if is_named else serials
     small = {each for each in serials if _PLACEHOLDERS < each < _SMALL}
     others = {each for each in serials - small if not 0 <= each <= _PLACEHOLDERS}

@@ -205,7 +205,7 @@ def test_a_running_total_is_no_serial_in_any_language(header):
 
 
 def test_invoice_numbers_that_begin_again_each_month_stay():
-    numbers = [f"{number}/{month:02}/2024" for month in (1, 2, 3) for number in range(1, 16)]
+    numbers = [f"{n}/{month:02}/{year}" for year in (2023, 2024) for month in range(1, 13) for n in range(1, 16)]
     assert framed(Faktura=numbers) == {"Faktura": numbers}
     assert framed(Invoice=["14/03/2024", "18/03/2024", "29/03/2024"])["Invoice"][0] == dt.date(2024, 3, 14)
 
