@@ -26,9 +26,14 @@ def _library_of_class(kind: type) -> str:
 _LIBRARIES = ("pandas", "polars", "pyarrow", "numpy")
 
 
+@functools.lru_cache(maxsize=256)
+def class_has(kind: type, name: str) -> bool:
+    """Cached, as Polars is slow to say what it lacks."""
+    return hasattr(kind, name)
+
+
 def dimensions(values: Any) -> int:
-    """The class is asked first, as a Polars series is slow to say what it lacks."""
-    return values.ndim if hasattr(type(values), "ndim") else 1
+    return values.ndim if class_has(values.__class__, "ndim") else 1
 
 
 def _spelled(value: object) -> str | None:
@@ -50,7 +55,7 @@ def _from_objects(values: Any) -> pa.Array | pa.ChunkedArray:
 
 def to_arrow(values: Any) -> pa.ChunkedArray:
     library = library_of(values)
-    tabular = hasattr(type(values), "columns") or dimensions(values) != 1
+    tabular = class_has(values.__class__, "columns") or dimensions(values) != 1
     if tabular or isinstance(values, str | bytes | Mapping) or not hasattr(values, "__iter__"):
         raise UsageError(f"normalize takes one column, not a {type(values).__name__}: pass a list, or use clean_frame")
     if library == "polars":

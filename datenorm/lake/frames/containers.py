@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from datenorm.errors import UsageError
-from datenorm.reading.containers import dimensions, library_of, like, to_arrow
+from datenorm.reading.containers import class_has, dimensions, library_of, like, to_arrow
 from datenorm.tables.parquet.metadata import changed_schema
 from datenorm.tables.protocol import Change, unique_names
 
@@ -18,7 +18,7 @@ def is_frame(data: Any) -> bool:
         case "pyarrow":
             return isinstance(data, pa.Table | pa.RecordBatch)
         case "polars":
-            return hasattr(type(data), "get_columns")
+            return class_has(data.__class__, "get_columns")
         case "pandas":
             return getattr(data, "ndim", 1) == 2
     return False

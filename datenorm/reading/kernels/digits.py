@@ -128,43 +128,61 @@ def _joined(limbs: np.ndarray, counts: tuple[int, ...]) -> Iterator[np.ndarray]:
         yield numbers
 
 
-def copy_digits(
-    text: Text, ids: np.ndarray, counts: Sequence[int], places: Sequence[tuple[int, int]], fields: Sequence[DigitPlaces]
-) -> list[Copied]:
-    """`ids` has each cell's shape. For each shape, the rest have its cells, its group and place there, and its fields.
+class _GroupFields(NamedTuple):
+    shorts: int  # how many short fields its shapes have
+    limbs: tuple[int, ...]  # for each long one
+    width: int  # the numbers that are read of each cell
+    has_several_shapes: bool
 
-    Groups, and the places in one, are numbered in the order of their first shapes. The shapes of a group have the same
-    numbers of fields.
+
+class DigitTable(NamedTuple):
+    """Where the digits of some groups of shapes are, as the kernel takes it."""
+
+    runs: np.ndarray
+    shapes: np.ndarray  # a row for each, group after group
+    groups: list[_GroupFields]
+
+    @classmethod
+    def of(cls, members: Sequence[Sequence[DigitPlaces]]) -> DigitTable:
+        """The shapes of a group have the same numbers of fields."""
+        runs, shapes, groups, entry = list[bytes](), list[int](), list[_GroupFields](), 0
+        for group, alike in enumerate(members):
+            shorts, limbs = len(alike[0].short), _limbs_of(alike) if alike[0].long else ()
+            groups.append(_GroupFields(shorts, limbs, shorts + sum(limbs), len(alike) > 1))
+            for place, each in enumerate(alike):
+                runs.append((_with_limbs(each, limbs) if limbs else each).table)
+                shapes += _STATE * group, place, entry, (entry := entry + len(runs[-1]) // 4)
+        return cls(np.frombuffer(b"".join(runs), np.int32), np.array(shapes).reshape(-1, _SHAPE), groups)
+
+
+def copy_digits(
+    text: Text, ids: np.ndarray, counts: Sequence[int], in_table: Sequence[int], table: DigitTable
+) -> dict[int, Copied]:
+    """The cells of each group, in the order in which the groups first occur.
+
+    `ids` has each cell's shape. For each of those, `counts` has its cells and `in_table` its row of `table.shapes`.
     """
-    sizes, members = list[int](), list[list[DigitPlaces]]()
-    for count, (group, place), each in zip(counts, places, fields, strict=True):
-        if group == len(sizes):
-            sizes.append(0)
-            members.append([])
-        if place == len(members[group]):
-            members[group].append(each)
-        sizes[group] += count
-    limbs = [_limbs_of(alike) if alike[0].long else () for alike in members]
-    tables, shapes, entry = list[bytes](), list[int](), 0
-    for (group, place), each in zip(places, fields, strict=True):
-        tables.append(runs := (_with_limbs(each, limbs[group]) if each.long else each).table)
-        shapes += _STATE * group, place, entry, (entry := entry + len(runs) // 4)
-    starts, cell, at = [], 0, 0
-    for size, alike, cuts in zip(sizes, members, limbs, strict=True):
+    shapes = table.shapes.take(in_table, axis=0)
+    owners = shapes[:, _GROUP] // _STATE
+    sizes, starts, cell, at = np.bincount(owners, counts).astype(int).tolist(), [], 0, 0
+    for size, fields in zip(sizes, table.groups, strict=True):
         starts.append((cell, at))
-        cell, at = cell + size, at + size * (len(alike[0].short) + sum(cuts)) + _RUN_FIELDS
+        cell, at = cell + size, at + size * fields.width + _RUN_FIELDS
     rows = np.empty(text.size * (len(sizes) > 1), np.int32)
-    shape_places = np.empty(text.size * (max(map(len, members)) > 1), np.int32)
-    numbers, table = np.empty(at, np.uint16), np.frombuffer(b"".join(tables), np.int32)
-    if len(fields) == 1 and len(table) == _RUN and (spaced := evenly_spaced(text)):
-        _copy_run(text.size, *spaced, table, numbers)
-    elif len(table) or len(fields) > 1:
+    places, numbers = np.empty(text.size * (len(table.shapes) > len(sizes)), np.int32), np.empty(at, np.uint16)
+    if len(shapes) == 1 and len(table.runs) == _RUN and (spaced := evenly_spaced(text)):
+        _copy_run(text.size, *spaced, table.runs, numbers)
+    elif len(table.runs) or len(shapes) > 1:
         state = np.fromiter(chain.from_iterable(starts), np.int64)
-        _copy_digits(*text, ids, np.array(shapes), table, state, rows, shape_places, numbers)
-    copied = []
-    for size, alike, cuts, (cell, at) in zip(sizes, members, limbs, starts, strict=True):
-        shorts, own = len(alike[0].short), slice(cell, cell + size)
-        by_field = np.ndarray((size, shorts + sum(cuts)), np.uint16, numbers, 2 * at).T
-        short, long = by_field[:shorts].copy(), list(_joined(by_field[shorts:], cuts)) if cuts else []
-        copied.append(Copied(rows[own] if len(rows) else None, shape_places[own] if alike[1:] else None, short, long))
+        _copy_digits(*text, ids, shapes.ravel(), table.runs, state, rows, places, numbers)
+    copied = {}
+    for group in dict.fromkeys(owners.tolist()):
+        (shorts, limbs, width, has_several_shapes), (cell, at), size = table.groups[group], starts[group], sizes[group]
+        by_field, own = np.ndarray((size, width), np.uint16, numbers, 2 * at).T, slice(cell, cell + size)
+        copied[group] = Copied(
+            rows[own] if len(rows) else None,
+            places[own] if has_several_shapes else None,
+            by_field[:shorts].copy(),
+            list(_joined(by_field[shorts:], limbs)) if limbs else [],
+        )
     return copied

@@ -63,7 +63,7 @@ def _find_shapes(
 ) -> int:
     """Number each cell's shape. Returns how many shapes there are, or `_FULL` if `table` or `words` is too small.
 
-    `words` gets each shape in turn, and `table` is a hash table of where they start.
+    `words` gets where the shapes end, and then each in turn. `table` is a hash table of where they start.
     `raw` is the memory of `words`, as bytes.
     """
     count, free = 0, 1
@@ -82,6 +82,7 @@ def _find_shapes(
         shape = table[slot]
         ids[row] = words[shape + _NUMBER]
         words[shape + _CELLS] += 1
+    words[0] = free
     return count
 
 
@@ -114,10 +115,10 @@ def _distinct_shapes(text: Text) -> tuple[list[bytes], np.ndarray, list[int]]:
         room *= 16
         table, words = np.zeros(min(room, 8 << text.size.bit_length()), np.int32), np.empty(2 * room, np.int64)
         count = _find_shapes(*text, table, words, words.view(np.uint8), ids)
-    shapes, counts, numbers, data, shape = [], [], words.data, words.data.cast("B"), 1
+    shapes, counts, numbers, data, shape = [], [], words.data, words[: words[0]].tobytes(), 1
     for _ in range(count):
         start, length = 8 * (shape + _BYTES), numbers[shape + _LENGTH]
-        shapes.append(data[start : start + length].tobytes())
+        shapes.append(data[start : start + length])
         counts.append(numbers[shape + _CELLS])
         shape += _BYTES + (-(-length // BLOCK) or 1) * _BLOCK_WORDS
     return shapes, ids, counts

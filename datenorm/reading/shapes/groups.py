@@ -2,7 +2,9 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from itertools import chain
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -11,7 +13,7 @@ from msgspec.structs import replace
 from datenorm.reading.calendars import WIDER, gregorian_days, weekday_bits
 from datenorm.reading.kernels.bounds import Bound, table_of, within_bounds
 from datenorm.reading.kernels.counting import count_values, drop_repeats
-from datenorm.reading.kernels.digits import copy_digits
+from datenorm.reading.kernels.digits import DigitTable, copy_digits
 from datenorm.reading.kernels.masking import Shapes
 from datenorm.reading.periods import IN_A_YEAR, Grain
 from datenorm.reading.shapes.compiled import Shape, short_and_long
@@ -19,6 +21,7 @@ from datenorm.reading.shapes.layouts import FieldAssignment, Layout
 
 Places = np.ndarray | slice
 _ALL = slice(None)
+_FEW_SHAPES = 500
 _FULL = ("DMY", "MDY", "YMD")
 _NUMBERED = {"YWD": (53, 7), "YD": (1, 366)}  # the most that stands in the places of the month and the day
 
@@ -190,21 +193,36 @@ class Group(Struct, eq=False, dict=True):
         return bits
 
 
+class _Grouping(NamedTuple):
+    """Some shapes, sorted into their layouts."""
+
+    members: list[list[Shape]]
+    rows: dict[Shape, int]  # of each in the table
+    table: DigitTable
+
+
+def _grouping(shapes: frozenset[Shape]) -> _Grouping:
+    by_layout: dict[Layout, list[Shape]] = {}
+    for shape in sorted(shapes, key=attrgetter("text")):
+        by_layout.setdefault(shape.layout, []).append(shape)
+    members = list(by_layout.values())
+    rows = {shape: row for row, shape in enumerate(chain.from_iterable(members))}
+    return _Grouping(members, rows, DigitTable.of([[shape.fields for shape in alike] for alike in members]))
+
+
+# The batches of a column mostly have the same shapes, and to sort those is a quarter of a small batch's work.
+_kept_grouping = functools.lru_cache(maxsize=64)(_grouping)
+
+
 def groups_of(found: Shapes, shapes: list[Shape], weights: np.ndarray | None) -> list[Group]:
     """`shapes` has one for each key that was found. Keys that are refused share theirs."""
-    members: dict[Layout, tuple[int, dict[Shape, int]]] = {}
-    by_identity: dict[int, tuple[int, dict[Shape, int]]] = {}  # many shapes share one layout, which is slow to hash
-    places = []
-    for shape in shapes:
-        if (member := by_identity.get(id(shape.layout))) is None:
-            member = by_identity[id(shape.layout)] = members.setdefault(shape.layout, (len(members), {}))
-        number, alike = member
-        places.append((number, alike.setdefault(shape, len(alike))))
-    copied = copy_digits(found.text, found.ids, found.counts, places, [shape.fields for shape in shapes])
-    groups = []
-    for (layout, (_, alike)), (rows, shape_ids, short, long) in zip(members.items(), copied, strict=True):
+    members, in_table, table = (_kept_grouping if len(shapes) <= _FEW_SHAPES else _grouping)(frozenset(shapes))
+    copied, groups = copy_digits(found.text, found.ids, found.counts, [in_table[each] for each in shapes], table), []
+    for number, (rows, shape_ids, short, long) in copied.items():
+        layout = (alike := members[number])[0].layout
         where, (short_names, long_names) = _ALL if rows is None else rows, short_and_long(layout.slots)
-        slots = dict(zip(short_names + long_names, [*short, *long], strict=True))
+        slots = {name: short[place] for place, name in enumerate(short_names)}
+        slots.update(zip(long_names, long, strict=True))
         weighed = None if weights is None else weights[where]
-        groups.append(Group(layout, list(alike), short.shape[1], where, shape_ids, weighed, slots, short))
+        groups.append(Group(layout, alike, short.shape[1], where, shape_ids, weighed, slots, short))
     return groups

@@ -22,6 +22,7 @@ from datenorm.reading.values.row import ROW_ORDERS, RowContext
 from datenorm.reading.values.written import read_assignment
 from datenorm.reading.values.zones import move_to_zone
 
+_FEW_CELLS = 4096
 _NO_DAYS = np.empty(0, np.int32)
 
 
@@ -62,7 +63,9 @@ def _choices(plan: Plan, layout: Layout, codes: tuple[int, ...]) -> _Choices:
 
 
 def _by_code(codes: np.ndarray, present: tuple[int, ...], values: list[int]) -> np.ndarray:
-    """Sums of masks are several times as quick as a look-up."""
+    """Sums of masks are several times as quick as a look-up, but take more calls."""
+    if len(set(values)) > 1 and len(codes) < _FEW_CELLS and codes.itemsize == 1:
+        return np.frombuffer(bytearray(codes).translate(bytes.maketrans(bytes(present), bytes(values))), np.uint8)
     found = np.empty(len(codes), np.uint8)
     found.fill(values[0])
     for code, value in zip(present, values, strict=True):

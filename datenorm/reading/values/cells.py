@@ -73,9 +73,10 @@ class Cells:
 
     @functools.cached_property
     def _read(self) -> np.ndarray:
-        return self._values(
-            lambda part: not np.count_nonzero(unread := part.reasons >= FIRST_UNREAD) or ~unread, np.bool_
-        )
+        def read(part: Part) -> Any:
+            return part.reasons.item(part.reasons.argmax()) < FIRST_UNREAD or part.reasons < FIRST_UNREAD
+
+        return self._values(read, np.bool_)
 
     def _has_text_only(self) -> bool:
         return any(part.nanos is not None and (part.reasons == int(Reason.TEXT_ONLY)).any() for part in self.parts)

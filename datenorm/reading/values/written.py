@@ -3,8 +3,10 @@
 import numpy as np
 
 from datenorm.reading.calendars import exact_years, numbered_days
+from datenorm.reading.judge.months.names import Month
 from datenorm.reading.judge.plan import Plan
 from datenorm.reading.periods import GRAINS, IN_A_YEAR, MONTHS_IN, Grain, last_days
+from datenorm.reading.shapes.compiled import Shape
 from datenorm.reading.shapes.groups import Group
 from datenorm.reading.shapes.layouts import NO_YEAR, FieldAssignment
 from datenorm.reading.statuses import Reason, Status
@@ -17,16 +19,20 @@ _PARTIAL = {Grain.MONTH: Reason.MONTH_ONLY, Grain.YEAR: Reason.YEAR_ONLY}
 _YEARS = range(1000, 2700)  # nothing but its size shows that the digits beside a number are a year
 
 
+def _meanings(plan: Plan, shapes: tuple[Shape, ...], slot: int, has_day: bool) -> list[Month] | None:
+    """Of each shape's name of a month. None if all have their likeliest meaning beyond doubt, as they mostly do."""
+    months = [plan.remembered(Plan.month, shape.words["month"], has_day) for shape in shapes]
+    return None if months == [Month(shape.slots[slot].value, Reason.LAYOUT) for shape in shapes] else months
+
+
 def _months(part: Part, group: Group, plan: Plan, assignment: FieldAssignment) -> np.ndarray:
-    words = [shape.words["month"] for shape in group.shapes]
-    months = {word: plan.remembered(Plan.month, word, assignment.day is not None) for word in set(words)}
-    for reason in {month.reason for month in months.values()} - {Reason.LAYOUT}:
-        where = group.by_shape([months[word].reason is reason for word in words], np.bool_)
-        (part.assume if reason.status is Status.OK else part.refuse)(where, reason)
-    numbers, slot = [months[word].number or 1 for word in words], group.layout.slots.index(str(assignment.month))
-    if numbers == [shape.slots[slot].value for shape in group.shapes]:  # mostly, each name has its likeliest meaning
+    slot = group.layout.slots.index(str(assignment.month))
+    if (months := plan.remembered(_meanings, tuple(group.shapes), slot, assignment.day is not None)) is None:
         return group.slots[str(assignment.month)]
-    return np.broadcast_to(group.by_shape(numbers, np.uint8), group.size)
+    for reason in sorted({month.reason for month in months} - {Reason.LAYOUT}):
+        where = group.by_shape([month.reason is reason for month in months], np.bool_)
+        (part.assume if reason.status is Status.OK else part.refuse)(where, reason)
+    return np.broadcast_to(group.by_shape([month.number or 1 for month in months], np.uint8), group.size)
 
 
 def _fields(part: Part, group: Group, plan: Plan, assignment: FieldAssignment) -> YearMonthDay:

@@ -12,7 +12,7 @@ import pytest
 from datenorm.reading.calendars import epoch_day, gregorian_days
 from datenorm.reading.kernels.bounds import Bound, table_of, within_bounds
 from datenorm.reading.kernels.counting import compact, count_pairs, drop_repeats, first_places, renumber
-from datenorm.reading.kernels.digits import DigitPlaces, copy_digits
+from datenorm.reading.kernels.digits import DigitPlaces, DigitTable, copy_digits
 from datenorm.reading.kernels.iso import NO_OFFSET, iso_text
 from datenorm.reading.kernels.masking import shapes_of
 from datenorm.reading.kernels.text import text_of
@@ -98,12 +98,13 @@ def test_digits_are_copied_into_the_columns_of_their_group(backwards):
             )
             for key, _ in keys
         ]
-        members, places = {}, []
+        members = {}
         for shape, each in enumerate(fields):
-            members.setdefault(alike := (len(each.short), len(each.long)), []).append(shape)
-            places.append((list(members).index(alike), members[alike].index(shape)))
-        found = {}
-        for copied, shapes in zip(copy_digits(text, ids, counts, places, fields), members.values(), strict=True):
+            members.setdefault((len(each.short), len(each.long)), []).append(shape)
+        groups, found = [rng.sample(each, len(each)) for each in rng.sample(list(members.values()), len(members))], {}
+        table = DigitTable.of([[fields[shape] for shape in shapes] for shapes in groups])
+        for group, copied in copy_digits(text, ids, counts, np.argsort(np.concatenate(groups)), table).items():
+            shapes = groups[group]
             rows = list(range(len(cells))) if copied.rows is None else copied.rows.tolist()
             assert rows == sorted(rows)
             assert (np.take(shapes, 0 if copied.places is None else copied.places) == ids[rows]).all()
@@ -124,7 +125,7 @@ def test_digits_are_copied_out_of_cells_of_one_shape(form):
             text_of(array_of([form.format(*each).encode() for each in numbers], rng))
         )
         fields = DigitPlaces.of([(run.end(), len(run[0]), 0) for run in re.finditer(rb"0+", key)], [])
-        [copied] = copy_digits(text, ids, counts, [(0, 0)], [fields])
+        [copied] = copy_digits(text, ids, counts, [0], DigitTable.of([[fields]])).values()
         assert copied.short.T.tolist() == numbers
 
 
