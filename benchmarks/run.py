@@ -215,7 +215,7 @@ def _chart(results: dict[str, Timings], path: Path) -> None:
     axes.bar_label(bars, [f" {_times(lead)} {peer}" for peer, lead in zip(peers, leads, strict=True)], fontsize=9)
     axes.set(
         xscale="log",
-        xlim=(min(0.9, *leads) / 3, max(leads) * 5),
+        xlim=(min(0.9, *leads) / 5, max(leads) * 8),
         xlabel="datenorm's speed, as a multiple of the peer's",
     )
     axes.xaxis.set_major_formatter("{x:g}x")
