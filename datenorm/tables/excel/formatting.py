@@ -9,7 +9,7 @@ from datenorm.tables.excel.workbook import DAY_0
 _SMALL = 2200  # serials below it show as the calendar's first six years
 _MODERN = 25_000  # and those above it as 1968 or later
 _YEARS = range(1800, 2100)
-_FAR = 60_000  # in 2064
+_OLD = 10_000  # before 1927. A later date among numbers may be meant, as in a sheet of settings
 _PLACEHOLDERS = 2  # the first days stand for "no date"
 _FEBRUARY_28, _MARCH_1 = 59, 61  # of 1900. Calamine gives Excel's 29 February, serial 60, as the day before
 _FEW = 1 / 4  # date cells for each number
@@ -22,10 +22,10 @@ def _serial(cell: dt.date, from_1904: bool) -> float:
     return round(days - (0 <= days < _MARCH_1 and not from_1904), 7)
 
 
-def _no_dates(serials: set[float], numbers: list[float], shown: int, is_named: bool) -> set[float]:
+def _no_dates(serials: set[float], numbers: int, shown: int, is_named: bool) -> set[float]:
     """Of the serials of a column's `shown` date cells, those that were meant as numbers."""
-    if shown < _FEW * len(numbers) and 2 * sum(_MODERN < each < _FAR for each in numbers) < len(numbers):
-        return set() if is_named else serials
+    if shown < _FEW * numbers and not is_named:
+        return {each for each in serials if 0 <= each < _OLD}
     small = {each for each in serials if _PLACEHOLDERS < each < _SMALL}
     others = {each for each in serials - small if not 0 <= each <= _PLACEHOLDERS}
     if others:
@@ -38,7 +38,7 @@ def _no_dates(serials: set[float], numbers: list[float], shown: int, is_named: b
 def unformatted(cells: Sequence[Any], *, from_1904: bool, is_named: bool) -> Sequence[Any]:
     """With the number in place of each date cell that is no date. `is_named` says that the header names a date."""
     dates = [cell for cell in cells if isinstance(cell, dt.date)]
-    numbers = [cell for cell in cells if type(cell) in (int, float)]
+    numbers = sum(type(cell) in (int, float) for cell in cells)
     # Most columns of dates need no more than this.
     if not dates or (not numbers and min(date.year for date in dates) > 1910):
         return cells

@@ -471,3 +471,10 @@ def test_a_year_that_is_typed_into_a_date_s_cell_is_no_day_of_1905():
 )
 def test_days_of_the_first_years_are_dates_where_the_column_bears_them_out(days):
     assert cleaned(column(days, "born"))["born"] == days
+
+
+@pytest.mark.parametrize("day", [date(2021, 3, 14), date(1950, 6, 20)])
+def test_a_date_among_the_numbers_of_a_sheet_of_settings_stays_a_date(day):
+    values = [0.05, 12, 250_000, 3, day, 7.5, 40]
+    found = cleaned([["name", "value"], *([f"setting {row}", each] for row, each in enumerate(values))])
+    assert found["value"][4] == day.isoformat()
