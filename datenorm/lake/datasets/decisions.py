@@ -5,8 +5,8 @@ import heapq
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -93,10 +93,10 @@ class DatasetFile(NamedTuple):
         return bool(publication and not publication.quarantined and not publication.drift)
 
 
-def _grouped(files: Iterable[DatasetFile], key: Callable[[DatasetFile], Any]) -> list[list[DatasetFile]]:
+def grouped[Item](items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
     groups = defaultdict(list)
-    for file in files:
-        groups[key(file)].append(file)
+    for item in items:
+        groups[key(item)].append(item)
     return list(groups.values())
 
 
@@ -230,7 +230,7 @@ def _decide_dataset(pattern: str, files: list[DatasetFile], legacy: Legacy) -> I
     earlier = [file.published for file in files if file.settings is None and file.published is not None]
     as_text = {name for name in shared if earlier and not any(name in (file.published or ()) for file in files)}
     unread, found = _unread(files, shared) - inherited.keys(), {name for file in files for name in file.facts.findings}
-    for series in _grouped(files, lambda file: file.series):
+    for series in grouped(files, lambda file: file.series):
         totals = {
             name: merge_proofs(each.facts.findings[name].proofs for each in series if name in each.facts.findings)
             for name in shared
@@ -275,13 +275,13 @@ def decide_datasets(
         if record.facts and (relative in settings or not (record.source in current or record.replaced_by))
     ]
     decisions: dict[str, Decision] = {}
-    for table in _grouped(files, lambda file: (_table(file.record), file.record.format)):
+    for table in grouped(files, lambda file: (_table(file.record), file.record.format)):
         if any(file.settings for file in table):
             member = table[0].record.member
             legacy = (member and legacies.get(member.table)) or Legacy({}, {})
-            for dataset in _grouped(table, lambda file: tuple(file.header)):
+            for dataset in grouped(table, lambda file: tuple(file.header)):
                 decisions.update(_decide_dataset(_table(dataset[0].record), dataset, legacy))
             # Files with other names in one partition may be other tables, so their headers are not compared.
-            for alike in _grouped(table, lambda file: _alike(file.record)):
+            for alike in grouped(table, lambda file: _alike(file.record)):
                 _find_drift(alike, decisions)
     return decisions

@@ -8,13 +8,13 @@ import posixpath
 import re
 import sys
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from datenorm.lake.datasets.decisions import grouped
 from datenorm.lake.settings.paths import dataset_pattern, matches
 from datenorm.report.overview import (
     BROKEN_RULE,
@@ -39,13 +39,6 @@ _pattern = functools.lru_cache(maxsize=1 << 14)(dataset_pattern)
 class _Asker(NamedTuple):
     file: FileSummary
     doubt: Doubt
-
-
-def _grouped[Item](items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return list(groups.values())
 
 
 def _shared_start(lists: list[list[str]]) -> list[str]:
@@ -84,7 +77,7 @@ class _Files:
     def __init__(self, files: Iterable[FileSummary]) -> None:
         self._files = sorted((file for file in files if file.path), key=lambda file: file.path)
         self._paths = [file.path for file in self._files]
-        self._series = {each[0].series: each for each in _grouped(self._files, lambda file: file.series)}
+        self._series = {each[0].series: each for each in grouped(self._files, lambda file: file.series)}
 
     def under(self, pattern: str, wanted: Callable[[FileSummary], bool]) -> Iterator[FileSummary]:
         if pattern in self._series:
@@ -151,7 +144,7 @@ def _parts(askers: list[_Asker]) -> list[list[_Asker]]:
         lambda each: _pattern(name(each)),
         name,
     ]
-    return next((parts for key in keys if len(parts := _grouped(askers, key)) > 1), [])
+    return next((parts for key in keys if len(parts := grouped(askers, key)) > 1), [])
 
 
 def _covering(askers: list[_Asker], at_risk: AtRisk, *, lenient: bool) -> Iterator[Question]:
@@ -189,7 +182,7 @@ def _file_by_file(askers: list[_Asker]) -> Iterator[Question]:
     doubt = askers[0].doubt
     if doubt.kind == DRIFT and doubt.label == DRIFT:
         # Once the first file's change is accepted, the files after it that are like it no longer drift.
-        for part in _grouped(
+        for part in grouped(
             askers, lambda each: (each.doubt.why, each.file.series if doubt.column else each.file.dataset)
         ):
             yield _question(part[0].file.path, part, part[0].doubt)
@@ -205,7 +198,7 @@ def _asked(askers: list[_Asker], files: _Files) -> Iterator[Question]:
     if doubt.reach == "file":
         yield from _file_by_file(askers)
         return
-    for part in _grouped(askers, lambda each: each.file.series if doubt.reach == "series" else _root(each.file.series)):
+    for part in grouped(askers, lambda each: each.file.series if doubt.reach == "series" else _root(each.file.series)):
         questions = list(_covering(part, at_risk, lenient=False))
         yield from questions if len(questions) <= MOST_PATHS else _covering(part, at_risk, lenient=True)
 
@@ -239,22 +232,22 @@ def questions_of(files: list[FileSummary], *, across_columns: bool = True) -> li
         return question.path, question.doubt.kind, repr([each.settings for each in question.doubt.answers])
 
     everything = _Files(files)
-    questions = [question for group in _grouped(askers, kind) for question in _asked(group, everything)]
+    questions = [question for group in grouped(askers, kind) for question in _asked(group, everything)]
     if across_columns:
-        questions = [each for group in _grouped(questions, wording) for each in _for_all_columns(group, everything)]
+        questions = [each for group in grouped(questions, wording) for each in _for_all_columns(group, everything)]
     return sorted(questions, key=lambda question: (severity(question.doubt), question.path))
 
 
 def datasets_of(files: list[FileSummary]) -> list[DatasetSummary]:
     """Group files that have the same date columns and similar paths, more loosely if there are too many groups."""
-    series = _grouped((file for file in files if file.path), lambda file: (file.series, tuple(file.columns)))
+    series = grouped((file for file in files if file.path), lambda file: (file.series, tuple(file.columns)))
     keys: list[Callable[[FileSummary], Hashable]] = [
         lambda file: (_pattern(posixpath.dirname(file.series)), _first_word(file.series), frozenset(file.columns)),
         lambda file: (_pattern(posixpath.dirname(file.series)), frozenset(file.columns)),
         lambda file: (_root(file.series), frozenset(file.columns)),
     ]
     for key in keys:
-        groups = _grouped(series, lambda each: key(each[0]))  # noqa: B023
+        groups = grouped(series, lambda each: key(each[0]))  # noqa: B023
         if len(groups) <= MOST_DATASETS:
             break
     return [DatasetSummary(_label(group), [file for each in group for file in each]) for group in groups]

@@ -99,8 +99,9 @@ class CsvBatch(Struct, dict=True):
 def _quoted_otherwise(header: bytes, dialect: Dialect) -> bytes:
     """Without its quotes, or with a pair around each name if it has none."""
     quote, mark = dialect.quote.encode(), dialect.delimiter.encode()
-    bare = header.replace(quote, b"")
-    return bare or header if quote in header else quote + header.replace(mark, quote + mark + quote) + quote
+    if quote in header:
+        return header.replace(quote, b"") or header
+    return quote + header.replace(mark, quote + mark + quote) + quote
 
 
 def _header_repeats(records: Records, header: bytes, bom: bytes) -> np.ndarray:

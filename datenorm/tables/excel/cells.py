@@ -54,7 +54,7 @@ def texts_of(cells: Sequence[Any]) -> pa.Array:
     return pa.array([None if cell is None else text_of(cell) for cell in cells], pa.string())
 
 
-def _moment(cell: dt.date) -> dt.datetime:
+def as_moment(cell: dt.date) -> dt.datetime:
     return cell if isinstance(cell, dt.datetime) else dt.datetime(cell.year, cell.month, cell.day)
 
 
@@ -65,10 +65,10 @@ def _narrowed(numbers: pa.Array) -> pa.Array:
 
 def _with_long_clocks(cells: Sequence[Any], day_0: dt.datetime) -> Sequence[Any]:
     """Turn a column of times into durations if it has `24:00` or `25:30`, which calamine gives as early dates."""
-    if any(isinstance(cell, dt.date) and not day_0 <= _moment(cell) <= day_0 + _LONGEST_CLOCK for cell in cells):
+    if any(isinstance(cell, dt.date) and not day_0 <= as_moment(cell) <= day_0 + _LONGEST_CLOCK for cell in cells):
         return cells
     moments = (dt.datetime.combine(day_0, cell) if isinstance(cell, dt.time) else cell for cell in cells)
-    return [_moment(cell) - day_0 if isinstance(cell, dt.date) else cell for cell in moments]
+    return [as_moment(cell) - day_0 if isinstance(cell, dt.date) else cell for cell in moments]
 
 
 def _stored(cells: Sequence[Any], kinds: set[type]) -> pa.Array:
@@ -78,7 +78,7 @@ def _stored(cells: Sequence[Any], kinds: set[type]) -> pa.Array:
     if kinds == {dt.date}:
         return pa.array(cells, pa.date32())
     if kinds and kinds <= _MOMENTS:
-        return pa.array([cell and _moment(cell) for cell in cells], pa.timestamp("us"))
+        return pa.array([cell and as_moment(cell) for cell in cells], pa.timestamp("us"))
     if len(kinds) == 1 and (plain := _PLAIN.get(next(iter(kinds)))):
         return pa.array(cells, plain)
     return texts_of(cells)
@@ -148,5 +148,5 @@ def column_of(cells: Sequence[Any], *, from_1904: bool, is_xls: bool) -> SheetCo
     if stored.type == pa.date32():
         return SheetColumn(stored, stored.cast(pa.string()))
     if dt.datetime in kinds:  # calamine gives midnight as a plain date
-        cells = [_moment(cell) if type(cell) is dt.date else cell for cell in cells]
+        cells = [as_moment(cell) if type(cell) is dt.date else cell for cell in cells]
     return SheetColumn(stored, texts_of(cells), swap, turned)

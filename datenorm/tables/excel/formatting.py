@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Sequence
 from typing import Any
 
+from datenorm.tables.excel.cells import as_moment
 from datenorm.tables.excel.workbook import DAY_0
 
 _SMALL = 2200  # serials below it show as the calendar's first six years
@@ -16,8 +17,7 @@ _FEW = 1 / 4  # date cells for each number
 
 
 def _serial(cell: dt.date, from_1904: bool) -> float:
-    moment = cell if isinstance(cell, dt.datetime) else dt.datetime(cell.year, cell.month, cell.day)
-    days = (moment - DAY_0[from_1904]) / dt.timedelta(days=1)
+    days = (as_moment(cell) - DAY_0[from_1904]) / dt.timedelta(days=1)
     # Calamine keeps milliseconds, which are a day's eighth decimal.
     return round(days - (0 <= days < _MARCH_1 and not from_1904), 7)
 

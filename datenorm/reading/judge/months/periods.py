@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from datenorm.reading.judge import priors
-from datenorm.reading.judge.facts import ColumnFacts, DistinctValues, values_of
+from datenorm.reading.judge.facts import ColumnFacts, DistinctValues, Written, values_of
 from datenorm.reading.judge.odds import LOST, Scale, Verdict, Witness, log_sum
 from datenorm.reading.periods import IN_A_YEAR, Grain
 from datenorm.reading.shapes.family import Family, Form
@@ -18,6 +18,11 @@ _LAST = IN_A_YEAR | {Grain.WEEK: 52}
 _LEDGER_PERIODS = 16
 _TERMS = 3  # in a school year, which are written `T1` as quarters are
 _QUARTER_MONTHS = ({3, 6, 9, 12}, {1, 4, 7, 10})  # by which a quarter is often named
+
+
+def _years_and_numbers(values: DistinctValues, family: Family) -> Written:
+    """Each number stands in the month's place."""
+    return values.readings["YM"] if family.digits else values.as_first()
 
 
 def _have_one_digit(values: DistinctValues) -> np.ndarray:
@@ -70,7 +75,7 @@ def _header(facts: ColumnFacts, grains: list[Grain], numbers: set[int], padded: 
 
 
 def _scale(facts: ColumnFacts, values: DistinctValues, family: Family) -> Scale:
-    reading = values.readings["YM"] if family.digits else values.as_first()
+    reading = _years_and_numbers(values, family)
     layouts = [layout for layout, _ in values.classes]
     one_digit = _have_one_digit(values)
     grains = list(dict.fromkeys(grain for layout in layouts for grain in layout.grains))
@@ -122,7 +127,7 @@ def _are_seasons(family: Family, values: DistinctValues, winner: str | None) -> 
 
 def _may_be_ledger_periods(facts: ColumnFacts, family: Family, values: DistinctValues) -> bool:
     """Books close in 13 periods a year, or in 12 and up to 4 for adjustments. So few prove no weeks."""
-    numbers = (values.readings["YM"] if family.digits else values.as_first()).month
+    numbers = _years_and_numbers(values, family).month
     return family.form is not Form.PERIOD and facts.header.grain is not Grain.WEEK and numbers.max() <= _LEDGER_PERIODS
 
 
